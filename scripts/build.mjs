@@ -1,0 +1,34 @@
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+/** Every run loads these, and one bundled file starts much faster than their many small ones. */
+const BUNDLED_PACKAGES = new Set(["yaml", "commander"]);
+
+const leaveOtherPackages = {
+  name: "leave-other-packages",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
+      kind === "entry-point" || BUNDLED_PACKAGES.has(path) ? undefined : { path, external: true },
+    );
+  },
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: {
+    index: "./src/index.ts",
+    tutti: "./src/cli/main.ts",
+  },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  // The bundled packages are CommonJS, and require Node's own modules.
+  banner: {
+    js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
+  },
+  plugins: [leaveOtherPackages],
+  logLevel: "warning",
+});

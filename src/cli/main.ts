@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { addCheckCommand } from "./commands/check.ts";
+import { addInitCommand } from "./commands/init.ts";
+import { addInspectCommand } from "./commands/inspect.ts";
+import { addOperatorsCommand } from "./commands/operators.ts";
+import { addPlanCommand } from "./commands/plan.ts";
+import { addRecordCommand } from "./commands/record.ts";
+import { addReplayCommand } from "./commands/replay.ts";
+import { addRunCommand } from "./commands/run.ts";
+import { addSimulateCommand } from "./commands/simulate.ts";
+import { EXIT, reportError } from "./output.ts";
+
+/** Each declares its options at once, and imports what does the work only when it runs. */
+const COMMANDS = [
+  addInitCommand,
+  addRunCommand,
+  addCheckCommand,
+  addPlanCommand,
+  addInspectCommand,
+  addOperatorsCommand,
+  addRecordCommand,
+  addReplayCommand,
+  addSimulateCommand,
+];
+
+const program = new Command("tutti")
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError("(add --help for the options)")
+  .exitOverride();
+for (const addCommand of COMMANDS) addCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.mistake;
+  else process.exitCode = reportError(error);
+}

@@ -1,0 +1,46 @@
+import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
+
+export const EXIT = { done: 0, failed: 1, mistake: 2, noPlan: 3 } as const;
+
+/** Users' text must not steer the terminal. Tabs and line ends are harmless. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\t\n]/gu,
+    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+}
+
+/** Writes a command's data to standard output. */
+export function print(text: string): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+export function printJson(data: unknown): void {
+  process.stdout.write(`${JSON.stringify(data, null, 2)}\n`);
+}
+
+/** Writes anything that is not data to standard error. */
+export function say(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Aligns cells in columns. Those whose indexes are in `rightAligned` hold figures. */
+export function formatTable(
+  rows: readonly (readonly string[])[],
+  rightAligned: readonly number[] = [],
+): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  }
+  const pad = (cell: string, column: number): string =>
+    rightAligned.includes(column) ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** Tells the user of an error, and gives the exit status for it. Only a bug shows its stack. */
+export function reportError(error: unknown): number {
+  const expected = error instanceof MistakeError || error instanceof FaultError;
+  say(!expected && error instanceof Error && error.stack ? error.stack : messageOf(error));
+  return error instanceof MistakeError ? EXIT.mistake : EXIT.failed;
+}

@@ -1,0 +1,54 @@
+export interface Location {
+  readonly file: string;
+  /** From 1. Absent where the whole file is meant. */
+  readonly line?: number;
+  readonly column?: number;
+}
+
+/** A user's mistake: what is wrong, where, and what to do. */
+export interface Diagnostic {
+  readonly message: string;
+  readonly hint?: string;
+  readonly location?: Location;
+}
+
+export function formatDiagnostic({ message, hint, location }: Diagnostic): string {
+  const place = [location?.file, location?.line, location?.column].filter((part) => part !== undefined);
+  return `${place.length > 0 ? `${place.join(":")}: ` : ""}${message}${hint ? `\n  ${hint}` : ""}`;
+}
+
+/** Mistakes in a command, a workflow or an input file. The command line exits with status 2. */
+export class MistakeError extends Error {
+  override readonly name = "MistakeError";
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(...diagnostics: Diagnostic[]) {
+    super(diagnostics.map(formatDiagnostic).join("\n"));
+    this.diagnostics = diagnostics;
+  }
+}
+
+/** A fault in the world, such as a port in use. The command line exits with status 1. */
+export class FaultError extends Error {
+  override readonly name = "FaultError";
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** For what only a bug in Tutti could make false. */
+export function assert(condition: unknown, expectation: string): asserts condition {
+  if (!condition) throw new Error(`Bug in Tutti: expected that ${expectation}`);
+}
+
+/** Users' code may throw anything, even a value that cannot be made a string. */
+export function messageOf(thrown: unknown): string {
+  try {
+    return thrown instanceof Error ? thrown.message : String(thrown);
+  } catch {
+    return "an error that cannot be shown";
+  }
+}

@@ -1,0 +1,14 @@
+import { mixHash } from "./hash.ts";
+
+/** Gives numbers from 0 up to, but not including, 1. */
+export type Random = () => number;
+
+export function seededRandom(seed: number): Random {
+  let draws = 0;
+  return () => mixHash(seed, draws++) / 2 ** 52;
+}
+
+/** A whole number from `least` to `most`, both included. */
+export function randomInteger(random: Random, least: number, most: number): number {
+  return least + Math.floor(random() * (most - least + 1));
+}

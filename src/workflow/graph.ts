@@ -1,0 +1,95 @@
+import type { Goal, Rules } from "../core/behavior.ts";
+import type { Location } from "../core/errors.ts";
+import type { Operator } from "../core/operator.ts";
+import type { Params } from "../core/params.ts";
+import type { Micros } from "../core/time.ts";
+
+export const MATCH_RULES = ["nearest", "all", "unique", "latest", "interpolate", "between"] as const;
+export type MatchRule = (typeof MATCH_RULES)[number];
+
+export const OVERFLOWS = ["drop-oldest", "drop-newest", "block"] as const;
+export const ROUTING_SCHEMES = ["pinned", "spread", "dans-ttl", "dans-basic"] as const;
+
+export interface Input {
+  readonly name: string;
+  readonly node: string;
+  readonly port: string;
+  readonly optional: boolean;
+  readonly feedback: boolean;
+  /** Set only where the input has its own. */
+  readonly match?: MatchRule;
+  readonly window?: Micros;
+}
+
+export interface FusionSettings {
+  readonly window: Micros;
+  readonly match: MatchRule;
+  /** An index into the node's inputs. */
+  readonly lead: number;
+  readonly wait?: Micros;
+}
+
+export interface QueueSettings {
+  readonly size: number;
+  readonly bytes: number;
+  readonly maxAge?: Micros;
+  readonly overflow: (typeof OVERFLOWS)[number];
+}
+
+export const DEFAULT_QUEUE: QueueSettings = { size: 4_096, bytes: 32 * 2 ** 20, overflow: "drop-oldest" };
+
+export interface Behavior {
+  /** Absent on the one behavior of a node that declares none. */
+  readonly name?: string;
+  /** Complete and checked: defaults, the node's `with` and the behavior's. */
+  readonly params: Params;
+  readonly rules: Rules;
+  readonly location?: Location;
+}
+
+export interface Needs {
+  /** Bytes. */
+  readonly memory?: number;
+  readonly cores?: number;
+  /** Bytes a second. */
+  readonly bandwidth?: number;
+}
+
+export interface Routing {
+  readonly scheme: (typeof ROUTING_SCHEMES)[number];
+  /** Checked against the scheme's entry in `routing-options.ts`. */
+  readonly options: Params;
+}
+
+export interface WorkflowNode {
+  readonly name: string;
+  /** As written. Absent where the node passes its input on, or a program gave the operator itself. */
+  readonly use?: string;
+  readonly operator?: Operator;
+  /** The full path of a user's module, from which a worker loads it again. */
+  readonly modulePath?: string;
+  readonly inputs: readonly Input[];
+  /** Absent where there is one input, or several are merged. */
+  readonly fusion?: FusionSettings;
+  readonly key?: string;
+  readonly queue: QueueSettings;
+  readonly thread: "main" | "worker";
+  /** How many calls of an async operator may be under way at once. Results keep their order. */
+  readonly concurrency: number;
+  /** Never empty. */
+  readonly behaviors: readonly Behavior[];
+  readonly pin?: string;
+  readonly where?: string;
+  readonly needs?: Needs;
+  readonly routing: Routing;
+  readonly location?: Location;
+}
+
+/** A checked workflow. */
+export interface Workflow {
+  readonly name: string;
+  /** Each node comes after those that it reads from, feedback aside, and otherwise in the file's order. */
+  readonly nodes: readonly WorkflowNode[];
+  readonly goal?: Goal;
+  readonly goalLocation?: Location;
+}
