@@ -1,0 +1,35 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+
+export function isLoopback(host: string): boolean {
+  return host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
+}
+
+/** The host of a URL, without the brackets of an IPv6 address. */
+export function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|\]$/g, "");
+}
+
+function isOwnName(name: string, boundTo: string): boolean {
+  if (isIP(name) || name === "localhost" || name === boundTo.toLowerCase()) return true;
+  const machine = hostname().toLowerCase();
+  return !isLoopback(boundTo) && (name === machine || name === `${machine}.local`);
+}
+
+/**
+ * Says why a request is refused, if it is. Any page that the user has open can call a local port, which
+ * `Origin` gives away, or point a name of its own at it, which `Host` gives away. Programs send no `Origin`.
+ */
+export function refusalOf(
+  { host = "", origin }: IncomingHttpHeaders,
+  boundTo: string,
+  origins: readonly string[],
+): string | undefined {
+  const called = /^[\w.:[\]-]+$/.test(host) ? URL.parse(`http://${host}`) : null;
+  if (!called || !isOwnName(hostOf(called), boundTo)) {
+    return `the host name "${host.slice(0, 100)}" is not this machine's`;
+  }
+  if (origin === undefined || origin === called.origin || origins.includes(origin)) return undefined;
+  return `pages from ${origin.slice(0, 100)} are not allowed`;
+}

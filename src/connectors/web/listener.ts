@@ -1,0 +1,112 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { type WebSocket, WebSocketServer } from "ws";
+import { FaultError, messageOf } from "../../core/errors.ts";
+import { isLoopback, refusalOf } from "./guard.ts";
+
+const MOST_CONNECTIONS = 256;
+const GOING_AWAY = 1001;
+const FAREWELL_MS = 1_000;
+
+const SAFE_HEADERS = {
+  "cache-control": "no-store",
+  "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "no-referrer",
+  "x-content-type-options": "nosniff",
+};
+
+export interface ListenerOptions {
+  readonly host: string;
+  /** 0 takes any free port. */
+  readonly port: number;
+  /** The origins of pages that may connect, besides the listener's own. */
+  readonly origins?: readonly string[];
+  /** A larger WebSocket message ends its connection. */
+  readonly maxMessageBytes: number;
+  onRequest(request: IncomingMessage, response: ServerResponse): void;
+  onSocket(socket: WebSocket, request: IncomingMessage): void;
+  /** Hears of refused and broken connections, which the listener lives through. */
+  onTrouble(message: string): void;
+}
+
+export interface Listener {
+  /** The host and port, as they stand in a URL. */
+  readonly authority: string;
+  /** Who can reach it, in words. */
+  readonly reach: string;
+  readonly sockets: ReadonlySet<WebSocket>;
+  close(): Promise<void>;
+}
+
+export function respond(response: ServerResponse, status: number, body: string, type = "text/plain"): void {
+  response.writeHead(status, { ...SAFE_HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
+}
+
+/** Lets what was sent go out, but does not wait long for a peer that has stalled. */
+export function closeSocket(socket: WebSocket): Promise<void> {
+  if (socket.readyState === socket.CLOSED) return Promise.resolve();
+  return new Promise((resolve) => {
+    const deadline = setTimeout(() => socket.terminate(), FAREWELL_MS);
+    socket.once("close", () => {
+      clearTimeout(deadline);
+      resolve();
+    });
+    socket.close(GOING_AWAY);
+  });
+}
+
+/** Serves HTTP and WebSocket on one port, to callers whose `Host` and `Origin` pass. */
+export async function listen(options: ListenerOptions): Promise<Listener> {
+  const { host, port, origins = [], onTrouble } = options;
+  const refuse = (request: IncomingMessage): string | undefined => {
+    const refusal = refusalOf(request.headers, host, origins);
+    if (refusal) onTrouble(`refused a connection: ${refusal}`);
+    return refusal;
+  };
+  const upgrader = new WebSocketServer({ noServer: true, maxPayload: options.maxMessageBytes });
+  const server = createServer((request, response) => {
+    const refusal = refuse(request);
+    if (refusal) respond(response, 403, `Refused: ${refusal}.\n`);
+    else options.onRequest(request, response);
+  });
+  server.maxConnections = MOST_CONNECTIONS;
+  server.on("upgrade", (request, stream, head) => {
+    stream.on("error", () => stream.destroy());
+    if (refuse(request)) {
+      stream.end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n", () => stream.destroy());
+      return;
+    }
+    upgrader.handleUpgrade(request, stream, head, (socket) => {
+      socket.on("error", (error) => onTrouble(`closed a connection: ${socketTrouble(error, options)}`));
+      options.onSocket(socket, request);
+    });
+  });
+
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    const { code = "LISTEN" } = error as NodeJS.ErrnoException;
+    const cause = code === "EADDRINUSE" ? "the port is in use. Choose another" : messageOf(error);
+    throw new FaultError(code, `cannot listen on ${host}:${port}: ${cause}`, { cause: error });
+  }
+  server.on("error", (error) => onTrouble(error.message));
+
+  return {
+    authority: `${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    reach: isLoopback(host) ? "this machine only" : "open to the network",
+    sockets: upgrader.clients,
+    async close(): Promise<void> {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await Promise.all([closed, ...[...upgrader.clients].map(closeSocket)]);
+    },
+  };
+}
+
+export function socketTrouble(error: NodeJS.ErrnoException, limit: { maxMessageBytes: number }): string {
+  return error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH"
+    ? `a message was over the limit of ${limit.maxMessageBytes} bytes`
+    : error.message || String(error.code);
+}
