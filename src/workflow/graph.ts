@@ -3,12 +3,9 @@ import type { Location } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import type { Params } from "../core/params.ts";
 import type { Micros } from "../core/time.ts";
+import type { MatchRule, OVERFLOWS, ROUTING_SCHEMES, WorkflowDefinition } from "./definition.ts";
 
-export const MATCH_RULES = ["nearest", "all", "unique", "latest", "interpolate", "between"] as const;
-export type MatchRule = (typeof MATCH_RULES)[number];
-
-export const OVERFLOWS = ["drop-oldest", "drop-newest", "block"] as const;
-export const ROUTING_SCHEMES = ["pinned", "spread", "dans-ttl", "dans-basic"] as const;
+export { MATCH_RULES, type MatchRule, OVERFLOWS, ROUTING_SCHEMES } from "./definition.ts";
 
 export interface Input {
   readonly name: string;
@@ -92,4 +89,8 @@ export interface Workflow {
   readonly nodes: readonly WorkflowNode[];
   readonly goal?: Goal;
   readonly goalLocation?: Location;
+  /** What it was checked from, with `${NAME}` unexpanded and paths as written. */
+  readonly definition?: WorkflowDefinition;
+  /** The full path that its relative paths start from, where it has one. */
+  readonly folder?: string;
 }

@@ -1,0 +1,92 @@
+import { createReadStream } from "node:fs";
+import { dirname, parse, resolve } from "node:path";
+import { decodeText } from "../connectors/text.ts";
+import { MistakeError, messageOf } from "../core/errors.ts";
+import { ownMember } from "../core/value-path.ts";
+import { type CheckOptions, checkWorkflow, type OperatorAnswer, usesOf } from "../workflow/check.ts";
+import type { WorkflowDefinition } from "../workflow/definition.ts";
+import type { Workflow } from "../workflow/graph.ts";
+import { LIMITS } from "../workflow/limits.ts";
+import { applyOverrides } from "../workflow/overrides.ts";
+import { parseWorkflow, tooLarge } from "../workflow/parse.ts";
+import type { Environment } from "../workflow/variables.ts";
+import { findOperator, suggestFile } from "./find-operator.ts";
+
+export interface LoadOptions {
+  /** Settings laid over the file's, each as `NODE.PARAM=VALUE`. */
+  readonly set?: readonly string[];
+  /** What `${NAME}` reads, if not the process's environment. */
+  readonly env?: Environment;
+}
+
+export interface BuildOptions {
+  /** Where relative paths start, if not the working folder. */
+  readonly folder?: string;
+  /** What `${NAME}` reads, if not the process's environment. */
+  readonly env?: Environment;
+}
+
+function unreadable(file: string, error: unknown): MistakeError {
+  const reasons: Record<string, [string, string]> = {
+    ENOENT: [
+      "There is no such file.",
+      suggestFile(file) ?? 'Check the path, or start a workflow with "tutti init".',
+    ],
+    EISDIR: ["This is a folder.", "Name the workflow file within it."],
+    EACCES: ["You may not read this file.", "Check its permissions."],
+  };
+  const [message, hint] = reasons[String(ownMember(error, "code"))] ?? [
+    `The file cannot be read: ${messageOf(error)}`,
+    "Check the path.",
+  ];
+  return new MistakeError({ message, hint, location: { file } });
+}
+
+/** Read as a stream, because a pipe or a device does not tell its size. */
+async function readWorkflowText(file: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of createReadStream(file)) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > LIMITS.fileBytes) break;
+    }
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+  if (size > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
+  return decodeText(Buffer.concat(chunks));
+}
+
+async function scopeFor(
+  definition: unknown,
+  folder: string,
+  env: Environment = process.env,
+): Promise<CheckOptions> {
+  const answers = new Map<string, OperatorAnswer>();
+  for (const use of usesOf(definition)) answers.set(use, await findOperator(use, folder));
+  return {
+    env,
+    findOperator: (use) => answers.get(use) ?? "elsewhere",
+    resolvePath: (path) => resolve(folder, path),
+  };
+}
+
+/** Reads and checks a workflow file, and loads its modules. Throws a `MistakeError` with all that is wrong. */
+export async function loadWorkflow(path: string, { set = [], env }: LoadOptions = {}): Promise<Workflow> {
+  const folder = dirname(resolve(path));
+  const parsed = parseWorkflow(await readWorkflowText(path), path);
+  const scope = await scopeFor(parsed.definition, folder, env);
+  const { definition, locate, mistakes } = applyOverrides(parsed, set, scope.findOperator);
+  return { ...checkWorkflow(definition, { ...scope, locate, mistakes, name: parse(path).name }), folder };
+}
+
+/** Checks a workflow that a program has put together. Throws a `MistakeError` with all that is wrong. */
+export async function buildWorkflow(
+  definition: WorkflowDefinition,
+  options: BuildOptions = {},
+): Promise<Workflow> {
+  const folder = resolve(options.folder ?? ".");
+  return { ...checkWorkflow(definition, await scopeFor(definition, folder, options.env)), folder };
+}

@@ -1,0 +1,160 @@
+import { MAIN_PORT } from "../core/stream.ts";
+import { suggest } from "../core/suggest.ts";
+import { isRecord } from "../core/value-path.ts";
+import { type FusionSettings, type Input, MATCH_RULES } from "./graph.ts";
+import { INPUT_KEYS } from "./keys.ts";
+import type { Place } from "./place.ts";
+import {
+  checkName,
+  describe,
+  present,
+  readBoolean,
+  readChoice,
+  readDuration,
+  readKeys,
+  readText,
+  reportType,
+} from "./read.ts";
+
+export interface PlacedInput {
+  readonly input: Input;
+  readonly place: Place;
+  /** Where the name of the node stands. */
+  readonly sourcePlace: Place;
+}
+
+export interface NodeInputs {
+  /** Those that could be read. */
+  readonly inputs: readonly PlacedInput[];
+  readonly fusion: FusionSettings | undefined;
+}
+
+type Written = Partial<Record<"from" | "window" | "match" | "lead" | "wait", unknown>>;
+
+function readInput(value: unknown, place: Place, name: string | undefined): PlacedInput | undefined {
+  const written = isRecord(value) ? (readKeys(value, place, INPUT_KEYS) ?? {}) : { node: value };
+  const sourcePlace = isRecord(value) ? place.at("node") : place;
+  const settings = {
+    optional: readBoolean(written.optional, place.at("optional")) ?? false,
+    feedback: readBoolean(written.feedback, place.at("feedback")) ?? false,
+    match: readChoice(written.match, place.at("match"), MATCH_RULES),
+    window: readDuration(written.window, place.at("window"), 1),
+  };
+  if (settings.match === "all" || settings.match === "unique") {
+    place
+      .at("match")
+      .report(
+        `An input's own match cannot be "${settings.match}".`,
+        "Set it on the node, or use nearest, latest, interpolate or between.",
+      );
+  }
+  if (written.node === undefined)
+    return place.reportKey('This input has no "node".', "Name the node that it reads from.");
+  if (typeof written.node !== "string") {
+    return reportType(
+      sourcePlace,
+      "a node's name",
+      written.node,
+      "Write it like camera, or both.unmatched for a port.",
+    );
+  }
+  const [node = "", ...rest] = written.node.split(".");
+  const port = rest.length > 0 ? rest.join(".") : MAIN_PORT;
+  return { input: present({ name: name ?? node, node, port, ...settings }), place, sourcePlace };
+}
+
+/** Two ports of one node would share its name, which matters only where the value has a member for each. */
+function nameApart(entries: readonly PlacedInput[], fused: boolean): PlacedInput[] {
+  const names = new Set<string>();
+  const sources = new Set<string>();
+  return entries.map((entry) => {
+    const { name, node, port } = entry.input;
+    const source = `${node}.${port}`;
+    const clashes = names.has(name);
+    if (clashes && (fused || sources.has(source))) {
+      entry.place.report(
+        `Two inputs are named ${describe(name)}.`,
+        `Name each in a map, like { first: ${node}, second: ${source} }.`,
+      );
+    }
+    names.add(name);
+    sources.add(source);
+    return clashes ? { ...entry, input: { ...entry.input, name: source } } : entry;
+  });
+}
+
+function readFrom(from: unknown, place: Place): (PlacedInput | undefined)[] {
+  if (from === undefined) return [];
+  if (Array.isArray(from)) return from.map((item, index) => readInput(item, place.at(index), undefined));
+  if (!isRecord(from)) return [readInput(from, place, undefined)];
+  return Object.entries(from).map(([name, item]) => {
+    checkName(name, place.at(name), "an input");
+    return readInput(item, place.at(name), name);
+  });
+}
+
+function checkLead({ input, place }: PlacedInput): void {
+  for (const key of ["optional", "feedback", "match", "window"] as const) {
+    if (!input[key]) continue;
+    const trait = {
+      optional: "be optional",
+      feedback: "be feedback",
+      match: "have its own match",
+      window: "have its own window",
+    };
+    place
+      .at(key)
+      .reportKey(
+        `The lead input ${describe(input.name)} cannot ${trait[key]}.`,
+        `Name another input as "lead", or remove "${key}".`,
+      );
+  }
+}
+
+function reportIdleSettings(written: Written, inputs: readonly PlacedInput[], place: Place): void {
+  const hint = 'Add one to the node, such as "window: 40ms". Without it, inputs are merged and not fused.';
+  const report = (at: Place, key: string): void => at.at(key).reportKey(`"${key}" needs a window.`, hint);
+  for (const key of ["match", "lead", "wait"] as const) if (written[key] !== undefined) report(place, key);
+  for (const { input, place: at } of inputs) {
+    for (const key of ["match", "optional"] as const) if (input[key]) report(at, key);
+  }
+}
+
+/** Reads a node's `from`, and the keys that say how its inputs are fused. */
+export function readInputs(written: Written, place: Place): NodeInputs {
+  const entries = readFrom(written.from, place.at("from"));
+  const readable = entries.filter((entry) => entry !== undefined);
+  const ownWindows = readable.flatMap(({ input }) => input.window ?? []);
+  const fused = written.window !== undefined || ownWindows.length > 0;
+  const inputs = Array.isArray(written.from) ? nameApart(readable, fused) : readable;
+  const window = readDuration(written.window, place.at("window"), 1);
+  const match = readChoice(written.match, place.at("match"), MATCH_RULES) ?? "nearest";
+  const wait = readDuration(written.wait, place.at("wait"), 0);
+  const leadName = readText(written.lead, place.at("lead"));
+  if (!fused) {
+    reportIdleSettings(written, inputs, place);
+    return { inputs, fusion: undefined };
+  }
+  if (entries.length < 2) {
+    place
+      .at("window")
+      .reportKey(
+        'A "window" fuses two or more inputs.',
+        'List them in "from". An operator\'s own window goes under "with".',
+      );
+    return { inputs, fusion: undefined };
+  }
+
+  const names = inputs.map(({ input }) => input.name);
+  const lead = leadName === undefined ? 0 : names.indexOf(leadName);
+  if (inputs.length === entries.length) {
+    if (lead >= 0) checkLead(inputs[lead] as PlacedInput);
+    else place.at("lead").report(`Unknown input ${describe(leadName)}.`, suggest(leadName ?? "", names));
+    for (const [index, { input, place: at }] of inputs.entries()) {
+      if (written.window !== undefined || lead < 0 || index === lead || input.window !== undefined) continue;
+      at.reportKey(`The input ${describe(input.name)} has no window.`, "Give it one, or give the node one.");
+    }
+  }
+  const widest = ownWindows.reduce((a, b) => Math.max(a, b), 1);
+  return { inputs, fusion: present({ window: window ?? widest, match, lead: Math.max(lead, 0), wait }) };
+}

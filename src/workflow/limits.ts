@@ -1,0 +1,10 @@
+export const LIMITS = {
+  fileBytes: 8 * 2 ** 20,
+  nesting: 64,
+  /** Counted with every alias spelled out. */
+  values: 1_000_000,
+  nodes: 10_000,
+  nameLength: 100,
+  concurrency: 1_024,
+  mistakes: 200,
+} as const;

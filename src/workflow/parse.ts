@@ -1,0 +1,198 @@
+import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, type Scalar, type YAMLMap } from "yaml";
+import { type Diagnostic, type Location, MistakeError } from "../core/errors.ts";
+import { isRecord, ownMember, setMember } from "../core/value-path.ts";
+import { LIMITS } from "./limits.ts";
+import { type Locator, Mistakes } from "./place.ts";
+
+export interface ParsedWorkflow {
+  /** Plain data, not yet checked. */
+  readonly definition: unknown;
+  readonly locate: Locator;
+  /** Those that left the rest readable, such as a repeated key. `checkWorkflow` reports them with its own. */
+  readonly mistakes: readonly Diagnostic[];
+}
+
+interface Offsets {
+  readonly key: number;
+  readonly value: number;
+}
+
+const SYNTAX_HINTS: Readonly<Record<string, string>> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  BLOCK_AS_IMPLICIT_KEY: 'Line up the keys of one map, and put quotes around text that holds ": ".',
+  MULTIPLE_DOCS: "Keep one workflow in a file.",
+  TAG_RESOLVE_FAILED: 'Put quotes around text that starts with "!".',
+  BAD_SCALAR_START: "Put quotes around the text.",
+};
+const GENERAL_HINT = "Check the indentation, brackets and quotes here and just above.";
+const VARIABLE_HINT = `Within { } or [ ], put quotes around a variable: "\${NAME}".`;
+const TOO_DEEP = `The workflow is nested more than ${LIMITS.nesting} deep.`;
+
+function offsetOf(node: unknown): number | undefined {
+  return (node as { range?: readonly number[] } | null)?.range?.[0];
+}
+
+/** Digits that a number would lose, as in `007` or a long serial number, stay text. */
+function scalarValue({ value, source = "" }: Scalar): unknown {
+  const losesDigits = /^0\d+$/.test(source) || (/^-?\d+$/.test(source) && !Number.isSafeInteger(value));
+  return typeof value === "number" && losesDigits ? source : value;
+}
+
+/** Turns YAML's tree into plain data, and remembers where each entry stood. */
+class Converter {
+  readonly offsets = new Map<unknown, Map<string, Offsets>>();
+  readonly mistakes: Diagnostic[] = [];
+  private readonly anchors = new Map<string, { value: unknown; values: number; height: number }>();
+  private readonly locationAt: (offset: number) => Location;
+  private values = 0;
+  private deepest = 0;
+
+  constructor(locationAt: (offset: number) => Location) {
+    this.locationAt = locationAt;
+  }
+
+  convert(node: unknown, depth: number): unknown {
+    if (isAlias(node)) {
+      const anchor = this.anchors.get(node.source);
+      if (!anchor) {
+        const hint = `Define &${node.source} earlier, or put quotes around text that starts with "*".`;
+        throw new MistakeError(
+          this.mistakeAt(node, `The alias *${node.source} has no anchor before it.`, hint),
+        );
+      }
+      this.count(node, anchor.values, depth + anchor.height);
+      return anchor.value;
+    }
+    const [valuesBefore, deepestBefore] = [this.values, this.deepest];
+    this.deepest = 0;
+    this.count(node, 1, depth);
+    const value = this.convertContents(node, depth);
+    const name = (node as { anchor?: string } | null)?.anchor;
+    if (name)
+      this.anchors.set(name, { value, values: this.values - valuesBefore, height: this.deepest - depth });
+    this.deepest = Math.max(this.deepest, deepestBefore);
+    return value;
+  }
+
+  private convertContents(node: unknown, depth: number): unknown {
+    if (isMap(node)) return this.convertMap(node, depth);
+    if (!isSeq(node)) return isScalar(node) ? scalarValue(node) : null;
+    const offsets = new Map<string, Offsets>();
+    const list = node.items.map((item, index) => {
+      const offset = offsetOf(item) ?? offsetOf(node) ?? 0;
+      offsets.set(String(index), { key: offset, value: offset });
+      return this.convert(item, depth + 1);
+    });
+    this.offsets.set(list, offsets);
+    return list;
+  }
+
+  private convertMap(node: YAMLMap, depth: number): unknown {
+    const record: Record<string, unknown> = {};
+    const offsets = new Map<string, Offsets>();
+    const ownKeys = new Set<string>();
+    for (const pair of node.items) {
+      if (!isScalar(pair.key)) {
+        this.mistakes.push(this.mistakeAt(pair.key ?? node, "A key must be plain text.", GENERAL_HINT));
+        continue;
+      }
+      const name = pair.key.source ?? String(pair.key.value);
+      const value = this.convert(pair.value, depth + 1);
+      if (name === "<<" && [value].flat().every(isRecord)) {
+        for (const merged of [value].flat()) this.merge(merged, record, offsets);
+      } else if (ownKeys.has(name)) {
+        const { line } = this.locationAt(offsets.get(name)?.key ?? 0);
+        const hint = `It is first given on line ${line}. Rename or remove one of them.`;
+        this.mistakes.push(this.mistakeAt(pair.key, `The key "${name}" is given twice.`, hint));
+      } else {
+        const key = offsetOf(pair.key) ?? 0;
+        ownKeys.add(name);
+        setMember(record, name, value);
+        offsets.set(name, { key, value: value === null ? key : (offsetOf(pair.value) ?? key) });
+      }
+    }
+    this.offsets.set(record, offsets);
+    return record;
+  }
+
+  private merge(source: unknown, record: Record<string, unknown>, offsets: Map<string, Offsets>): void {
+    for (const [name, place] of this.offsets.get(source) ?? []) {
+      if (offsets.has(name)) continue;
+      setMember(record, name, ownMember(source, name));
+      offsets.set(name, place);
+    }
+  }
+
+  private count(node: unknown, values: number, depth: number): void {
+    this.values += values;
+    this.deepest = Math.max(this.deepest, depth);
+    if (depth > LIMITS.nesting) throw new MistakeError(this.mistakeAt(node, TOO_DEEP, "Flatten it."));
+    if (this.values > LIMITS.values) {
+      const message = `With its aliases spelled out, the workflow holds more than ${LIMITS.values} values.`;
+      throw new MistakeError(this.mistakeAt(node, message, "Move bulky data to a file of its own."));
+    }
+  }
+
+  private mistakeAt(node: unknown, message: string, hint: string): Diagnostic {
+    return { message, hint, location: this.locationAt(offsetOf(node) ?? 0) };
+  }
+}
+
+/** Reads YAML or JSON. It throws a `MistakeError` where the syntax is broken. */
+export function parseWorkflow(written: string, file: string): ParsedWorkflow {
+  if (written.length > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
+  const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const lineCounter = new LineCounter();
+  const locationAt = (offset: number): Location => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+  };
+  // The library's own search for repeated keys takes quadratic time.
+  const options = {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+    schema: "core",
+    resolveKnownTags: false,
+  };
+  const document = parseDocument(text, options);
+
+  const syntax = new Mistakes();
+  const brokenLines = new Set<number | undefined>();
+  const unknownTags = document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED");
+  for (const { code, message, pos } of [...document.errors, ...unknownTags]) {
+    const location = locationAt(pos[0]);
+    if (brokenLines.has(location.line)) continue;
+    brokenLines.add(location.line);
+    const atVariable = text.startsWith("${", pos[0] - 1);
+    syntax.add({
+      message: `This is not valid YAML or JSON: ${code === "MULTIPLE_DOCS" ? "a second document starts here" : message.slice(0, 200)}.`,
+      hint: atVariable ? VARIABLE_HINT : (SYNTAX_HINTS[code] ?? GENERAL_HINT),
+      location,
+    });
+  }
+  syntax.throwIfAny();
+
+  const converter = new Converter(locationAt);
+  const definition = converter.convert(document.contents, 0);
+  const locate: Locator = (path, part) => {
+    let value = definition;
+    let found: Offsets | undefined;
+    for (const step of path) {
+      const offsets = converter.offsets.get(value)?.get(String(step));
+      if (!offsets) return locationAt(found?.key ?? offsetOf(document.contents) ?? 0);
+      found = offsets;
+      value = ownMember(value, String(step));
+    }
+    return locationAt(found?.[part] ?? offsetOf(document.contents) ?? 0);
+  };
+  return { definition, locate, mistakes: converter.mistakes };
+}
+
+export function tooLarge(file: string): Diagnostic {
+  return {
+    message: `The file is larger than the ${LIMITS.fileBytes / 2 ** 20} MB that a workflow may be.`,
+    hint: "If it is a log, name it in a log-in node of a workflow.",
+    location: { file, line: 1, column: 1 },
+  };
+}

@@ -1,0 +1,79 @@
+import { type Diagnostic, formatDiagnostic, type Location, MistakeError } from "../core/errors.ts";
+import { LIMITS } from "./limits.ts";
+
+export type Path = readonly (string | number)[];
+
+/** Finds the key or the value at a path in a definition, or else the nearest thing around it. */
+export type Locator = (path: Path, part: "key" | "value") => Location | undefined;
+
+/** Gathers mistakes, so that all are told at once. */
+export class Mistakes {
+  private readonly byText = new Map<string, Diagnostic>();
+  /** Repeats included, so that a rise shows that some step went wrong. */
+  reports = 0;
+
+  add(diagnostic: Diagnostic): void {
+    this.reports++;
+    if (this.byText.size === LIMITS.mistakes) {
+      throw new MistakeError(...this.inFileOrder(), {
+        message: `Stopped after ${LIMITS.mistakes} mistakes.`,
+      });
+    }
+    this.byText.set(formatDiagnostic(diagnostic), diagnostic);
+  }
+
+  throwIfAny(): void {
+    if (this.byText.size > 0) throw new MistakeError(...this.inFileOrder());
+  }
+
+  private inFileOrder(): Diagnostic[] {
+    return [...this.byText.values()].sort(
+      ({ location: a }, { location: b }) =>
+        (a?.line ?? 0) - (b?.line ?? 0) || (a?.column ?? 0) - (b?.column ?? 0),
+    );
+  }
+}
+
+/** A spot in a definition, at which mistakes can be reported. */
+export class Place {
+  readonly mistakes: Mistakes;
+  private readonly locate: Locator | undefined;
+  private readonly path: Path;
+
+  constructor(mistakes: Mistakes, locate?: Locator, path: Path = []) {
+    this.mistakes = mistakes;
+    this.locate = locate;
+    this.path = path;
+  }
+
+  at(step: string | number): Place {
+    return new Place(this.mistakes, this.locate, [...this.path, step]);
+  }
+
+  /** How a message speaks of what stands here. */
+  get label(): string {
+    const name = this.path.findLast((step) => typeof step === "string");
+    if (name === undefined) return "The workflow";
+    return typeof this.path.at(-1) === "number" ? `Each item of "${name}"` : `"${name}"`;
+  }
+
+  get location(): Location | undefined {
+    return this.locate?.(this.path, "key");
+  }
+
+  /** Reports a mistake in the value here. */
+  report(message: string, hint: string | undefined): undefined {
+    this.add("value", message, hint);
+  }
+
+  /** Reports a mistake in the key here, or in the entry as a whole. */
+  reportKey(message: string, hint: string | undefined): undefined {
+    this.add("key", message, hint);
+  }
+
+  private add(part: "key" | "value", message: string, hint: string | undefined): void {
+    const location = this.locate?.(this.path, part);
+    const prefix = location || this.path.length === 0 ? "" : `${this.path.join(".")}: `;
+    this.mistakes.add({ message: prefix + message, ...(hint && { hint }), ...(location && { location }) });
+  }
+}
