@@ -1,0 +1,123 @@
+import type { Micros } from "../core/time.ts";
+import { type Entry, HURRIED } from "./entry.ts";
+import { LIVE_LOOK_AHEAD_WINDOWS, LONGEST_CHAIN } from "./limits.ts";
+import { NearestSearch } from "./nearest.ts";
+import type { Needs } from "./needs.ts";
+import type { Side } from "./side.ts";
+
+const NO_PARTNERS: readonly Entry[] = [];
+
+/**
+ * Gives lead objects their partners as if all combinations were taken by rising distance.
+ *
+ * That order takes a combination exactly when no better one that is still possible shares an object with it.
+ * So a lead object takes its best free combination unless a rival has a better use for one of the members, and
+ * then the rival is decided first. Each rival's combination is better than the last, so the chain ends.
+ */
+export class UniqueSearch {
+  /** A chain was longer than `LONGEST_CHAIN`. */
+  hasMetLimit = false;
+  private readonly leadSide: Side;
+  private readonly sides: readonly Side[];
+  private readonly window: Micros;
+  private readonly lookAhead: Micros;
+  /** 1 where a lead object yet to come could win a tie, through an input that is compared before the lead. */
+  private readonly tieMargin: Micros;
+  private readonly own: NearestSearch;
+  private readonly rivals: NearestSearch;
+  private readonly chain: Entry[] = [];
+  /** Rivals that were decided on too little progress, only to settle another lead object in time. */
+  private readonly guesses: Entry[] = [];
+
+  constructor(leadSide: Side, sides: readonly Side[], leadPlace: number, window: Micros, isLive: boolean) {
+    this.leadSide = leadSide;
+    this.sides = sides;
+    this.window = window;
+    this.lookAhead = isLive ? LIVE_LOOK_AHEAD_WINDOWS * window : Infinity;
+    this.tieMargin = sides.length > 1 && leadPlace > 0 ? 1 : 0;
+    this.own = new NearestSearch(sides, leadPlace, window);
+    this.rivals = new NearestSearch(sides, leadPlace, window);
+  }
+
+  /** Sets `lead.partners`, unless progress is missing. */
+  decide(lead: Entry, needs: Needs): void {
+    const { chain, guesses, own } = this;
+    const atMost = lead.time + this.lookAhead;
+    let current: Entry | undefined = lead;
+    while (current !== undefined) {
+      const isFound = own.find(current);
+      if (!own.isFinal(needs, atMost)) break;
+      const rival: Entry | undefined = isFound ? this.findRival(needs, atMost) : undefined;
+      if (rival !== undefined && chain.length < LONGEST_CHAIN) {
+        chain.push(current);
+        current = rival;
+        continue;
+      }
+      if (needs.isBlocked) break;
+      if (rival !== undefined) this.hasMetLimit = true;
+      if (rival !== undefined || needs.isCutShort) current.flags |= HURRIED;
+      if (needs.isCutShort && current !== lead) guesses.push(current);
+      this.assign(current, isFound ? own.best.members.slice() : NO_PARTNERS);
+      current = chain.pop();
+    }
+    if (chain.length > 0) chain.length = 0;
+    while (guesses.length > 0) this.takeBack(guesses.pop() as Entry);
+  }
+
+  private assign(lead: Entry, partners: readonly Entry[]): void {
+    lead.partners = partners;
+    this.leadSide.pool.withdraw(lead);
+    for (let place = 0; place < partners.length; place++) {
+      (this.sides[place] as Side).pool.withdraw(partners[place] as Entry);
+    }
+  }
+
+  private takeBack(lead: Entry): void {
+    for (const [place, partner] of (lead.partners as Entry[]).entries()) this.sides[place]?.pool.add(partner);
+    lead.partners = undefined;
+    lead.flags &= ~HURRIED;
+    this.leadSide.pool.add(lead);
+  }
+
+  /** A lead object with a better use for a member of `own.best`. If none is held, notes what could bring one. */
+  private findRival(needs: Needs, atMost: Micros): Entry | undefined {
+    const { lead, members, distance } = this.own.best;
+    const reach = Math.min(distance + 1, this.window);
+    if (members.length === 1) {
+      const member = members[0] as Entry;
+      const closest = this.leadSide.pool.closest(member.key, member.time, reach);
+      if (closest !== lead) return closest;
+    } else {
+      const rival = this.scanRivals(reach, () => {});
+      if (rival !== undefined) return rival;
+      this.scanRivals(reach, () => this.rivals.staysBeyond(distance, needs, atMost));
+    }
+    for (const member of members) {
+      needs.require(this.leadSide, member.time + Math.min(distance + this.tieMargin, this.window), atMost);
+    }
+    return undefined;
+  }
+
+  /** Goes outward from each member, since the closest lead objects are the likeliest to win it. */
+  private scanRivals(reach: Micros, onLoser: () => void): Entry | undefined {
+    const { best } = this.own;
+    const { pool } = this.leadSide;
+    for (const [place, member] of best.members.entries()) {
+      const { key, time } = member;
+      let before = pool.lastIn(key, time - reach + 1, time)?.time ?? -Infinity;
+      let after = pool.firstIn(key, time, time + reach)?.time ?? Infinity;
+      while (before > -Infinity || after < Infinity) {
+        const next = time - before <= after - time ? before : after;
+        for (const rival of pool.allIn(key, next, next + 1)) {
+          if (rival === best.lead) continue;
+          this.rivals.findWith(rival, place, member);
+          if (this.rivals.best.beats(best)) return rival;
+          onLoser();
+        }
+        if (next === before) before = pool.lastIn(key, time - reach + 1, next)?.time ?? -Infinity;
+        else after = pool.firstIn(key, next + 1, time + reach)?.time ?? Infinity;
+      }
+    }
+    return undefined;
+  }
+}
