@@ -31,6 +31,8 @@ export interface MemberRecord {
 export interface PoolView {
   /** At most `VIEW_SIZE`, whose leases hold, active or not. It is the same array until the view changes. */
   members(): readonly Member[];
+  /** Of the whole pool. Peers that see the same members get the same figure, which is exact below `VIEW_SIZE`. */
+  estimateSize(): number;
   onChange(listener: () => void): Cancel;
   /** For another peer's `merge`. */
   records(): readonly MemberRecord[];

@@ -1,0 +1,228 @@
+import type { Cancel } from "../../core/clock.ts";
+import { randomInteger } from "../../core/random.ts";
+import type { Micros } from "../../core/time.ts";
+import type { PeerId, Substrate } from "../substrate.ts";
+import { positionOf } from "./grid.ts";
+import { keysToList, locate, NEIGHBOURS } from "./listing.ts";
+import { type Entry, Roster, Watch } from "./roster.ts";
+import { type DirectoryTiming, type MemberRecord, VIEW_SIZE } from "./types.ts";
+
+/** In refreshes. */
+const FIRST_SEARCH_PAUSE = 1 / 8;
+const LONGEST_SEARCH_PAUSE = 32;
+const LAPSED_MEMORY = 64;
+const ACTIVATION = 1.5;
+
+export interface PoolHost {
+  readonly substrate: Substrate;
+  readonly tags: readonly string[];
+  timing(): DirectoryTiming;
+  /** Swaps records of a pool with a peer. */
+  ask(peer: PeerId, pool: string): void;
+  /** Tells the peers in touch what this one now knows of a pool. */
+  announce(pool: string): void;
+}
+
+interface Contact {
+  askedAt: Micros;
+  heardAt: Micros;
+}
+
+/** One peer's part in one pool: its membership and its views, kept fresh by swapping records. */
+export class Pool {
+  private readonly name: string;
+  private readonly host: PoolHost;
+  private readonly roster: Roster;
+  private readonly followers = new Set<() => void>();
+  private readonly contacts = new Map<PeerId, Contact>();
+  private membership:
+    | { readonly watch: Watch; readonly record: MemberRecord; readonly stop: Cancel }
+    | undefined;
+  private joins = 0;
+  private listed: readonly string[] = [];
+  private listingIsStale = false;
+
+  constructor(name: string, host: PoolHost) {
+    this.name = name;
+    this.host = host;
+    this.roster = new Roster(name, host.substrate.id);
+  }
+
+  get inUse(): boolean {
+    return this.roster.watches.size > 0;
+  }
+
+  get size(): number {
+    return this.roster.entries.size + this.roster.lapsed.size + this.listed.length;
+  }
+
+  join(): Cancel {
+    if (this.joins++ === 0) {
+      const { id } = this.host.substrate;
+      const joinedAt = this.now();
+      const activeFrom = joinedAt + Math.round(ACTIVATION * this.host.timing().refresh);
+      const record = { id, tags: this.host.tags, joinedAt, activeFrom, renewedAt: joinedAt, age: 0 };
+      const watch = new Watch(positionOf(this.name, id), NEIGHBOURS, NEIGHBOURS);
+      this.roster.learn(record, joinedAt);
+      const stop = this.follow(watch, () => {
+        this.listingIsStale = true;
+      });
+      this.membership = { watch, record, stop };
+      this.changed();
+    }
+    let cancelled = false;
+    return () => {
+      if (!cancelled && --this.joins === 0) this.leave();
+      cancelled = true;
+    };
+  }
+
+  leave(): void {
+    this.membership?.stop();
+    this.membership = undefined;
+    this.roster.entries.delete(this.host.substrate.id);
+    this.list();
+    this.changed();
+    this.host.announce(this.name);
+  }
+
+  /** Keeps a watch filled, and calls back whenever its members may have changed. */
+  follow(watch: Watch, onChange: () => void): Cancel {
+    this.roster.watches.add(watch);
+    this.roster.rearrange();
+    this.followers.add(onChange);
+    this.search(watch, FIRST_SEARCH_PAUSE);
+    return () => {
+      this.roster.watches.delete(watch);
+      this.followers.delete(onChange);
+    };
+  }
+
+  close(): void {
+    this.roster.watches.clear();
+    this.followers.clear();
+    if (this.membership) this.leave();
+  }
+
+  records(entries: Iterable<Entry> = this.roster.entries.values()): MemberRecord[] {
+    const now = this.now();
+    const own = this.membership?.record;
+    return Array.from(entries, ({ record, renewedAt }) =>
+      record.id === own?.id ? { ...own, renewedAt: now } : { ...record, age: now - renewedAt },
+    );
+  }
+
+  merge(records: readonly MemberRecord[]): void {
+    if (this.learn(records)) this.changed();
+  }
+
+  /** Takes in all that a peer knows of the pool. If it is not among the records itself, it has left. */
+  receive(from: PeerId, records: readonly MemberRecord[], sentAt: Micros): void {
+    const known = this.roster.entries.get(from) ?? this.roster.lapsed.get(from);
+    const hasLeft = known !== undefined && !records.some((record) => record.id === from);
+    if (hasLeft) {
+      known.record = { ...known.record, renewedAt: Math.max(sentAt, known.record.renewedAt) };
+      this.roster.lapse(known);
+    }
+    const hasNews = this.learn(records);
+    if (this.roster.entries.has(from) || hasLeft) this.contactOf(from).heardAt = this.now();
+    if (hasNews || hasLeft) this.changed();
+  }
+
+  /** Renews the leases that are due, and ends those that ran out if `mayExpire`. */
+  tick(retry: Micros, mayExpire: boolean): void {
+    const now = this.now();
+    const { refresh, lease } = this.host.timing();
+    const { entries, lapsed } = this.roster;
+    const others = [...entries.values()].filter((entry) => entry.member.id !== this.host.substrate.id);
+    const expired = others.filter((entry) => mayExpire && now - entry.renewedAt > lease);
+    for (const entry of expired) this.roster.lapse(entry);
+    if (expired.length > 0) this.changed();
+    for (const { member } of others) {
+      const { askedAt, heardAt } = this.contactOf(member.id);
+      // A gap in the ring is filled from what the remaining members know.
+      if (expired.length > 0 || (now - heardAt > 0.75 * refresh && now - askedAt >= retry))
+        this.ask(member.id);
+    }
+    for (const [id, { renewedAt }] of lapsed) {
+      const { askedAt, heardAt } = this.contactOf(id);
+      const silence = now - renewedAt;
+      if (silence > LAPSED_MEMORY * refresh) lapsed.delete(id);
+      else if (heardAt < askedAt && now - askedAt >= Math.max(refresh, silence / 8)) this.ask(id);
+    }
+    for (const id of this.contacts.keys()) if (!entries.has(id) && !lapsed.has(id)) this.contacts.delete(id);
+    if (this.listingIsStale && this.listed.length > 0) this.list();
+  }
+
+  private learn(records: readonly MemberRecord[]): boolean {
+    const now = this.now();
+    const { lease } = this.host.timing();
+    let hasNews = false;
+    for (const record of records) {
+      if (record.id !== this.host.substrate.id && record.age < lease && this.roster.learn(record, now))
+        hasNews = true;
+    }
+    return hasNews;
+  }
+
+  private changed(): void {
+    this.roster.rearrange();
+    // Asking each newcomer at once is what walks a watch along the ring to its point.
+    for (const id of this.roster.entries.keys()) if (!this.contacts.has(id)) this.ask(id);
+    for (const follower of [...this.followers]) follower();
+  }
+
+  /** Looks for members through the DHT: often at first, and then seldom, to mend a pool that has split. */
+  private search(watch: Watch, pause: number): void {
+    const { substrate } = this.host;
+    if (!this.roster.watches.has(watch)) return;
+    if (watch.estimateSize() < VIEW_SIZE) this.askNeighbours();
+    locate(substrate, this.name, watch, (providers) => {
+      if (!this.roster.watches.has(watch)) return;
+      for (const id of providers) if (!this.roster.entries.has(id)) this.ask(id);
+      // Only now, so that a newcomer to a large pool does not take itself for the first of all.
+      const next = (): void => {
+        if (watch === this.membership?.watch) this.list();
+        this.search(watch, Math.min(2 * pause, watch.after.length > 0 ? LONGEST_SEARCH_PAUSE : 1));
+      };
+      if (providers.length === 0 && watch === this.membership?.watch) this.list();
+      substrate.clock.at(
+        this.now() + pause * this.host.timing().refresh * (1 + substrate.random() / 4),
+        next,
+      );
+    });
+  }
+
+  /** In a small mesh this finds the pool while the DHT is still settling. */
+  private askNeighbours(): void {
+    const { substrate } = this.host;
+    const strangers = substrate.neighbours().filter((id) => !this.roster.entries.has(id));
+    const start = randomInteger(substrate.random, 0, strangers.length - 1);
+    for (const id of [...strangers.slice(start), ...strangers.slice(0, start)].slice(0, VIEW_SIZE))
+      this.ask(id);
+  }
+
+  private list(): void {
+    const keys = this.membership ? keysToList(this.name, this.membership.watch) : [];
+    for (const key of keys) if (!this.listed.includes(key)) this.host.substrate.provide(key);
+    for (const key of this.listed) if (!keys.includes(key)) this.host.substrate.withdraw(key);
+    this.listed = keys;
+    this.listingIsStale = false;
+  }
+
+  private ask(id: PeerId): void {
+    if (id === this.host.substrate.id) return;
+    if (this.roster.entries.has(id) || this.roster.lapsed.has(id)) this.contactOf(id).askedAt = this.now();
+    this.host.ask(id, this.name);
+  }
+
+  private contactOf(id: PeerId): Contact {
+    const contact = this.contacts.get(id) ?? { askedAt: -Infinity, heardAt: -Infinity };
+    this.contacts.set(id, contact);
+    return contact;
+  }
+
+  private now(): Micros {
+    return this.host.substrate.clock.now();
+  }
+}
