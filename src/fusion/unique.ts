@@ -25,7 +25,8 @@ export class UniqueSearch {
   private readonly tieMargin: Micros;
   private readonly own: NearestSearch;
   private readonly rivals: NearestSearch;
-  private readonly chain: Entry[] = [];
+  /** Lead objects that wait for a rival to be decided, each with the distance that it was after. */
+  private readonly chain: { readonly lead: Entry; readonly distance: Micros }[] = [];
   /** Rivals that were decided on too little progress, only to settle another lead object in time. */
   private readonly guesses: Entry[] = [];
 
@@ -43,13 +44,20 @@ export class UniqueSearch {
   decide(lead: Entry, needs: Needs): void {
     const { chain, guesses, own } = this;
     const atMost = lead.time + this.lookAhead;
-    let current: Entry | undefined = lead;
-    while (current !== undefined) {
+    let current = lead;
+    let wanted = Infinity;
+    while (lead.partners === undefined) {
       const isFound = own.find(current);
+      if (current !== lead && (current.partners !== undefined || own.best.distance > wanted)) {
+        // A rival that is decided, or has lost what it was after, no longer concerns the lead object before it.
+        ({ lead: current, distance: wanted } = chain.pop() as (typeof chain)[number]);
+        continue;
+      }
       if (!own.isFinal(needs, atMost)) break;
-      const rival: Entry | undefined = isFound ? this.findRival(needs, atMost) : undefined;
+      const rival = isFound ? this.findRival(needs, atMost) : undefined;
       if (rival !== undefined && chain.length < LONGEST_CHAIN) {
-        chain.push(current);
+        wanted = own.best.distance;
+        chain.push({ lead: current, distance: wanted });
         current = rival;
         continue;
       }
@@ -58,7 +66,6 @@ export class UniqueSearch {
       if (rival !== undefined || needs.isCutShort) current.flags |= HURRIED;
       if (needs.isCutShort && current !== lead) guesses.push(current);
       this.assign(current, isFound ? own.best.members.slice() : NO_PARTNERS);
-      current = chain.pop();
     }
     if (chain.length > 0) chain.length = 0;
     while (guesses.length > 0) this.takeBack(guesses.pop() as Entry);
