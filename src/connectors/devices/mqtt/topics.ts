@@ -1,0 +1,65 @@
+const LONGEST_TOPIC_BYTES = 65_535;
+
+function isWildcard(level: string | undefined): boolean {
+  return level === "+" || level === "#";
+}
+
+function textMistake(topic: string): string | undefined {
+  if (topic === "") return "a topic cannot be empty";
+  if (/\p{Cc}/u.test(topic)) return "a topic cannot hold control characters";
+  return Buffer.byteLength(topic) > LONGEST_TOPIC_BYTES ? "a topic cannot be so long" : undefined;
+}
+
+export function topicMistake(topic: string): string | undefined {
+  return /[+#]/.test(topic)
+    ? `cannot publish to "${topic}": + and # are for subscribing`
+    : textMistake(topic);
+}
+
+export function filterMistake(filter: string): string | undefined {
+  const levels = filter.split("/");
+  if (levels.some((level) => /[+#]/.test(level) && !isWildcard(level))) {
+    return `in "${filter}", + and # must each stand alone between slashes`;
+  }
+  return levels.slice(0, -1).includes("#") ? `in "${filter}", # must come last` : textMistake(filter);
+}
+
+/** Whether some topic matches both. A topic is a filter that matches only itself. */
+export function overlaps(first: string, second: string): boolean {
+  const [a, b] = [first.split("/"), second.split("/")];
+  // Wildcards at the start do not reach a broker's own topics.
+  if (first.startsWith("$") !== second.startsWith("$")) return false;
+  for (let index = 0; index < Math.max(a.length, b.length); index++) {
+    const [one, other] = [a[index], b[index]];
+    if (one === "#" || other === "#") return true;
+    if (one === undefined || other === undefined) return false;
+    if (one !== other && one !== "+" && other !== "+") return false;
+  }
+  return true;
+}
+
+/** The narrowest filter that matches all that two overlapping ones do. */
+function widen(first: string, second: string): string {
+  const [a, b] = [first.split("/"), second.split("/")];
+  const levels: string[] = [];
+  for (let index = 0; index < Math.max(a.length, b.length); index++) {
+    if (a[index] === "#" || b[index] === "#") return [...levels, "#"].join("/");
+    levels.push(a[index] === b[index] ? (a[index] as string) : "+");
+  }
+  return levels.join("/");
+}
+
+/**
+ * Filters that match all that the given ones do, with no topic matched twice. A broker may send a copy for
+ * each filter that matches, and copies cannot be told from a repeated message.
+ */
+export function disjointCover(filters: readonly string[]): string[] {
+  const cover: string[] = [];
+  const waiting = [...filters];
+  for (let filter = waiting.pop(); filter !== undefined; filter = waiting.pop()) {
+    const clash = cover.findIndex((other) => overlaps(other, filter));
+    if (clash < 0) cover.push(filter);
+    else waiting.push(widen(filter, cover.splice(clash, 1)[0] as string));
+  }
+  return cover;
+}
