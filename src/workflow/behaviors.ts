@@ -117,8 +117,11 @@ export function readBehaviors(
     const params = watch(() => completeParams(given, specs, place.at("with"), scope ?? {}));
     const found = sound ? askOperator(place, "check", () => [...(operator?.check?.(params) ?? [])]) : [];
     for (const { param, message, hint } of found ?? []) {
-      const owner = variant.place && Object.hasOwn(variant.params, param) ? variant.place : place;
-      owner.at("with").at(param).report(message, hint);
+      // An operator may point within a parameter, as in `routes.hot`.
+      const steps = String(param).split(".");
+      const owner =
+        variant.place && Object.hasOwn(variant.params, steps[0] as string) ? variant.place : place;
+      steps.reduce((at, step) => at.at(step), owner.at("with")).report(message, hint);
     }
     sound &&= found?.length === 0;
     const implied = sound ? askOperator(place, "rules", () => operator?.rules?.(params)) : undefined;
