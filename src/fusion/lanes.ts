@@ -71,12 +71,12 @@ export class Lanes {
   }
 
   park(lane: Lane, time: Micros, missing: Float64Array): void {
-    for (const { index, progress } of this.sides) {
+    for (const { index, progress, rule } of this.sides) {
       const needed = missing[index] as number;
-      const mayShorten = needed > time + 1 && needed < Infinity;
+      const mayShorten = needed > time && needed < Infinity && rule !== "latest" && rule !== "between";
       // No object settles a lead before its input has reached the lead's time, so until then none is heeded.
       if (mayShorten && progress < time) this.setAlarm(lane, index, time, false);
-      else this.setAlarm(lane, index, needed, mayShorten || (needed === time + 1 && progress === time));
+      else this.setAlarm(lane, index, needed, mayShorten);
     }
   }
 
