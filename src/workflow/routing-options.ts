@@ -34,14 +34,7 @@ const DANS_OPTIONS = {
 /** What `routing: { scheme, … }` takes beside the scheme. */
 export const ROUTING_OPTIONS = {
   pinned: { hold },
-  spread: {
-    hold,
-    slot: {
-      type: "duration",
-      default: "33ms",
-      summary: "The span of time that goes to one instance; the period of the input spreads best",
-    },
-  },
+  spread: { hold },
   "dans-ttl": {
     ...DANS_OPTIONS,
     search: {

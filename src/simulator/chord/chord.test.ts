@@ -50,7 +50,7 @@ test.each([64, 1024])("a lookup among %i nodes takes about half of log N hops", 
 test("free lookups take no time, and as many messages", () => {
   const [free, timed] = ["free", "timed"].map((lookups) => {
     const { network, peers, wait } = ringOf(200, { lookups, stabilise: false });
-    let answeredAt;
+    let answeredAt = -1;
     peers[0].find("key", () => {
       answeredAt = network.clock.now();
     });
