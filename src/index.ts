@@ -1,1 +1,13 @@
-export { defineOperator } from "./core/operator.ts";
+export type { Context, LiveSensorContext, NodeContext, SensorContext } from "./core/context.ts";
+export { type Diagnostic, FaultError, MistakeError } from "./core/errors.ts";
+export type { AudioBlock, VideoFrame } from "./core/kinds.ts";
+export { defineOperator, type Operator } from "./core/operator.ts";
+export { buildWorkflow, loadWorkflow } from "./host/load-workflow.ts";
+export type { Result } from "./host/results.ts";
+export { type Run, type RunInput, type RunOptions, startWorkflow } from "./host/run.ts";
+export { type TestRun, testWorkflow } from "./host/test-run.ts";
+export type { RunStats } from "./runtime/engine.ts";
+export type { RunEvent } from "./runtime/events.ts";
+export type { NodeStats } from "./runtime/stats.ts";
+export type { WorkflowDefinition } from "./workflow/definition.ts";
+export type { Workflow } from "./workflow/graph.ts";

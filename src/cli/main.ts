@@ -32,9 +32,18 @@ const program = new Command("tutti")
   .exitOverride();
 for (const addCommand of COMMANDS) addCommand(program);
 
+// Whoever reads the output may stop early, as with `| head`. Writers that care learn of it from their callbacks.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.mistake;
   else process.exitCode = reportError(error);
 }
+
+// A timer or socket that a user's module left open must not keep a finished command alive.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+);
+process.exit();

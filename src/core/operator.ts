@@ -20,6 +20,8 @@ interface CommonSpec<Specs extends ParamSpecs, P> {
   ports?(params: P): Readonly<Record<string, Kind | "input">>;
   /** Ways to run, best first. A parameter that the node sets itself wins over a behavior's here. */
   readonly behaviors?: Readonly<Record<string, BehaviorSpec>>;
+  /** How well two behaviors' results for the same input agree, from 0 to 1. Profiles measure precision by it. */
+  compare?(best: unknown, other: unknown): number;
   /** What the parameters say of the cost, such as a timer's rate. A behavior's own rules are laid over it. */
   rules?(params: P): Rules;
   /** What it touches outside the process, in the form of `--allow` grants, such as `read:/data/a.csv`. */
@@ -56,6 +58,8 @@ export interface ProcessorSpec<
   /** `filter` if absent. */
   readonly role?: "filter" | "actuator";
   readonly input?: Kind;
+  /** The kinds that it takes, where they depend on the parameters. Wins over `input`. */
+  accepts?(params: P): readonly Kind[];
   /** Each result depends on one object alone, so that any instance may handle any object. */
   readonly stateless?: boolean;
   /** An actuator that moves things in the real world, which a replay keeps off unless it is armed. */

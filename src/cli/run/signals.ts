@@ -1,0 +1,66 @@
+import { FaultError, messageOf } from "../../core/errors.ts";
+import type { RunStats } from "../../runtime/engine.ts";
+import { say } from "../output.ts";
+
+/** A drain that is over sooner than this needs no explaining. */
+const SLOW_DRAIN_MS = 500;
+/** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
+const SAME_PRESS_MS = 200;
+
+export interface Stoppable {
+  stop(): void;
+  abort(error?: Error): void;
+  stats(): RunStats;
+}
+
+function waitingNodes({ nodes }: RunStats): string {
+  const waiting = Object.entries(nodes).filter(([, { queued }]) => queued > 0);
+  return waiting.map(([name, { queued }]) => `${queued} in ${name}`).join(", ");
+}
+
+/** Ties a run to the process: Ctrl-C drains it, a second ends it, and a third ends the process. */
+export function watchProcess(run: Stoppable): () => void {
+  let presses = 0;
+  let pressedAt = -Infinity;
+  let reminder: NodeJS.Timeout | undefined;
+  const interrupt = (): void => {
+    if (performance.now() - pressedAt < SAME_PRESS_MS) return;
+    pressedAt = performance.now();
+    if (++presses === 3) process.exit(1);
+    if (presses === 2) {
+      run.abort(new FaultError("interrupted", "Interrupted before all was delivered."));
+      return;
+    }
+    run.stop();
+    const remind = (): void =>
+      say(`Finishing (${waitingNodes(run.stats()) || "closing"}). Press Ctrl-C to quit now.`);
+    reminder = setTimeout(remind, SLOW_DRAIN_MS).unref();
+  };
+  const handlers: Record<string, (cause: unknown) => void> = {
+    SIGINT: interrupt,
+    SIGTERM: interrupt,
+    SIGHUP: interrupt,
+    // A stray callback in a user's operator belongs to no object, and should not stop the show.
+    unhandledRejection: (cause) =>
+      say(`warning: a promise that nothing awaits was rejected: ${messageOf(cause)}`),
+    uncaughtException: (cause) =>
+      run.abort(
+        new FaultError(
+          "uncaught",
+          `An error outside any call: ${(cause as Error)?.stack ?? messageOf(cause)}`,
+        ),
+      ),
+    // Nothing is left that could wake the process.
+    beforeExit: () => {
+      const waiting = waitingNodes(run.stats());
+      if (presses++ === 0) run.stop();
+      else run.abort(new FaultError("stuck", `An operator's promise will never settle (${waiting}).`));
+      setImmediate(() => {});
+    },
+  };
+  for (const [event, handler] of Object.entries(handlers)) process.on(event, handler);
+  return () => {
+    clearTimeout(reminder);
+    for (const [event, handler] of Object.entries(handlers)) process.off(event, handler);
+  };
+}

@@ -1,0 +1,61 @@
+import { type Diagnostic, FaultError, MistakeError } from "../../core/errors.ts";
+import type { Params } from "../../core/params.ts";
+import type { Header } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
+import type { ExecutorSetup, ExecutorSnapshot } from "../../runtime/node/executor.ts";
+import type { KeyRecord } from "../../runtime/node/key-table.ts";
+import { describeThrow } from "../../runtime/node-error.ts";
+
+export type WorkerData = Pick<ExecutorSetup, "name" | "use" | "modulePath" | "mode"> & {
+  readonly ports: readonly string[];
+};
+
+export type Request =
+  | { readonly type: "open"; readonly params: Params; readonly snapshot: ExecutorSnapshot }
+  | { readonly type: "adjust"; readonly params: Params }
+  | { readonly type: "push"; readonly progress: Micros; readonly value: unknown; readonly header: Header }
+  | { readonly type: "advance" | "rewind" | "end"; readonly progress: Micros }
+  | { readonly type: "close" };
+
+/** An error loses its class and code between threads, so it crosses as a plain record. */
+export type ErrorRecord =
+  { readonly diagnostics: readonly Diagnostic[] } | { readonly code: string; readonly message: string };
+
+export interface Output {
+  readonly port: string;
+  readonly value: unknown;
+  readonly header: Header;
+}
+
+/** Each request gets one, in order. */
+export interface Reply {
+  readonly type: "reply";
+  readonly outputs: readonly Output[];
+  /** The records that the request may have changed. The main thread keeps them against a crash. */
+  readonly keys: readonly KeyRecord[];
+  readonly filtered: number;
+  readonly busy: Micros;
+  readonly neededProgress: Micros;
+  readonly error?: ErrorRecord;
+}
+
+export type WorkerMessage =
+  | Reply
+  | { readonly type: "note" | "warn"; readonly message: string }
+  | { readonly type: "drop"; readonly reason: string; readonly message?: string }
+  | { readonly type: "status"; readonly status?: string }
+  | { readonly type: "fail"; readonly error: ErrorRecord };
+
+export function toRecord(error: unknown, modulePath: string | undefined): ErrorRecord {
+  if (error instanceof MistakeError) return { diagnostics: error.diagnostics };
+  return {
+    code: error instanceof FaultError ? error.code : "operator-failed",
+    message: describeThrow(error, modulePath),
+  };
+}
+
+export function fromRecord(record: ErrorRecord): Error {
+  return "code" in record
+    ? new FaultError(record.code, record.message)
+    : new MistakeError(...record.diagnostics);
+}

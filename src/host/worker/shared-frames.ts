@@ -1,0 +1,24 @@
+import { allocateBytes, countSharedBytes, LEAST_SHARED_BYTES } from "../../core/frames.ts";
+import { isRecord } from "../../core/value-path.ts";
+
+function bytesOfFrame(value: unknown): Uint8Array | undefined {
+  const data = isRecord(value) && "width" in value ? value.data : undefined;
+  return data?.constructor === Uint8Array || Buffer.isBuffer(data) ? (data as Uint8Array) : undefined;
+}
+
+/** Moves a frame that is not yet in shared memory there: one copy, where a message would take two. */
+export function shareFrame(value: unknown): unknown {
+  const bytes = bytesOfFrame(value);
+  if (!bytes || bytes.length < LEAST_SHARED_BYTES || bytes.buffer instanceof SharedArrayBuffer) return value;
+  const data = allocateBytes(bytes.length);
+  data.set(bytes);
+  return { ...(value as object), data };
+}
+
+/** Tells this thread's garbage collector of the shared frames in a value that came from another, fused or not. */
+export function countFrames(value: unknown): void {
+  for (const part of isRecord(value) ? [value, ...Object.values(value)] : []) {
+    const bytes = bytesOfFrame(part);
+    if (bytes?.buffer instanceof SharedArrayBuffer) countSharedBytes(bytes.length);
+  }
+}

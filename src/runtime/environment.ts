@@ -1,0 +1,25 @@
+import type { Clock } from "../core/clock.ts";
+import type { RunEvent } from "./events.ts";
+import type { Executor, ExecutorSetup } from "./node/executor.ts";
+import type { Pressure } from "./pressure.ts";
+
+/**
+ * - `recorded`: objects come in time order, as fast as they are taken, and every queue blocks.
+ * - `paced`: they come in time order, by the clock. Queues follow their policies.
+ * - `live`: they come as they happen, and fusion has deadlines.
+ */
+export type Mode = "recorded" | "paced" | "live";
+
+/** All that a node needs from outside. A laptop, a mesh peer and the simulator each supply their own. */
+export interface Environment {
+  readonly clock: Clock;
+  readonly mode: Mode;
+  readonly pressure: Pressure;
+  report(event: RunEvent): void;
+  /** An operator has asked to end the run. */
+  fail(error: unknown, node: string): void;
+  /** A node may now wait for progress that it did not before. Called often, so it must be cheap. */
+  wake(): void;
+  /** Runs an operator somewhere else, such as on a worker. Where it gives nothing, the operator runs here. */
+  createExecutor?(setup: ExecutorSetup): Executor | undefined;
+}

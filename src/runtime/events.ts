@@ -1,0 +1,10 @@
+import type { Stamp } from "../core/stream.ts";
+
+/** All that a run tells of itself. One stream feeds the terminal, programs and the editor. */
+export type RunEvent =
+  | { readonly type: "note" | "warning"; readonly node?: string; readonly message: string }
+  | { readonly type: "status"; readonly node: string; readonly status: string | undefined }
+  /** The behaviors that now run, by node. */
+  | { readonly type: "plan"; readonly behaviors: Readonly<Record<string, string>>; readonly reason: string }
+  /** A sampled object has reached an actuator. */
+  | { readonly type: "trace"; readonly node: string; readonly stamps: readonly Stamp[] };

@@ -1,0 +1,271 @@
+import type { Clock } from "../../core/clock.ts";
+import { Deque } from "../../core/deque.ts";
+import { hashText, mixHash } from "../../core/hash.ts";
+import type { ProcessorSpec } from "../../core/operator.ts";
+import type { Params } from "../../core/params.ts";
+import type { Header } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
+import { andThen, type Eventually } from "../eventually.ts";
+import { changeHeader } from "../headers.ts";
+import { BaseContext } from "../node-context.ts";
+import { describeThrow } from "../node-error.ts";
+import type { Ports } from "../ports.ts";
+import type { Voice } from "../reporter.ts";
+import { Call, type CallHost } from "./call.ts";
+import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
+import { type KeyRecord, KeyTable, MOST_KEYS } from "./key-table.ts";
+
+/** An operator slower than this is timed on every object, since reading the clock is then cheap beside it. */
+const SLOW_CALL: Micros = 20;
+const CALLS_PER_SAMPLE = 256;
+
+/** Runs an operator on this thread. */
+export class LocalExecutor implements Executor, CallHost {
+  readonly name: string;
+  readonly clock: Clock;
+  readonly live: boolean;
+  readonly voice: Voice;
+  readonly ports: Ports;
+  readonly salt: number;
+  readonly keys: KeyTable;
+  params: Params = {};
+  resource: unknown = undefined;
+  full = false;
+  filtered = 0;
+  measuresAll = false;
+  private readonly setup: ExecutorSetup;
+  private readonly operator: ProcessorSpec;
+  private readonly concurrency: number;
+  private readonly keepsTime: boolean;
+  private underWay = new Deque<Call>();
+  private call: Call;
+  private untilSample = 0;
+  private reached: Micros = -Infinity;
+  private firing = false;
+  private ending = false;
+  private opened = false;
+
+  constructor(setup: ExecutorSetup) {
+    const { operator } = setup;
+    this.setup = setup;
+    this.operator = operator;
+    this.name = setup.name;
+    this.clock = setup.clock;
+    this.live = setup.mode !== "recorded";
+    this.voice = setup.voice;
+    this.ports = setup.ports;
+    this.salt = hashText(setup.name);
+    this.keys = new KeyTable((count) =>
+      this.voice.warn(`It has over ${MOST_KEYS} keys, and forgot the state of the ${count} longest unused.`),
+    );
+    this.keepsTime = operator.onTimer !== undefined || operator.onEnd !== undefined;
+    // A timer must see the state as all earlier objects left it.
+    this.concurrency = operator.onTimer ? 1 : setup.concurrency;
+    this.call = new Call(this);
+  }
+
+  get pending(): number {
+    return this.underWay.length;
+  }
+
+  open(params: Params): Eventually {
+    this.params = params;
+    return andThen(this.operator.open?.(new BaseContext(this)), (resource) => {
+      this.resource = resource;
+      this.opened = true;
+    });
+  }
+
+  adjust(params: Params): void {
+    this.params = params;
+  }
+
+  close(): Eventually {
+    if (!this.opened) return;
+    this.opened = false;
+    return this.operator.close?.(this.resource);
+  }
+
+  push(value: unknown, header: Header): void {
+    if (this.keepsTime) this.catchUpWith(header);
+    const { call } = this;
+    call.begin(value, header);
+    const timed = --this.untilSample < 0 || header.trace !== undefined;
+    const start = timed ? this.startTiming(call) : 0;
+    let result: unknown;
+    try {
+      result = this.operator.process(value, call);
+    } catch (error) {
+      this.reportThrow(call, error);
+    }
+    if (typeof result === "object" && isThenable(result)) {
+      this.await(call, result, timed ? start : this.clock.now());
+      return;
+    }
+    if (timed) this.endTiming(call, start);
+    this.conclude(call, result);
+    if (call.heldBack) this.setAside(call);
+  }
+
+  advance(time: Micros): void {
+    const last = this.underWay.at(this.underWay.length - 1);
+    if (last) {
+      last.progressAfter = Math.max(last.progressAfter, time);
+      return;
+    }
+    this.reached = Math.max(this.reached, time);
+    if (this.keepsTime) this.fireTimers(time);
+    this.ports.advance(time);
+  }
+
+  rewind(time: Micros): void {
+    for (const call of this.underWay) call.progressAfter = -Infinity;
+    if (time < this.reached) this.keys.shiftTimers(time - this.reached);
+    this.reached = time;
+    this.ports.rewind(time);
+  }
+
+  end(): void {
+    this.ending = true;
+    if (this.underWay.length > 0) return;
+    for (const { header } of this.operator.onEnd ? this.keys.records() : []) {
+      this.callHook("onEnd", header, Math.max(this.reached, header.time));
+    }
+    this.ports.end();
+  }
+
+  abandon(): number {
+    const abandoned = [...this.underWay];
+    for (const call of abandoned) call.heldBack = [];
+    this.underWay = new Deque();
+    return abandoned.length;
+  }
+
+  setTimer(header: Header, time: Micros | undefined): void {
+    if (!this.operator.onTimer) throw new Error("An operator that sets a timer needs an onTimer");
+    if (time !== undefined && !Number.isFinite(time)) throw new Error(`A timer cannot be set for ${time}`);
+    if (time !== undefined && this.firing && time <= header.time) {
+      throw new Error("onTimer may set the timer only for a later time");
+    }
+    this.keys.setTimer(header, time === undefined ? time : Math.max(Math.ceil(time), header.time));
+    this.setup.onTimerSet();
+  }
+
+  neededProgress(): Micros {
+    return this.keys.nextTimer();
+  }
+
+  snapshot(): ExecutorSnapshot {
+    return { keys: this.keys.records(), reached: this.reached };
+  }
+
+  restore({ keys, reached }: ExecutorSnapshot): void {
+    this.keys.replaceAll(keys);
+    this.reached = reached;
+  }
+
+  /** On live input other keys may still have earlier objects to come, so only this key's timer is known due. */
+  private catchUpWith({ time, key }: Header): void {
+    if (this.setup.mode !== "live") {
+      this.reached = Math.max(this.reached, time);
+      this.fireTimers(time);
+      return;
+    }
+    const record = this.keys.find(key);
+    while (record?.timer !== undefined && record.timer <= time) this.fire(record);
+  }
+
+  private fireTimers(time: Micros): void {
+    for (let due = this.keys.takeDue(time); due; due = this.keys.takeDue(time)) this.fire(due);
+  }
+
+  private fire({ header, timer }: KeyRecord): void {
+    this.keys.setTimer(header, undefined);
+    this.firing = true;
+    this.callHook("onTimer", header, timer as Micros);
+    this.firing = false;
+  }
+
+  private callHook(hook: "onTimer" | "onEnd", parent: Header, time: Micros): void {
+    const { call } = this;
+    const id = mixHash(mixHash(parent.id, this.salt), time);
+    call.begin(undefined, changeHeader(parent, { id, time, enteredAt: this.clock.now(), trace: undefined }));
+    let result: unknown;
+    try {
+      result = this.operator[hook]?.(call);
+    } catch (error) {
+      this.voice.warn(`${hook} threw: ${describeThrow(error, this.setup.modulePath)}`);
+    }
+    call.running = false;
+    if (isThenable(result)) {
+      result.then(undefined, () => {});
+      this.voice.warn(`${hook} returned a promise, which is ignored. It must not be async.`);
+    } else if (result !== undefined) call.send(this.ports.main, result);
+  }
+
+  private conclude(call: Call, result: unknown): void {
+    call.running = false;
+    if (result !== undefined) call.send(this.ports.main, result);
+    else if (call.outcomes === 0) this.filtered++;
+  }
+
+  private reportThrow(call: Call, error: unknown): void {
+    call.drop("error", `The operator threw: ${describeThrow(error, this.setup.modulePath)}`);
+  }
+
+  private await(call: Call, result: PromiseLike<unknown>, start: Micros): void {
+    this.setAside(call);
+    const { underWay } = this;
+    const settle = (value: unknown): void => {
+      if (underWay !== this.underWay) return;
+      this.endTiming(call, start);
+      this.conclude(call, value);
+      this.releaseInOrder();
+    };
+    Promise.resolve(result).then(settle, (error) => {
+      if (underWay === this.underWay) this.reportThrow(call, error);
+      settle(undefined);
+    });
+  }
+
+  /** Leaves a call its context, and makes a new one for the calls behind it. */
+  private setAside(call: Call): void {
+    this.underWay.push(call);
+    this.full = this.underWay.length >= this.concurrency;
+    this.call = new Call(this);
+    this.call.heldBack = [];
+  }
+
+  private releaseInOrder(): void {
+    for (let first = this.underWay.at(0); first; first = this.underWay.at(0)) {
+      for (const send of first.heldBack ?? []) send();
+      first.heldBack = undefined;
+      if (first.running) break;
+      this.underWay.shift();
+      if (this.underWay.length > 0) this.ports.advance(first.progressAfter);
+      else {
+        this.call.heldBack = undefined;
+        this.advance(first.progressAfter);
+        if (this.ending) this.end();
+      }
+    }
+    this.full = this.underWay.length >= this.concurrency;
+    this.setup.onSettled();
+  }
+
+  private startTiming(call: Call): Micros {
+    call.downstream = 0;
+    return this.clock.now();
+  }
+
+  private endTiming(call: Call, start: Micros): void {
+    const busy = this.clock.now() - start - (call.downstream ?? 0);
+    call.downstream = undefined;
+    this.untilSample = this.measuresAll || busy > SLOW_CALL ? 0 : CALLS_PER_SAMPLE;
+    this.setup.onMeasured(call.value, call.cause, busy);
+  }
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as { then?: unknown } | null | undefined)?.then === "function";
+}

@@ -1,0 +1,187 @@
+import type { ProcessorSpec } from "../../core/operator.ts";
+import { type Inlet, UNMATCHED_PORT } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
+import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
+import type { Environment } from "../environment.ts";
+import { andThen, type Eventually, guarded } from "../eventually.ts";
+import type { Outlet } from "../outlet.ts";
+import { needsReopening } from "../params-change.ts";
+import { Ports, portNamesOf } from "../ports.ts";
+import { Reporter } from "../reporter.ts";
+import { addStamp, Stamper } from "../stamper.ts";
+import { type NodeStats, totalOf } from "../stats.ts";
+import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
+import { FusionJunction } from "./fusion-junction.ts";
+import { Gate, type GateSnapshot } from "./gate.ts";
+import type { Junction } from "./junction.ts";
+import { LocalExecutor } from "./local-executor.ts";
+import { Merge } from "./merge.ts";
+import { type Measurement, Meter } from "./meter.ts";
+
+const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
+
+/** Plain data. State is copied; objects' values, which nobody changes, are not. */
+export interface NodeSnapshot {
+  readonly executor: ExecutorSnapshot;
+  readonly gate: GateSnapshot;
+  readonly junction: unknown;
+}
+
+/** One filter, fusion or actuator: inlets, then a junction if there are several, a gate, the operator, ports. */
+export class NodeRuntime {
+  readonly node: WorkflowNode;
+  /** One for each input. They may be used before `open`, and what they are given waits. */
+  readonly inlets: readonly Inlet[];
+  behavior: Behavior;
+  private readonly environment: Environment;
+  private readonly reporter: Reporter;
+  private readonly stamper: Stamper;
+  private readonly ports: Ports;
+  private readonly meter: Meter;
+  private readonly executor: Executor;
+  private readonly gate: Gate;
+  private readonly junction: Junction | undefined;
+  private opened = false;
+  private reopening: Eventually = undefined;
+
+  constructor(node: WorkflowNode, behavior: Behavior, environment: Environment) {
+    this.node = node;
+    this.behavior = behavior;
+    this.environment = environment;
+    this.reporter = new Reporter(node.name, environment);
+    this.stamper = new Stamper(node, environment.clock, this.reporter);
+    this.ports = new Ports(portNamesOf(node), this.stamper);
+    this.meter = new Meter(environment.clock);
+    const setup = this.executorSetup();
+    this.executor = environment.createExecutor?.(setup) ?? new LocalExecutor(setup);
+    this.gate = new Gate(this.executor, node.queue, environment, this.reporter);
+    if (node.fusion) {
+      this.junction = new FusionJunction(node.inputs, node.fusion, this.gate, environment, this.reporter);
+    } else if (node.inputs.length > 1)
+      this.junction = new Merge(node, this.gate, environment.mode, this.reporter);
+    this.inlets = this.junction?.inlets ?? [this.gate];
+    (this.junction ?? this.stamper).setRules(behavior.rules);
+  }
+
+  /** The main port ends, for an actuator too, when the node has dealt with all its input. */
+  outlet(port: string): Outlet {
+    const { junction } = this;
+    if (port === UNMATCHED_PORT && junction instanceof FusionJunction) return junction.unmatchedOutlet;
+    return this.ports.named(port);
+  }
+
+  open(): Eventually {
+    this.opened = true;
+    return andThen(this.executor.open(this.behavior.params), () => this.gate.resume());
+  }
+
+  /** Whatever has not been dealt with is counted as dropped. */
+  close(): Eventually {
+    this.junction?.close();
+    this.gate.abandon();
+    const closed = andThen(this.reopening, () => this.executor.close());
+    return andThen(closed, () => this.executor.dispose?.());
+  }
+
+  /** Takes effect between two objects, and loses none. */
+  setBehavior(behavior: Behavior): void {
+    this.gate.whenQuiet(() => {
+      const reopens =
+        this.opened && needsReopening(this.node.operator, this.behavior.params, behavior.params);
+      this.behavior = behavior;
+      (this.junction ?? this.stamper).setRules(behavior.rules);
+      if (reopens) this.reopen();
+      else this.executor.adjust(behavior.params);
+    });
+  }
+
+  /** Has every call timed, and given to `listener`. */
+  measure(listener: ((measurement: Measurement) => void) | undefined): void {
+    this.meter.listener = listener;
+    this.executor.measuresAll = listener !== undefined;
+  }
+
+  /** The least progress, not yet reached, at which this node would do something. */
+  neededProgress(): Micros {
+    return Math.min(this.executor.neededProgress(), this.junction?.neededProgress() ?? Infinity);
+  }
+
+  /** Calls back between two calls of the operator: at once, unless an async one is under way. */
+  whenQuiet(callback: () => void): void {
+    this.gate.whenQuiet(callback);
+  }
+
+  /** Exact within `whenQuiet`, provided that no call to one of the inlets is on the stack. */
+  snapshot(): NodeSnapshot {
+    const executor = copyState(this.executor.snapshot());
+    return { executor, gate: this.gate.snapshot(), junction: this.junction?.snapshot() };
+  }
+
+  /** For a node that has been given nothing yet. Best called before `open`. */
+  restore({ executor, gate, junction }: NodeSnapshot): void {
+    this.executor.restore(copyState(executor));
+    this.gate.restore(gate);
+    this.junction?.restore(junction);
+  }
+
+  stats(): NodeStats {
+    const { gate, junction, reporter } = this;
+    const fusion = junction instanceof FusionJunction ? junction.stats() : undefined;
+    const acts = this.node.operator?.role === "actuator";
+    const dropped = Object.fromEntries(reporter.dropped);
+    const ports = { ...this.ports.counts(), ...(fusion && { [UNMATCHED_PORT]: fusion.unmatched }) };
+    const beforeOperator = fusion ? gate : (junction ?? gate);
+    const waiting = gate.queued + (fusion ? 0 : (junction?.held ?? 0));
+    return {
+      role: acts ? "actuator" : fusion ? "fusion" : "filter",
+      behavior: this.behavior.name,
+      status: reporter.status,
+      received: (junction ?? gate).received,
+      // An actuator may find that it has lost an object only after the call that took it.
+      emitted: acts ? Math.max(0, beforeOperator.received - totalOf(dropped) - waiting) : totalOf(ports),
+      ports,
+      filtered: acts ? 0 : this.executor.filtered,
+      dropped,
+      queued: gate.queued + (junction?.held ?? 0),
+      fusion,
+      busyMs: this.meter.busyMs,
+      delayMs: this.meter.delayMs,
+    };
+  }
+
+  private reopen(): void {
+    this.gate.pause();
+    const cycle = (): Eventually => andThen(this.executor.close(), () => this.open());
+    this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => this.reporter.fail(error)));
+  }
+
+  private executorSetup(): ExecutorSetup {
+    const { name, operator, use, modulePath, thread, concurrency } = this.node;
+    const { mode, clock } = this.environment;
+    return {
+      name,
+      operator: (operator ?? PASS_ON) as ProcessorSpec,
+      use,
+      modulePath,
+      thread,
+      concurrency,
+      mode,
+      clock,
+      voice: this.reporter,
+      ports: this.ports,
+      onSettled: () => this.gate.drain(),
+      onTimerSet: () => this.environment.wake(),
+      onMeasured: (value, header, busy) => {
+        this.meter.add(value, header, busy);
+        this.gate.spend(busy);
+        if (header.trace && operator?.role === "actuator") {
+          this.environment.report({ type: "trace", node: name, stamps: addStamp(name, header, clock) ?? [] });
+        }
+      },
+    };
+  }
+}
+
+function copyState({ keys, reached }: ExecutorSnapshot): ExecutorSnapshot {
+  return { keys: keys.map((record) => ({ ...record, state: structuredClone(record.state) })), reached };
+}

@@ -1,0 +1,98 @@
+import { Deque } from "../../core/deque.ts";
+import { sizeOf } from "../../core/size.ts";
+import type { Header } from "../../core/stream.ts";
+import { formatDuration, type Micros } from "../../core/time.ts";
+import type { QueueSettings } from "../../workflow/graph.ts";
+import type { Environment } from "../environment.ts";
+import type { Voice } from "../reporter.ts";
+
+export interface Waiting {
+  readonly value: unknown;
+  readonly header: Header;
+}
+
+interface Entry extends Waiting {
+  readonly bytes: number;
+  readonly queuedAt: Micros;
+  /** The progress that had come before this object did. */
+  progress: Micros;
+}
+
+/** Objects that wait for an operator, within the node's bounds and by its overflow policy. */
+export class Queue {
+  private readonly entries = new Deque<Entry>();
+  private readonly settings: QueueSettings;
+  private readonly environment: Environment;
+  private readonly voice: Voice;
+  private readonly blocks: boolean;
+  private readonly maxAge: Micros | undefined;
+  private bytes = 0;
+  private holding = false;
+
+  constructor(settings: QueueSettings, environment: Environment, voice: Voice) {
+    this.settings = settings;
+    this.environment = environment;
+    this.voice = voice;
+    const recorded = environment.mode === "recorded";
+    this.blocks = recorded || settings.overflow === "block";
+    this.maxAge = recorded ? undefined : settings.maxAge;
+  }
+
+  get length(): number {
+    return this.entries.length;
+  }
+
+  add(value: unknown, header: Header, progress: Micros): void {
+    const bytes = sizeOf(value);
+    this.dropStale();
+    while (!this.blocks && this.length > 0 && !this.fits(1, bytes)) {
+      const { overflow } = this.settings;
+      this.voice.drop("overflow", `It cannot keep up, and its queue is full (${overflow}).`);
+      if (overflow === "drop-newest") return;
+      this.remove();
+    }
+    const queuedAt = this.maxAge === undefined ? 0 : this.environment.clock.now();
+    this.entries.push({ value, header, bytes, queuedAt, progress });
+    this.bytes += bytes;
+    if (this.blocks && !this.holding && !this.fits(1, 1)) {
+      this.holding = true;
+      this.environment.pressure.hold();
+    }
+  }
+
+  /** The oldest object that is still fresh, left in the queue. */
+  peek(): Readonly<Entry> | undefined {
+    this.dropStale();
+    return this.entries.at(0);
+  }
+
+  remove(): void {
+    this.bytes -= this.entries.shift()?.bytes ?? 0;
+    // Waiting until it is half empty spares the sensors a stop and a start for each object.
+    if (this.holding && this.fits(this.length, this.bytes)) {
+      this.holding = false;
+      this.environment.pressure.release();
+    }
+  }
+
+  forgetProgress(): void {
+    for (const entry of this.entries) entry.progress = -Infinity;
+  }
+
+  contents(): (Waiting & { readonly progress: Micros })[] {
+    return [...this.entries].map(({ value, header, progress }) => ({ value, header, progress }));
+  }
+
+  private fits(objects: number, bytes: number): boolean {
+    return this.length + objects <= this.settings.size && this.bytes + bytes <= this.settings.bytes;
+  }
+
+  private dropStale(): void {
+    if (this.maxAge === undefined) return;
+    const oldest = this.environment.clock.now() - this.maxAge;
+    while ((this.entries.at(0)?.queuedAt ?? Infinity) < oldest) {
+      this.voice.drop("too-old", `It cannot keep up: objects waited over ${formatDuration(this.maxAge)}.`);
+      this.remove();
+    }
+  }
+}

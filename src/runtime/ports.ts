@@ -1,0 +1,44 @@
+import { MAIN_PORT } from "../core/stream.ts";
+import { suggest } from "../core/suggest.ts";
+import type { Micros } from "../core/time.ts";
+import type { WorkflowNode } from "../workflow/graph.ts";
+import { type HeaderStamper, Outlet } from "./outlet.ts";
+
+/** The ports that a node's operator has under any of its behaviors. */
+export function portNamesOf({ operator, behaviors }: WorkflowNode): string[] {
+  const named = behaviors.flatMap(({ params }) => Object.keys(operator?.ports?.(params) ?? {}));
+  return [...new Set([MAIN_PORT, ...named])];
+}
+
+/** An operator's outlets, which share their progress. */
+export class Ports {
+  readonly main: Outlet;
+  private readonly outlets: ReadonlyMap<string, Outlet>;
+
+  constructor(names: readonly string[], stamper?: HeaderStamper) {
+    this.outlets = new Map(names.map((name) => [name, new Outlet(stamper)]));
+    this.main = this.named(MAIN_PORT);
+  }
+
+  named(port: string): Outlet {
+    const outlet = this.outlets.get(port);
+    if (!outlet) throw new Error(`There is no port "${port}". ${suggest(port, [...this.outlets.keys()])}`);
+    return outlet;
+  }
+
+  advance(time: Micros): void {
+    for (const outlet of this.outlets.values()) outlet.advance(time);
+  }
+
+  rewind(time: Micros): void {
+    for (const outlet of this.outlets.values()) outlet.rewind(time);
+  }
+
+  end(): void {
+    for (const outlet of this.outlets.values()) outlet.end();
+  }
+
+  counts(): Record<string, number> {
+    return Object.fromEntries([...this.outlets].map(([name, outlet]) => [name, outlet.sent]));
+  }
+}

@@ -1,0 +1,197 @@
+import type { LiveSensorContext } from "../../core/context.ts";
+import { type Timing, timingOf } from "../../core/operator.ts";
+import { sizeOf } from "../../core/size.ts";
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import type { Behavior } from "../../workflow/graph.ts";
+import { andThen, type Eventually, guarded } from "../eventually.ts";
+import { needsReopening } from "../params-change.ts";
+import { type Feed, type FeedHost, OBJECTS_PER_PROGRESS } from "./feed.ts";
+import type { Sensor } from "./sensor.ts";
+import { StampGuard } from "./stamp-guard.ts";
+
+const DEFAULT_LATENESS = 100 * MILLISECOND;
+/** A sensor whose clock is this near ours is taken to show the time of day. */
+const SAME_CLOCK = 60 * SECOND;
+
+/** Runs a sensor that emits by itself, and keeps its progress moving while it is silent. */
+export class LiveFeed implements Feed {
+  readonly sensors: readonly Sensor[];
+  finished = false;
+  private readonly sensor: Sensor;
+  private readonly host: FeedHost;
+  private readonly timing: Timing;
+  private readonly guard: StampGuard | undefined;
+  private readonly stampLateness: Micros;
+  /** Objects that are stamped on arrival cannot be late, so this is 0 until the sensor gives a time. */
+  private lateness: Micros;
+  /** What is emitted before the run begins, while other sensors are still opening. */
+  private early: (() => void)[] | undefined = [];
+  private opening = 0;
+  private reopening: Eventually = undefined;
+  private newest: Micros = -Infinity;
+  private sinceProgress = 0;
+  private recentNow: Micros = 0;
+  private readonly whileBlocked = { objects: 0, bytes: 0 };
+
+  constructor(sensor: Sensor, host: FeedHost) {
+    this.sensor = sensor;
+    this.sensors = [sensor];
+    this.host = host;
+    this.timing = timingOf(sensor.operator, sensor.params);
+    const { lateness } = sensor.params;
+    this.stampLateness = typeof lateness === "number" ? lateness : DEFAULT_LATENESS;
+    this.lateness = this.timing === "stamped" ? this.stampLateness : 0;
+    this.guard = this.timing === "stamped" ? this.createGuard() : undefined;
+  }
+
+  get showsTimeOfDay(): boolean {
+    return this.timing === "arrival" || Math.abs(this.guard?.offset ?? Infinity) < SAME_CLOCK;
+  }
+
+  open(): Eventually {
+    const opening = ++this.opening;
+    // What an operator does after it was closed is of no account.
+    const current = (): boolean => opening === this.opening;
+    const context: LiveSensorContext = Object.assign(this.sensor.createContext(), {
+      emit: (value: unknown, time?: Micros, port?: string) => !current() || this.emit(value, time, port),
+      ready: () => this.ready(),
+      end: () => (current() ? this.finish() : undefined),
+    });
+    return this.sensor.operator.listen?.(context);
+  }
+
+  begin(): void {
+    const { early } = this;
+    this.early = undefined;
+    for (const emit of early ?? []) emit();
+  }
+
+  emit(value: unknown, time?: Micros, port?: string): boolean {
+    const { sensor } = this;
+    const { pressure } = sensor.environment;
+    if (this.finished || value === undefined) return true;
+    if (time !== undefined && !(Math.abs(time) <= Number.MAX_SAFE_INTEGER)) {
+      sensor.voice.drop("bad-time", `${String(time)} is not a time in microseconds.`);
+    } else if (this.timing === "driven") this.emitDriven(value, time, port);
+    else if (this.hasRoomFor(value)) {
+      const now = sensor.clock.now();
+      if (this.early) this.early.push(() => this.emitLive(value, time, port, now));
+      else this.emitLive(value, time, port, now);
+    }
+    if (this.sinceProgress++ === 0) this.host.wake();
+    else if (this.sinceProgress > OBJECTS_PER_PROGRESS) this.host.settle();
+    return !pressure.full;
+  }
+
+  ready(): Promise<void> {
+    return new Promise((resolve) => this.sensor.environment.pressure.whenRelieved(resolve));
+  }
+
+  setBehavior(_sensor: Sensor, behavior: Behavior): void {
+    const { sensor } = this;
+    const reopens = !this.finished && needsReopening(sensor.operator, sensor.params, behavior.params);
+    sensor.setBehavior(behavior);
+    if (!reopens) return;
+    const cycle = (): Eventually => {
+      this.opening++;
+      return andThen(sensor.close(), () => (this.finished ? undefined : this.open()));
+    };
+    this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => sensor.voice.fail(error)));
+  }
+
+  finish(): void {
+    if (this.finished) return;
+    this.finished = true;
+    if (this.early) this.early.push(() => this.guard?.end());
+    else this.guard?.end();
+    this.host.wake();
+  }
+
+  close(): Eventually {
+    this.finish();
+    return andThen(this.reopening, () => this.sensor.close());
+  }
+
+  catchUp(now: Micros): void {
+    this.sinceProgress = 0;
+    this.guard?.review(now);
+    const offset = this.offset();
+    this.sensor.ports.advance(offset === undefined ? this.newest : Math.floor(now + offset) - this.lateness);
+  }
+
+  whenProgressReaches(time: Micros): Micros {
+    const offset = this.offset();
+    return offset === undefined || time <= this.sensor.progress
+      ? Infinity
+      : Math.ceil(time + this.lateness - offset);
+  }
+
+  nextDeadline(): Micros {
+    return this.guard?.deadline ?? Infinity;
+  }
+
+  /** The sensor's time less ours. One that has yet to speak is presumed to share the others' clock. */
+  private offset(): Micros | undefined {
+    if (this.timing === "driven") return undefined;
+    if (!this.guard) return 0;
+    return this.guard.offset ?? (this.host.usesTimeOfDay() ? 0 : undefined);
+  }
+
+  private emitLive(value: unknown, time: Micros | undefined, port: string | undefined, now: Micros): void {
+    if (time !== undefined) this.lateness = this.stampLateness;
+    const stamp = Math.floor(time ?? now + (this.guard?.offset ?? 0));
+    if (this.guard) this.guard.offer({ value, time: stamp, port, arrivedAt: now });
+    else this.sensor.send(value, stamp, now, port);
+  }
+
+  private emitDriven(value: unknown, time: Micros | undefined, port: string | undefined): void {
+    const { sensor } = this;
+    if (time === undefined || Math.floor(time) < this.newest) {
+      const what =
+        time === undefined ? "has no time" : `has the time ${time}, which is before ${this.newest}`;
+      sensor.voice.drop(
+        "out-of-order",
+        `An object ${what}. Input that is not live needs times that never fall.`,
+      );
+      return;
+    }
+    this.newest = Math.floor(time);
+    if (this.sinceProgress === 0) this.recentNow = sensor.clock.now();
+    if (this.early) this.sendWhenBegun(value, this.newest, port);
+    else sensor.send(value, this.newest, this.recentNow, port);
+  }
+
+  private sendWhenBegun(value: unknown, time: Micros, port: string | undefined): void {
+    this.early?.push(() => this.sensor.send(value, time, this.recentNow, port));
+  }
+
+  /** A sensor that cannot pause, such as a UDP socket, may overrun a `block` queue by its own queue's bound. */
+  private hasRoomFor(value: unknown): boolean {
+    const { whileBlocked, sensor } = this;
+    if (!sensor.environment.pressure.full) {
+      whileBlocked.objects = whileBlocked.bytes = 0;
+      return true;
+    }
+    whileBlocked.bytes += sizeOf(value);
+    if (++whileBlocked.objects <= sensor.node.queue.size && whileBlocked.bytes <= sensor.node.queue.bytes)
+      return true;
+    sensor.voice.drop("blocked", "A queue that blocks is full, and this sensor cannot pause.");
+    return false;
+  }
+
+  private createGuard(): StampGuard {
+    const { sensor } = this;
+    return new StampGuard(
+      {
+        get progress(): Micros {
+          return sensor.progress;
+        },
+        accept: ({ value, time, arrivedAt, port }) => sensor.send(value, time, arrivedAt, port),
+        rewind: (time) => sensor.ports.rewind(time),
+        stray: (message) => sensor.voice.drop("stray", message),
+        warn: (message) => sensor.voice.warn(message),
+      },
+      this.stampLateness,
+    );
+  }
+}
