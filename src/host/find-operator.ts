@@ -44,7 +44,10 @@ async function resolvePackage(use: string, folder: string): Promise<string | und
 }
 
 /** Finds what `use` names among the built-ins, the files around `folder` and the packages installed there. */
-export async function findOperator(use: string, folder: string): Promise<OperatorAnswer> {
+export async function findOperator(
+  use: string,
+  folder: string,
+): Promise<Exclude<OperatorAnswer, "elsewhere">> {
   if (BUILT_INS.has(use)) return findAmong(BUILT_INS, use);
   const path = resolve(folder, use);
   const isPath = use.startsWith(".") || isAbsolute(use);

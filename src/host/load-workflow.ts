@@ -1,11 +1,11 @@
-import { createReadStream } from "node:fs";
+import { accessSync, constants, createReadStream } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
 import { decodeText } from "../connectors/text.ts";
-import { MistakeError, messageOf } from "../core/errors.ts";
+import { type Diagnostic, MistakeError, messageOf } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import { type CheckOptions, checkWorkflow, type OperatorAnswer, usesOf } from "../workflow/check.ts";
 import type { WorkflowDefinition } from "../workflow/definition.ts";
-import type { Workflow } from "../workflow/graph.ts";
+import type { Workflow, WorkflowNode } from "../workflow/graph.ts";
 import { LIMITS } from "../workflow/limits.ts";
 import { applyOverrides } from "../workflow/overrides.ts";
 import { parseWorkflow, tooLarge } from "../workflow/parse.ts";
@@ -15,6 +15,8 @@ import { findOperator, suggestFile } from "./find-operator.ts";
 export interface LoadOptions {
   /** Settings laid over the file's, each as `NODE.PARAM=VALUE`. */
   readonly set?: readonly string[];
+  /** Makes it a mistake if a file that a node reads is missing here. Planning and replaying need none. */
+  readonly checkFiles?: boolean;
   /** What `${NAME}` reads, if not the process's environment. */
   readonly env?: Environment;
 }
@@ -40,6 +42,23 @@ function unreadable(file: string, error: unknown): MistakeError {
     "Check the path.",
   ];
   return new MistakeError({ message, hint, location: { file } });
+}
+
+/** A node with a `where` reads its files on some other peer. */
+function checkReadable(grant: string, { where }: WorkflowNode): Diagnostic | undefined {
+  if (!grant.startsWith("read:") || where !== undefined) return undefined;
+  const path = grant.slice("read:".length);
+  try {
+    accessSync(path, constants.R_OK);
+    return undefined;
+  } catch (error) {
+    if (ownMember(error, "code") === "EACCES")
+      return { message: `You may not read ${path}.`, hint: "Check its permissions." };
+    return {
+      message: `There is no file ${path}.`,
+      hint: suggestFile(path) ?? "Paths start from the workflow's folder.",
+    };
+  }
 }
 
 /** Read as a stream, because a pipe or a device does not tell its size. */
@@ -74,12 +93,17 @@ async function scopeFor(
 }
 
 /** Reads and checks a workflow file, and loads its modules. Throws a `MistakeError` with all that is wrong. */
-export async function loadWorkflow(path: string, { set = [], env }: LoadOptions = {}): Promise<Workflow> {
+export async function loadWorkflow(path: string, options: LoadOptions = {}): Promise<Workflow> {
+  const { set = [], env, checkFiles } = options;
   const folder = dirname(resolve(path));
   const parsed = parseWorkflow(await readWorkflowText(path), path);
   const scope = await scopeFor(parsed.definition, folder, env);
   const { definition, locate, mistakes } = applyOverrides(parsed, set, scope.findOperator);
-  return { ...checkWorkflow(definition, { ...scope, locate, mistakes, name: parse(path).name }), folder };
+  const checkAccess = checkFiles ? checkReadable : undefined;
+  return {
+    ...checkWorkflow(definition, { ...scope, locate, mistakes, checkAccess, name: parse(path).name }),
+    folder,
+  };
 }
 
 /** Checks a workflow that a program has put together. Throws a `MistakeError` with all that is wrong. */

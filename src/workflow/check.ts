@@ -2,6 +2,7 @@ import type { Diagnostic } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import { suggest } from "../core/suggest.ts";
 import { isRecord, ownMember } from "../core/value-path.ts";
+import { type AccessCheck, checkAccess } from "./access.ts";
 import type { WorkflowDefinition } from "./definition.ts";
 import type { Workflow } from "./graph.ts";
 import { FORMAT_VERSION, WORKFLOW_KEYS } from "./keys.ts";
@@ -22,12 +23,16 @@ export interface CheckOptions extends NodeScope {
   readonly locate?: Locator;
   /** Those found earlier, to be reported with the rest. */
   readonly mistakes?: readonly Diagnostic[];
+  readonly checkAccess?: AccessCheck;
 }
 
 const NODES_EXAMPLE = "nodes: { tick: { use: timer }, out: { use: log-out, from: tick } }";
 
 /** Answers `findOperator` from a table, with a suggestion for a name that is not in it. */
-export function findAmong(operators: ReadonlyMap<string, Operator>, use: string): OperatorAnswer {
+export function findAmong(
+  operators: ReadonlyMap<string, Operator>,
+  use: string,
+): Exclude<OperatorAnswer, "elsewhere"> {
   const operator = operators.get(use);
   if (operator) return { operator };
   const likely = suggest(use, [...operators.keys()]);
@@ -91,6 +96,7 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
   }
   const ordered = orderNodes(drafts);
   checkWiring(ordered, drafts);
+  checkAccess(ordered, options.checkAccess);
   const goal = readGoal(written.goal, root.at("goal"), [...drafts.keys()]);
   const name = readText(written.name, root.at("name")) ?? options.name ?? "workflow";
   mistakes.throwIfAny();

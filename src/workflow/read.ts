@@ -1,3 +1,4 @@
+import { hidePasswords } from "../core/redact.ts";
 import { suggest } from "../core/suggest.ts";
 import { parseDuration } from "../core/time.ts";
 import { isRecord, setMember } from "../core/value-path.ts";
@@ -13,7 +14,7 @@ export function describe(value: unknown): string {
   if (typeof value === "object") return "a map";
   if (typeof value === "function") return "a function";
   if (typeof value !== "string") return String(value);
-  const text = value.replace(/(\/\/[^/:@]*:).*@/, "$1***@");
+  const text = hidePasswords(value.slice(0, 2_000));
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 

@@ -1,3 +1,67 @@
 import type { Command } from "commander";
+import { type Diagnostic, formatDiagnostic, MistakeError } from "../../core/errors.ts";
+import type { Workflow } from "../../workflow/graph.ts";
+import { printJson, say } from "../output.ts";
+import { STARTER_FILE } from "./init.ts";
 
-export function addCheckCommand(_program: Command): void {}
+/** Enough to settle most goals, and little enough that checking stays quick. */
+const PLANNING_BUDGET = 2_000_000;
+
+interface Options {
+  readonly set?: string[];
+  readonly json?: boolean;
+}
+
+/** Planning also finds mistakes of its own, such as a loop that never settles. */
+async function warningsFor(workflow: Workflow): Promise<Diagnostic[]> {
+  const { planWorkflow } = await import("../../planner/plan.ts");
+  const plan = planWorkflow(workflow, { budget: PLANNING_BUDGET, tolerateLoops: true });
+  const warnings: Diagnostic[] = workflow.nodes
+    .filter(({ operator, inputs }) => !operator && inputs.length === 0)
+    .map(({ name, location }) => ({
+      message: `Warning: "${name}" has neither "use" nor "from", so the workflow can be planned but not run.`,
+      location,
+    }));
+  if (plan.status === "infeasible" && plan.unmeasured.length === 0) {
+    const hint = '"tutti plan" shows the closest, which is what "tutti run" would use.';
+    warnings.push({ message: "Warning: no plan meets the goal.", hint, location: workflow.goalLocation });
+  }
+  return warnings;
+}
+
+function flatten({ message, hint, location }: Diagnostic): object {
+  return { ...location, message, hint };
+}
+
+async function check(file: string, { set, json }: Options): Promise<void> {
+  const { loadWorkflow } = await import("../../host/load-workflow.ts");
+  try {
+    const workflow = await loadWorkflow(file, { set, checkFiles: true });
+    const warnings = await warningsFor(workflow);
+    const { name, nodes } = workflow;
+    if (json)
+      printJson({ valid: true, name, nodes: nodes.length, mistakes: [], warnings: warnings.map(flatten) });
+    else {
+      for (const warning of warnings) say(formatDiagnostic(warning));
+      say(`${file} is valid: ${nodes.length} ${nodes.length === 1 ? "node" : "nodes"}.`);
+    }
+  } catch (error) {
+    if (json && error instanceof MistakeError)
+      printJson({ valid: false, mistakes: error.diagnostics.map(flatten), warnings: [] });
+    throw error;
+  }
+}
+
+export function addCheckCommand(program: Command): void {
+  program
+    .command("check")
+    .description("find the mistakes in a workflow, without running it")
+    .argument("[flow]", "the workflow file", STARTER_FILE)
+    .option(
+      "--set <NODE.PARAM=VALUE>",
+      "override a parameter (repeatable)",
+      (setting, earlier: string[] = []) => [...earlier, setting],
+    )
+    .option("--json", "print the result as JSON")
+    .action(check);
+}
