@@ -1,0 +1,47 @@
+import Papa from "papaparse";
+import { looksLikeDate } from "./dates.ts";
+import { plainNumber } from "./numbers.ts";
+
+/** A space stands for any run of spaces and tabs. Earlier ones win a tie. */
+export const DELIMITERS = ["\t", ";", ",", "|", " "] as const;
+export type Delimiter = (typeof DELIMITERS)[number];
+
+const SPACED_CELL = /"([^"]*(?:""[^"]*)*)"(?!\S)|\S+/g;
+const parsers = new Map<Delimiter, Papa.Parser>();
+
+/** Splits one row into trimmed cells. Gives nothing while a quote is still open. */
+export function splitCells(row: string, delimiter: Delimiter): string[] | undefined {
+  if (delimiter === " ") {
+    return Array.from(row.matchAll(SPACED_CELL), ([cell, inside]) => inside?.replaceAll('""', '"') ?? cell);
+  }
+  if (!row.includes('"')) return row.split(delimiter).map((cell) => cell.trim());
+  const parser = parsers.get(delimiter) ?? new Papa.Parser({ delimiter, newline: "\n" });
+  parsers.set(delimiter, parser);
+  const { data, errors } = parser.parse(
+    closeUpQuotes(row.trim() === row ? row : trimSpaces(row), delimiter),
+    0,
+    false,
+  );
+  if (data.length !== 1 || errors.length > 0) return undefined;
+  return (data[0] as string[]).map((cell) => cell.trim());
+}
+
+function trimSpaces(row: string): string {
+  let end = row.length;
+  while (row[end - 1] === " ") end--;
+  return row.slice(0, end).replace(/^ +/, "");
+}
+
+/** People type a space after each comma, and the parser would then take an opening quote for text. */
+function closeUpQuotes(row: string, delimiter: Delimiter): string {
+  if (!row.includes(' "')) return row;
+  return row
+    .split('"')
+    .map((part, index) => (index % 2 === 0 && part.trimEnd().endsWith(delimiter) ? part.trimEnd() : part))
+    .join('"');
+}
+
+/** Whether a cell is a number or a date, as names in a header seldom are. */
+export function isReading(cell: string): boolean {
+  return /\d/.test(cell) && (plainNumber(cell, true) !== undefined || looksLikeDate(cell));
+}

@@ -1,0 +1,97 @@
+import type { Micros } from "../../../core/time.ts";
+
+const [PLUS, COMMA, MINUS, POINT, ZERO] = [0x2b, 0x2c, 0x2d, 0x2e, 0x30];
+/** Up to this many digits, and their power of ten, are exact in a double. */
+const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+
+const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const INTEGER = /^[+-]?\d+$/;
+const COMMA_NUMBER = /^[+-]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f']\d{3})+),\d+(?:e[+-]?\d+)?$/i;
+const GROUPED_NUMBER = /^[+-]?\d{1,3}(?:[, \u00a0\u202f']\d{3})+\.\d+$/;
+const MISSING = /^(?:|-+|\?|na|#?n\/a|[+-]?nan|null|nil|none|undefined|unavailable|unknown|missing)$/i;
+
+/** Whether a cell says that there is no reading. */
+export function isMissing(cell: string): boolean {
+  return MISSING.test(cell);
+}
+
+export function hasDecimalComma(cell: string): boolean {
+  return COMMA_NUMBER.test(cell);
+}
+
+/** The cell as a program would write it, if it is a number at all. */
+export function plainNumber(cell: string, decimalComma: boolean): string | undefined {
+  if (NUMBER.test(cell)) return cell;
+  if (cell.startsWith("−")) return plainNumber(`-${cell.slice(1)}`, decimalComma);
+  if (decimalComma && COMMA_NUMBER.test(cell)) return cell.replace(/[^\d,e+-]/gi, "").replace(",", ".");
+  return GROUPED_NUMBER.test(cell) ? cell.replace(/[^\d.+-]/g, "") : undefined;
+}
+
+/** A number, or its own digits where a double would lose some: a long integer, or leading zeros. */
+export function numberOrDigits(plain: string): number | string {
+  const number = Number(plain);
+  if (!Number.isFinite(number)) return plain;
+  if (!INTEGER.test(plain)) return number;
+  const fits = Number.isSafeInteger(number) || /^[+-]?9007199254740992$/.test(plain);
+  return fits && !/^[+-]?0\d/.test(plain) ? number : plain;
+}
+
+/** Reads a decimal such as `-12.5` in place. Gives NaN for anything else, which needs a closer look. */
+export function quickNumber(text: string, start: number, end: number): number {
+  const isNegative = text.charCodeAt(start) === MINUS;
+  const first = isNegative ? start + 1 : start;
+  let digits = 0;
+  let point = -1;
+  for (let at = first; at < end; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+    else if (digit === POINT - ZERO && point < 0) point = at;
+    else return Number.NaN;
+  }
+  if (point < 0) {
+    const isPadded = end - first > 1 && text.charCodeAt(first) === ZERO;
+    if (end <= first || isPadded || digits > Number.MAX_SAFE_INTEGER) return Number.NaN;
+    return isNegative ? -digits : digits;
+  }
+  if (end - first === 1) return Number.NaN;
+  const places = end - point - 1;
+  if (digits > Number.MAX_SAFE_INTEGER || places > EXACT_DIGITS) return Number(text.slice(start, end));
+  // One division of two exact numbers rounds correctly.
+  return (isNegative ? -digits : digits) / (POWERS_OF_TEN[places] as number);
+}
+
+/**
+ * The decimal written between `start` and `end`, times ten to the power `shift`, rounded down. It works on the
+ * digits, since a double cannot hold a time in nanoseconds. NaN if it is no number, or too large.
+ */
+export function exactMicros(text: string, start: number, end: number, shift: number): Micros {
+  const sign = text.charCodeAt(start);
+  const first = sign === MINUS || sign === PLUS ? start + 1 : start;
+  let point = -1;
+  let last = first;
+  for (; last < end; last++) {
+    const code = text.charCodeAt(last);
+    if (code >= ZERO && code <= ZERO + 9) continue;
+    if ((code !== POINT && code !== COMMA) || point >= 0) break;
+    point = last;
+  }
+  if (last - first <= (point < 0 ? 0 : 1)) return Number.NaN;
+  let wanted = (point < 0 ? last : point) - first + shift;
+  if (last < end) {
+    const exponent = text.slice(last, end);
+    if (!/^e[+-]?\d{1,3}$/i.test(exponent)) return Number.NaN;
+    wanted += Number(exponent.slice(1));
+  }
+  let micros = 0;
+  let hasRemainder = false;
+  for (let at = first; at < last; at++) {
+    if (at === point) continue;
+    const digit = text.charCodeAt(at) - ZERO;
+    if (wanted-- > 0) micros = micros * 10 + digit;
+    else if (digit > 0) hasRemainder = true;
+  }
+  for (; wanted > 0; wanted--) micros *= 10;
+  if (micros > Number.MAX_SAFE_INTEGER) return Number.NaN;
+  return sign === MINUS ? 0 - micros - (hasRemainder ? 1 : 0) : micros;
+}

@@ -1,0 +1,230 @@
+import { splitCells } from "./cells.ts";
+import { type Column, columnIndex, type RowOptions, type RowParser, type RowSink } from "./format.ts";
+import { isBlank, isComment, LONGEST_LINE, OVERLONG_MARK, OVERLONG_PROBLEM, quoted } from "./lines.ts";
+import { isMissing, numberOrDigits, plainNumber, quickNumber } from "./numbers.ts";
+import type { TableLayout } from "./table-layout.ts";
+
+/** A quote that is still open after this many lines was a stray one. */
+const MOST_LINES_IN_ROW = 200;
+const [SPACE, HASH, PERCENT] = [0x20, 0x23, 0x25];
+
+export interface Table {
+  readonly layout: TableLayout;
+  readonly columns: readonly Column[];
+  readonly decimalComma: boolean;
+}
+
+/** Mends what the layout expects of a row: a date split from its time, or no delimiter at the end. */
+export function fitCells(cells: string[], { splitDate, written }: TableLayout): string[] {
+  if (splitDate !== undefined && cells.length === written.length + 1) {
+    cells.splice(splitDate, 2, `${cells[splitDate]} ${cells[splitDate + 1]}`);
+  }
+  if (cells.length === written.length - 1 && written.at(-1) === "" && written.some(Boolean)) cells.push("");
+  return cells;
+}
+
+/** Turns lines into rows. Plain rows are read in place, and any other is split into cells first. */
+export class TableParser implements RowParser {
+  private readonly table: Table;
+  private readonly options: RowOptions;
+  private readonly sink: RowSink;
+  private readonly names: readonly string[];
+  private readonly emptyRow: Record<string, unknown>;
+  /** Columns with words and, so far, no numbers. In these, `none` is a word like any other. */
+  private readonly isText: Uint8Array;
+  /** Columns that only a delimiter at the edge of each line makes. They appear if they hold something. */
+  private readonly isPadding: readonly boolean[];
+  private readonly valueColumn: number;
+  private readonly timeColumn: number;
+  private readonly readsInPlace: boolean;
+  /** The start and end of each field of the row in hand. */
+  private readonly bounds: Int32Array;
+  private line = 0;
+  /** The lines of a row whose quote is still open. */
+  private open: string[] = [];
+
+  constructor(table: Table, options: RowOptions, sink: RowSink) {
+    const { columns, layout, decimalComma } = table;
+    this.table = table;
+    this.options = options;
+    this.sink = sink;
+    this.names = columns.map(({ name }) => name);
+    this.isText = Uint8Array.from(columns, ({ cells }) =>
+      Number(!cells.every(isMissing) && cells.every((cell) => plainNumber(cell, decimalComma) === undefined)),
+    );
+    this.isPadding = columns.map(
+      ({ isNamed, cells }) => layout.header !== undefined && !isNamed && cells.every((cell) => cell === ""),
+    );
+    this.emptyRow = Object.fromEntries(
+      this.names.filter((_, at) => !this.isPadding[at]).map((name) => [name, null]),
+    );
+    this.valueColumn = options.value === undefined ? -1 : columnIndex(columns, options.value);
+    this.timeColumn = options.time?.column ?? -1;
+    this.readsInPlace = options.time !== undefined && !options.time.second && layout.splitDate === undefined;
+    this.bounds = new Int32Array(2 * columns.length);
+  }
+
+  write(text: string): void {
+    let nextQuote = text.indexOf('"');
+    for (let start = 0, end = 0; start < text.length; start = end + 1) {
+      end = text.indexOf("\n", start);
+      const isQuoted = nextQuote >= 0 && nextQuote < end;
+      if (isQuoted) nextQuote = text.indexOf('"', end);
+      if (++this.line <= this.table.layout.skip) continue;
+      const isPlain = this.readsInPlace && !isQuoted && this.open.length === 0;
+      if (!isPlain || !this.readInPlace(text, start, end)) this.readLine(text.slice(start, end), this.line);
+    }
+  }
+
+  end(): void {
+    while (this.open.length > 0) this.giveUpQuote(this.line);
+  }
+
+  /** False where the row needs a closer look. */
+  private readInPlace(text: string, start: number, end: number): boolean {
+    const { bounds, names, timeColumn, options } = this;
+    const first = text.charCodeAt(start);
+    if (first === HASH || first === PERCENT || (first === SPACE && isComment(text.slice(start, end))))
+      return false;
+    const needed = options.timesOnly ? timeColumn + 1 : names.length;
+    const rest = this.findFields(text, start, end, needed);
+    if (rest < 0 || (rest <= end && !options.timesOnly)) return false;
+    const time = options.time?.read(
+      text,
+      bounds[2 * timeColumn] as number,
+      bounds[2 * timeColumn + 1] as number,
+    );
+    if (time === undefined || Number.isNaN(time)) return false;
+    this.sink.row(time, options.timesOnly ? undefined : this.valueInPlace(text));
+    return true;
+  }
+
+  /** Fills `bounds`. Gives where one more field would start, past `end` if there is none, or -1 for too few. */
+  private findFields(text: string, start: number, end: number, count: number): number {
+    const { bounds } = this;
+    const delimiter = this.table.layout.delimiter.charCodeAt(0);
+    let at = start;
+    for (let field = 0; field < count; field++) {
+      if (delimiter === SPACE) {
+        while (at < end && isGap(text.charCodeAt(at))) at++;
+        if (at >= end) return -1;
+        bounds[2 * field] = at;
+        while (at < end && !isGap(text.charCodeAt(at))) at++;
+      } else {
+        if (at > end) return -1;
+        while (text.charCodeAt(at) === SPACE) at++;
+        bounds[2 * field] = at;
+        while (at < end && text.charCodeAt(at) !== delimiter) at++;
+      }
+      bounds[2 * field + 1] = at++;
+    }
+    return at;
+  }
+
+  private valueInPlace(text: string): unknown {
+    const { names } = this;
+    if (this.valueColumn >= 0) return this.cellInPlace(text, this.valueColumn);
+    const row = { ...this.emptyRow };
+    for (let column = 0; column < names.length; column++) {
+      const cell = this.cellInPlace(text, column);
+      if (cell !== null || !this.isPadding[column]) row[names[column] as string] = cell;
+    }
+    return row;
+  }
+
+  private cellInPlace(text: string, column: number): unknown {
+    const start = this.bounds[2 * column] as number;
+    const end = this.bounds[2 * column + 1] as number;
+    const number = quickNumber(text, start, end);
+    if (Number.isNaN(number)) return this.cellValue(text.slice(start, end).trim(), column);
+    this.isText[column] = 0;
+    return number;
+  }
+
+  private cellValue(cell: string, column: number): unknown {
+    const plain = plainNumber(cell, this.table.decimalComma);
+    if (plain === undefined) return !this.isText[column] && isMissing(cell) ? null : cell;
+    this.isText[column] = 0;
+    return numberOrDigits(plain);
+  }
+
+  private readLine(text: string, line: number): void {
+    if (this.open.length > 0) this.continueQuote(text, line);
+    else if (text === OVERLONG_MARK) this.sink.unreadable(line, OVERLONG_PROBLEM);
+    else if (!isBlank(text) && !isComment(text)) {
+      const cells = splitCells(text, this.table.layout.delimiter);
+      if (cells) this.readCells(cells, line);
+      else this.open.push(text);
+    }
+  }
+
+  private continueQuote(text: string, line: number): void {
+    const { open, names } = this;
+    const { delimiter } = this.table.layout;
+    open.push(text);
+    const cells = text.includes('"') ? splitCells(open.join("\n"), delimiter) : undefined;
+    if (cells && fitCells(cells, this.table.layout).length === names.length) {
+      this.open = [];
+      this.readCells(cells, line - open.length + 1);
+      return;
+    }
+    // Live rows must not wait behind a stray quote.
+    const isNewRow = this.options.live && splitCells(text, delimiter)?.length === names.length;
+    const size = open.reduce((sum, { length }) => sum + length, 0);
+    if (cells || isNewRow || open.length > MOST_LINES_IN_ROW || size > LONGEST_LINE) this.giveUpQuote(line);
+  }
+
+  /** Loses only the line with the stray quote, and reads those after it again. */
+  private giveUpQuote(lastLine: number): void {
+    const rest = this.open.slice(1);
+    const line = lastLine - rest.length;
+    this.open = [];
+    this.sink.unreadable(line, "A quote is not closed where its cell ends.");
+    for (const [index, text] of rest.entries()) this.readLine(text, line + 1 + index);
+  }
+
+  private readCells(split: string[], line: number): void {
+    const { names, sink } = this;
+    const { layout } = this.table;
+    // Logs that were joined end to end repeat their header.
+    if (split.length === layout.header?.length && layout.header.every((name, at) => name === split[at]))
+      return;
+    const cells = fitCells(split, layout);
+    if (cells.length !== names.length) {
+      sink.unreadable(
+        line,
+        `The row has ${cells.length} field${cells.length === 1 ? "" : "s"}, not ${names.length}.`,
+      );
+      return;
+    }
+    let time = 0;
+    if (this.options.time) {
+      const { column, second, read } = this.options.time;
+      const written =
+        second?.join(cells[column] as string, cells[second.column] as string) ?? (cells[column] as string);
+      time = read(written, 0, written.length);
+      if (Number.isNaN(time)) {
+        sink.unreadable(
+          line,
+          `${quoted(written)} in column ${quoted(names[column] as string)} is not a time.`,
+        );
+        return;
+      }
+    }
+    sink.row(time, this.options.timesOnly ? undefined : this.valueOfCells(cells));
+  }
+
+  private valueOfCells(cells: readonly string[]): unknown {
+    if (this.valueColumn >= 0) return this.cellValue(cells[this.valueColumn] as string, this.valueColumn);
+    const row = { ...this.emptyRow };
+    for (const [column, name] of this.names.entries()) {
+      const cell = this.cellValue(cells[column] as string, column);
+      if (cell !== null || !this.isPadding[column]) row[name] = cell;
+    }
+    return row;
+  }
+}
+
+function isGap(code: number): boolean {
+  return code === SPACE || code === 0x09;
+}

@@ -1,0 +1,45 @@
+export const UNITS = ["s", "ms", "us", "ns"] as const;
+export type Unit = (typeof UNITS)[number];
+
+const UNIT_WORDS: Readonly<Record<Unit | "longer", RegExp>> = {
+  s: /^(?:s|secs?|seconds?)$/,
+  ms: /^(?:ms|msecs?|millis|millisecs?|milliseconds?)$/,
+  us: /^(?:[uµμ]s|[uµμ]secs?|micros|microsecs?|microseconds?)$/,
+  ns: /^(?:ns|nsecs?|nanos|nanosecs?|nanoseconds?)$/,
+  longer: /^(?:mins?|minutes|h|hrs?|hours|days)$/,
+};
+const TIME_WORD = /^(?:t|ts|time|timestamps?|stamp|date|datetime|epoch|unixtime|zeit|temps|tiempo)$/;
+const WEAK_TIME_WORD = /time|stamp|^(?:t|ts|date|elapsed|clock)$/;
+const FILLER_WORD = /^(?:in|unix|utc|iso|local|header|field|elapsed|since|start)$/;
+
+function wordsOf(name: string): string[] {
+  return name
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .toLowerCase()
+    .split(/[^\p{L}\d]+/u)
+    .filter(Boolean);
+}
+
+function unitOfWord(word: string): Unit | "longer" | undefined {
+  return [...UNITS, "longer" as const].find((unit) => UNIT_WORDS[unit].test(word));
+}
+
+/** The unit in a name such as `Time (s)`, `timestamp [ns]` or `timeMs`. `longer` means minutes or more. */
+export function unitInName(name: string): Unit | "longer" | undefined {
+  return wordsOf(name).map(unitOfWord).findLast(Boolean);
+}
+
+/** How surely a name is that of the time: 3 for `time`, 2 for `t` or `millis`, 1 for `boot_time`, else 0. */
+export function timeLikeness(name: string): number {
+  const words = wordsOf(name);
+  const rest = words.filter((word) => !unitOfWord(word) && !FILLER_WORD.test(word));
+  // A lone T is as often a temperature, and a lone s or h a measurement.
+  if (rest.length > 0 && rest.every((word) => TIME_WORD.test(word))) return rest.join() === "t" ? 2 : 3;
+  if (
+    rest.length === 0 &&
+    words.some((word) => word.length > 1 && (unitOfWord(word) ?? "longer") !== "longer")
+  ) {
+    return 2;
+  }
+  return words.some((word) => WEAK_TIME_WORD.test(word)) ? 1 : 0;
+}

@@ -1,0 +1,191 @@
+import { closeSync, createWriteStream, fstatSync, ftruncateSync, mkdirSync, open } from "node:fs";
+import { dirname } from "node:path";
+import { promisify } from "node:util";
+import type { NodeContext } from "../../../core/context.ts";
+import { MistakeError, messageOf } from "../../../core/errors.ts";
+import type { Micros } from "../../../core/time.ts";
+import { claimFile, identityOf } from "../file-claims.ts";
+import { CsvTable } from "./csv.ts";
+import { jsonLine, toJson } from "./json.ts";
+import { Output, outputFault } from "./output.ts";
+import { widenCsv } from "./widen-csv.ts";
+
+type Format = "jsonl" | "csv";
+type Node = NodeContext<unknown>;
+
+/** On recorded input, the first rows wait so that the CSV header can cover them all. */
+const ROWS_BEFORE_HEADER = 256;
+/** Even recorded input shows its lines this soon, when they come slowly. */
+const LONGEST_HOLD_MS = 500;
+
+const CAUSES: Readonly<Record<string, string>> = {
+  EISDIR: "it is a folder",
+  EACCES: "you may not write there",
+  EROFS: "the disk is read-only",
+};
+
+/** A file that we opened. Standard output has none. */
+interface Target {
+  readonly path: string;
+  readonly fd: number;
+  /** False for a pipe or a device, which cannot be emptied or rewritten. */
+  readonly isFile: boolean;
+}
+
+/** One file or stream. All the nodes that write to it share this, so that their lines never overlap. */
+class LogWriter {
+  readonly format: Format;
+  readonly nodes = new Set<Node>();
+  /** Set when the file turns out to be an input too, and must stay as it is. */
+  isSpared = false;
+  private readonly target: Target | undefined;
+  private readonly output: Output;
+  private readonly table: CsvTable | undefined;
+  private firstRows: [Micros, string | undefined, unknown][] = [];
+  private headerWidth = 0;
+  private hasStarted = false;
+  private cancelFlush: (() => void) | undefined;
+
+  constructor(target: Target | undefined, format: Format) {
+    this.target = target;
+    this.format = format;
+    this.table = format === "csv" ? new CsvTable() : undefined;
+    const stream = target
+      ? createWriteStream(target.path, { fd: target.fd, autoClose: false })
+      : process.stdout;
+    this.output = new Output(stream, target?.path ?? "standard output", (fault) => {
+      for (const node of this.nodes) node.fail(fault);
+    });
+  }
+
+  write(time: Micros, key: string | undefined, value: unknown, node: Node): Promise<void> | undefined {
+    if (this.isSpared) return undefined;
+    if (!this.cancelFlush) this.flushSoon(node.live);
+    const { table } = this;
+    if (!table) return this.output.write(jsonLine(time, key, value));
+    if (this.headerWidth === 0) {
+      // A copy, because a frame's memory may be used again once this call returns.
+      const copy: unknown = JSON.parse(toJson(value));
+      table.learn(key, copy);
+      if (this.firstRows.push([time, key, copy]) === ROWS_BEFORE_HEADER) this.writeHeader(table);
+      return undefined;
+    }
+    const row = table.row(time, key, value);
+    if (table.width === this.headerWidth || this.target?.isFile) return this.output.write(row);
+    node.warn("New columns have appeared, so the CSV header is written again with them.");
+    this.headerWidth = table.width;
+    return this.output.write(table.header() + row);
+  }
+
+  async close(): Promise<void> {
+    const { target, table, output } = this;
+    this.cancelFlush?.();
+    try {
+      if (!this.isSpared) {
+        this.start();
+        if (table && this.headerWidth === 0) this.writeHeader(table);
+      }
+      await output.finish();
+    } finally {
+      if (target) closeSync(target.fd);
+    }
+    if (!target?.isFile || !table || table.width === this.headerWidth || output.fault || this.isSpared)
+      return;
+    await widenCsv(target.path, table.header(), table.width).catch((error) => {
+      throw outputFault(target.path, error);
+    });
+  }
+
+  /** Empties the file only when there is something to write, by when every reader has made its claim. */
+  private start(): void {
+    if (!this.hasStarted && this.target?.isFile) ftruncateSync(this.target.fd);
+    this.hasStarted = true;
+  }
+
+  private flushSoon(isLive: boolean): void {
+    this.start();
+    const flush = (): void => {
+      this.cancelFlush = undefined;
+      if (this.table && this.headerWidth === 0) this.writeHeader(this.table);
+      this.output.flush();
+    };
+    if (isLive) {
+      const immediate = setImmediate(flush);
+      this.cancelFlush = () => clearImmediate(immediate);
+    } else {
+      const timer = setTimeout(flush, LONGEST_HOLD_MS);
+      this.cancelFlush = () => clearTimeout(timer);
+    }
+  }
+
+  private writeHeader(table: CsvTable): void {
+    table.settle();
+    this.headerWidth = table.width;
+    this.output.write(table.header() + this.firstRows.map((row) => table.row(...row)).join(""));
+    this.firstRows = [];
+  }
+}
+
+const writers = new Map<string, LogWriter>();
+
+async function openTarget(path: string): Promise<Target> {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    const fd = await promisify(open)(path, "a");
+    return { path, fd, isFile: fstatSync(fd).isFile() };
+  } catch (error) {
+    throw new MistakeError({
+      message: `This file cannot be written: ${CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}.`,
+      hint: "Check the log's `path`.",
+      location: { file: path },
+    });
+  }
+}
+
+export interface Log {
+  /** Gives a promise only when the buffer is full. */
+  write(time: Micros, key: string | undefined, value: unknown): Promise<void> | undefined;
+  close(): Promise<void>;
+}
+
+export async function openLog(path: string, format: Format, node: Node): Promise<Log> {
+  const target = path === "-" || path === "/dev/stdout" ? undefined : await openTarget(path);
+  const identity = target ? identityOf(fstatSync(target.fd)) : "-";
+  const shared = writers.get(identity);
+  const writer = shared ?? new LogWriter(target, format);
+  const onClash = (): void => {
+    writer.isSpared = true;
+  };
+  let release: (() => void) | undefined;
+  try {
+    if (target && writer.format !== format) {
+      throw new MistakeError({
+        message: `Node "${node.node}" writes ${format} to a file where another node writes ${writer.format}.`,
+        hint: "Give each its own `path`.",
+        location: { file: path },
+      });
+    }
+    if (writer.format !== format)
+      throw new MistakeError({ message: "Standard output cannot be both CSV and JSON Lines." });
+    if (target?.isFile) release = claimFile(identity, path, { node: node.node, use: "write", onClash });
+  } catch (error) {
+    if (target) closeSync(target.fd);
+    throw error;
+  }
+  if (target && shared) closeSync(target.fd);
+  writers.set(identity, writer);
+  writer.nodes.add(node);
+  return {
+    write: (time, key, value) => writer.write(time, key, value, node),
+    async close() {
+      try {
+        if (writer.nodes.size > 1 || !writer.nodes.has(node)) return;
+        writers.delete(identity);
+        await writer.close();
+      } finally {
+        writer.nodes.delete(node);
+        release?.();
+      }
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import { createReadStream, createWriteStream } from "node:fs";
+import { realpath, rename, rm, stat } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+
+/** Gives a CSV file that we wrote a longer header, and pads its earlier rows to match. */
+export async function widenCsv(path: string, header: string, width: number): Promise<void> {
+  async function* padded(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+    let isHeader = true;
+    let isQuoted = false;
+    let fields = 1;
+    yield header;
+    for await (const chunk of chunks) {
+      let text = "";
+      let start = 0;
+      for (let at = 0; at < chunk.length; at++) {
+        const character = chunk[at];
+        if (character === '"') isQuoted = !isQuoted;
+        else if (character === "," && !isQuoted) fields++;
+        else if (character === "\n" && !isQuoted) {
+          if (!isHeader) text += `${chunk.slice(start, at)}${",".repeat(Math.max(0, width - fields))}\n`;
+          [isHeader, fields, start] = [false, 1, at + 1];
+        }
+      }
+      yield isHeader ? text : text + chunk.slice(start);
+    }
+  }
+  const target = await realpath(path);
+  const draft = `${target}.${process.pid}.tmp`;
+  const { mode } = await stat(target);
+  try {
+    await pipeline(createReadStream(target, "utf8"), padded, createWriteStream(draft, { mode }));
+    await rename(draft, target);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
