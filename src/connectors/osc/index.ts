@@ -1,3 +1,91 @@
-import type { Operator } from "../../core/operator.ts";
+import { defineOperator, type Operator } from "../../core/operator.ts";
+import type { ParamMistake } from "../../core/params.ts";
+import { OSC_TYPES } from "./encode.ts";
+import { compilePattern, LONGEST_ADDRESS } from "./pattern.ts";
 
-export const oscOperators: readonly Operator[] = [];
+function addressMistakes(address: string | undefined): ParamMistake[] {
+  const mistake = (message: string): ParamMistake[] => [
+    {
+      param: "address",
+      message,
+      hint: "Write one such as /stage/fader1, or a pattern such as /phone/*/accel.",
+    },
+  ];
+  if (address === undefined) return [];
+  if (!address.startsWith("/")) return mistake("An OSC address starts with /.");
+  if (address.length > LONGEST_ADDRESS)
+    return mistake(`An OSC address has at most ${LONGEST_ADDRESS} characters.`);
+  return compilePattern(address) ? [] : mistake("A bracket in this address is not closed.");
+}
+
+function typesMistakes(types: string | undefined): ParamMistake[] {
+  const unknown = [...(types ?? "")].find((type) => !OSC_TYPES.includes(type));
+  if (unknown === undefined) return [];
+  const hint = `Write one letter for each argument, as in "iff", from: ${[...OSC_TYPES].join(" ")}.`;
+  return [{ param: "types", message: `There is no OSC type "${unknown}".`, hint }];
+}
+
+const oscIn = defineOperator({
+  name: "osc-in",
+  role: "sensor",
+  summary: "Receives Open Sound Control messages over UDP.",
+  description:
+    "Emits `{ address, args }` with plain values. A message in a bundle has the bundle's tag as its time. " +
+    "Several nodes may listen on one port. See [OSC](osc.md).",
+  example: { port: 9000, address: "/phone/*/accel" },
+  output: "record",
+  params: {
+    port: {
+      type: "number",
+      integer: true,
+      min: 0,
+      max: 65_535,
+      required: true,
+      summary: "The UDP port, or 0 for any free one.",
+    },
+    host: {
+      type: "string",
+      default: "127.0.0.1",
+      summary: "Where to listen. `0.0.0.0` lets other machines in.",
+    },
+    address: { type: "string", summary: "An OSC address or pattern. All messages are taken if absent." },
+  },
+  check: ({ address }) => addressMistakes(address),
+  access: ({ host, port }) => [`net:${host}:${port}`],
+  timing: () => "arrival",
+  async listen(context) {
+    const { listenForOsc } = await import("./receiver.ts");
+    await listenForOsc(context);
+  },
+});
+
+const oscOut = defineOperator({
+  name: "osc-out",
+  role: "actuator",
+  physical: true,
+  summary: "Sends each value as an Open Sound Control message over UDP.",
+  description:
+    "The arguments are the value's `args`, or else the value itself, its items or its members in order. " +
+    "A number is a float unless `types` says otherwise. See [OSC](osc.md).",
+  example: { port: 9001, address: "/light/level", types: "f" },
+  params: {
+    host: { type: "string", default: "127.0.0.1", summary: "The machine to send to." },
+    port: { type: "number", integer: true, min: 1, max: 65_535, required: true, summary: "Its UDP port." },
+    address: {
+      type: "string",
+      adjustable: true,
+      summary: "The OSC address. The value's own `address` if absent.",
+    },
+    types: { type: "string", adjustable: true, summary: "One letter for each argument's type, as `iff`." },
+  },
+  check: ({ address, types }) => [...addressMistakes(address), ...typesMistakes(types)],
+  access: ({ host, port }) => [`net:${host}:${port}`],
+  async open(context) {
+    const { OscSender } = await import("./sender.ts");
+    return OscSender.open(context);
+  },
+  process: (value, { resource, params }) => resource.send(value, params),
+  close: (sender) => sender.close(),
+});
+
+export const oscOperators: readonly Operator[] = [oscIn, oscOut];
