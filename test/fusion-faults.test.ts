@@ -49,6 +49,18 @@ describe("recorded input", () => {
     expect(fuseLogs([0, 100], [10, 109.999]).values()).toEqual([{ unmatched: 0 }, { a: 100, b: 109.999 }]);
   });
 
+  test.each([
+    ["nearest", [11, 11, undefined]],
+    ["unique", [11, 8, undefined]],
+    ["all", [8, 11, 8, 11, 20, undefined]],
+    ["latest", [8, 11, undefined]],
+    ["interpolate", [10, 14, undefined]],
+    ["between", [[8], [11], []]],
+  ])("the manual's example of %s", (match, partners) => {
+    const { values } = fuseLogs([10, 14, 30], [8, 11, 20], { match, window: 7 });
+    expect(values().map(({ b }) => b)).toEqual(partners);
+  });
+
   test("equal times keep their order", () => {
     const { a, b, endAll, values } = setUp(TWO, { match: "unique" });
     for (const inlet of [a, b])
@@ -203,11 +215,11 @@ describe("live input", () => {
     a.push(5_000);
     advanceAll(5_000);
     a.rewind(100);
-    b.rewind(100);
+    b.rewind(101);
     a.push(100);
     b.push(101);
     advanceAll(200);
-    expect(events.slice(2, 3)).toEqual([{ rewind: 100_000 }]);
+    expect(events.slice(2, 4)).toEqual([{ rewind: 100_000 }, { rewind: 100_000 }]);
     expect(events.at(-1)).toEqual({ advance: 200_000 });
     a.push(6_000);
     endAll();

@@ -56,7 +56,7 @@ export class Fusion {
     this.inlets = sides.map((side) => ({
       push: (value, header) => {
         // Recorded objects settle nothing until progress comes.
-        if (isLive || this.isBusy) this.run(() => this.receive(side, value, header));
+        if (isLive || this.isBusy) this.receiveAndSettle(side, value, header);
         else this.receive(side, value, header);
       },
       advance: (time) => this.run(() => this.advance(side, time)),
@@ -112,6 +112,10 @@ export class Fusion {
     if (!this.isClosed) this.state.live?.setTimer();
   }
 
+  private receiveAndSettle(side: Side, value: unknown, header: Header): void {
+    this.run(() => this.receive(side, value, header));
+  }
+
   private receive(side: Side, value: unknown, header: Header): void {
     const { live, matcher, waiting } = this.state;
     const entry = side.receive(value, header);
@@ -159,9 +163,10 @@ export class Fusion {
     if (side === this.lead) state.matcher.previousLeads?.times.clear();
     else for (const entry of side.pool.everything.allIn(time, Infinity)) side.release(entry);
     side.progress = time;
-    if (!isNews) return;
-    state.announced = Math.min(state.announced, time);
-    this.output.rewind(time);
+    if (!isNews || this.lead.progress === -Infinity) return;
+    // A rewind is also progress, and the lead may have gone further back.
+    state.announced = Math.min(this.lead.progress, time);
+    this.output.rewind(state.announced);
   }
 
   private settleEverything(): void {

@@ -146,8 +146,11 @@ export class Matcher {
       values[side.index] = member.value;
       headers[side.index] = member.header;
     }
+    // The first two are spelled out, since V8 makes a store fast only while it sees a single name.
     const value: Record<string, unknown> = {};
-    for (let index = 0; index < sides.length; index++) value[(sides[index] as Side).name] = values[index];
+    value[(sides[0] as Side).name] = values[0];
+    if (sides.length > 1) value[(sides[1] as Side).name] = values[1];
+    for (let index = 2; index < sides.length; index++) value[(sides[index] as Side).name] = values[index];
     this.counts.fused++;
     this.output.fused(value, lead.header, headers);
   }

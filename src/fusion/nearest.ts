@@ -40,7 +40,7 @@ export class NearestSearch {
   find(lead: Entry): boolean {
     const { best, sides, window } = this;
     if (sides.length > 1) return this.findWith(lead, -1, undefined);
-    const closest = (sides[0] as Side).pool.closest(lead.key, lead.time, window);
+    const closest = (sides[0] as Side).pool.closest(lead, window);
     best.lead = lead;
     best.distance = closest === undefined ? Infinity : Math.abs(closest.time - lead.time);
     if (closest !== undefined) best.members[0] = closest;

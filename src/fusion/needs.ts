@@ -26,7 +26,10 @@ export class Needs {
 
   /** Says whether to go on: `side` has reached `time`, or is not waited for, or has reached `atMost`. */
   require(side: Side, time: Micros, atMost: Micros = Infinity): boolean {
-    if (side.progress >= time) return true;
+    return side.progress >= time || this.doWithout(side, time, atMost);
+  }
+
+  private doWithout(side: Side, time: Micros, atMost: Micros): boolean {
     const { patience } = this;
     const isExcused = patience === "none" || side.isAway || (patience === "required" && side.isOptional);
     if (isExcused || side.progress >= atMost) {

@@ -59,10 +59,15 @@ export class Pool {
     return last && this.firstIn(key, last.time, time);
   }
 
-  /** The closest object less than `window` from `time`. Of several as close, the first. */
-  closest(key: Key, time: Micros, window: Micros): Entry | undefined {
-    const after = this.firstIn(key, time, time + window);
-    return this.closestBefore(key, time, after === undefined ? window : after.time - time + 1) ?? after;
+  /** The closest object that goes with `target` and is less than `window` from it. Of several, the first. */
+  closest(target: Entry, window: Micros): Entry | undefined {
+    const { byKey } = this;
+    if (target.key === undefined || byKey === undefined) return this.everything.closest(target, window);
+    const keyed = byKey.get(target.key)?.closest(target, window);
+    const keyless = byKey.get(undefined)?.closest(target, window);
+    if (keyed === undefined || keyless === undefined) return keyed ?? keyless;
+    const excess = Math.abs(keyed.time - target.time) - Math.abs(keyless.time - target.time);
+    return excess === 0 ? earlierOf(keyed, keyless) : excess < 0 ? keyed : keyless;
   }
 }
 

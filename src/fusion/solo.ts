@@ -22,7 +22,8 @@ export class SoloSearch {
   }
 
   /** Says whether the lead object can have a result as far as this input goes. */
-  find({ key, time }: Entry): boolean {
+  find(lead: Entry): boolean {
+    const { key, time } = lead;
     const { pool, window, rule, isOptional } = this.side;
     this.needed = time + 1;
     switch (rule) {
@@ -39,7 +40,7 @@ export class SoloSearch {
         this.findNeighbours(key, time);
         break;
       default:
-        this.found = pool.closest(key, time, window);
+        this.found = pool.closest(lead, window);
         this.needed = time + (this.found === undefined ? window : Math.abs(this.found.time - time));
     }
     return this.found !== undefined || isOptional;

@@ -25,14 +25,8 @@ export class Timeline {
   insert(entry: Entry): void {
     const { entries } = this;
     this.size++;
-    if (entries.length === 0 || precedes(entries[entries.length - 1] as Entry, entry)) {
-      entries.push(entry);
-      return;
-    }
-    let index = entries.length;
-    while (index > 0 && !precedes(entries[index - 1] as Entry, entry)) index--;
-    if (entries[index] !== entry) entries.splice(index, 0, entry);
-    this.head = Math.min(this.head, index);
+    if (entries.length === 0 || precedes(entries[entries.length - 1] as Entry, entry)) entries.push(entry);
+    else this.insertFromBack(entry);
   }
 
   /** Call after setting the flag on one entry. */
@@ -74,6 +68,35 @@ export class Timeline {
     return undefined;
   }
 
+  /** The closest entry less than `window` from `target`. Of several as close, the first. */
+  closest(target: Entry, window: Micros): Entry | undefined {
+    const { entries, removedFlag } = this;
+    const { time } = target;
+    const start = this.seek(time);
+    let best: Entry | undefined;
+    let reach = window - 1;
+    for (let index = start; index < entries.length; index++) {
+      const entry = entries[index] as Entry;
+      if (entry.time - time > reach) break;
+      if ((entry.flags & removedFlag) === 0) {
+        best = entry;
+        reach = entry.time - time;
+        break;
+      }
+      this.wastedSteps++;
+    }
+    for (let index = start - 1; index >= this.head; index--) {
+      const entry = entries[index] as Entry;
+      if (time - entry.time > reach) break;
+      if ((entry.flags & removedFlag) === 0) {
+        const isTied = index > this.head && (entries[index - 1] as Entry).time === entry.time;
+        return isTied ? this.firstIn(entry.time, time) : entry;
+      }
+      this.wastedSteps++;
+    }
+    return best;
+  }
+
   allIn(from: Micros, until: Micros): Entry[] {
     const { entries } = this;
     const found: Entry[] = [];
@@ -89,6 +112,14 @@ export class Timeline {
   /** At least the number of entries earlier than `time`. */
   slotsBefore(time: Micros): number {
     return this.seek(time) - this.head;
+  }
+
+  private insertFromBack(entry: Entry): void {
+    const { entries } = this;
+    let index = entries.length;
+    while (index > 0 && !precedes(entries[index - 1] as Entry, entry)) index--;
+    if (entries[index] !== entry) entries.splice(index, 0, entry);
+    this.head = Math.min(this.head, index);
   }
 
   /** The index of the first entry at or after `time`, removed or not. */

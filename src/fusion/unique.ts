@@ -65,7 +65,7 @@ export class UniqueSearch {
       if (rival !== undefined) this.hasMetLimit = true;
       if (rival !== undefined || needs.isCutShort) current.flags |= HURRIED;
       if (needs.isCutShort && current !== lead) guesses.push(current);
-      this.assign(current, isFound ? own.best.members.slice() : NO_PARTNERS);
+      this.assign(current, isFound ? own.best.copyMembers() : NO_PARTNERS);
     }
     if (chain.length > 0) chain.length = 0;
     while (guesses.length > 0) this.takeBack(guesses.pop() as Entry);
@@ -92,7 +92,7 @@ export class UniqueSearch {
     const reach = Math.min(distance + 1, this.window);
     if (members.length === 1) {
       const member = members[0] as Entry;
-      const closest = this.leadSide.pool.closest(member.key, member.time, reach);
+      const closest = this.leadSide.pool.closest(member, reach);
       if (closest !== lead) return closest;
     } else {
       const rival = this.scanRivals(reach, () => {});
