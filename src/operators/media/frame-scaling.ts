@@ -1,0 +1,26 @@
+/** How cameras, real and synthetic, trade precision for the work that they cause downstream. */
+export const FRAME_SCALING_PARAMS = {
+  scale: {
+    type: "number",
+    min: 0.01,
+    max: 1,
+    default: 1,
+    adjustable: true,
+    summary: "Shrinks both sides of each frame by this factor.",
+  },
+  every: {
+    type: "number",
+    integer: true,
+    min: 1,
+    default: 1,
+    adjustable: true,
+    summary: "Sends one frame in this many.",
+  },
+} as const;
+
+export const FRAME_SCALING_BEHAVIORS = {
+  full: { with: { scale: 1, every: 1 }, precision: 1 },
+  half: { with: { scale: 0.5, every: 1 }, precision: 0.95 },
+  quarter: { with: { scale: 0.25, every: 1 }, precision: 0.85 },
+  sparse: { with: { scale: 0.25, every: 2 }, precision: 0.7 },
+} as const;

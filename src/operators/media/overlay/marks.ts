@@ -1,0 +1,93 @@
+import type { VideoFrame } from "../../../core/kinds.ts";
+import { isRecord } from "../../../core/value-path.ts";
+import type { Color } from "../color.ts";
+import { type Box, isPoint, type Point, pointsIn } from "../positions/points.ts";
+import { Pen } from "./pen.ts";
+
+const PALETTE: readonly Color[] = [
+  [255, 150, 160],
+  [150, 225, 255],
+  [215, 160, 255],
+  [255, 255, 255],
+  [170, 255, 150],
+  [255, 210, 110],
+];
+const [MOST_MARKS, LONGEST_LABEL] = [256, 32];
+
+type Mark = Point & Record<string, unknown>;
+
+function isBox(value: unknown): value is Box {
+  return isRecord(value) && [value.left, value.top, value.width, value.height].every(Number.isFinite);
+}
+
+function drawTrail(pen: Pen, trail: readonly unknown[]): void {
+  const { width, height } = pen.frame;
+  for (let index = 1; index < trail.length; index++) {
+    const [from, to] = [trail[index - 1], trail[index]];
+    if (!Array.isArray(from) || !Array.isArray(to)) continue;
+    pen.line(from[0] * width, from[1] * height, to[0] * width, to[1] * height, index / trail.length);
+  }
+}
+
+/** Draws the corners alone, which hide less of the picture. Returns the top. */
+function drawBox(pen: Pen, box: Box): number {
+  const { width, height } = pen.frame;
+  const margin = 3 * pen.unit;
+  const [left, right] = [box.left * width - margin, (box.left + box.width) * width + margin];
+  const [top, bottom] = [box.top * height - margin, (box.top + box.height) * height + margin];
+  const arm = Math.min(right - left, bottom - top) / 4;
+  for (const x of [left, right]) {
+    for (const y of [top, bottom]) {
+      pen.line(x, y, x === left ? x + arm : x - arm, y);
+      pen.line(x, y, x, y === top ? y + arm : y - arm);
+    }
+  }
+  return top;
+}
+
+/** One of a list: its box, or a ring around its area, or a dot. */
+function drawFind(pen: Pen, mark: Mark, label: string): void {
+  const { width, height } = pen.frame;
+  const [x, y] = [mark.x * width, mark.y * height];
+  if (isBox(mark.box)) {
+    const top = drawBox(pen, mark.box);
+    if (label) pen.label(label, (mark.box.left + mark.box.width / 2) * width, top - 10 * pen.unit);
+    return;
+  }
+  const area = typeof mark.area === "number" && mark.area > 0 ? mark.area : 0;
+  const radius = 1.5 * Math.sqrt((area * width * height) / Math.PI) + 2 * pen.unit;
+  pen.ring(x, y, radius);
+  if (label && area > 0) pen.label(label, x, y - radius - 10 * pen.unit);
+}
+
+/** A position on its own: sights, wider for each further one so that those that agree can all be seen. */
+function drawSights(pen: Pen, mark: Mark, label: string, order: number): void {
+  const [x, y] = [mark.x * pen.frame.width, mark.y * pen.frame.height];
+  const radius = (46 + 12 * order) * pen.unit;
+  pen.ring(x, y, radius);
+  for (const reach of [-1, 1]) {
+    const [near, far] = [reach * (radius - 5 * pen.unit), reach * (radius + 5 * pen.unit)];
+    pen.line(x + near, y, x + far, y);
+    pen.line(x, y + near, x, y + far);
+  }
+  const side = order % 2 === 0 ? 1 : -1;
+  if (label) pen.label(label, x, y + side * (radius + 15 * pen.unit));
+}
+
+/** Draws each input's positions on the frame, in a color for each input. */
+export function drawMarks(frame: VideoFrame, inputs: readonly [string, unknown][], labelled: boolean): void {
+  const pen = new Pen(frame);
+  let singles = 0;
+  inputs.forEach(([name, value], index) => {
+    pen.color = PALETTE[index % PALETTE.length] as Color;
+    for (const mark of pointsIn(value).slice(0, MOST_MARKS)) {
+      const own = [mark.label, mark.name, mark.id, mark.shape].find((text) =>
+        ["string", "number"].includes(typeof text),
+      );
+      const label = labelled ? String(own ?? name).slice(0, LONGEST_LABEL) : "";
+      if (Array.isArray(mark.trail)) drawTrail(pen, mark.trail);
+      if (isPoint(value) && !isBox(mark.box)) drawSights(pen, mark, label, singles++);
+      else drawFind(pen, mark, label);
+    }
+  });
+}

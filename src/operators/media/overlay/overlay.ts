@@ -1,0 +1,60 @@
+import { defineOperator } from "../../../core/operator.ts";
+import { isRecord } from "../../../core/value-path.ts";
+import { FRAME_BYTES, measured } from "../measured.ts";
+import { checkedFrame, isFrame, newFrame } from "../values.ts";
+import { frameAgreement, inFormat, resizeNearest, scaledSide } from "../vision/scaling.ts";
+
+export const overlay = defineOperator({
+  name: "overlay",
+  summary: "Draws what detectors found on the frame that they found it in.",
+  description:
+    "Give the node a `window` and several inputs, one of them video. Each `{ x, y }` in the others is drawn, with " +
+    "its `box`, `area` and `trail`, and is labelled by its `label`, `name`, `id` or `shape`, or else by its input's " +
+    "name. Labels are in Latin capitals.",
+  example: { labels: true },
+  params: {
+    labels: {
+      type: "boolean",
+      default: true,
+      adjustable: true,
+      summary: "Whether to write beside the marks.",
+    },
+    scale: {
+      type: "number",
+      min: 0.01,
+      max: 1,
+      default: 1,
+      adjustable: true,
+      summary: "Shrinks both sides of the picture by this factor.",
+    },
+  },
+  input: "record",
+  output: "video",
+  stateless: true,
+  rules: ({ scale }) => ({ size: { gain: scale * scale } }),
+  behaviors: {
+    full: measured({ scale: 1 }, 1, 0.8, FRAME_BYTES),
+    half: measured({ scale: 0.5 }, 0.8, 0.5, FRAME_BYTES),
+  },
+  compare: frameAgreement,
+  open: () => import("./marks.ts"),
+  process(value, { params, resource: { drawMarks } }): unknown {
+    const inputs = isRecord(value) ? Object.entries(value) : [];
+    const video = inputs.find(([, member]) => isFrame(member));
+    if (!video) throw new Error("no input is video: give this node a window, and a camera among its inputs");
+    const frame = checkedFrame(video[1]);
+    const [width, height] = [scaledSide(frame.width, params.scale), scaledSide(frame.height, params.scale)];
+    let picture = inFormat(resizeNearest(frame, width, height), "rgb24");
+    // Other nodes read the same frame.
+    if (picture === frame) {
+      picture = newFrame(width, height, "rgb24");
+      picture.data.set(frame.data);
+    }
+    drawMarks(
+      picture,
+      inputs.filter((input) => input !== video),
+      params.labels,
+    );
+    return picture;
+  },
+});

@@ -1,0 +1,17 @@
+/** Each holds megabytes, and one node seldom serves more cameras than this. */
+const MOST_KEYS = 64;
+
+/** Scratch data for each key, too large for `context.state`. The key unused for longest makes way. */
+export class PerKey<Item> {
+  private readonly items = new Map<string | undefined, Item>();
+
+  /** Gives the key's item, or a new one where it has none that `fits`. */
+  get(key: string | undefined, fits: (item: Item) => boolean, create: () => Item): Item {
+    const known = this.items.get(key);
+    const item = known !== undefined && fits(known) ? known : create();
+    this.items.delete(key);
+    this.items.set(key, item);
+    if (this.items.size > MOST_KEYS) this.items.delete(this.items.keys().next().value);
+    return item;
+  }
+}

@@ -1,0 +1,45 @@
+import { allocateBytes } from "../../core/frames.ts";
+import type { AudioBlock, VideoFrame } from "../../core/kinds.ts";
+import { isRecord } from "../../core/value-path.ts";
+
+/** The widest and tallest frame that built-in operators make. */
+export const LARGEST_SIDE = 8_192;
+
+export function bytesPerPixel(format: VideoFrame["format"]): number {
+  return format === "rgb24" ? 3 : 1;
+}
+
+export function newFrame(width: number, height: number, format: VideoFrame["format"]): VideoFrame {
+  return { width, height, format, data: allocateBytes(width * height * bytesPerPixel(format)) };
+}
+
+export function isFrame(value: unknown): value is VideoFrame {
+  return (
+    isRecord(value) &&
+    (value.format === "rgb24" || value.format === "gray8") &&
+    value.data instanceof Uint8Array
+  );
+}
+
+/** A port of kind `any` may bring anything, and the pixel loops trust the sizes. */
+export function checkedFrame(value: unknown): VideoFrame {
+  if (!isFrame(value)) {
+    throw new Error("expected a video frame: { width, height, format: rgb24 or gray8, data: a Uint8Array }");
+  }
+  const { width, height, format, data } = value;
+  const hasSize = Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0;
+  if (!hasSize || data.length !== width * height * bytesPerPixel(format)) {
+    throw new Error(`${data.length} bytes do not make a ${width}×${height} ${format} frame`);
+  }
+  return value;
+}
+
+export function checkedBlock(value: unknown): AudioBlock {
+  if (isRecord(value) && typeof value.rate === "number" && value.rate > 0 && Array.isArray(value.channels)) {
+    const { channels } = value;
+    const isWhole = (channel: unknown): boolean =>
+      channel instanceof Float32Array && channel.length === channels[0].length;
+    if (channels.length > 0 && channels.every(isWhole)) return value as unknown as AudioBlock;
+  }
+  throw new Error("expected an audio block: { rate, channels }, with Float32Arrays of one length");
+}

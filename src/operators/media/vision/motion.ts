@@ -1,0 +1,150 @@
+import { defineOperator } from "../../../core/operator.ts";
+import type { Micros } from "../../../core/time.ts";
+import { luma } from "../color.ts";
+import { FRAME_BYTES, measured } from "../measured.ts";
+import { PerKey } from "../per-key.ts";
+import { positionAgreement } from "../positions/points.ts";
+import { checkedFrame } from "../values.ts";
+import { Grid, LIMIT_PARAM, MIN_AREA_PARAM, STEP_PARAM } from "./grid.ts";
+import { type Region, RegionFinder } from "./regions.ts";
+
+/** Brightness and the learning rate are fixed-point numbers, whose product fits 32 bits. */
+const [LEVEL_BITS, RATE_BITS] = [8, 14];
+/** Parts of one body lie no farther apart than this share of the frame's width. */
+const JOINING_GAP = 0.008;
+/** Joining takes quadratic time, so the smallest specks of a very busy frame are left out. */
+const MOST_PARTS = 512;
+
+interface Background {
+  levels: Uint16Array;
+  columns: number;
+  rows: number;
+  frames: number;
+  time: Micros;
+}
+
+/** Keeps what was learnt when a plan changes the step or the frame's size. */
+function resample(background: Background, { columns, rows }: Grid): void {
+  const levels = new Uint16Array(columns * rows);
+  for (let row = 0; row < rows; row++) {
+    const from = Math.floor(((row + 0.5) * background.rows) / rows) * background.columns;
+    for (let column = 0; column < columns; column++) {
+      const at = from + Math.floor(((column + 0.5) * background.columns) / columns);
+      levels[row * columns + column] = background.levels[at] ?? 0;
+    }
+  }
+  Object.assign(background, { levels, columns, rows });
+}
+
+/** Gives `finder` the samples that differ from the background, learns the frame, and counts those samples. */
+function subtract(
+  grid: Grid,
+  levels: Uint16Array,
+  threshold: number,
+  rate: number,
+  finder: RegionFinder,
+): number {
+  const { columns, rows, stride, channel } = grid;
+  const { data } = grid.frame;
+  let changed = 0;
+  for (let row = 0, cell = 0; row < rows; row++) {
+    let start = -1;
+    for (let column = 0, at = grid.rowStart(row); column < columns; column++, cell++, at += stride) {
+      const level = luma(data[at] as number, data[at + channel] as number, data[at + 2 * channel] as number);
+      const known = levels[cell] as number;
+      const difference = (level << LEVEL_BITS) - known;
+      levels[cell] = known + ((Math.imul(difference, rate) + (1 << (RATE_BITS - 1))) >> RATE_BITS);
+      if (difference > threshold || difference < -threshold) {
+        changed++;
+        if (start < 0) start = column;
+      } else if (start >= 0) {
+        finder.add(row, start, column);
+        start = -1;
+      }
+    }
+    if (start >= 0) finder.add(row, start, columns);
+  }
+  return changed;
+}
+
+/** A body breaks into parts where it matches the background, so parts with close bounds become one. */
+function joinParts(parts: readonly Region[], gap: number): Region[] {
+  const bodies: Region[] = [];
+  for (const part of parts) {
+    const body = bodies.find(
+      ({ left, top, right, bottom }) =>
+        part.left < right && left < part.right && part.top <= bottom + gap && top <= part.bottom + gap,
+    );
+    if (!body) {
+      bodies.push(part);
+      continue;
+    }
+    for (const sum of ["count", "sumX", "sumY", "sumXX", "sumXY", "sumYY"] as const) body[sum] += part[sum];
+    for (const side of ["left", "top"] as const) body[side] = Math.min(body[side], part[side]);
+    for (const side of ["right", "bottom"] as const) body[side] = Math.max(body[side], part[side]);
+  }
+  return bodies.sort((a, b) => b.count - a.count);
+}
+
+export const motion = defineOperator({
+  name: "motion",
+  summary: "Finds what moves before a fixed camera, by learning the background.",
+  description:
+    "Emits `{ level, blobs: [{ x, y, area, box }] }`, largest first, in fractions of the frame. `level` is the " +
+    "share of the frame that differs from the background. After a failover the background is learnt again.",
+  example: { threshold: 0.12, memory: "10s" },
+  params: {
+    threshold: {
+      type: "number",
+      min: 0,
+      max: 1,
+      default: 0.12,
+      adjustable: true,
+      summary: "The change in brightness, from 0 to 1, that counts as motion.",
+    },
+    memory: {
+      type: "duration",
+      default: "10s",
+      adjustable: true,
+      summary:
+        "About how long a thing that stops takes to become background. 0 compares with the last frame.",
+    },
+    minArea: { ...MIN_AREA_PARAM, default: 0.0007 },
+    limit: LIMIT_PARAM,
+    step: STEP_PARAM,
+  },
+  input: "video",
+  output: "record",
+  rules: () => ({ size: 512 }),
+  behaviors: {
+    fine: measured({ step: 1 }, 1, 1.2, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.95, 0.3, FRAME_BYTES),
+    coarse: measured({ step: 6 }, 0.8, 0.05, FRAME_BYTES),
+  },
+  compare: positionAgreement,
+  open: () => ({ finder: new RegionFinder(8), backgrounds: new PerKey<Background>() }),
+  process(value, { params, key, time, resource: { finder, backgrounds } }): unknown {
+    const grid = new Grid(checkedFrame(value), params.step);
+    const background = backgrounds.get(
+      key,
+      () => true,
+      () => ({ levels: new Uint16Array(0), columns: 0, rows: 0, frames: 0, time }),
+    );
+    if (background.columns !== grid.columns || background.rows !== grid.rows) resample(background, grid);
+    const elapsed = Math.abs(time - background.time);
+    background.time = time;
+    background.frames++;
+    // At first it is the mean of all frames so far, so that whoever stood in the first one soon fades.
+    const rate =
+      params.memory === 0 ? 1 : Math.max(1 / background.frames, elapsed / (elapsed + params.memory));
+    const threshold = Math.round((background.frames === 1 ? 1 : params.threshold) * 255) << LEVEL_BITS;
+    const changed = subtract(grid, background.levels, threshold, Math.ceil(rate * (1 << RATE_BITS)), finder);
+
+    const least = grid.samplesIn(params.minArea);
+    const blobs = joinParts(finder.take(least / 8).slice(0, MOST_PARTS), JOINING_GAP * grid.columns)
+      .filter(({ count }) => count >= least)
+      .slice(0, params.limit)
+      .map((region) => ({ ...grid.blobOf(region), box: grid.boxOf(region) }));
+    return { level: changed / grid.samplesIn(1), blobs };
+  },
+});
