@@ -1,0 +1,117 @@
+import type { Writable } from "node:stream";
+import { FaultError } from "../../core/errors.ts";
+import type { VideoFrame } from "../../core/kinds.ts";
+import { hidePasswords } from "../../core/redact.ts";
+import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { inFormat, resizeNearest } from "../../operators/media/vision/scaling.ts";
+import { type Address, ffmpegTarget, parseAddress } from "./address.ts";
+import { Ffmpeg } from "./ffmpeg.ts";
+
+/** How long ffmpeg may take to accept a frame, or to finish. */
+const PATIENCE: Micros = 30 * SECOND;
+/** MPEG's clock, which divides evenly into the usual frame rates. */
+const TICKS_A_SECOND = 30_000;
+const STREAM_FORMATS: Readonly<Record<string, string>> = {
+  rtmp: "flv",
+  rtmps: "flv",
+  rtsp: "rtsp",
+  rtsps: "rtsp",
+  rtp: "rtp_mpegts",
+};
+
+/** IVF is the simplest container that gives each frame a time. */
+function ivfHeader({ width, height }: VideoFrame): Buffer {
+  const header = Buffer.alloc(32);
+  header.write("DKIF\0\0\x20\0RGB\x18", "latin1");
+  header.writeUInt16LE(width, 12);
+  header.writeUInt16LE(height, 14);
+  header.writeUInt32LE(TICKS_A_SECOND, 16);
+  header.writeUInt32LE(1, 20);
+  return header;
+}
+
+function outputOptions(address: Address, fps: number | undefined): string[] {
+  // Players expect this pixel format, which needs even sides.
+  const playable = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"];
+  const steady = (rate: number): string[] => ["-fps_mode", "cfr", "-r", String(rate)];
+  if (address.kind === "stream") {
+    const codec = ["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-g", "30"];
+    return [...steady(fps ?? 30), ...playable, ...codec, "-f", STREAM_FORMATS[address.scheme] ?? "mpegts"];
+  }
+  const path = address.kind === "file" ? address.path : "";
+  const timing = fps ? steady(fps) : ["-fps_mode", "passthrough", "-enc_time_base", `1/${TICKS_A_SECOND}`];
+  if (/\.(png|jpe?g|bmp|tiff?|ppm)$/i.test(path))
+    return [...timing, "-update", /%\d*d/.test(path) ? "0" : "1"];
+  if (/\.gif$/i.test(path)) return timing;
+  // These hold only a steady rate.
+  if (/\.(avi|mpe?g|y4m|ogv)$/i.test(path)) return [...steady(fps ?? 30), ...playable, "-q:v", "4"];
+  return [
+    ...timing,
+    ...playable,
+    ...(/\.webm$/i.test(path) ? ["-deadline", "realtime"] : ["-preset", "veryfast"]),
+  ];
+}
+
+/** One run of ffmpeg that writes frames at the size of the first. */
+export class Encoder {
+  private readonly ffmpeg: Ffmpeg;
+  private readonly input: Writable;
+  private readonly url: string;
+  private readonly target: string;
+  private first: { readonly width: number; readonly height: number; readonly time: Micros } | undefined;
+  private tick = -1;
+  private isStalled = false;
+
+  constructor(url: string, fps: number | undefined) {
+    const address = parseAddress(url) as Exclude<Address, { kind: "device" }>;
+    const { options, name } = ffmpegTarget(address);
+    const input = ["-probesize", "32", "-f", "ivf", "-c:v", "rawvideo", "-i", "pipe:0"];
+    this.ffmpeg = new Ffmpeg(
+      [...input, ...outputOptions(address, fps), ...options, "-y", name],
+      ["pipe", "ignore", "pipe"],
+    );
+    // A file needs no guard: when this process dies, ffmpeg's input ends and it finishes the file.
+    if (address.kind === "stream") this.ffmpeg.dieWithThisProcess();
+    // A broken pipe is reported by the write that meets it.
+    this.input = (this.ffmpeg.child.stdin as Writable).on("error", () => {});
+    this.url = url;
+    this.target = name;
+  }
+
+  /** Settles once ffmpeg has taken the frame. */
+  async write(frame: VideoFrame, time: Micros): Promise<void> {
+    if (!this.first) this.input.write(ivfHeader(frame));
+    this.first ??= { width: frame.width, height: frame.height, time };
+    const { data } = inFormat(resizeNearest(frame, this.first.width, this.first.height), "rgb24");
+    this.tick = Math.max(this.tick + 1, Math.round(((time - this.first.time) / SECOND) * TICKS_A_SECOND));
+    const header = Buffer.alloc(12);
+    header.writeUInt32LE(data.length, 0);
+    header.writeBigUInt64LE(BigInt(this.tick), 4);
+    this.input.write(header);
+    await this.expect(new Promise((resolve) => this.input.write(data, (error) => resolve(!error))));
+  }
+
+  async finish(): Promise<void> {
+    if (!this.first) return this.ffmpeg.kill();
+    this.input.end();
+    await this.expect(this.ffmpeg.ended);
+  }
+
+  private async expect(success: Promise<boolean>): Promise<void> {
+    const watchdog = setTimeout(() => {
+      this.isStalled = true;
+      void this.ffmpeg.kill();
+    }, PATIENCE / MILLISECOND);
+    try {
+      if ((await success) && !this.isStalled) return;
+      await this.ffmpeg.ended;
+    } finally {
+      clearTimeout(watchdog);
+    }
+    this.ffmpeg.checkInstalled();
+    const reason = this.isStalled
+      ? `it took nothing for ${formatDuration(PATIENCE)}`
+      : this.ffmpeg.complaint(this.target) || "ffmpeg was stopped";
+    throw new FaultError("video-out", `Cannot write ${hidePasswords(this.url)}: ${reason}`);
+  }
+}

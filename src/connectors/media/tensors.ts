@@ -1,0 +1,110 @@
+import type { VideoFrame } from "../../core/kinds.ts";
+import { isRecord } from "../../core/value-path.ts";
+import type { Box } from "../../operators/media/positions/points.ts";
+import { inFormat, resizeSmoothly, scaledSide } from "../../operators/media/vision/scaling.ts";
+
+/** A model names a side that it leaves open. */
+export type OpenShape = readonly (number | string)[];
+
+export interface Numbers {
+  readonly shape: readonly number[];
+  readonly data: ArrayLike<number>;
+}
+
+/** The box of the frame that a model sees, padding included, and how many pixels it sees it in. */
+export interface View extends Box {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+export interface PictureSettings {
+  readonly range: readonly number[] | undefined;
+  readonly mean: readonly number[];
+  readonly deviation: readonly number[];
+  readonly order: "rgb" | "bgr";
+  readonly fit: "pad" | "stretch";
+  readonly size: readonly number[] | undefined;
+}
+
+function isFixed(side: number | string | undefined): side is number {
+  return typeof side === "number" && side > 0;
+}
+
+/** Lays a frame out as the model wants it. */
+export function pictureTensor(
+  frame: VideoFrame,
+  shape: OpenShape,
+  type: string,
+  settings: PictureSettings,
+): Numbers & { view: View } {
+  const isPlanar = shape[1] === 1 || shape[1] === 3;
+  const [channels, rows, columns] = isPlanar ? shape.slice(1) : [shape[3], shape[1], shape[2]];
+  if (shape.length !== 4 || (channels !== 1 && channels !== 3)) {
+    throw new Error(`the model takes [${shape.join(", ")}], which is not a picture with 1 or 3 channels`);
+  }
+  const width = isFixed(columns) ? columns : (settings.size?.[0] ?? frame.width);
+  const height = isFixed(rows) ? rows : (settings.size?.[1] ?? frame.height);
+  const scale = Math.min(width / frame.width, height / frame.height);
+  const [innerWidth, innerHeight] =
+    settings.fit === "pad"
+      ? [scaledSide(frame.width, scale), scaledSide(frame.height, scale)]
+      : [width, height];
+  const pixels = inFormat(
+    resizeSmoothly(frame, innerWidth, innerHeight),
+    channels === 3 ? "rgb24" : "gray8",
+  ).data;
+  const [left, top] = [(width - innerWidth) >> 1, (height - innerHeight) >> 1];
+
+  const [black = 0, white = type === "uint8" ? 255 : 1] = settings.range ?? [];
+  const data = new Float32Array(width * height * channels);
+  const stride = isPlanar ? 1 : channels;
+  for (let channel = 0; channel < channels; channel++) {
+    const source = settings.order === "bgr" ? channels - 1 - channel : channel;
+    const mean = settings.mean[channel % settings.mean.length] ?? 0;
+    const deviation = settings.deviation[channel % settings.deviation.length] ?? 1;
+    const levels = new Float32Array(256).map(
+      (_, level) => (black + ((white - black) * level) / 255 - mean) / deviation,
+    );
+    let out = isPlanar ? channel * width * height : channel;
+    for (let y = -top; y < height - top; y++) {
+      for (let x = -left; x < width - left; x++, out += stride) {
+        const isInside = x >= 0 && x < innerWidth && y >= 0 && y < innerHeight;
+        data[out] = levels[
+          isInside ? (pixels[(y * innerWidth + x) * channels + source] as number) : 0
+        ] as number;
+      }
+    }
+  }
+  return {
+    shape: isPlanar ? [1, channels, height, width] : [1, height, width, channels],
+    data,
+    view: {
+      left: -left / innerWidth || 0,
+      top: -top / innerHeight || 0,
+      width: width / innerWidth,
+      height: height / innerHeight,
+      columns: width,
+      rows: height,
+    },
+  };
+}
+
+/** Takes `{ shape, data }`, or numbers alone, which fill the last side that the model leaves open. */
+export function numberTensor(value: unknown, shape: OpenShape): Numbers {
+  const given = isRecord(value) && Array.isArray(value.shape) ? value : undefined;
+  const numbers = given ? given.data : value;
+  const data = (
+    ArrayBuffer.isView(numbers) ? numbers : [numbers].flat(shape.length + 1)
+  ) as ArrayLike<number>;
+  if (Array.isArray(data) && !data.every((item) => typeof item === "number")) {
+    throw new Error("expected a video frame, a list of numbers, or { shape, data }");
+  }
+  if (given) return { shape: given.shape as number[], data };
+  const sides = shape.map((side) => (isFixed(side) ? side : 1));
+  const repeats = data.length / sides.reduce((product, side) => product * side, 1);
+  const open = shape.findLastIndex((side) => !isFixed(side));
+  if (open < 0 ? repeats !== 1 : !Number.isInteger(repeats)) {
+    throw new Error(`the model takes [${shape.join(", ")}], which ${data.length} numbers do not fill`);
+  }
+  return { shape: open < 0 ? sides : sides.with(open, repeats), data };
+}
