@@ -63,15 +63,15 @@ function drawFind(pen: Pen, mark: Mark, label: string): void {
 /** A position on its own: sights, wider for each further one so that those that agree can all be seen. */
 function drawSights(pen: Pen, mark: Mark, label: string, order: number): void {
   const [x, y] = [mark.x * pen.frame.width, mark.y * pen.frame.height];
-  const radius = (46 + 12 * order) * pen.unit;
+  const radius = (56 + 9 * order) * pen.unit;
   pen.ring(x, y, radius);
   for (const reach of [-1, 1]) {
-    const [near, far] = [reach * (radius - 5 * pen.unit), reach * (radius + 5 * pen.unit)];
+    const [near, far] = [reach * (radius - 4 * pen.unit), reach * (radius + 4 * pen.unit)];
     pen.line(x + near, y, x + far, y);
     pen.line(x, y + near, x, y + far);
   }
   const side = order % 2 === 0 ? 1 : -1;
-  if (label) pen.label(label, x, y + side * (radius + 15 * pen.unit));
+  if (label) pen.label(label, x, y + side * (radius + (order === 0 ? 24 : 15) * pen.unit));
 }
 
 /** Draws each input's positions on the frame, in a color for each input. */

@@ -11,7 +11,7 @@ import { STAGE_PARAMS, stageSensor } from "./stage-sensor.ts";
 
 const SHARED =
   "Stage sensors with the same `seed` and `performers` sense the same 8 × 6 m stage. The port `truth` gives " +
-  "`{ performers: [{ name, shape, x, y }] }` at the time of each object.";
+  "`{ performers: [{ name, shape, x, y }] }` just before each object.";
 
 /** The deviation of each sensor's noise where `noise` is 1: levels of 255, or a share of full scale for sound. */
 const USUAL_NOISE = { camera: 6, microphones: 0.01, floor: 12 };

@@ -76,6 +76,8 @@ export function stageSensor<P extends StageParams>(
       const sense = await prepare(context);
       const { clock } = context;
       const posesAt = choreograph(context.params.seed, context.params.performers);
+      // The first rendering is far slower than the rest, and is better done before the clock matters.
+      sense(posesAt(0), 0, tickBy(0, context.params, -1));
       const endsAt = clock.now() + (context.params.duration ?? Infinity);
       let cancel: Cancel | undefined;
       const awaitTick = (): void => {
@@ -91,8 +93,10 @@ export function stageSensor<P extends StageParams>(
         const time = tickBy(now, context.params, 0);
         awaitTick();
         const poses = posesAt(time);
-        context.emit(truthOf(poses), time, TRUTH_PORT);
-        context.emit(sense(poses, time, tickBy(now, context.params, -1)), time);
+        const value = sense(poses, time, tickBy(now, context.params, -1));
+        // Stamped on arrival, so that no fusion has to allow for lateness.
+        context.emit(truthOf(poses), undefined, TRUTH_PORT);
+        context.emit(value);
       };
       context.onClose(() => cancel?.());
       awaitTick();
