@@ -32,7 +32,7 @@ export class LogFile {
     this.name = inputName(path);
   }
 
-  async open(note: (message: string) => void): Promise<void> {
+  async open(note?: (message: string) => void): Promise<void> {
     if (inputKind(this.path) !== "file") return this.copyStream(note);
     try {
       this.handle = await open(this.path);
@@ -42,13 +42,13 @@ export class LogFile {
     }
   }
 
-  private async copyStream(note: (message: string) => void): Promise<void> {
+  private async copyStream(note?: (message: string) => void): Promise<void> {
     const copy = await ScratchFile.create();
     this.handle = copy.handle;
     if (this.isClosed) return;
     this.stream = openStream(this.path);
     const waiting = setTimeout(
-      () => note(`Reading ${this.name} to its end first. Set \`live: true\` to handle rows as they come.`),
+      () => note?.(`Reading ${this.name} to its end first. Set \`live: true\` to handle rows as they come.`),
       PATIENCE_MS,
     );
     // It refuses a line with no end before that fills the disk.

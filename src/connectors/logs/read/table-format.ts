@@ -82,7 +82,7 @@ export function findTableFormat(
   return {
     name: delimiter === " " ? "spaces" : delimiter === "\t" ? "tsv" : "csv",
     delimiter,
-    decimalComma,
+    decimalComma: decimalComma && rows.some((row) => row.some(hasDecimalComma)),
     headerLine: header && skip,
     columns,
     lines,
