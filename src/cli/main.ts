@@ -35,6 +35,9 @@ for (const addCommand of COMMANDS) addCommand(program);
 // Whoever reads the output may stop early, as with `| head`. Writers that care learn of it from their callbacks.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
+// Standard output is for data, and users' modules print too.
+Object.assign(console, { log: console.error, info: console.error, debug: console.error });
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -1,3 +1,4 @@
+import { MistakeError } from "../core/errors.ts";
 import { MAIN_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Micros } from "../core/time.ts";
@@ -22,8 +23,11 @@ export class Ports {
 
   named(port: string): Outlet {
     const outlet = this.outlets.get(port);
-    if (!outlet) throw new Error(`There is no port "${port}". ${suggest(port, [...this.outlets.keys()])}`);
-    return outlet;
+    if (outlet) return outlet;
+    throw new MistakeError({
+      message: `There is no port "${port}".`,
+      hint: suggest(port, [...this.outlets.keys()]),
+    });
   }
 
   advance(time: Micros): void {

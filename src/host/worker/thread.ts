@@ -1,4 +1,6 @@
 // The program of a worker thread: one node's operator, answering the main thread's requests in order.
+import { writeSync } from "node:fs";
+import { format } from "node:util";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../core/errors.ts";
 import { shareFramesBetweenThreads } from "../../core/frames.ts";
@@ -24,6 +26,10 @@ import { countFrames, shareFrame } from "./shared-frames.ts";
 const { name, use, modulePath, mode, ports: portNames } = workerData as WorkerData;
 const parent = parentPort as MessagePort;
 const tell = (message: WorkerMessage): void => parent.postMessage(message);
+
+// A worker's own streams pass through the main thread, and lose their last lines when it ends.
+const print = (...parts: unknown[]): void => void writeSync(2, `${format(...parts)}\n`);
+Object.assign(console, { log: print, info: print, debug: print, warn: print, error: print });
 
 shareFramesBetweenThreads();
 const outputs: Output[] = [];

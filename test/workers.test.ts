@@ -1,0 +1,92 @@
+import { buildWorkflow, startWorkflow } from "tuttiflow";
+import { expect, test } from "vitest";
+import { folderWith } from "./support/command.ts";
+import { recorded } from "./support/runs.ts";
+
+async function runInWorker(source, values, { file = "operator.mjs", key } = {}) {
+  const nodes = {
+    s: { use: recorded(values.map((value, index) => [index * 10, value])), key },
+    w: { use: `./${file}`, from: "s", thread: "worker" },
+  };
+  const warnings = [];
+  const run = await startWorkflow(
+    await buildWorkflow({ nodes }, { folder: folderWith({ [file]: source }) }),
+    {
+      onEvent: (event) => event.type === "warning" && warnings.push(event.message),
+    },
+  );
+  const results = [];
+  run.subscribe("w", (value) => results.push(value));
+  return { results, warnings, stats: (await run.finished).nodes.w };
+}
+
+test("a TypeScript operator runs off the main thread, in order, with state for each key", async () => {
+  const source = `import { isMainThread } from "node:worker_threads";
+    export default async ({ n }: { n: number }, { state }: any) => [isMainThread, (state.sum = (state.sum ?? 0) + n)];`;
+  const values = [
+    { k: 1, n: 1 },
+    { k: 2, n: 10 },
+    { k: 1, n: 2 },
+  ];
+  const { results } = await runInWorker(source, values, { file: "sum.ts", key: "k" });
+  expect(results).toEqual([
+    [false, 1],
+    [false, 10],
+    [false, 3],
+  ]);
+});
+
+test.each([
+  ["exits", "process.exit(7)", /status 7/],
+  [
+    "throws from a callback",
+    "await new Promise(() => setImmediate(() => { throw new Error('stray'); }))",
+    /stray/,
+  ],
+])("a worker that %s costs the one object that it held, and no state", async (_how, crash, cause) => {
+  const source = `export default async (n, { state }) => { if (n % 40 === 3) ${crash}; return state.seen = (state.seen ?? 0) + 1; };`;
+  const { results, warnings, stats } = await runInWorker(source, [...Array(100).keys()]);
+  expect(results).toEqual(Array.from({ length: 97 }, (_, index) => index + 1));
+  expect(stats).toMatchObject({ received: 100, emitted: 97, dropped: { crashed: 3 } });
+  expect(warnings[0]).toMatch(cause);
+});
+
+test("timers and the end of input reach a worker", async () => {
+  const source = `export default {
+    process(n, context) { context.state.last = n; context.setTimer(context.time + (n === 2 ? 5000 : 50000)); },
+    onTimer: ({ time }) => "timer at " + time,
+    onEnd: ({ state }) => "last " + state.last,
+  };`;
+  expect((await runInWorker(source, [1, 2, 3])).results).toEqual(["timer at 15000", "last 3"]);
+});
+
+test("frames arrive in shared memory, and stay whole for as long as they are kept", async () => {
+  const frames = [...Array(80).keys()].map((shade) => ({
+    width: 640,
+    height: 480,
+    format: "gray8",
+    data: new Uint8Array(640 * 480).fill(shade + 1),
+  }));
+  const source = `let first; export default (frame) => {
+    first ??= frame;
+    return [frame.data.buffer instanceof SharedArrayBuffer, first.data[9], frame.data[9]];
+  };`;
+  expect((await runInWorker(source, frames)).results).toEqual(frames.map((_, index) => [true, 1, index + 1]));
+});
+
+test("what cannot cross threads is dropped with a reason, in either direction", async () => {
+  const { results, stats } = await runInWorker("export default (n) => (n === 2 ? () => {} : n);", [
+    1,
+    2,
+    () => {},
+    4,
+  ]);
+  expect(results).toEqual([1, 4]);
+  expect(stats.dropped).toEqual({ error: 2 });
+});
+
+test("a worker that cannot open fails the start", async () => {
+  await expect(
+    runInWorker("export default { open() { process.exit(1); }, process() {} };", [1]),
+  ).rejects.toThrow("w: Its worker crashed");
+});
