@@ -159,13 +159,16 @@ export class Fusion {
     if (side.progress === Infinity) return;
     // A rewind on a feedback input is this fusion's own, come round the loop.
     const isNews = side.rule !== "feedback";
-    if (isNews) this.settleEverything();
+    if (isNews) {
+      this.settleEverything();
+      this.conclude();
+    }
     if (side === this.lead) state.matcher.previousLeads?.times.clear();
     else for (const entry of side.pool.everything.allIn(time, Infinity)) side.release(entry);
     side.progress = time;
-    if (!isNews || this.lead.progress === -Infinity) return;
+    if (!isNews || state.announced === -Infinity) return;
     // A rewind is also progress, and the lead may have gone further back.
-    state.announced = Math.min(this.lead.progress, time);
+    state.announced = Math.min(state.announced, time);
     this.output.rewind(state.announced);
   }
 
