@@ -276,7 +276,7 @@ describe("memory", () => {
     const run = setUp(TWO, {}, LIVE);
     const frame = { width: 4_096, height: 2_048, format: "gray8", data: new Uint8Array(2 ** 23) };
     for (let time = 0; time < 100; time++) run.b.push(time, frame);
-    expect(run.counts.inputs[1]).toMatchObject({ held: 64, overflowed: 36 });
+    expect(run.counts.inputs[1]).toMatchObject({ held: 63, overflowed: 37 });
   });
 
   test("`latest` holds little of a wide window, and keeps the newest of a quiet key", () => {

@@ -17,12 +17,23 @@ export interface Entry {
   readonly header: Header;
   value: unknown;
   flags: number;
+  /** The value's size on live input, where it is bounded, and otherwise 0. */
+  bytes: number;
   /** On a lead object, what `unique` has given it: one object of each joint input, or none. */
   partners: readonly Entry[] | undefined;
 }
 
 export function createEntry(value: unknown, header: Header, order: number): Entry {
-  return { time: header.time, key: header.key, order, header, value, flags: 0, partners: undefined };
+  return {
+    time: header.time,
+    key: header.key,
+    order,
+    header,
+    value,
+    flags: 0,
+    bytes: 0,
+    partners: undefined,
+  };
 }
 
 export function precedes(a: Entry, b: Entry): boolean {

@@ -133,10 +133,7 @@ export class Matcher {
       values[leadSide.index] = lead.value;
       headers[leadSide.index] = lead.header;
       leadSide.use(lead);
-      for (const solo of this.solos) {
-        values[solo.side.index] = solo.take(lead, this.previousLeads?.timeBefore(lead) ?? -Infinity);
-        headers[solo.side.index] = solo.header;
-      }
+      if (this.solos.length > 0) this.takeSolos(lead);
     }
     for (let place = 0; place < joint.length; place++) {
       const side = joint[place] as Side;
@@ -153,6 +150,14 @@ export class Matcher {
     for (let index = 2; index < sides.length; index++) value[(sides[index] as Side).name] = values[index];
     this.counts.fused++;
     this.output.fused(value, lead.header, headers);
+  }
+
+  private takeSolos(lead: Entry): void {
+    const previousLeadTime = this.previousLeads?.timeBefore(lead) ?? -Infinity;
+    for (const solo of this.solos) {
+      this.values[solo.side.index] = solo.take(lead, previousLeadTime);
+      this.headers[solo.side.index] = solo.header;
+    }
   }
 
   private finish(lead: Entry, isFused: boolean): void {

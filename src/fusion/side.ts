@@ -1,8 +1,8 @@
+import { sizeOf } from "../core/size.ts";
 import type { Header } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
 import type { FusionSettings, Input, MatchRule } from "../workflow/graph.ts";
 import { COUNTED, createEntry, type Entry, WITHDRAWN } from "./entry.ts";
-import { bulkBytes } from "./limits.ts";
 import { Pool } from "./pool.ts";
 
 /** Always, received = used + unused + overflowed + held. */
@@ -41,7 +41,7 @@ export class Side {
   latestTime: Micros = -Infinity;
   /** The results that it had a part in. */
   matches = 0;
-  /** Of frames and audio held, on live input. */
+  /** Of the values held, on live input. */
   bytes = 0;
   /** How many objects the last thinning kept. */
   keptByThinning = 0;
@@ -68,9 +68,17 @@ export class Side {
     if (time < this.progress) counts.late++;
     if (time < this.earliestTime) this.earliestTime = time;
     if (time > this.latestTime) this.latestTime = time;
-    if (this.isLive) this.bytes += bulkBytes(value);
     counts.held++;
-    return createEntry(value, header, counts.received++);
+    return this.hold(value, header, counts.received++);
+  }
+
+  hold(value: unknown, header: Header, order: number): Entry {
+    const entry = createEntry(value, header, order);
+    if (this.isLive) {
+      entry.bytes = sizeOf(value);
+      this.bytes += entry.bytes;
+    }
+    return entry;
   }
 
   use(entry: Entry): void {
@@ -80,7 +88,7 @@ export class Side {
   release(entry: Entry): void {
     if (this.stopHolding(entry)) this.counts.unused++;
     if ((entry.flags & WITHDRAWN) === 0) this.pool.withdraw(entry);
-    if (this.isLive) this.bytes -= bulkBytes(entry.value);
+    this.bytes -= entry.bytes;
     // The entry itself lingers until its timelines are swept.
     entry.value = undefined;
   }

@@ -2,9 +2,8 @@ import { FaultError } from "../core/errors.ts";
 import type { Header } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
 import type { Deadlines } from "./deadlines.ts";
-import { createEntry, type Entry } from "./entry.ts";
+import type { Entry } from "./entry.ts";
 import type { Lane } from "./lanes.ts";
-import { bulkBytes } from "./limits.ts";
 import type { LiveSchedule } from "./live.ts";
 import type { InputCounts, Side } from "./side.ts";
 import type { FusionState } from "./state.ts";
@@ -103,10 +102,9 @@ export function checkSnapshot(saved: unknown, { sides, live }: FusionState): ass
 export function load(snapshot: Snapshot, state: FusionState): void {
   const { sides, matcher, waiting, live } = state;
   const loadEntry = ({ value, header, order, flags, partners }: SavedEntry, side: Side): Entry => {
-    const entry = createEntry(value, header, order);
+    const entry = side.hold(value, header, order);
     entry.flags = flags;
     entry.partners = partners?.map((partner, place) => loadEntry(partner, matcher.joint[place] as Side));
-    if (live !== undefined) side.bytes += bulkBytes(value);
     return entry;
   };
   for (const side of sides) {

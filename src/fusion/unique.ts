@@ -95,18 +95,22 @@ export class UniqueSearch {
       const closest = this.leadSide.pool.closest(member, reach);
       if (closest !== lead) return closest;
     } else {
-      const rival = this.scanRivals(reach, () => {});
+      const rival = this.scanRivals(reach, undefined, atMost);
       if (rival !== undefined) return rival;
-      this.scanRivals(reach, () => this.rivals.staysBeyond(distance, needs, atMost));
+      this.scanRivals(reach, needs, atMost);
     }
-    for (const member of members) {
-      needs.require(this.leadSide, member.time + Math.min(distance + this.tieMargin, this.window), atMost);
+    const margin = Math.min(distance + this.tieMargin, this.window);
+    for (let place = 0; place < members.length; place++) {
+      needs.require(this.leadSide, (members[place] as Entry).time + margin, atMost);
     }
     return undefined;
   }
 
-  /** Goes outward from each member, since the closest lead objects are the likeliest to win it. */
-  private scanRivals(reach: Micros, onLoser: () => void): Entry | undefined {
+  /**
+   * Goes outward from each member, since the closest lead objects are the likeliest to win it. Given `needs`,
+   * also notes the progress that would rule out those that lose so far.
+   */
+  private scanRivals(reach: Micros, needs: Needs | undefined, atMost: Micros): Entry | undefined {
     const { best } = this.own;
     const { pool } = this.leadSide;
     for (const [place, member] of best.members.entries()) {
@@ -119,7 +123,7 @@ export class UniqueSearch {
           if (rival === best.lead) continue;
           this.rivals.findWith(rival, place, member);
           if (this.rivals.best.beats(best)) return rival;
-          onLoser();
+          if (needs !== undefined) this.rivals.staysBeyond(best.distance, needs, atMost);
         }
         if (next === before) before = pool.lastIn(key, time - reach + 1, next)?.time ?? -Infinity;
         else after = pool.firstIn(key, next + 1, time + reach)?.time ?? Infinity;
