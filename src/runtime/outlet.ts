@@ -41,7 +41,8 @@ export class Outlet implements Inlet {
     const { stamper, targets } = this;
     const needsStamp = stamper !== undefined && (stamper.stampsAll || header.trace !== undefined);
     const stamped = needsStamp ? stamper.stamp(value, header) : header;
-    for (let index = 0; index < targets.length; index++) (targets[index] as Inlet).push(value, stamped);
+    if (targets.length === 1) (targets[0] as Inlet).push(value, stamped);
+    else pushToAll(targets, value, stamped);
   }
 
   advance(time: Micros): void {
@@ -63,6 +64,10 @@ export class Outlet implements Inlet {
     for (const target of this.targets) target.end();
     for (const callback of this.awaitingEnd.splice(0)) callback();
   }
+}
+
+function pushToAll(targets: readonly Inlet[], value: unknown, header: Header): void {
+  for (const target of targets) target.push(value, header);
 }
 
 /** An inlet that only looks at objects. */

@@ -32,14 +32,19 @@ export class Call
   heldBack: (() => void)[] | undefined = undefined;
   /** Progress that came after this object, and leaves after its results. */
   progressAfter: Micros = -Infinity;
-  /** Time spent downstream within `emit`, where this call is being timed. */
-  downstream: Micros | undefined = undefined;
+  /** Set while this call is being timed. What is spent downstream within `emit` is not its own. */
+  timing: { readonly start: Micros; downstream: Micros } | undefined = undefined;
   private readonly host: CallHost;
   private boundEmit: Context["emit"] | undefined = undefined;
 
   constructor(host: CallHost) {
     super(host);
     this.host = host;
+  }
+
+  /** Whether its result may leave at once, with the cause's own header. */
+  get isUntouched(): boolean {
+    return this.outcomes === 0 && this.heldBack === undefined;
   }
 
   get time(): Micros {
@@ -113,8 +118,8 @@ export class Call
       voice.drop("emitted-late", `The operator emitted after its call had ended. ${advice}`);
       return;
     }
-    const start = this.downstream === undefined ? 0 : clock.now();
+    const start = this.timing ? clock.now() : 0;
     this.send(port === undefined ? ports.main : ports.named(port), value);
-    if (this.downstream !== undefined) this.downstream += clock.now() - start;
+    if (this.timing) this.timing.downstream += clock.now() - start;
   }
 }

@@ -86,25 +86,24 @@ export class LocalExecutor implements Executor, CallHost {
     return this.operator.close?.(this.resource);
   }
 
+  /** The hot path. It is kept small, so that the compiler makes one function of a whole hop. */
   push(value: unknown, header: Header): void {
-    if (this.keepsTime) this.catchUpWith(header);
     const { call } = this;
-    call.begin(value, header);
     const timed = --this.untilSample < 0 || header.trace !== undefined;
-    const start = timed ? this.startTiming(call) : 0;
+    if (this.keepsTime) this.catchUpWith(header);
+    if (timed) this.startTiming(call);
+    call.begin(value, header);
     let result: unknown;
     try {
       result = this.operator.process(value, call);
     } catch (error) {
       this.reportThrow(call, error);
     }
-    if (typeof result === "object" && isThenable(result)) {
-      this.await(call, result, timed ? start : this.clock.now());
-      return;
+    if (timed || result === undefined || !call.isUntouched || isThenable(result)) this.finish(call, result);
+    else {
+      call.running = false;
+      this.ports.main.push(result, header);
     }
-    if (timed) this.endTiming(call, start);
-    this.conclude(call, result);
-    if (call.heldBack) this.setAside(call);
   }
 
   advance(time: Micros): void {
@@ -203,6 +202,17 @@ export class LocalExecutor implements Executor, CallHost {
     } else if (result !== undefined) call.send(this.ports.main, result);
   }
 
+  private finish(call: Call, result: unknown): void {
+    if (isThenable(result)) {
+      if (!call.timing) this.startTiming(call);
+      this.await(call, result);
+      return;
+    }
+    this.endTiming(call);
+    this.conclude(call, result);
+    if (call.heldBack) this.setAside(call);
+  }
+
   private conclude(call: Call, result: unknown): void {
     call.running = false;
     if (result !== undefined) call.send(this.ports.main, result);
@@ -213,12 +223,12 @@ export class LocalExecutor implements Executor, CallHost {
     call.drop("error", `The operator threw: ${describeThrow(error, this.setup.modulePath)}`);
   }
 
-  private await(call: Call, result: PromiseLike<unknown>, start: Micros): void {
+  private await(call: Call, result: PromiseLike<unknown>): void {
     this.setAside(call);
     const { underWay } = this;
     const settle = (value: unknown): void => {
       if (underWay !== this.underWay) return;
-      this.endTiming(call, start);
+      this.endTiming(call);
       this.conclude(call, value);
       this.releaseInOrder();
     };
@@ -253,19 +263,19 @@ export class LocalExecutor implements Executor, CallHost {
     this.setup.onSettled();
   }
 
-  private startTiming(call: Call): Micros {
-    call.downstream = 0;
-    return this.clock.now();
+  private startTiming(call: Call): void {
+    call.timing = { start: this.clock.now(), downstream: 0 };
   }
 
-  private endTiming(call: Call, start: Micros): void {
-    const busy = this.clock.now() - start - (call.downstream ?? 0);
-    call.downstream = undefined;
+  private endTiming(call: Call): void {
+    if (!call.timing) return;
+    const busy = this.clock.now() - call.timing.start - call.timing.downstream;
+    call.timing = undefined;
     this.untilSample = this.measuresAll || busy > SLOW_CALL ? 0 : CALLS_PER_SAMPLE;
     this.setup.onMeasured(call.value, call.cause, busy);
   }
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof (value as { then?: unknown } | null | undefined)?.then === "function";
+  return typeof value === "object" && typeof (value as { then?: unknown } | null)?.then === "function";
 }
