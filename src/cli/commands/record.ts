@@ -1,3 +1,15 @@
 import type { Command } from "commander";
+import type { RecordFlags } from "../recording/record.ts";
+import { addRunOptions } from "../run/options.ts";
 
-export function addRecordCommand(_program: Command): void {}
+export function addRecordCommand(program: Command): void {
+  addRunOptions(program.command("record"))
+    .description("run a workflow, and save what its sensors emit")
+    .argument("<flow>", "the workflow file")
+    .argument("<file>", "the recording to write, such as rehearsal.mcap")
+    .option("--force", "replace an earlier recording of that name")
+    .action(async (flow: string, file: string, flags: RecordFlags) => {
+      const { record } = await import("../recording/record.ts");
+      await record(flow, file, flags);
+    });
+}

@@ -80,6 +80,7 @@ export class Child {
   }
 
   ask(framed: readonly Uint8Array[], id: number | undefined, timeout: Micros): Promise<Message> {
+    if (this.ending !== undefined) return Promise.reject(new Error(this.ending));
     return new Promise((resolve, reject) => {
       // If it was we who were held up, the answer is waiting, and is read before an immediate runs.
       const giveUp = (): void => {

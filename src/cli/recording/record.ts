@@ -1,0 +1,27 @@
+import { createRecorder } from "../../connectors/recording/recorder.ts";
+import { checkRecordingIsApart, tapSensors } from "../../connectors/recording/taps.ts";
+import { loadWorkflow } from "../../host/load-workflow.ts";
+import { planWorkflow } from "../../planner/plan.ts";
+import type { RunFlags } from "../run/options.ts";
+import { printEvent, runInTerminal } from "../run/run-in-terminal.ts";
+
+export interface RecordFlags extends RunFlags {
+  readonly force?: boolean;
+}
+
+export async function record(flow: string, file: string, flags: RecordFlags): Promise<void> {
+  const workflow = await loadWorkflow(flow, { set: flags.set });
+  checkRecordingIsApart(workflow, "write", file);
+  const firstPlan = planWorkflow(workflow, { tolerateLoops: true });
+  const recorder = createRecorder(file, workflow, flags.force ?? false);
+  recorder.setPlan(firstPlan.behaviors);
+  try {
+    await runInTerminal(tapSensors(workflow, recorder), flags);
+  } catch (error) {
+    recorder.abandon();
+    throw error;
+  }
+  const { objects, bytes } = recorder.finish();
+  const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  printEvent({ type: "note", message: `Recorded ${objects} objects in ${file} (${size}).` }, flags);
+}

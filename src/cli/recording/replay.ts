@@ -1,0 +1,44 @@
+import { disarm, isPhysical, pinPlan, replaySensors } from "../../connectors/recording/replay.ts";
+import { scanRecording } from "../../connectors/recording/scan.ts";
+import { checkRecordingIsApart } from "../../connectors/recording/taps.ts";
+import { MistakeError } from "../../core/errors.ts";
+import { ownMember } from "../../core/value-path.ts";
+import { loadWorkflow } from "../../host/load-workflow.ts";
+import type { RunFlags } from "../run/options.ts";
+import { printEvent, runInTerminal } from "../run/run-in-terminal.ts";
+
+export interface ReplayFlags extends RunFlags {
+  readonly arm?: boolean;
+}
+
+export async function replay(flow: string, file: string, flags: ReplayFlags): Promise<void> {
+  const tell = (type: "note" | "warning", message: string): void => printEvent({ type, message }, flags);
+  const loaded = await loadWorkflow(flow, { set: flags.set });
+  const recording = scanRecording(file);
+  const { manifest, flaw, objects } = recording;
+  const workflow = pinPlan(replaySensors(loaded, recording), manifest.plan);
+  checkRecordingIsApart(workflow, "read", file);
+
+  for (const { name, pin } of workflow.nodes) {
+    const recorded = ownMember(manifest.plan, name);
+    if (recorded === undefined || recorded === pin) continue;
+    const now = pin === undefined ? "which it no longer has" : `and is now pinned to ${pin}`;
+    tell("note", `${name} was recorded with the behavior ${recorded}, ${now}.`);
+  }
+  const physical = workflow.nodes.filter(isPhysical).map(({ name }) => name);
+  if (physical.length > 0 && !flags.arm) {
+    tell("note", `Kept off: ${physical.join(", ")}. Add --arm --pace 1 to play to the real world.`);
+  }
+  if (flaw?.kind === "cut") {
+    tell(
+      "warning",
+      `${file} was cut off at byte ${flaw.offset}. Replaying the ${objects} objects before the cut.`,
+    );
+  }
+
+  await runInTerminal(flags.arm ? workflow : disarm(workflow), flags);
+  if (flaw?.kind === "damaged") {
+    const message = `damaged at byte ${flaw.offset}, so only the ${objects} objects before that were replayed`;
+    throw new MistakeError({ message, location: { file } });
+  }
+}

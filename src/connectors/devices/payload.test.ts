@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { decodePayload, encodePayload } from "./payload.ts";
+
+test.each([
+  ["\ufeff21.5\r\n", 21.5],
+  ["007", "007"],
+  ["", ""],
+  [
+    '[9007199254740993, 9007199254740991, 0.12345678901234567, "\\"9007199254740993"]',
+    ["9007199254740993", 2 ** 53 - 1, 0.12345678901234566, '"9007199254740993'],
+  ],
+  [[0xff, 0], Uint8Array.of(0xff, 0)],
+])("%j reads as %j", (payload, value) => expect(decodePayload(Buffer.from(payload), "auto")).toEqual(value));
+
+test("a format that was asked for is held to", () => {
+  expect(decodePayload(Buffer.from("1"), "text")).toBe("1");
+  expect(() => decodePayload(Buffer.from("ON"), "json")).toThrow(/JSON/);
+  expect(() => decodePayload(Buffer.of(0xff), "text")).toThrow(/UTF-8/);
+});
+
+test("typed arrays within a value become lists", () => {
+  expect(encodePayload({ a: Buffer.of(1), b: Float32Array.of(0.5), c: 1n })).toBe(
+    '{"a":[1],"b":[0.5],"c":"1"}',
+  );
+});

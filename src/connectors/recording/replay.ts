@@ -1,0 +1,64 @@
+import { MistakeError } from "../../core/errors.ts";
+import type { Operator } from "../../core/operator.ts";
+import { ownMember } from "../../core/value-path.ts";
+import { portNamesOf } from "../../runtime/ports.ts";
+import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import type { Manifest } from "./format.ts";
+import { playBack } from "./playback.ts";
+import type { Recording } from "./scan.ts";
+import { addNodes, extraNode, sensorsOf } from "./taps.ts";
+
+/** The node keeps its wiring, key and behaviors, so what follows it sees the same precision. */
+function standIn(node: WorkflowNode, operator: Operator): WorkflowNode {
+  const { name, output, ports } = node.operator as Operator;
+  return { ...node, operator: { name, output, ports, ...operator }, modulePath: undefined, thread: "main" };
+}
+
+export function replaySensors(workflow: Workflow, recording: Recording): Workflow {
+  const { sensors, end } = recording.manifest;
+  const missing = sensorsOf(workflow).filter(({ name }) => !sensors.includes(name));
+  if (missing.length > 0) {
+    throw new MistakeError(
+      ...missing.map(({ name, location }) => ({
+        message: `${recording.file} has no sensor named "${name}"`,
+        hint: `It has: ${sensors.join(", ")}.`,
+        location,
+      })),
+    );
+  }
+  const replay = (node: WorkflowNode): WorkflowNode =>
+    standIn(node, { role: "sensor", read: () => playBack(recording, node.name, portNamesOf(node)) });
+  const nodes = workflow.nodes.map((node) => (node.operator?.role === "sensor" ? replay(node) : node));
+  if (end === undefined || end <= recording.latest) return { ...workflow, nodes };
+  // Timeouts that fell due in the closing silence must fall due again.
+  const bell = extraNode(
+    "end of recording",
+    { role: "sensor", read: () => [{ times: [end], values: [null] }] },
+    [],
+  );
+  return addNodes({ ...workflow, nodes }, [bell]);
+}
+
+export function isPhysical({ operator }: WorkflowNode): boolean {
+  return operator?.role !== "sensor" && operator?.physical === true;
+}
+
+/** Swaps each actuator that moves things in the real world for one that does nothing, and opens nothing. */
+export function disarm(workflow: Workflow): Workflow {
+  const idle: Operator = { role: "actuator", process: () => undefined };
+  return {
+    ...workflow,
+    nodes: workflow.nodes.map((node) => (isPhysical(node) ? standIn(node, idle) : node)),
+  };
+}
+
+/** Pins each node to its behavior in the plan, unless the workflow pins it or no longer has that behavior. */
+export function pinPlan(workflow: Workflow, plan: Manifest["plan"]): Workflow {
+  const pin = (node: WorkflowNode): WorkflowNode => {
+    const planned = node.behaviors.find(
+      ({ name }) => name !== undefined && name === ownMember(plan, node.name),
+    );
+    return { ...node, pin: node.pin ?? planned?.name };
+  };
+  return { ...workflow, nodes: workflow.nodes.map(pin) };
+}

@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { expect, onTestFinished, test } from "vitest";
+import { WebSocket, WebSocketServer } from "ws";
+import { eventually, freePort, startActuator, startFlow, startSensor } from "./support.ts";
+
+async function connect(url, options) {
+  const socket = new WebSocket(url, options);
+  onTestFinished(() => socket.terminate());
+  await once(socket, "open");
+  return socket;
+}
+
+async function serve(port, onSocket) {
+  const server = new WebSocketServer({ host: "127.0.0.1", port }).on("connection", onSocket);
+  const stop = () => {
+    for (const socket of server.clients) socket.terminate();
+    return new Promise((resolve) => server.close(resolve));
+  };
+  onTestFinished(stop);
+  await once(server, "listening");
+  return stop;
+}
+
+const LISTENING = /listening on (ws:\/\/127\.0\.0\.1:\d+)\/ \(this machine only\)/;
+
+test("websocket-in serves programs and the named pages, and no others", async () => {
+  const run = startSensor("websocket-in", { port: 0, origins: "http://localhost:5173/app", maxBytes: 50 });
+  const [, url] = await run.waitFor("stderr", LISTENING);
+  await expect(connect(url, { origin: "http://localhost:5174" })).rejects.toThrow(/403/);
+  await expect(connect(url, { origin: "null" })).rejects.toThrow(/403/);
+  await expect(connect(url, { headers: { host: "rebound.example" } })).rejects.toThrow(/403/);
+
+  const greedy = await connect(url);
+  greedy.send("x".repeat(51));
+  expect((await once(greedy, "close"))[0]).toBe(1009);
+
+  const page = await connect(url, { origin: "http://localhost:5173" });
+  for (const message of ['{"tilt":0.5}', "null", "go"]) page.send(message);
+  await eventually(() => expect(run.values()).toEqual([{ tilt: 0.5 }, null, "go"]));
+  const { stderr } = await run.interrupt();
+  expect(stderr).toMatch(/pages from http:\/\/localhost:5174 are not allowed/);
+  expect(stderr).toMatch(/over the limit of 50 bytes/);
+});
+
+test("websocket-in waits for its server, and comes back after losing it", async () => {
+  const port = await freePort();
+  const run = startSensor("websocket-in", { url: `ws://127.0.0.1:${port}/?token=hunter2` });
+  await run.waitFor("stderr", /cannot connect/);
+  const stop = await serve(port, (socket, request) => socket.send(request.url));
+  await run.waitFor("stdout", /hunter2/);
+  await stop();
+  await serve(port, (socket) => socket.send("2"));
+  await eventually(() => expect(run.values()).toEqual(["/?token=hunter2", 2]));
+  expect((await run.interrupt()).stderr).not.toMatch(/hunter2/);
+});
+
+test("websocket-out drops values for a stalled client, and not for the others", async () => {
+  const run = startActuator("websocket-out", { port: 0 });
+  const [, url] = await run.waitFor("stderr", LISTENING);
+  (await connect(url)).pause();
+  const reader = await connect(url);
+  const value = { text: "x".repeat(400_000) };
+  for (let sent = 0; !/too slow/.test(run.output.stderr); sent++) {
+    expect(sent).toBeLessThan(500);
+    run.send(value);
+    expect(String((await once(reader, "message"))[0]) === JSON.stringify(value)).toBe(true);
+  }
+  expect((await run.finish()).status).toBe(0);
+});
+
+test("websocket-out delivers all of recorded input to a server", async () => {
+  const port = await freePort();
+  const heard = [];
+  await serve(port, (socket) => socket.on("message", (bytes) => heard.push(Number(bytes))));
+  const numbers = Array.from({ length: 5_000 }, (_, index) => index);
+  const nodes = {
+    rows: { use: "log-in", with: { path: "a.csv", time: "t", unit: "s", value: "t" } },
+    out: { use: "websocket-out", from: "rows", with: { url: `ws://127.0.0.1:${port}` } },
+  };
+  expect((await startFlow(nodes, { files: { "a.csv": ["t", ...numbers].join("\n") } }).exited).status).toBe(
+    0,
+  );
+  await eventually(() => expect(heard).toEqual(numbers));
+});
+
+test("a port in use is named", async () => {
+  const port = await freePort();
+  await serve(port, () => {});
+  const { status, stderr } = await startSensor("websocket-in", { port }).exited;
+  expect([status, stderr]).toEqual([1, expect.stringContaining(`127.0.0.1:${port}: the port is in use`)]);
+});
