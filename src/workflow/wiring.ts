@@ -1,5 +1,4 @@
 import type { Kind } from "../core/kinds.ts";
-import type { Params } from "../core/params.ts";
 import { MAIN_PORT, UNMATCHED_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
 import { askOperator } from "./behaviors.ts";
@@ -41,8 +40,7 @@ function portsOf({ node, place, understood }: DraftNode, kindOf: (input: Input) 
 function acceptedKinds({ node: { operator, behaviors }, place, understood }: DraftNode): readonly Kind[] {
   if (!operator || operator.role === "sensor") return ["any"];
   const params = behaviors[0]?.params ?? {};
-  const { accepts } = operator as { accepts?: (params: Params) => readonly Kind[] };
-  const byParams = understood ? askOperator(place, "accepts", () => accepts?.(params)) : undefined;
+  const byParams = understood ? askOperator(place, "accepts", () => operator.accepts?.(params)) : undefined;
   return byParams ?? [operator.input ?? "any"];
 }
 

@@ -1,5 +1,4 @@
 import type { Context } from "../../core/context.ts";
-import type { Kind } from "../../core/kinds.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
@@ -127,11 +126,6 @@ function check(params: Params): ParamMistake[] {
   return mistakes;
 }
 
-const READS_NUMBERS_OR_COUNTS = {
-  accepts: (params: Params): readonly Kind[] => (onlyCounts(params) ? ["any"] : acceptsNumbers(params)),
-  open: openReader,
-};
-
 export const aggregate = defineOperator({
   name: "aggregate",
   summary: "Sums up the numbers within windows of time: their count, mean, extremes and more.",
@@ -144,7 +138,8 @@ export const aggregate = defineOperator({
   ].join(" "),
   example: { path: "temperature", window: "1min", compute: ["mean", "max"] },
   params: PARAMS,
-  ...READS_NUMBERS_OR_COUNTS,
+  accepts: (params) => (onlyCounts(params) ? ["any"] : acceptsNumbers(params)),
+  open: openReader,
   check,
   rules: ({ sliding, window, every = window }) => (sliding ? {} : { frequency: SECOND / every }),
   process(value: unknown, context: AggregateContext) {

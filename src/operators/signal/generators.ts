@@ -71,7 +71,8 @@ function playSeries(context: LiveSensorContext<Extent>, series: Series): void {
       start = now - series.timeOf(index);
     for (const last = index + BATCH_SIZE; !closed; ) {
       if (!isWithin(context.params, series, index)) {
-        context.end();
+        const { count, duration = 0 } = context.params;
+        cancel = clock.at(index === count ? now : start + duration, () => context.end());
         return;
       }
       const due = start + series.timeOf(index);
