@@ -3,9 +3,9 @@ import { createRequire } from "node:module";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MistakeError } from "../core/errors.ts";
-import { suggest } from "../core/suggest.ts";
 import { ownMember } from "../core/value-path.ts";
 import { findAmong, type OperatorAnswer } from "../workflow/check.ts";
+import { likelyName } from "../workflow/read.ts";
 import { BUILT_INS } from "./built-ins.ts";
 import { loadOperatorModule } from "./load-module.ts";
 
@@ -22,8 +22,8 @@ function isFile(path: string): boolean {
 /** A file with a name like that of one that is missing, as a hint. */
 export function suggestFile(path: string): string | undefined {
   try {
-    const hint = suggest(basename(path), readdirSync(dirname(path)));
-    return hint.startsWith("Did") ? hint : undefined;
+    const likely = likelyName(basename(path), readdirSync(dirname(path)));
+    return likely && `Did you mean "${likely}"?`;
   } catch {
     return undefined;
   }

@@ -1,8 +1,10 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { basename, dirname, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { decodeText } from "../connectors/text.ts";
 import { MistakeError, messageOf } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import { ownMember } from "../core/value-path.ts";
@@ -10,7 +12,7 @@ import { toOperator } from "../workflow/operator-shape.ts";
 
 const OWN_PACKAGE = "tuttiflow";
 const ES_SYNTAX = /^\s*(?:import\s*[\w{*"']|export\s*[\w{*])/m;
-/** Node refuses these imports before it runs any of the module, and jiti can serve them. */
+/** jiti can serve imports that Node cannot: our own package where it is not installed, and TypeScript. */
 const UNRESOLVED = [
   "ERR_MODULE_NOT_FOUND",
   "ERR_UNKNOWN_FILE_EXTENSION",
@@ -23,8 +25,9 @@ const EXPORT_HINT =
 const loaded = new Map<string, { source: string; operator: Promise<Operator> }>();
 let edits = 0;
 
-/** Node warns of, or refuses, `export` in a .js file whose package is not of type `module`. */
+/** Node reads only UTF-8, and objects to `export` in a .js file whose package is not of type `module`. */
 function nodeReadsQuietly(path: string, source: string): boolean {
+  if (!readFileSync(path, "utf8").endsWith(source)) return false;
   if (extname(path) !== ".js") return [".mjs", ".cjs"].includes(extname(path));
   const usesEsSyntax = ES_SYNTAX.test(source);
   for (let folder = dirname(path); ; folder = dirname(folder)) {
@@ -61,7 +64,9 @@ async function importModule(path: string, source: string, edited: boolean): Prom
 
 function loadFailure(path: string, error: unknown): MistakeError {
   const text = messageOf(error);
-  const trace = `${text}\n${error instanceof Error ? error.stack : ""}`;
+  // An import's syntax error does not say where it is, but Node's own check does.
+  const syntax = error instanceof SyntaxError ? spawnSync(process.execPath, ["--check", path]).stderr : "";
+  const trace = `${text}\n${error instanceof Error ? error.stack : ""}\n${syntax}`;
   const position = /^(?:\?edit=\d+)?(:\d+(?::\d+)?)/;
   const place = trace.split(basename(path)).flatMap((after) => position.exec(after)?.[1] ?? [])[0] ?? "";
   return new MistakeError({
@@ -89,7 +94,7 @@ async function importOperator(path: string, source: string, edited: boolean): Pr
 export async function loadOperatorModule(path: string): Promise<Operator> {
   let source: string;
   try {
-    source = readFileSync(path, "utf8");
+    source = decodeText(readFileSync(path));
   } catch (error) {
     throw loadFailure(path, error);
   }

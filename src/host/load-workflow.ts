@@ -8,7 +8,8 @@ import type { WorkflowDefinition } from "../workflow/definition.ts";
 import type { Workflow, WorkflowNode } from "../workflow/graph.ts";
 import { LIMITS } from "../workflow/limits.ts";
 import { applyOverrides } from "../workflow/overrides.ts";
-import { parseWorkflow, tooLarge } from "../workflow/parse.ts";
+import { parseWorkflow } from "../workflow/parse.ts";
+import { tooLarge } from "../workflow/syntax.ts";
 import type { Environment } from "../workflow/variables.ts";
 import { findOperator, suggestFile } from "./find-operator.ts";
 

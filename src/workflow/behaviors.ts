@@ -3,8 +3,9 @@ import { messageOf } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import type { Params } from "../core/params.ts";
 import { suggest } from "../core/suggest.ts";
+import { ownMember } from "../core/value-path.ts";
 import type { Behavior } from "./graph.ts";
-import { BEHAVIOR_KEYS } from "./keys.ts";
+import { BEHAVIOR_KEYS, isAnnotation } from "./keys.ts";
 import { completeParams, type ParamScope, readParams } from "./params.ts";
 import { Place } from "./place.ts";
 import { describe, present, readKeys, readMap, readText } from "./read.ts";
@@ -40,7 +41,11 @@ export function askOperator<T>(place: Place, hook: string, ask: () => T): T | un
 }
 
 function readVariants(value: unknown, place: Place, readWith: ReadWith): Variant[] {
-  return Object.entries(readMap(value, place, "{ fine: { precision: 0.9 } }") ?? {}).map(([name, entry]) => {
+  const entries = Object.entries(readMap(value, place, "{ fine: { precision: 0.9 } }") ?? {}).filter(
+    ([name, entry]) =>
+      !isAnnotation(name) || Object.keys(BEHAVIOR_KEYS).some((key) => ownMember(entry, key) !== undefined),
+  );
+  return entries.map(([name, entry]) => {
     const at = place.at(name);
     const written = readKeys(entry, at, BEHAVIOR_KEYS) ?? {};
     return { name, params: readWith(written.with, at.at("with")), rules: readRules(written, at), place: at };

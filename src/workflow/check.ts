@@ -1,16 +1,16 @@
 import type { Diagnostic } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
-import { suggest } from "../core/suggest.ts";
 import { isRecord, ownMember } from "../core/value-path.ts";
 import { type AccessCheck, checkAccess } from "./access.ts";
 import type { WorkflowDefinition } from "./definition.ts";
 import type { Workflow } from "./graph.ts";
-import { FORMAT_VERSION, WORKFLOW_KEYS } from "./keys.ts";
+import { sourcesOf } from "./inputs.ts";
+import { FORMAT_VERSION, isAnnotation, WORKFLOW_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { type DraftNode, type NodeScope, type OperatorAnswer, readNode } from "./node.ts";
 import { orderNodes } from "./order.ts";
 import { type Locator, Mistakes, Place } from "./place.ts";
-import { checkName, describe, present, readKeys, readMap, readText } from "./read.ts";
+import { checkName, describe, likelyName, present, readKeys, readMap, readText } from "./read.ts";
 import { readGoal } from "./rules.ts";
 import { checkWiring } from "./wiring.ts";
 
@@ -35,9 +35,9 @@ export function findAmong(
 ): Exclude<OperatorAnswer, "elsewhere"> {
   const operator = operators.get(use);
   if (operator) return { operator };
-  const likely = suggest(use, [...operators.keys()]);
-  const hint = likely.startsWith("Did")
-    ? likely
+  const likely = likelyName(use, [...operators.keys()]);
+  const hint = likely
+    ? `Did you mean "${likely}"?`
     : `"tutti operators" lists the built-in ones. A module's path starts with "./".`;
   return { mistake: { message: `Unknown operator ${describe(use)}.`, hint } };
 }
@@ -49,9 +49,17 @@ export function usesOf(definition: unknown): string[] {
   return [...new Set(uses.slice(0, LIMITS.nodes).filter((use) => typeof use === "string"))];
 }
 
+/** Among the nodes, `ui` or `x-axis` is a node's name if it is wired to another, and else an annotation. */
+function withoutAnnotations(entries: [string, unknown][]): [string, unknown][] {
+  const sources = new Set(entries.flatMap(([, node]) => sourcesOf(ownMember(node, "from"))));
+  return entries.filter(
+    ([name, node]) => !isAnnotation(name) || sources.has(name) || ownMember(node, "from"),
+  );
+}
+
 function readNodeEntries(value: unknown, place: Place): [string, unknown][] {
   const map = readMap(value ?? {}, place, NODES_EXAMPLE);
-  const entries = Object.entries(map ?? {});
+  const entries = withoutAnnotations(Object.entries(map ?? {}));
   if (map && entries.length === 0)
     place.reportKey("The workflow has no nodes.", `Add some, like ${NODES_EXAMPLE}.`);
   if (entries.length > LIMITS.nodes) {

@@ -1,8 +1,8 @@
 import { MAIN_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
-import { isRecord } from "../core/value-path.ts";
+import { isRecord, ownMember } from "../core/value-path.ts";
 import { type FusionSettings, type Input, MATCH_RULES } from "./graph.ts";
-import { INPUT_KEYS } from "./keys.ts";
+import { INPUT_KEYS, isAnnotation } from "./keys.ts";
 import type { Place } from "./place.ts";
 import {
   checkName,
@@ -26,6 +26,8 @@ export interface PlacedInput {
 export interface NodeInputs {
   /** Those that could be read. */
   readonly inputs: readonly PlacedInput[];
+  /** Those that could not be read count too. */
+  readonly inputCount: number;
   readonly fusion: FusionSettings | undefined;
 }
 
@@ -87,10 +89,20 @@ function readFrom(from: unknown, place: Place): (PlacedInput | undefined)[] {
   if (from === undefined) return [];
   if (Array.isArray(from)) return from.map((item, index) => readInput(item, place.at(index), undefined));
   if (!isRecord(from)) return [readInput(from, place, undefined)];
-  return Object.entries(from).map(([name, item]) => {
+  const entries = Object.entries(from).filter(
+    ([name, item]) => !isAnnotation(name) || sourcesOf([item]).length > 0,
+  );
+  return entries.map(([name, item]) => {
     checkName(name, place.at(name), "an input");
     return readInput(item, place.at(name), name);
   });
+}
+
+/** The names of the nodes that an unchecked `from` mentions. */
+export function sourcesOf(from: unknown): string[] {
+  return (isRecord(from) ? Object.values(from) : [from].flat())
+    .map((item) => ownMember(item, "node") ?? item)
+    .flatMap((source) => (typeof source === "string" ? source.split(".", 1) : []));
 }
 
 function checkLead({ input, place }: PlacedInput): void {
@@ -123,6 +135,7 @@ function reportIdleSettings(written: Written, inputs: readonly PlacedInput[], pl
 /** Reads a node's `from`, and the keys that say how its inputs are fused. */
 export function readInputs(written: Written, place: Place): NodeInputs {
   const entries = readFrom(written.from, place.at("from"));
+  const inputCount = entries.length;
   const readable = entries.filter((entry) => entry !== undefined);
   const ownWindows = readable.flatMap(({ input }) => input.window ?? []);
   const fused = written.window !== undefined || ownWindows.length > 0;
@@ -133,21 +146,21 @@ export function readInputs(written: Written, place: Place): NodeInputs {
   const leadName = readText(written.lead, place.at("lead"));
   if (!fused) {
     reportIdleSettings(written, inputs, place);
-    return { inputs, fusion: undefined };
+    return { inputs, inputCount, fusion: undefined };
   }
-  if (entries.length < 2) {
+  if (inputCount < 2) {
     place
       .at("window")
       .reportKey(
         'A "window" fuses two or more inputs.',
         'List them in "from". An operator\'s own window goes under "with".',
       );
-    return { inputs, fusion: undefined };
+    return { inputs, inputCount, fusion: undefined };
   }
 
   const names = inputs.map(({ input }) => input.name);
   const lead = leadName === undefined ? 0 : names.indexOf(leadName);
-  if (inputs.length === entries.length) {
+  if (inputs.length === inputCount) {
     if (lead >= 0) checkLead(inputs[lead] as PlacedInput);
     else place.at("lead").report(`Unknown input ${describe(leadName)}.`, suggest(leadName ?? "", names));
     for (const [index, { input, place: at }] of inputs.entries()) {
@@ -156,5 +169,9 @@ export function readInputs(written: Written, place: Place): NodeInputs {
     }
   }
   const widest = ownWindows.reduce((a, b) => Math.max(a, b), 1);
-  return { inputs, fusion: present({ window: window ?? widest, match, lead: Math.max(lead, 0), wait }) };
+  return {
+    inputs,
+    inputCount,
+    fusion: present({ window: window ?? widest, match, lead: Math.max(lead, 0), wait }),
+  };
 }

@@ -11,7 +11,7 @@ import { toOperator } from "./operator-shape.ts";
 import { type ParamScope, specOf } from "./params.ts";
 import type { Place } from "./place.ts";
 import { checkRouting, readNeeds, readQueue, readRouting } from "./placement.ts";
-import { present, readChoice, readCount, readKeys, readText } from "./read.ts";
+import { likelyName, present, readChoice, readCount, readKeys, readText } from "./read.ts";
 
 /**
  * What a node's `use` names. `"elsewhere"` means that it cannot be had here: the node then has no `operator`,
@@ -97,7 +97,7 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     known,
     elsewhere ? undefined : scope,
   );
-  const { inputs, fusion } = readInputs(written, place);
+  const { inputs, inputCount, fusion } = readInputs(written, place);
   const thread = readChoice(written.thread, place.at("thread"), THREADS);
   const node = present<WorkflowNode>({
     name,
@@ -119,12 +119,9 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
   });
 
   // A misspelt key has been reported, and should not be reported again as a missing one.
-  const misspelt =
-    isRecord(value) &&
-    Object.keys(value).some((key) => /^(f[rom]{2,4}|u[se]{1,3})$/i.test(key) && !(key in written));
-  const inputCount = isRecord(written.from)
-    ? Object.keys(written.from).length
-    : [written.from === undefined ? [] : written.from].flat().length;
+  const misspelt = Object.keys(isRecord(value) ? value : {}).some(
+    (key) => !Object.hasOwn(NODE_KEYS, key) && likelyName(key, ["use", "from"]),
+  );
   if (!misspelt) checkRole(node, inputCount, place);
   if (!misspelt && use === undefined && written.with !== undefined && written.behaviors === undefined) {
     place

@@ -5,7 +5,7 @@ import { isRecord, setMember } from "../core/value-path.ts";
 import { isAnnotation, NODE_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { Mistakes, Place } from "./place.ts";
-import { DURATION_HINT, describe, suggestKey } from "./read.ts";
+import { DURATION_HINT, describe, likelyName, suggestKey } from "./read.ts";
 import { type Environment, expandVariables, typedFromText } from "./variables.ts";
 
 export interface ParamScope {
@@ -142,12 +142,12 @@ export function readParams(
       setMember(params, name, readValue(value, spec ?? ANY, place.at(name), reading));
     } else if (!isAnnotation(name)) {
       const hint = suggestKey(name, Object.keys(specs));
-      const misplaced = Object.hasOwn(NODE_KEYS, name) && !hint.startsWith("Did");
+      const meant = likelyName(name, Object.keys(specs));
+      const misplaced = Object.hasOwn(NODE_KEYS, name) && meant === undefined;
       place
         .at(name)
         .reportKey(`Unknown parameter ${describe(name)}.`, misplaced ? `Move it out, beside "use".` : hint);
       // A misspelt parameter is one mistake, and not also a missing one.
-      const meant = /^Did you mean "(.*)"\?$/.exec(hint)?.[1];
       if (meant !== undefined && !Object.hasOwn(written, meant)) setMember(params, meant, undefined);
     }
   }

@@ -1,8 +1,9 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, type Scalar, type YAMLMap } from "yaml";
+import { isAlias, isMap, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
 import { type Diagnostic, type Location, MistakeError } from "../core/errors.ts";
 import { isRecord, ownMember, setMember } from "../core/value-path.ts";
 import { LIMITS } from "./limits.ts";
-import { type Locator, Mistakes } from "./place.ts";
+import type { Locator } from "./place.ts";
+import { GENERAL_HINT, readSyntax, TOO_DEEP } from "./syntax.ts";
 
 export interface ParsedWorkflow {
   /** Plain data, not yet checked. */
@@ -16,17 +17,6 @@ interface Offsets {
   readonly key: number;
   readonly value: number;
 }
-
-const SYNTAX_HINTS: Readonly<Record<string, string>> = {
-  TAB_AS_INDENT: "Indent with spaces.",
-  BLOCK_AS_IMPLICIT_KEY: 'Line up the keys of one map, and put quotes around text that holds ": ".',
-  MULTIPLE_DOCS: "Keep one workflow in a file.",
-  TAG_RESOLVE_FAILED: 'Put quotes around text that starts with "!".',
-  BAD_SCALAR_START: "Put quotes around the text.",
-};
-const GENERAL_HINT = "Check the indentation, brackets and quotes here and just above.";
-const VARIABLE_HINT = `Within { } or [ ], put quotes around a variable: "\${NAME}".`;
-const TOO_DEEP = `The workflow is nested more than ${LIMITS.nesting} deep.`;
 
 function offsetOf(node: unknown): number | undefined {
   return (node as { range?: readonly number[] } | null)?.range?.[0];
@@ -139,60 +129,20 @@ class Converter {
 }
 
 /** Reads YAML or JSON. It throws a `MistakeError` where the syntax is broken. */
-export function parseWorkflow(written: string, file: string): ParsedWorkflow {
-  if (written.length > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
-  const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const lineCounter = new LineCounter();
-  const locationAt = (offset: number): Location => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
-  };
-  // The library's own search for repeated keys takes quadratic time.
-  const options = {
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: false,
-    schema: "core",
-    resolveKnownTags: false,
-  };
-  const document = parseDocument(text, options);
-
-  const syntax = new Mistakes();
-  const brokenLines = new Set<number | undefined>();
-  const unknownTags = document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED");
-  for (const { code, message, pos } of [...document.errors, ...unknownTags]) {
-    const location = locationAt(pos[0]);
-    if (brokenLines.has(location.line)) continue;
-    brokenLines.add(location.line);
-    const atVariable = text.startsWith("${", pos[0] - 1);
-    syntax.add({
-      message: `This is not valid YAML or JSON: ${code === "MULTIPLE_DOCS" ? "a second document starts here" : message.slice(0, 200)}.`,
-      hint: atVariable ? VARIABLE_HINT : (SYNTAX_HINTS[code] ?? GENERAL_HINT),
-      location,
-    });
-  }
-  syntax.throwIfAny();
-
+export function parseWorkflow(text: string, file: string): ParsedWorkflow {
+  const { contents, locationAt } = readSyntax(text, file);
   const converter = new Converter(locationAt);
-  const definition = converter.convert(document.contents, 0);
+  const definition = converter.convert(contents, 0);
   const locate: Locator = (path, part) => {
     let value = definition;
     let found: Offsets | undefined;
     for (const step of path) {
       const offsets = converter.offsets.get(value)?.get(String(step));
-      if (!offsets) return locationAt(found?.key ?? offsetOf(document.contents) ?? 0);
+      if (!offsets) return locationAt(found?.key ?? offsetOf(contents) ?? 0);
       found = offsets;
       value = ownMember(value, String(step));
     }
-    return locationAt(found?.[part] ?? offsetOf(document.contents) ?? 0);
+    return locationAt(found?.[part] ?? offsetOf(contents) ?? 0);
   };
   return { definition, locate, mistakes: converter.mistakes };
-}
-
-export function tooLarge(file: string): Diagnostic {
-  return {
-    message: `The file is larger than the ${LIMITS.fileBytes / 2 ** 20} MB that a workflow may be.`,
-    hint: "If it is a log, name it in a log-in node of a workflow.",
-    location: { file, line: 1, column: 1 },
-  };
 }

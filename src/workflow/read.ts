@@ -48,6 +48,11 @@ export function readKeys<Key extends string>(
   return entries as Partial<Record<Key, unknown>>;
 }
 
+/** The known name that `written` is probably a slip for. */
+export function likelyName(written: string, known: readonly string[]): string | undefined {
+  return /^Did you mean "(.*)"\?$/s.exec(suggest(written, known))?.[1];
+}
+
 export function suggestKey(key: string, known: readonly string[]): string {
   return /:\S/.test(key) ? "Put a space after the colon." : suggest(key, known);
 }

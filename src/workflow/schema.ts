@@ -109,6 +109,7 @@ function nodeSchema(operators: ReadonlyMap<string, Operator>): Schema {
       type: ["string", "array", "object"],
       items: ref("input"),
       propertyNames: NAMES,
+      patternProperties: ANNOTATIONS,
       additionalProperties: ref("input"),
     },
     window: ref("duration"),
@@ -124,7 +125,11 @@ function nodeSchema(operators: ReadonlyMap<string, Operator>): Schema {
     }),
     thread: { enum: THREADS },
     concurrency: { ...COUNT, maximum: LIMITS.concurrency },
-    behaviors: { type: ["object", "null"], additionalProperties: ref("behavior") },
+    behaviors: {
+      type: ["object", "null"],
+      patternProperties: ANNOTATIONS,
+      additionalProperties: ref("behavior"),
+    },
     pin: TEXT,
     where: TEXT,
     needs: keysOf(NEEDS_KEYS, { memory: AMOUNT, cores: WEIGHT, bandwidth: AMOUNT }),
@@ -156,7 +161,13 @@ export function workflowSchema(operators: ReadonlyMap<string, Operator>): Schema
         atLeast: limits,
         at: { type: ["string", "array"], items: { type: "string" } },
       }),
-      nodes: { type: "object", minProperties: 1, propertyNames: NAMES, additionalProperties: ref("node") },
+      nodes: {
+        type: "object",
+        minProperties: 1,
+        propertyNames: NAMES,
+        patternProperties: ANNOTATIONS,
+        additionalProperties: ref("node"),
+      },
     },
   );
   const params = [...operators].map(([name, { params }]) => [

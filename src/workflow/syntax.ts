@@ -1,0 +1,96 @@
+import { Composer, type CST, isScalar, Lexer, LineCounter, Parser } from "yaml";
+import { type Diagnostic, type Location, MistakeError } from "../core/errors.ts";
+import { LIMITS } from "./limits.ts";
+import { Mistakes } from "./place.ts";
+
+export interface Syntax {
+  /** The root of the YAML library's tree. */
+  readonly contents: unknown;
+  locationAt(offset: number): Location;
+}
+
+const SYNTAX_HINTS: Readonly<Record<string, string>> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  BLOCK_AS_IMPLICIT_KEY: 'Line up the keys of one map, and put quotes around text that holds ": ".',
+  TAG_RESOLVE_FAILED: 'Put quotes around text that starts with "!".',
+  BAD_SCALAR_START: "Put quotes around the text.",
+};
+export const GENERAL_HINT = "Check the indentation, brackets and quotes here and just above.";
+const VARIABLE_HINT = `Within { } or [ ], put quotes around a variable: "\${NAME}".`;
+export const TOO_DEEP = `The workflow is nested more than ${LIMITS.nesting} deep.`;
+
+/** The library's own search for repeated keys takes quadratic time. */
+const YAML_OPTIONS = { uniqueKeys: false, schema: "core", resolveKnownTags: false };
+
+export function tooLarge(file: string): Diagnostic {
+  return {
+    message: `The file is larger than the ${LIMITS.fileBytes / 2 ** 20} MB that a workflow may be.`,
+    hint: "If it is a log, name it in a log-in node of a workflow.",
+    location: { file, line: 1, column: 1 },
+  };
+}
+
+/** Text copied from a web page is spaced with no-break spaces, which YAML takes for letters. */
+function tidy(written: string): string {
+  const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  return /^ *\u00a0|^ *[\w-]+:\u00a0/m.test(text) ? text.replaceAll("\u00a0", " ") : text;
+}
+
+/** Stops at runaway nesting, over which the library would spend many seconds. */
+function* tokensOf(text: string, lines: LineCounter, locationAt: Syntax["locationAt"]): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > 2 * LIMITS.nesting) {
+      throw new MistakeError({ message: TOO_DEEP, hint: "Flatten it.", location: locationAt(parser.offset) });
+    }
+  }
+  yield* parser.end();
+}
+
+/** Throws a `MistakeError` with the first break in the syntax of each line. */
+export function readSyntax(written: string, file: string): Syntax {
+  if (written.length > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
+  if (written.includes("\0")) {
+    const location = { file, line: 1, column: 1 };
+    throw new MistakeError({
+      message: "This is not a text file.",
+      hint: "A workflow is YAML or JSON.",
+      location,
+    });
+  }
+  const text = tidy(written);
+  const lines = new LineCounter();
+  const locationAt = (offset: number): Location => {
+    const { line, col } = lines.linePos(offset);
+    return { file, line, column: col };
+  };
+  const [document, second] = new Composer(YAML_OPTIONS).compose(
+    tokensOf(text, lines, locationAt),
+    true,
+    text.length,
+  );
+
+  const mistakes = new Mistakes();
+  const brokenLines = new Set<number | undefined>();
+  const unknownTags = document?.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED") ?? [];
+  for (const { code, message, pos } of [...(document?.errors ?? []), ...unknownTags]) {
+    const location = locationAt(pos[0]);
+    if (brokenLines.has(location.line)) continue;
+    brokenLines.add(location.line);
+    const hint = text.startsWith("${", pos[0] - 1) ? VARIABLE_HINT : (SYNTAX_HINTS[code] ?? GENERAL_HINT);
+    mistakes.add({ message: `This is not valid YAML or JSON: ${message.slice(0, 200)}.`, hint, location });
+  }
+  const endsInBareMarker = isScalar(second?.contents) && /^[-\s]*$/.test(text.slice(second.range[0]));
+  if (second && !endsInBareMarker) {
+    const location = locationAt(second.range[0]);
+    mistakes.add({
+      message: "A second document starts here.",
+      hint: "Keep one workflow in a file.",
+      location,
+    });
+  }
+  mistakes.throwIfAny();
+  return { contents: document?.contents, locationAt };
+}
