@@ -34,8 +34,9 @@ function dissect(packets, port, fields) {
     .map((line) => line.split("\t"));
 }
 
+/** Each change of levels, without the channels at 0 that end the packet. */
 function sacnLooks(packets) {
-  const looks = packets.map((bytes) => [...new Packet(bytes).payloadAsBuffer].join());
+  const looks = packets.map((bytes) => [...new Packet(bytes).payloadAsBuffer].join().replace(/(,0)+$/, ""));
   return looks.filter((look, index) => look !== looks[index - 1]);
 }
 
@@ -57,7 +58,9 @@ describe.skipIf(lacksProgram("tshark"))("by Wireshark's reading", () => {
       fields.map((field) => `acn.dmx.${field}`),
     );
     const ends = (index) => (index >= packets.length - 3 ? "64" : "0");
-    expect(rows).toEqual(packets.map((_, index) => ["300", "0", `${index}`, ends(index), "Tutti", "3", ""]));
+    expect(rows).toEqual(
+      packets.map((_, index) => ["300", "0", `${index}`, ends(index), "Tutti", "513", ""]),
+    );
   });
 
   test("Art-Net pads 3 channels to 4, and refuses 513", async () => {
@@ -89,12 +92,12 @@ test("the failsafe look shows at the start, in a silence, and at the end", async
   });
   await eventually(() => expect(sacnLooks(packets)).toEqual(["255"]));
   run.send({ house: 0.2, color: "#102030" });
-  await eventually(() => expect(sacnLooks(packets)).toEqual(["255", "51,16,32,48", "255,0,0,0"]));
+  await eventually(() => expect(sacnLooks(packets)).toEqual(["255", "51,16,32,48", "255"]));
   run.send({ house: 0 });
-  await eventually(() => expect(sacnLooks(packets)).toContain("0,0,0,0"));
+  await eventually(() => expect(sacnLooks(packets)).toContain("0"));
   await run.finish();
   await eventually(() => expect(new Packet(packets.at(-1)).options).toBe(0x40));
-  expect(sacnLooks(packets.filter((bytes) => new Packet(bytes).options === 0)).at(-1)).toBe("255,0,0,0");
+  expect(sacnLooks(packets.filter((bytes) => new Packet(bytes).options === 0)).at(-1)).toBe("255");
 });
 
 test("nodes on one universe share a stream, and each universe counts for itself", async () => {
@@ -111,6 +114,9 @@ test("nodes on one universe share a stream, and each universe counts for itself"
   ]) {
     const stream = parsed().filter((packet) => packet.universe === universe);
     expect(stream.map(({ sequence }) => sequence)).toEqual([...stream.keys()]);
-    expect([...stream.at(-4).payloadAsBuffer]).toEqual(levels);
+    expect([...stream.at(-4).payloadAsBuffer]).toEqual([
+      ...levels,
+      ...new Array(512 - levels.length).fill(0),
+    ]);
   }
 });

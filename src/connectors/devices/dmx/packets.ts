@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { CHANNEL_COUNT } from "./look.ts";
 
 /** What sets one DMX protocol apart from the other, for one universe. */
 export interface Wire {
@@ -16,7 +17,8 @@ export function sacnWire(universe: number, priority: number): Wire {
   const sourceId = Buffer.from(randomUUID().replaceAll("-", ""), "hex");
   let sequence = 0;
   const packet = (levels: Uint8Array, options = 0): Buffer => {
-    const bytes = Buffer.alloc(SACN_HEADER_BYTES + levels.length);
+    // Fewer channels are legal, but not every receiver takes them.
+    const bytes = Buffer.alloc(SACN_HEADER_BYTES + CHANNEL_COUNT);
     const startLayer = (offset: number): number =>
       bytes.writeUInt16BE(0x7000 | (bytes.length - offset), offset);
     bytes.writeUInt16BE(0x10, 0);
@@ -31,7 +33,7 @@ export function sacnWire(universe: number, priority: number): Wire {
     bytes.writeUInt16BE(universe, 113);
     // Set a property of bytes, from address 0 in steps of 1. The first of them is DMX's start code, 0.
     bytes.set([0x02, 0xa1, 0, 0, 0, 1], startLayer(115));
-    bytes.writeUInt16BE(levels.length + 1, 123);
+    bytes.writeUInt16BE(CHANNEL_COUNT + 1, 123);
     bytes.set(levels, SACN_HEADER_BYTES);
     sequence = (sequence + 1) % 256;
     return bytes;
