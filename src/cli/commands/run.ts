@@ -8,6 +8,6 @@ export function addRunCommand(program: Command): void {
     .action(async (flow: string, flags: RunFlags) => {
       const { loadWorkflow } = await import("../../host/load-workflow.ts");
       const { runInTerminal } = await import("../run/run-in-terminal.ts");
-      await runInTerminal(await loadWorkflow(flow, { set: flags.set }), flags);
+      await runInTerminal(await loadWorkflow(flow, { set: flags.set, checkFiles: true }), flags);
     });
 }

@@ -52,7 +52,11 @@ export function printSummary(name: string, stats: RunStats, flags: RunFlags): vo
 }
 
 /** Runs a workflow to its end, with its messages, panel and summary on standard error. */
-export async function runInTerminal(workflow: Workflow, flags: RunFlags): Promise<void> {
+export async function runInTerminal(
+  workflow: Workflow,
+  flags: RunFlags,
+  onEvent?: (event: RunEvent) => void,
+): Promise<void> {
   if (flags.stats) checkWritable(flags.stats);
   // A sensor says that it listens before the run has begun, and a script may signal as soon as it reads that.
   let interrupted = false;
@@ -62,7 +66,10 @@ export async function runInTerminal(workflow: Workflow, flags: RunFlags): Promis
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   const engine = await startEngine(workflow, {
     pace: flags.pace,
-    onEvent: (event) => printEvent(event, flags),
+    onEvent: (event) => {
+      printEvent(event, flags);
+      onEvent?.(event);
+    },
   });
   const unwatch = watchProcess(engine);
   if (interrupted) engine.stop();
