@@ -61,6 +61,38 @@ describe.each(MATCH_RULES)("%s", (match) => {
     expect(cutShort).toBeLessThanOrEqual(match === "unique" ? CASES / 50 : 0);
   });
 
+  test("equals brute force on long streams, recorded and live", () => {
+    for (let seed = 1; seed <= CASES / 100; seed++) {
+      const scenario = { seed, ...randomCase(seed, match, { long: true }) };
+      const expected = bruteForce(scenario);
+      for (const live of [false, true]) {
+        const run = rig(scenario, { live });
+        run.play(randomSteps(scenario, { shuffled: live }));
+        checkBooks(run, scenario);
+        if (!live || run.fusion.counts.cutShort === 0) same(byKey(run.results), byKey(expected), seed);
+      }
+    }
+  });
+
+  test("loses no lead object to late arrivals, deadlines and rewinds", () => {
+    for (const scenario of cases(match)) {
+      const { random, streams, settings, seed } = scenario;
+      const run = rig(scenario, { live: true });
+      for (const step of randomSteps(scenario, { shuffled: true })) {
+        const [inlet, chance] = [run.fusion.inlets[step.input], random()];
+        if (chance < 0.05) inlet.rewind(randomInteger(random, -3, 12));
+        else if (chance < 0.1) inlet.advance(randomInteger(random, 0, 80));
+        else if (chance < 0.3) run.play([{ sleep: randomInteger(random, 1, 6_000_000) }]);
+        run.play([step]);
+      }
+      const name = scenario.inputs[settings.lead].name;
+      const leads = new Set(run.results.map(({ value }) => value[name] ?? value));
+      same(leads, new Set(streams[settings.lead].map(({ value }) => value)), seed);
+      for (const { received, used, unused } of run.fusion.counts.inputs) same(used + unused, received, seed);
+      same([run.events.at(-1), run.clock.step()], ["end", false], seed);
+    }
+  });
+
   test("names the progress that it waits for", () => {
     for (const scenario of cases(match)) {
       const run = rig(scenario, { live: true });

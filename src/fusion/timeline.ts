@@ -25,7 +25,9 @@ export class Timeline {
   insert(entry: Entry): void {
     const { entries } = this;
     this.size++;
-    if (entries.length === 0 || precedes(entries[entries.length - 1] as Entry, entry)) entries.push(entry);
+    const { length } = entries;
+    // V8 does not inline `push` here.
+    if (length === 0 || precedes(entries[length - 1] as Entry, entry)) entries[length] = entry;
     else this.insertFromBack(entry);
   }
 

@@ -50,13 +50,13 @@ export function rig({ inputs, settings }, { live = false, start = 0, ...override
   return { fusion, clock, results, events, warnings, play };
 }
 
-/** Two to four short streams, crowded enough for ties and rivalry. */
-export function randomCase(seed, match) {
+/** Two to four short streams, crowded enough for ties and rivalry. Two `long` ones make buffers sweep. */
+export function randomCase(seed, match, { long = false } = {}) {
   const random = seededRandom(seed);
   const pick = (choices) => choices[randomInteger(random, 0, choices.length - 1)];
-  const count = pick([2, 2, 3, 3, 4]);
+  const count = long ? 2 : pick([2, 2, 3, 3, 4]);
   const lead = randomInteger(random, 0, count - 1);
-  const span = pick([4, 12, 30, 80]);
+  const span = pick([4, 12, 30, 80]) * (long ? 60 : 1);
   const keySets = pick([[[undefined]], [["x", "y"]], [[undefined], ["x", "y"], ["x", "y", "z", undefined]]]);
   const own = () =>
     pick([
@@ -71,7 +71,7 @@ export function randomCase(seed, match) {
   );
   const streams = names.map((name) => {
     const keys = pick(keySets);
-    const length = randomInteger(random, 0, [0, 0, 45, 13, 7][count]);
+    const length = long ? 400 : randomInteger(random, 0, [0, 0, 45, 13, 7][count]);
     return Array.from({ length }, () => randomInteger(random, -3, span))
       .sort((a, b) => a - b)
       .map((time, index) => ({ time, key: pick(keys), value: { id: name + index, x: random() } }));
