@@ -219,12 +219,36 @@ describe("live input", () => {
     a.push(100);
     b.push(101);
     advanceAll(200);
-    expect(events.slice(2, 4)).toEqual([{ rewind: 100_000 }, { rewind: 100_000 }]);
+    expect(events.filter(({ rewind }) => rewind)).toEqual([{ rewind: 100_000 }]);
     expect(events.at(-1)).toEqual({ advance: 200_000 });
     a.push(6_000);
     endAll();
     expect(values()).toEqual([{ a: 5_000, b: 4_998 }, { a: 100, b: 101 }, { unmatched: 6_000 }]);
     expect(counts.inputs.map(({ late }) => late)).toEqual([0, 0]);
+  });
+
+  test.each([0, 1])("clocks that jump back together lose no pair, with input %i telling first", (first) => {
+    const { inlets, advanceAll, sleepUntil, values, counts } = setUp(TWO, {}, LIVE);
+    advanceAll(60_000);
+    for (const inlet of [inlets[first], inlets[1 - first]]) {
+      inlet.advance(60_001);
+      inlet.rewind(0);
+      for (const time of [0, 100]) inlet.push(time);
+      inlet.advance(200);
+      sleepUntil(500);
+    }
+    expect([values(), counts.cutShort]).toEqual([[0, 100].map((time) => ({ a: time, b: time })), 0]);
+  });
+
+  test("an input that does not follow a jump is believed again after a second", () => {
+    const { a, advanceAll, sleepUntil, values, counts } = setUp(TWO, {}, LIVE);
+    advanceAll(60_000);
+    a.rewind(0);
+    a.push(0);
+    sleepUntil(999);
+    expect(values()).toEqual([]);
+    sleepUntil(1_000);
+    expect([values(), counts.cutShort]).toEqual([[{ unmatched: 0 }], 0]);
   });
 
   test("`close` leaves no timer behind", () => {

@@ -112,6 +112,9 @@ describe.each(MATCH_RULES)("%s", (match) => {
       const steps = randomSteps(scenario, { shuffled: live }).flatMap((step) =>
         random() < 0.3 ? [{ sleep: [100_000, 100_000, 4_000_000][seed % 3] }, step] : step,
       );
+      const isRewound = live && seed % 4 === 0;
+      if (isRewound)
+        for (const input of [0, 1]) steps.splice(random() * steps.length, 0, { input, rewind: 2 });
       const first = rig(scenario, { live });
       first.play(steps.splice(0, randomInteger(random, 0, steps.length)));
       const second = rig(scenario, { live, start: 987_654_321 });
@@ -124,7 +127,7 @@ describe.each(MATCH_RULES)("%s", (match) => {
       }
       same(second.events, first.events.slice(alreadyOut), seed);
       same(second.fusion.counts, first.fusion.counts, seed);
-      checkBooks(first, scenario);
+      if (!isRewound) checkBooks(first, scenario);
     }
   });
 });

@@ -149,27 +149,34 @@ export class Fusion {
   }
 
   private advance(side: Side, time: Micros): void {
-    if (!(time > side.progress)) return;
-    side.progress = time;
-    this.state.live?.noteProgress(side);
+    if (side.doubtedProgress !== undefined && time < Infinity) {
+      side.doubtedProgress = Math.max(side.doubtedProgress, time);
+    } else if (time > side.progress) {
+      side.doubtedProgress = undefined;
+      side.progress = time;
+      this.state.live?.noteProgress(side);
+    }
   }
 
   private rewind(side: Side, time: Micros): void {
-    const { state } = this;
+    const { state, lead } = this;
     if (side.progress === Infinity) return;
-    // A rewind on a feedback input is this fusion's own, come round the loop.
-    const isNews = side.rule !== "feedback";
-    if (isNews) {
+    // A feedback input's rewind is this fusion's own, and a doubted input's is part of a jump already dealt with.
+    const isNewJump = side.rule !== "feedback" && side.doubtedProgress === undefined;
+    side.doubtedProgress = undefined;
+    if (isNewJump || side === lead) {
       this.settleEverything();
       this.conclude();
     }
-    if (side === this.lead) state.matcher.previousLeads?.times.clear();
+    if (side === lead) state.matcher.previousLeads?.times.clear();
     else for (const entry of side.pool.everything.allIn(time, Infinity)) side.release(entry);
     side.progress = time;
-    if (!isNews || state.announced === -Infinity) return;
-    // A rewind is also progress, and the lead may have gone further back.
-    state.announced = Math.min(state.announced, time);
-    this.output.rewind(state.announced);
+    state.live?.noteProgress(side);
+    if (isNewJump) state.live?.doubtProgressAfter(time);
+    // Results carry the lead's times, so no other input's jump takes them back.
+    if (side !== lead || time >= state.announced) return;
+    state.announced = time;
+    this.output.rewind(time);
   }
 
   private settleEverything(): void {

@@ -10,6 +10,9 @@ export const MOST_HELD_BYTES = 512 * 2 ** 20;
 /** Live objects stay this much longer than progress demands, so that a late lead object still finds them. */
 export const KEPT_FOR_LATE_LEADS: Micros = SECOND;
 
+/** How long the other inputs have to follow one whose clock jumped back, if `wait` is no shorter. */
+export const TIME_TO_FOLLOW_A_JUMP: Micros = SECOND;
+
 export const LIVE_LOOK_AHEAD_WINDOWS = 4;
 /** The longest chain of lead objects, each outbid by the next, that `unique` follows. */
 export const LONGEST_CHAIN = 100_000;

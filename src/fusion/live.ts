@@ -3,7 +3,13 @@ import type { Micros } from "../core/time.ts";
 import { Deadlines } from "./deadlines.ts";
 import type { Entry } from "./entry.ts";
 import { type Lane, Lanes } from "./lanes.ts";
-import { DEFAULT_OPTIONAL_WAIT, DEFAULT_WAIT, MOST_HELD_BYTES, MOST_HELD_OBJECTS } from "./limits.ts";
+import {
+  DEFAULT_OPTIONAL_WAIT,
+  DEFAULT_WAIT,
+  MOST_HELD_BYTES,
+  MOST_HELD_OBJECTS,
+  TIME_TO_FOLLOW_A_JUMP,
+} from "./limits.ts";
 import type { Matcher } from "./matcher.ts";
 import type { Side } from "./side.ts";
 import type { Timeline } from "./timeline.ts";
@@ -21,6 +27,9 @@ export class LiveSchedule {
   readonly deadlines = new Deadlines();
   readonly optionalDeadlines = new Deadlines();
   readonly comebacks: (Comeback | undefined)[];
+  /** When doubted progress is believed again, on the run's clock. */
+  doubtEndsAt: Micros = Infinity;
+  private readonly sides: readonly Side[];
   private readonly matcher: Matcher;
   private readonly waiting: Timeline;
   private readonly wait: Micros;
@@ -41,6 +50,7 @@ export class LiveSchedule {
     this.clock = clock;
     this.lanes = new Lanes(sides);
     this.comebacks = sides.map(() => undefined);
+    this.sides = sides;
     this.matcher = matcher;
     this.waiting = waiting;
     this.wait = wait ?? DEFAULT_WAIT;
@@ -77,8 +87,19 @@ export class LiveSchedule {
     this.lanes.wake(lane);
   }
 
+  /** Sensors that share a clock jump together, but tell of it one by one. */
+  doubtProgressAfter(time: Micros): void {
+    for (const side of this.sides) {
+      if (side.rule === "feedback" || side.progress <= time || side.progress === Infinity) continue;
+      side.doubtedProgress = side.progress;
+      side.progress = -Infinity;
+      this.doubtEndsAt = this.clock.now() + Math.min(TIME_TO_FOLLOW_A_JUMP, this.wait);
+    }
+  }
+
   expire(): void {
     const now = this.clock.now();
+    if (now >= this.doubtEndsAt) this.endDoubt();
     for (let lead = this.deadlines.takeDue(now); lead; lead = this.deadlines.takeDue(now)) this.hurry(lead);
     for (let lead = this.optionalDeadlines.takeDue(now); lead; lead = this.optionalDeadlines.takeDue(now)) {
       const lane = this.lanes.byKey.get(lead.key) as Lane;
@@ -108,7 +129,7 @@ export class LiveSchedule {
 
   /** A timer that is too early is left to ring, which is cheaper than moving it for each lead object. */
   setTimer(): void {
-    const time = Math.min(this.deadlines.next(), this.optionalDeadlines.next());
+    const time = Math.min(this.deadlines.next(), this.optionalDeadlines.next(), this.doubtEndsAt);
     if (time >= this.timerTime) return;
     this.clearTimer();
     this.timerTime = time;
@@ -123,6 +144,16 @@ export class LiveSchedule {
     this.cancelTimer?.();
     this.cancelTimer = undefined;
     this.timerTime = Infinity;
+  }
+
+  private endDoubt(): void {
+    this.doubtEndsAt = Infinity;
+    for (const side of this.sides) {
+      if (side.doubtedProgress === undefined) continue;
+      side.progress = side.doubtedProgress;
+      side.doubtedProgress = undefined;
+      this.noteProgress(side);
+    }
   }
 
   /** After a result that left without some optional input's progress. */

@@ -35,6 +35,8 @@ export class Side {
   readonly counts: InputCounts = { received: 0, used: 0, unused: 0, late: 0, overflowed: 0, held: 0 };
   /** Infinity once the input has ended. */
   progress: Micros = -Infinity;
+  /** Its progress while another input's jump back puts that in doubt. `progress` is then -Infinity. */
+  doubtedProgress: Micros | undefined = undefined;
   /** An optional input that missed its deadline, and is not waited for. */
   isAway = false;
   earliestTime: Micros = Infinity;

@@ -25,6 +25,7 @@ interface SavedSide {
   readonly name: string;
   readonly counts: InputCounts;
   readonly progress: SavedTime;
+  readonly doubtedProgress: Micros | null;
   readonly earliestTime: SavedTime;
   readonly latestTime: SavedTime;
   readonly isAway: boolean;
@@ -42,6 +43,7 @@ interface SavedSchedule {
     readonly optionalOverdue: SavedTime;
     readonly overdue: SavedTime;
   }[];
+  readonly doubtEndsWithin: SavedTime;
   readonly deadlines: readonly SavedDeadline[];
   readonly optionalDeadlines: readonly SavedDeadline[];
   readonly comebacks: readonly ({ readonly progress: Micros; readonly within: Micros } | null)[];
@@ -66,6 +68,7 @@ export function save({ sides, counts, matcher, waiting, live, warned, announced 
       name: side.name,
       counts: { ...side.counts },
       progress: saveTime(side.progress),
+      doubtedProgress: side.doubtedProgress ?? null,
       earliestTime: saveTime(side.earliestTime),
       latestTime: saveTime(side.latestTime),
       isAway: side.isAway,
@@ -111,6 +114,7 @@ export function load(snapshot: Snapshot, state: FusionState): void {
     const saved = snapshot.sides[side.index] as SavedSide;
     Object.assign(side.counts, saved.counts);
     side.progress = Number(saved.progress);
+    side.doubtedProgress = saved.doubtedProgress ?? undefined;
     side.earliestTime = Number(saved.earliestTime);
     side.latestTime = Number(saved.latestTime);
     side.isAway = saved.isAway;
@@ -153,6 +157,7 @@ function saveSchedule(live: LiveSchedule): SavedSchedule {
       optionalOverdue: saveTime(lane.optionalOverdue),
       overdue: saveTime(lane.overdue),
     })),
+    doubtEndsWithin: saveTime(live.doubtEndsAt - now),
     deadlines: saveDeadlines(live.deadlines),
     optionalDeadlines: saveDeadlines(live.optionalDeadlines),
     comebacks: live.comebacks.map((comeback) =>
@@ -171,6 +176,7 @@ function loadSchedule(saved: SavedSchedule, live: LiveSchedule, leads: readonly 
       live.lanes.setAlarm(lane, index, Number(time), listens[index] as boolean);
     }
   }
+  live.doubtEndsAt = now + Number(saved.doubtEndsWithin);
   const byOrder = new Map(leads.map((lead) => [lead.order, lead]));
   for (const kind of ["deadlines", "optionalDeadlines"] as const) {
     for (const [order, within] of saved[kind]) {

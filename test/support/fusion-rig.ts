@@ -40,9 +40,10 @@ export function rig({ inputs, settings }, { live = false, start = 0, ...override
   };
   const fusion = new Fusion(inputs, { match: "nearest", lead: 0, ...settings }, output, clock);
   const play = (steps) => {
-    for (const { input, object, advance, sleep } of steps) {
+    for (const { input, object, advance, rewind, sleep } of steps) {
       if (sleep) clock?.advanceTo(clock.now() + sleep);
       else if (object) fusion.inlets[input].push(object.value, headerAt(object.time, object.key));
+      else if (rewind !== undefined) fusion.inlets[input].rewind(rewind);
       else if (advance !== undefined) fusion.inlets[input].advance(advance);
       else fusion.inlets[input].end();
     }
