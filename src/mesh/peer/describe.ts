@@ -1,0 +1,32 @@
+import { generationOf } from "../routing/claims.ts";
+import type { HostedWorkflow } from "./hosted-workflow.ts";
+import type { NodeStatus, WorkflowStatus } from "./status.ts";
+
+function describeNode(workflow: HostedWorkflow, node: number): NodeStatus {
+  const { claims, residents, ledger, placement, shape } = workflow;
+  const claim = claims.of(node);
+  const waiting = placement.waiting.get(node);
+  const outboxes = shape.inputs(node).map(({ input }) => residents.outboxTo(node, input));
+  return {
+    owner: waiting !== undefined || claim?.state === "vacated" ? undefined : claim?.peer,
+    generation: generationOf(claim?.epoch ?? 0),
+    behavior: workflow.behaviorOf(node).name,
+    waiting,
+    stats: residents.statsOf(node),
+    rate: ledger.rateOf(node),
+    served: residents.servers.get(node)?.served ?? 0,
+    kept: outboxes.reduce((sum, outbox) => sum + (outbox?.keptCount ?? 0), 0),
+    lost: ledger.lostBy(node),
+  };
+}
+
+export function describeWorkflow(hosted: HostedWorkflow): WorkflowStatus {
+  const { workflow, version } = hosted.deployment;
+  return {
+    name: workflow.name,
+    version,
+    finished: hosted.finished,
+    clockSkew: hosted.timekeeping.clock.skew,
+    nodes: Object.fromEntries(workflow.nodes.map(({ name }, node) => [name, describeNode(hosted, node)])),
+  };
+}

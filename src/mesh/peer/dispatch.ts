@@ -1,0 +1,94 @@
+import { packParcels, unpackParcels } from "../routing/batch.ts";
+import { type Body, expectWellFormed, type RunMessageType } from "../routing/messages.ts";
+import type { PeerId } from "../substrate.ts";
+import type { HostedWorkflow } from "./hosted-workflow.ts";
+import type { Instance } from "./instance.ts";
+
+type Handlers = {
+  readonly [Type in RunMessageType]: (workflow: HostedWorkflow, body: Body<Type>, from: PeerId) => void;
+};
+
+/** A message from or for an owner is itself word of who that is. Says whether that is still so. */
+function isOwner(
+  { claims, gossip }: HostedWorkflow,
+  node: number,
+  epoch: number,
+  peer: PeerId,
+  from: PeerId,
+): boolean {
+  if (claims.of(node)?.epoch !== epoch) claims.merge({ node, epoch, peer, state: "held" });
+  const claim = claims.of(node);
+  if (claim?.epoch === epoch && claim.state !== "vacated") return true;
+  gossip.ask(from);
+  return false;
+}
+
+function instanceAt({ residents }: HostedWorkflow, node: number, epoch: number): Instance | undefined {
+  const instance = residents.instances.get(node);
+  return instance?.epoch === epoch ? instance : undefined;
+}
+
+/** Takes each message about a workflow to the part that it is for. */
+export const HANDLERS: Handlers = {
+  "route.table"(workflow, table, from) {
+    const { nodes } = workflow.shape;
+    const isKnown =
+      table.claims.every(({ node }) => node <= nodes.length) &&
+      table.choices.every(({ node, behavior }) => nodes[node]?.behaviors[behavior]) &&
+      (table.failure?.node ?? 0) < nodes.length;
+    expectWellFormed(isKnown, "a table names a node or behavior that the workflow lacks");
+    for (const node of workflow.gossip.onTable(table, from)) workflow.residents.applyBehavior(node);
+    workflow.wake();
+  },
+  "route.data"(workflow, data, from) {
+    const edge = workflow.shape.inputs(data.node)[data.input];
+    expectWellFormed(edge, "there is no such input");
+    if (
+      isOwner(workflow, edge.from, data.stream, from, from) &&
+      isOwner(workflow, edge.to, data.target, workflow.self, from)
+    ) {
+      instanceAt(workflow, data.node, data.target)?.onData(data);
+    }
+  },
+  "route.ack"(workflow, ack, from) {
+    if (isOwner(workflow, ack.node, ack.target, from, from))
+      workflow.residents.outboxTo(ack.node, ack.input)?.onAck(ack);
+  },
+  "route.store"(workflow, store, from) {
+    if (store.spare || isOwner(workflow, store.node, store.checkpoint.epoch, from, from))
+      workflow.keeper.onStore(store, from);
+  },
+  "route.stored"(workflow, answer, from) {
+    instanceAt(workflow, answer.node, answer.epoch)?.onStored(answer, from);
+  },
+  "route.recall"(workflow, recall, from) {
+    if (isOwner(workflow, recall.node, recall.epoch, from, from)) workflow.keeper.onRecall(recall, from);
+  },
+  "route.recalled"(workflow, answer, from) {
+    instanceAt(workflow, answer.node, answer.epoch)?.onRecalled(answer, from);
+  },
+  "route.reached"(workflow, reached, from) {
+    for (const instance of workflow.residents.sensors) instance.onReached(reached, from);
+  },
+  "route.call"(workflow, { node, epoch, call, batch, behavior: index }, from) {
+    const { behaviors, routing } = workflow.shape.node(node);
+    const [parcel] = unpackParcels(batch);
+    const behavior = behaviors[index];
+    expectWellFormed(parcel && behavior && routing.scheme === "spread", "no such call can be made");
+    const reply = (outcome?: Body<"route.result">["outcome"]): void =>
+      workflow.post(from, "route.result", { node, epoch, call, outcome });
+    const taken =
+      (workflow.offers(node) || from === workflow.self) &&
+      workflow.residents.serverOf(node).offer({
+        ...parcel,
+        id: `${epoch} ${call}`,
+        behavior,
+        answer: ({ results, ...rest }) => reply({ ...rest, batch: packParcels(results) }),
+      });
+    if (!taken) reply();
+  },
+  "route.result"(workflow, result, from) {
+    instanceAt(workflow, result.node, result.epoch)?.stage.onResult?.(result, from);
+  },
+  "route.loose"() {},
+};

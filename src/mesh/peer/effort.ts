@@ -1,0 +1,65 @@
+import type { Clock } from "../../core/clock.ts";
+import { type Micros, SECOND } from "../../core/time.ts";
+
+const SPELL = SECOND;
+/** A slow call is remembered for this many spells. */
+const SPELLS_REMEMBERED = 30;
+
+/** How much of the main thread something takes. */
+export class Effort {
+  private readonly clock: Clock;
+  private readonly whole: Effort | undefined;
+  private spellStart: Micros;
+  private spent: Micros = 0;
+  private lastShare = 0;
+  private longest = { span: 0, at: -Infinity };
+
+  /** What is spent here is spent by `whole` too. */
+  constructor(clock: Clock, whole?: Effort) {
+    this.clock = clock;
+    this.whole = whole;
+    this.spellStart = clock.now();
+  }
+
+  /** The share of the last second. */
+  get load(): number {
+    this.turnOver(this.clock.now());
+    return this.lastShare;
+  }
+
+  /** The longest that the thread was lately kept from all else. */
+  get longestTurn(): Micros {
+    return this.clock.now() - this.longest.at < SPELLS_REMEMBERED * SPELL ? this.longest.span : 0;
+  }
+
+  measure(work: () => void): void {
+    const start = this.clock.now();
+    work();
+    const now = this.clock.now();
+    this.add(now - start, now);
+  }
+
+  /** A clock whose deferred work is measured. */
+  watching(clock: Clock): Clock {
+    return {
+      now: () => clock.now(),
+      at: (time, callback) => clock.at(time, callback),
+      defer: (callback) => clock.defer(() => this.measure(callback)),
+    };
+  }
+
+  private add(span: Micros, now: Micros): void {
+    this.spent += span;
+    this.turnOver(now);
+    if (span >= this.longest.span || now - this.longest.at >= SPELLS_REMEMBERED * SPELL)
+      this.longest = { span, at: now };
+    this.whole?.add(span, now);
+  }
+
+  private turnOver(now: Micros): void {
+    if (now - this.spellStart < SPELL) return;
+    this.lastShare = Math.min(1, this.spent / (now - this.spellStart));
+    this.spellStart = now;
+    this.spent = 0;
+  }
+}

@@ -1,0 +1,324 @@
+import type { Cancel, Clock } from "../../core/clock.ts";
+import { FaultError, MistakeError } from "../../core/errors.ts";
+import { hashText } from "../../core/hash.ts";
+import { type Micros, SECOND } from "../../core/time.ts";
+import { behaviorOf } from "../../runtime/engine.ts";
+import type { Environment, Mode } from "../../runtime/environment.ts";
+import { andThen, type Eventually } from "../../runtime/eventually.ts";
+import { blameNode } from "../../runtime/node-error.ts";
+import type { Behavior } from "../../workflow/graph.ts";
+import type { Directory } from "../directory/types.ts";
+import { ClaimTable, generationOf, nextEpoch } from "../routing/claims.ts";
+import type { Contacts } from "../routing/contacts.ts";
+import { Gossip } from "../routing/gossip.ts";
+import { Keeper } from "../routing/keeper.ts";
+import type { Claim, Post, RunMessageType } from "../routing/messages.ts";
+import type { LossReason } from "../routing/run-context.ts";
+import { Shape } from "../routing/shape.ts";
+import type { PeerId, Substrate } from "../substrate.ts";
+import type { Deployment, WorkflowEvent } from "./deployment.ts";
+import type { Effort } from "./effort.ts";
+import { Ledger } from "./ledger.ts";
+import { Placement } from "./placement.ts";
+import { Residents } from "./residents.ts";
+import type { Site } from "./site.ts";
+
+import { Timekeeping } from "./timekeeping.ts";
+
+/** How long a peer on which a node failed leaves it to others. */
+const SHUNNED_FOR = 5 * SECOND;
+
+export interface PeerParts {
+  readonly substrate: Substrate;
+  readonly directory: Directory;
+  readonly contacts: Contacts;
+  readonly effort: Effort;
+  readonly createExecutor: Environment["createExecutor"];
+  send(to: PeerId, message: { readonly type: RunMessageType }): void;
+  report(event: WorkflowEvent & { readonly workflow: string }): void;
+  /** Makes sure that the peer is ticking. */
+  keepTicking(): void;
+}
+
+/** One peer's share in one version of a workflow. */
+export class HostedWorkflow implements Site {
+  readonly deployment: Deployment;
+  readonly run: number;
+  readonly self: PeerId;
+  readonly clock: Clock;
+  readonly workflowClock: Clock;
+  readonly mode: Mode;
+  readonly pace: number | undefined;
+  readonly shape: Shape;
+  readonly contacts: Contacts;
+  readonly effort: Effort;
+  readonly directory: Directory;
+  readonly createExecutor: Environment["createExecutor"];
+  readonly claims = new ClaimTable((claim, former) => this.onClaim(claim, former));
+  readonly gossip: Gossip;
+  readonly keeper = new Keeper(this);
+  readonly residents = new Residents(this, () => this.wake());
+  readonly placement = new Placement(this, this);
+  readonly timekeeping: Timekeeping;
+  readonly ledger: Ledger;
+  phase: "waiting" | "running" | "leaving" | "over" | "stopped" = "waiting";
+  finished = false;
+  private readonly peer: PeerParts;
+  private readonly fit: ReadonlySet<number>;
+  private readonly fixed: ReadonlySet<number>;
+  private readonly shunnedUntil = new Map<number, Micros>();
+  private memberships: readonly Cancel[] = [];
+  private hasNews = false;
+  private waking = false;
+  private failureTold = false;
+
+  /** It does nothing until `predecessor`, the closing of an earlier version, is over. */
+  constructor(peer: PeerParts, deployment: Deployment, predecessor: Eventually) {
+    const { workflow, version, origin } = deployment;
+    this.peer = peer;
+    this.deployment = deployment;
+    this.run = hashText(JSON.stringify([workflow.name, version]));
+    this.self = peer.substrate.id;
+    this.clock = peer.substrate.clock;
+    this.mode = deployment.mode;
+    this.pace = deployment.pace;
+    this.shape = new Shape(workflow);
+    this.contacts = peer.contacts;
+    this.effort = peer.effort;
+    this.directory = peer.directory;
+    this.createExecutor = peer.createExecutor;
+    const indexes = [...workflow.nodes.keys()];
+    this.fixed = new Set(indexes.filter((node) => origin?.nodes.includes(this.shape.node(node).name)));
+    this.fit = new Set(
+      indexes.filter((node) => !this.isFixed(node) && deployment.fits(this.shape.node(node))),
+    );
+    this.gossip = new Gossip(this, {
+      standing: () => ({
+        offers: [...this.fit].filter((node) => this.offers(node)),
+        load: this.effort.load,
+        skew: this.timekeeping.clock.skew,
+      }),
+      audience: () => this.placement.audience(),
+    });
+    this.timekeeping = new Timekeeping(this, this.gossip, origin?.peer);
+    this.workflowClock = this.timekeeping.clock;
+    this.ledger = new Ledger({
+      emitted: () => this.residents.owned().map((node) => [node, this.residents.statsOf(node)?.emitted ?? 0]),
+      onLost: (node, reason, count) => this.report({ type: "lost", node: this.nameOf(node), reason, count }),
+    });
+    void andThen(predecessor, () => this.begin());
+  }
+
+  /** Whether it needs the peer's ticks. */
+  get isActive(): boolean {
+    return this.phase !== "stopped" && (this.placement.isActive || this.residents.owned().length > 0);
+  }
+
+  readonly post: Post = (to, type, body) => this.peer.send(to, Object.assign(body, { type, run: this.run }));
+
+  readonly report = (event: WorkflowEvent): void =>
+    this.peer.report({ ...event, workflow: this.deployment.workflow.name });
+
+  isFixed(node: number): boolean {
+    return this.fixed.has(node);
+  }
+
+  offers(node: number): boolean {
+    const isShunned = (this.shunnedUntil.get(node) ?? -Infinity) > this.clock.now();
+    return this.phase === "running" && this.fit.has(node) && !isShunned;
+  }
+
+  members(node: number): readonly PeerId[] {
+    return this.placement.members(node);
+  }
+
+  neighbours(): readonly PeerId[] {
+    return this.peer.substrate.neighbours();
+  }
+
+  behaviorOf(index: number): Behavior {
+    const node = this.shape.node(index);
+    return (
+      node.behaviors[this.claims.choiceOf(index)?.behavior ?? -1] ??
+      behaviorOf(node, this.deployment.behaviors ?? {})
+    );
+  }
+
+  lose(node: number, reason: LossReason, count: number): void {
+    this.ledger.lose(node, reason, count);
+  }
+
+  onWaiting(node: number, message: string): void {
+    this.report({ type: "waiting", node: this.nameOf(node), message });
+  }
+
+  publish(claim: Claim): void {
+    this.claims.merge(claim);
+    this.spreadNews();
+  }
+
+  setBehavior(node: number, behavior: number): void {
+    this.claims.choose({ node, behavior, epoch: nextEpoch(this.claims.choiceOf(node)?.epoch, this.self) });
+    this.residents.applyBehavior(node);
+    this.spreadNews();
+  }
+
+  endInput(): void {
+    this.gossip.ending = true;
+    this.spreadNews();
+  }
+
+  fail(node: number, thrown: unknown): void {
+    if (this.phase === "stopped" || this.failureTold) return;
+    const error = blameNode(thrown, this.shape.node(node));
+    if (this.deployment.origin) {
+      this.gossip.failure ??= { node, message: error.message, mistake: error instanceof MistakeError };
+      this.failureTold = true;
+      this.endInput();
+    } else {
+      this.shunnedUntil.set(node, this.clock.now() + SHUNNED_FOR);
+      this.clock.defer(() => this.residents.closeServer(node));
+      this.vacate(node);
+    }
+    this.report({ type: "failed", node: this.nameOf(node), error });
+  }
+
+  /** Ticks soon, for something has happened that should not wait for the next tick. */
+  wake(): void {
+    if (this.waking) return;
+    this.waking = true;
+    this.clock.defer(() => {
+      this.waking = false;
+      this.tick();
+      if (this.isActive) this.peer.keepTicking();
+    });
+  }
+
+  tick(): void {
+    if (this.phase === "waiting" || this.phase === "stopped") return;
+    this.noteFailure();
+    if (this.phase !== "over") this.tend();
+    if (this.hasNews) this.gossip.broadcast();
+    this.hasNews = false;
+    if (this.isActive) this.gossip.tick();
+    this.ledger.tick(this.clock.now());
+  }
+
+  /** Takes on nothing more, and says whether all that runs here is ready to be handed over. */
+  drain(): boolean {
+    if (this.phase === "running") this.phase = "leaving";
+    this.leavePools();
+    return this.phase !== "leaving" || this.residents.drain();
+  }
+
+  /** The checkpoints go first, so that they are there when a standby takes over. */
+  shareCheckpoints(): void {
+    this.keeper.share(this.placement.standbys(), true);
+  }
+
+  vacateAll(): void {
+    for (const node of this.residents.owned()) this.vacate(node);
+  }
+
+  stop(): Eventually {
+    if (this.hasNews) this.gossip.broadcast();
+    this.phase = "stopped";
+    this.ledger.tell();
+    return this.closeAll();
+  }
+
+  private begin(): void {
+    if (this.phase !== "waiting") return;
+    const { origin, poolOf } = this.deployment;
+    this.phase = "running";
+    this.memberships = [...this.fit].map((node) => this.directory.join(poolOf(this.shape.node(node))));
+    if (origin) {
+      const epoch = nextEpoch(undefined, origin.peer);
+      for (const node of this.fixed) this.claims.merge({ node, epoch, peer: origin.peer, state: "held" });
+    }
+    this.wake();
+  }
+
+  private tend(): void {
+    const { residents, shape, claims, gossip } = this;
+    const owned = residents.owned();
+    for (const node of owned) {
+      if (!this.isFixed(node) && !this.offers(node) && !residents.statsOf(node)) this.vacate(node);
+    }
+    residents.closeSuperseded();
+    const publish = owned.some((node) => shape.isSensor(node))
+      ? (claim: Claim) => this.publish(claim)
+      : undefined;
+    const keepsTime = (owned.length > 0 || residents.servers.size > 0) && this.timekeeping.tick(publish);
+    if (keepsTime && this.phase === "running" && !gossip.failure) residents.startOwned();
+    for (const node of residents.owned()) {
+      for (const sensor of shape.sensorsOf(node)) this.contacts.watch(claims.of(sensor)?.peer ?? this.self);
+    }
+    if (residents.fixedSensorsAreOpen && !gossip.failure) this.placement.tick();
+    residents.tick();
+    this.keeper.share(this.placement.standbys(), false);
+    for (const instance of residents.sensors) {
+      if (gossip.ending) instance.stop();
+      for (const node of instance.isDone ? instance.nodes : []) {
+        const claim = claims.of(node);
+        if (claim?.state === "held" && claim.epoch === instance.epoch)
+          this.publish({ ...claim, state: "done" });
+      }
+    }
+    if (shape.sensors.every((sensor) => claims.of(sensor)?.state === "done")) this.finish();
+  }
+
+  private finish(): void {
+    this.phase = "over";
+    this.ledger.tell();
+    void andThen(this.closeAll(), () => {
+      this.finished = true;
+      this.report({ type: "finished" });
+    });
+  }
+
+  private closeAll(): Eventually {
+    this.leavePools();
+    this.placement.close();
+    return this.residents.close();
+  }
+
+  private leavePools(): void {
+    for (const leave of this.memberships) leave();
+    this.memberships = [];
+  }
+
+  private noteFailure(): void {
+    const { failure } = this.gossip;
+    if (!failure || this.failureTold) return;
+    this.failureTold = true;
+    const { node, message, mistake } = failure;
+    const error = mistake ? new MistakeError({ message }) : new FaultError("operator-failed", message);
+    this.report({ type: "failed", node: this.nameOf(node), error });
+  }
+
+  private vacate(node: number): void {
+    const claim = this.claims.of(node);
+    if (claim?.peer === this.self && !this.isFixed(node)) this.publish({ ...claim, state: "vacated" });
+  }
+
+  private spreadNews(): void {
+    this.hasNews = true;
+    this.wake();
+  }
+
+  private onClaim(claim: Claim, former: Claim | undefined): void {
+    this.wake();
+    if (claim.epoch === former?.epoch || claim.node === this.shape.nodes.length) return;
+    this.placement.onClaim(claim);
+    // Nobody else may think of telling an owner that it no longer is one.
+    if (former && former.peer !== claim.peer) this.clock.defer(() => this.gossip.tell(former.peer));
+    if (claim.peer === this.self) this.hasNews = true;
+    const { node, peer, epoch } = claim;
+    this.report({ type: "placed", node: this.nameOf(node), peer, generation: generationOf(epoch) });
+  }
+
+  private nameOf(node: number): string {
+    return this.shape.node(node).name;
+  }
+}

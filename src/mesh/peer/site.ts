@@ -1,0 +1,37 @@
+import type { Clock } from "../../core/clock.ts";
+import type { Environment } from "../../runtime/environment.ts";
+import type { Pressure } from "../../runtime/pressure.ts";
+import type { Behavior } from "../../workflow/graph.ts";
+import type { RunContext } from "../routing/run-context.ts";
+import type { PeerId } from "../substrate.ts";
+import type { Effort } from "./effort.ts";
+
+/** What a peer gives to the nodes that it runs for one workflow. */
+export interface Site extends RunContext {
+  /** The time that objects are stamped by, which all peers share. */
+  readonly workflowClock: Clock;
+  readonly pace: number | undefined;
+  /** The whole peer's. */
+  readonly effort: Effort;
+  readonly createExecutor: Environment["createExecutor"];
+  readonly report: Environment["report"];
+  /** Whether a node stays with the origin, whatever happens. */
+  isFixed(node: number): boolean;
+  behaviorOf(node: number): Behavior;
+  /** Those of a node's pool that this peer knows. */
+  members(node: number): readonly PeerId[];
+  fail(node: number, error: unknown): void;
+}
+
+export function environmentFor(site: Site, node: number, pressure: Pressure, effort: Effort): Environment {
+  return {
+    clock: effort.watching(site.workflowClock),
+    mode: site.mode,
+    pressure,
+    report: site.report,
+    fail: (error) => site.fail(node, error),
+    // Progress comes by itself, at a steady pace.
+    wake: () => {},
+    createExecutor: site.createExecutor,
+  };
+}

@@ -1,0 +1,83 @@
+import type { Inlet } from "../../core/stream.ts";
+import type { Environment } from "../../runtime/environment.ts";
+import type { Eventually } from "../../runtime/eventually.ts";
+import { NodeRuntime, type NodeSnapshot } from "../../runtime/node/node-runtime.ts";
+import type { Outlet } from "../../runtime/outlet.ts";
+import type { NodeStats } from "../../runtime/stats.ts";
+import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
+import type { Body } from "../routing/messages.ts";
+import { Scatter } from "../routing/scatter.ts";
+import type { PeerId } from "../substrate.ts";
+import type { Site } from "./site.ts";
+
+/** A queue that blocks loses nothing by being short, and all that it holds goes into each checkpoint. */
+const BLOCKING_QUEUE = { size: 512, bytes: 2 * 2 ** 20, overflow: "block" } as const;
+
+/** What a node's owner runs between its inboxes and its outboxes. */
+export interface Stage {
+  readonly inlets: readonly Inlet[];
+  outlet(port: string): Outlet;
+  open(): Eventually;
+  close(): Eventually;
+  setBehavior(behavior: Behavior): void;
+  whenQuiet(callback: () => void): void;
+  snapshot(): unknown;
+  restore(snapshot: unknown): void;
+  stats(): NodeStats;
+  tick?(): void;
+  onResult?(result: Body<"route.result">, from: PeerId): void;
+}
+
+/** A node whose owner fuses and keeps order, and whose operator runs on its whole pool. */
+class SpreadStage extends NodeRuntime implements Stage {
+  private readonly scatter: Scatter;
+
+  constructor(site: Site, index: number, epoch: number, node: WorkflowNode, environment: Environment) {
+    let scatter: Scatter | undefined;
+    const host = {
+      node: index,
+      epoch,
+      members: () => site.members(index),
+      behavior: () => node.behaviors.indexOf(this.behavior),
+    };
+    super(node, site.behaviorOf(index), {
+      ...environment,
+      createExecutor: (setup) => {
+        scatter = new Scatter(site, host, setup);
+        return scatter;
+      },
+    });
+    this.scatter = scatter as Scatter;
+  }
+
+  /** Waiting for the calls under way would leave the whole pool idle at each checkpoint. */
+  override whenQuiet(callback: () => void): void {
+    callback();
+  }
+
+  override snapshot(): NodeSnapshot {
+    const snapshot = super.snapshot();
+    return {
+      ...snapshot,
+      gate: { ...snapshot.gate, queued: [...this.scatter.underWay(), ...snapshot.gate.queued] },
+    };
+  }
+
+  tick(): void {
+    this.scatter.tick();
+  }
+
+  onResult(result: Body<"route.result">, from: PeerId): void {
+    this.scatter.onResult(result, from);
+  }
+}
+
+export function createStage(site: Site, index: number, epoch: number, environment: Environment): Stage {
+  const written = site.shape.node(index);
+  // A loop's queue bounds what it may feed back, so there the size is part of the result.
+  const mayShorten = site.mode === "recorded" && written.inputs.every(({ feedback }) => !feedback);
+  const node = mayShorten ? { ...written, queue: BLOCKING_QUEUE } : written;
+  if (node.routing.scheme === "spread" && node.operator)
+    return new SpreadStage(site, index, epoch, node, environment);
+  return new NodeRuntime(node, site.behaviorOf(index), environment);
+}

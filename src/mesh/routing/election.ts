@@ -1,0 +1,94 @@
+import { hashText, mixHash } from "../../core/hash.ts";
+import { MILLISECOND, type Micros } from "../../core/time.ts";
+import type { PeerId } from "../substrate.ts";
+import { nextEpoch } from "./claims.ts";
+import type { Gossip } from "./gossip.ts";
+import type { Claim } from "./messages.ts";
+import type { RunContext } from "./run-context.ts";
+
+/** The share of its main thread that a peer may have in use and still be said to have room. */
+export const FULL_LOAD = 0.75;
+
+/** How long a better candidate is waited for, once a worse one is at hand. */
+const LEAST_PATIENCE = 40 * MILLISECOND;
+/** A peer that has just learnt of a workflow must not take a sensor from an owner that it has yet to hear of. */
+const FIRST_SENSOR_PATIENCE = 400 * MILLISECOND;
+
+/** Highest hash first, so that peers agree without talking, and a pool's nodes fall on different members. */
+export function ranked(peers: Iterable<PeerId>, salt: number): PeerId[] {
+  return [...new Set(peers)]
+    .map((peer) => ({ peer, rank: mixHash(salt, hashText(peer)) }))
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ peer }) => peer);
+}
+
+/**
+ * One peer's search for a node's next owner. It asks the candidates for their tables, which either shows that
+ * there is an owner already or proves them alive. Two searches that end differently cost time, and no more.
+ */
+export class Election {
+  readonly startedAt: Micros;
+  readonly replaces: Claim | undefined;
+  private readonly context: RunContext;
+  private readonly gossip: Gossip;
+  private readonly node: number;
+  private readonly salt: number;
+  private candidateSince: Micros | undefined;
+
+  constructor(context: RunContext, gossip: Gossip, node: number, salt: number) {
+    this.context = context;
+    this.gossip = gossip;
+    this.node = node;
+    this.salt = salt;
+    this.replaces = context.claims.of(node);
+    this.startedAt = context.clock.now();
+  }
+
+  /** Gives the new claim once there is one. `bystanders` are asked, and are not waited for. */
+  decide(members: readonly PeerId[], bystanders: readonly PeerId[]): Claim | undefined {
+    const { context, gossip, node, startedAt } = this;
+    const { self, shape, claims, contacts } = context;
+    const lead = claims.of(shape.leadOf(node) ?? -1)?.peer;
+    const candidates = [
+      ...new Set([...(lead === undefined ? [] : [lead]), ...ranked([...members, self], this.salt)]),
+    ];
+    const hasRoom = (peer: PeerId): boolean => (gossip.standingOf(peer, startedAt)?.load ?? 0) < FULL_LOAD;
+    const isSilent = (peer: PeerId): boolean =>
+      !gossip.standingOf(peer, startedAt) && !contacts.suspected(peer);
+    const willing = candidates.filter(
+      (peer) => !contacts.suspected(peer) && gossip.standingOf(peer, startedAt)?.offers.includes(node),
+    );
+    const best = willing.find(hasRoom) ?? willing[0];
+    const isOwnAffair = shape
+      .inputs(node)
+      .every(({ from, feedback }) => feedback || claims.of(from)?.peer === self);
+    if (best === self && lead === self && isOwnAffair) return this.claimFor(self, true);
+
+    for (const peer of new Set([...candidates, ...bystanders])) {
+      if (candidates.includes(peer)) contacts.watch(peer);
+      if (!best || !gossip.standingOf(peer, startedAt)) gossip.ask(peer);
+    }
+    if (best === undefined) return undefined;
+    const now = context.clock.now();
+    this.candidateSince ??= now;
+    const patience = Math.max(LEAST_PATIENCE, 2 * contacts.longestRoundTrip());
+    if (
+      candidates.slice(0, candidates.indexOf(best)).some(isSilent) &&
+      now - this.candidateSince < patience
+    ) {
+      return undefined;
+    }
+    if (shape.isSensor(node)) {
+      if (!this.replaces && (now - startedAt < FIRST_SENSOR_PATIENCE || candidates.some(isSilent)))
+        return undefined;
+      // A peer that is cut off for a moment must not start a second copy of the whole workflow.
+      const answered = candidates.filter((peer) => gossip.standingOf(peer, startedAt));
+      if (2 * answered.length < candidates.length) return undefined;
+    }
+    return this.claimFor(best, best === lead);
+  }
+
+  private claimFor(peer: PeerId, favoured: boolean): Claim {
+    return { node: this.node, epoch: nextEpoch(this.replaces?.epoch, peer, favoured), peer, state: "held" };
+  }
+}

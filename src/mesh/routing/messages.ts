@@ -1,0 +1,150 @@
+import { z } from "zod";
+import type { Lane, PeerId } from "../substrate.ts";
+
+const count = z.int().nonnegative();
+/** A time, or the infinity that stands for none. */
+const bound = z.custom<number>((value) => typeof value === "number" && !Number.isNaN(value));
+const peer = z.string().max(256);
+/** Checked as a whole, because a copy member by member would be most of a hop's cost. */
+const list = z.custom<readonly unknown[]>(Array.isArray);
+const numbers = z.custom<Float64Array>((value) => value instanceof Float64Array);
+
+const quality = z.object({
+  precision: bound,
+  size: bound,
+  delayMs: bound,
+  resource: bound,
+  memberPrecision: z.record(z.string(), bound).optional(),
+});
+const stamp = z.object({ node: z.string(), id: z.number(), time: z.number(), leftAt: z.number() });
+
+/** Objects in columns. `batch.ts` has the layout. */
+const batch = z.object({
+  numbers,
+  values: list,
+  texts: z.array(z.string()),
+  qualities: z.array(quality),
+  traces: z.array(z.object({ at: count, stamps: z.array(stamp) })),
+});
+
+const claim = z.object({ node: count, epoch: count, peer, state: z.enum(["held", "vacated", "done"]) });
+const choice = z.object({ node: count, epoch: count, behavior: count });
+const failure = z.object({ node: count, message: z.string(), mistake: z.boolean() });
+
+const checkpoint = z.object({
+  epoch: count,
+  serial: count,
+  finished: z.boolean(),
+  inputs: z.array(
+    z.object({
+      stream: count,
+      position: count,
+      delivered: count,
+      progress: bound,
+      newest: bound,
+      ended: z.boolean(),
+      ids: numbers,
+    }),
+  ),
+  outputs: z.array(z.object({ progress: bound, kept: batch.optional() })),
+  stage: z.unknown(),
+});
+
+/** `run` names one version of one workflow, and `node` is an index into its nodes. */
+const about = { run: count, node: count };
+/** `stream` and `target` are the epochs of the edge's sender and receiver. */
+const edge = { ...about, input: count, stream: count, target: count, serial: count, progress: bound };
+
+export const SCHEMAS = {
+  "route.ping": z.object({ sentAt: z.number() }),
+  "route.pong": z.object({
+    sentAt: z.number(),
+    answeredAt: z.number(),
+    longestCall: z.number().nonnegative(),
+  }),
+  "route.table": z.object({
+    run: count,
+    claims: z.array(claim),
+    choices: z.array(choice),
+    failure: failure.optional(),
+    /** Whether the sensors have been told to take no more input. */
+    ending: z.boolean(),
+    wantsAnswer: z.boolean(),
+    /** The nodes that the sender would take on. */
+    offers: z.array(count),
+    load: z.number(),
+    /** The workflow's time less the sender's own. */
+    skew: z.number(),
+  }),
+  "route.data": z.object({
+    ...edge,
+    /** The position of the batch's first entry. */
+    from: count,
+    /** Nothing before this is kept. The sender has counted as lost what lies from `countedFrom` to here. */
+    head: count,
+    countedFrom: count,
+    /** Nothing before this will be made again, by any owner of the sender. */
+    floor: count,
+    /** The sender would like a checkpoint as soon as this much is consumed. */
+    wanted: count,
+    /** Asks for an ack at once. */
+    poll: z.boolean(),
+    /** Asks for one when the batch has been consumed. */
+    confirm: z.boolean(),
+    batch: batch.optional(),
+  }),
+  "route.ack": z.object({ ...edge, received: count, consumed: count, committed: count, gap: z.boolean() }),
+  "route.store": z.object({ ...about, checkpoint, spare: z.boolean() }),
+  "route.stored": z.object({ ...about, epoch: count, serial: count }),
+  "route.recall": z.object({ ...about, epoch: count }),
+  "route.recalled": z.object({ ...about, epoch: count, checkpoint: checkpoint.optional() }),
+  "route.reached": z.object({ ...about, time: bound, exhausted: z.boolean(), wantsAnswer: z.boolean() }),
+  "route.call": z.object({ ...about, epoch: count, call: count, behavior: count, batch }),
+  "route.result": z.object({
+    ...about,
+    epoch: count,
+    call: count,
+    /** Absent where the peer will not take the call. */
+    outcome: z
+      .object({ batch, ports: z.array(z.string()), drops: z.array(z.string()), busy: z.number() })
+      .optional(),
+  }),
+  "route.loose": z.object({ ...about, batch, ports: z.array(z.string()) }),
+};
+
+export type MessageType = keyof typeof SCHEMAS;
+export type Body<Type extends MessageType> = z.infer<(typeof SCHEMAS)[Type]>;
+export type RunMessageType = Exclude<MessageType, "route.ping" | "route.pong">;
+
+export type PackedBatch = z.infer<typeof batch>;
+export type Claim = Readonly<z.infer<typeof claim>>;
+export type Choice = Readonly<z.infer<typeof choice>>;
+export type Failure = Readonly<z.infer<typeof failure>>;
+export type Checkpoint = Readonly<z.infer<typeof checkpoint>>;
+
+/** Sends a message about the workflow in hand. */
+export type Post = <Type extends RunMessageType>(
+  to: PeerId,
+  type: Type,
+  body: Omit<Body<Type>, "run">,
+) => void;
+
+const BULKY: ReadonlySet<MessageType> = new Set([
+  "route.data",
+  "route.store",
+  "route.recalled",
+  "route.call",
+  "route.result",
+  "route.loose",
+]);
+
+export function laneOf(type: MessageType): Lane {
+  return BULKY.has(type) ? "data" : "control";
+}
+
+/** A message that has the right shape, and yet cannot be meant. */
+export class MalformedMessage extends Error {}
+
+export function expectWellFormed(condition: unknown, what: string): asserts condition {
+  if (!condition) throw new MalformedMessage(what);
+}

@@ -1,0 +1,288 @@
+import type { Header, Inlet } from "../../core/stream.ts";
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import type { Pressure } from "../../runtime/pressure.ts";
+import { END, type Entry, pack, unpack } from "./batch.ts";
+import { KeptEntries } from "./kept-entries.ts";
+import { type Body, type Checkpoint, type Claim, expectWellFormed } from "./messages.ts";
+import { holdOf, type LossReason, type RunContext } from "./run-context.ts";
+import type { Edge } from "./shape.ts";
+
+const MEGABYTE = 2 ** 20;
+const BATCH_BYTES = MEGABYTE / 2;
+/** Sent and not yet consumed. It bounds the link's buffer and the receiver's. */
+const WINDOW_BYTES = 8 * MEGABYTE;
+/** With this much kept, a sender that can wait does. */
+const PAUSE_BYTES = 32 * MEGABYTE;
+/** With this much kept, one that cannot gives up the oldest. */
+const MOST_BYTES = 64 * MEGABYTE;
+export const PROGRESS_GAP: Micros = 10 * MILLISECOND;
+
+export interface OutboxOwner {
+  readonly epoch: number;
+  readonly pressure: Pressure;
+  /** Some of what it kept is now safe downstream. */
+  onReleased(): void;
+}
+
+/** The sending end of an edge. It keeps each object until the receiver's checkpoint covers it. */
+export class Outbox implements Inlet {
+  readonly edge: Edge;
+  /** No later owner of the sender will make anything before this position again. */
+  floor = 0;
+  private readonly context: RunContext;
+  private readonly owner: OutboxOwner;
+  private readonly kept = new KeptEntries();
+  private readonly blocks: boolean;
+  private readonly progressMatters: boolean;
+  private progress: Micros = -Infinity;
+  private target: Claim | undefined;
+  /** Whether the target has said where to start. */
+  private linked = false;
+  private sent = 0;
+  private consumed = 0;
+  private wanted = 0;
+  private countedFrom = 0;
+  private serial = 0;
+  /** Gaps seen in messages up to this one have been dealt with. */
+  private resentAfter = 0;
+  private told = { progress: -Infinity, wanted: 0, at: -Infinity };
+  private confirmedProgress: Micros = -Infinity;
+  private heardAt: Micros;
+  private pollAt: Micros = -Infinity;
+  /** The time of the last tick, which spares a clock reading for each object. */
+  private roughNow: Micros;
+  private flushing = false;
+  private holding = false;
+  private closed = false;
+
+  constructor(context: RunContext, edge: Edge, owner: OutboxOwner) {
+    this.context = context;
+    this.edge = edge;
+    this.owner = owner;
+    this.heardAt = this.roughNow = context.clock.now();
+    const { mode, shape } = context;
+    this.blocks = mode === "recorded" || shape.leadsTo(edge.to, ({ queue }) => queue.overflow === "block");
+    this.progressMatters =
+      shape.keepsTime(edge.to) || shape.leadsTo(edge.to, ({ inputs }) => inputs.length > 1);
+  }
+
+  get tail(): number {
+    return this.kept.tail;
+  }
+
+  get keptCount(): number {
+    return this.kept.tail - this.kept.head;
+  }
+
+  push(value: unknown, header: Header): void {
+    this.add(value, header, this.progress);
+  }
+
+  advance(time: Micros): void {
+    if (time <= this.progress) return;
+    this.progress = time;
+    this.flushSoon();
+  }
+
+  rewind(time: Micros): void {
+    this.progress = time;
+    this.add("rewind", undefined, time);
+  }
+
+  end(): void {
+    this.add(END, undefined, this.progress);
+    this.hurry();
+  }
+
+  /** Asks the receiver for a checkpoint of all that has been pushed, without its usual wait. */
+  hurry(): void {
+    if (this.kept.head < this.tail) this.wanted = this.tail;
+    this.flushSoon();
+  }
+
+  /** Whether all before this position is safe downstream, or is owed to a receiver that is long gone. */
+  hasReleased(position: number): boolean {
+    return this.kept.head >= position || this.abandoned;
+  }
+
+  /** A loop cannot wait for its own checkpoint, so what a feedback edge keeps goes into the sender's. */
+  snapshot(): Checkpoint["outputs"][number] {
+    const kept = this.edge.feedback ? pack(this.kept.slice(this.kept.head)) : undefined;
+    return { progress: this.progress, kept };
+  }
+
+  restore({ progress, kept }: Checkpoint["outputs"][number]): void {
+    for (const entry of kept ? unpack(kept) : []) this.add(entry.value, entry.header, entry.progress);
+    this.advance(progress);
+  }
+
+  /** Follows the receiver to its present owner, and asks again for what has gone unanswered. */
+  tick(): void {
+    this.roughNow = this.context.clock.now();
+    this.followTarget();
+    if (this.context.mode !== "recorded") this.expire();
+    this.flush();
+    this.updatePressure();
+    const settled = this.linked && this.keptCount === 0 && this.confirmedProgress === this.told.progress;
+    if (settled) this.heardAt = this.roughNow;
+    if (settled) this.postponePoll();
+    else if (this.roughNow >= this.pollAt) this.send([], true);
+  }
+
+  onAck(ack: Body<"route.ack">): void {
+    this.followTarget();
+    if (ack.stream !== this.owner.epoch || ack.target !== this.target?.epoch) return;
+    const { received, consumed, committed } = ack;
+    expectWellFormed(
+      committed <= consumed && consumed <= received && received <= this.tail,
+      "an ack is ahead",
+    );
+    if (!this.linked || (ack.gap && ack.serial > this.resentAfter)) {
+      this.sent = Math.max(received, this.kept.head);
+      this.resentAfter = this.serial;
+      this.told = { progress: -Infinity, wanted: 0, at: -Infinity };
+    }
+    this.linked = true;
+    this.consumed = consumed;
+    this.confirmedProgress = ack.progress;
+    this.heardAt = this.context.clock.now();
+    this.postponePoll();
+    const released = committed > this.kept.head;
+    if (released) {
+      this.kept.dropBefore(committed);
+      this.countedFrom = committed;
+    }
+    this.flush();
+    this.updatePressure();
+    if (released) this.owner.onReleased();
+  }
+
+  close(): void {
+    this.closed = true;
+    this.kept.dropBefore(this.tail);
+    this.updatePressure();
+  }
+
+  private get abandoned(): boolean {
+    return (
+      this.context.mode !== "recorded" && this.roughNow - this.heardAt > holdOf(this.context, this.edge.to)
+    );
+  }
+
+  private followTarget(): void {
+    const claim = this.context.claims.of(this.edge.to);
+    if (claim?.epoch === this.target?.epoch) return;
+    this.target = claim;
+    this.linked = false;
+    this.pollAt = this.confirmedProgress = this.told.progress = -Infinity;
+  }
+
+  private add(value: unknown, header: Header | undefined, progress: Micros): void {
+    if (this.closed) return;
+    const { kept } = this;
+    kept.add(value, header, progress, this.roughNow);
+    this.flushSoon();
+    if (kept.bytesFrom(kept.head) < PAUSE_BYTES) return;
+    this.updatePressure();
+    if (this.context.mode === "recorded") return;
+    while (this.keptCount > 1 && kept.bytesFrom(kept.head) > MOST_BYTES) this.evict("overflow");
+  }
+
+  /** The end never expires, or the receiver would wait for it for ever. */
+  private expire(): void {
+    const { kept } = this;
+    const oldest = this.roughNow - holdOf(this.context, this.edge.to);
+    const isOverdue = (position: number): boolean => {
+      const entry = kept.at(position);
+      return (
+        entry !== undefined && entry.keptAt < oldest && (entry.header !== undefined || entry.value !== END)
+      );
+    };
+    while (isOverdue(this.abandoned ? kept.head : Math.max(kept.head, this.blocks ? Infinity : this.sent))) {
+      this.evict("expired");
+    }
+  }
+
+  /** What was sent may well have arrived: the receiver counts it if it did not. */
+  private evict(reason: LossReason): void {
+    const { kept } = this;
+    const presumedLost = kept.head >= (this.abandoned ? this.consumed : this.sent);
+    if (presumedLost) this.context.lose(this.edge.to, reason, 1);
+    kept.dropBefore(kept.head + 1);
+    if (!presumedLost) this.countedFrom = kept.head;
+    this.sent = Math.max(this.sent, kept.head);
+  }
+
+  /** A live sensor that can pause does so for a receiver that is busy, but not for one that is away. */
+  private updatePressure(): void {
+    const { kept, target, context } = this;
+    const answers = this.linked && target !== undefined && !context.contacts.suspected(target.peer);
+    const waits = this.blocks || (answers && context.shape.isSensor(this.edge.from));
+    const backlog = kept.bytesFrom(context.mode === "recorded" ? kept.head : this.consumed);
+    const hold = waits && !this.edge.feedback && backlog >= PAUSE_BYTES;
+    if (hold === this.holding) return;
+    this.holding = hold;
+    if (hold) this.owner.pressure.hold();
+    else this.owner.pressure.release();
+  }
+
+  private flushSoon(): void {
+    if (this.flushing) return;
+    this.flushing = true;
+    this.context.clock.defer(() => {
+      this.flushing = false;
+      this.flush();
+    });
+  }
+
+  private flush(): void {
+    if (!this.linked || !this.target || this.closed) return;
+    const { kept, context } = this;
+    if (kept.bytesFrom(this.wanted) >= PAUSE_BYTES / 4) this.wanted = this.tail;
+    while (
+      this.sent < this.tail &&
+      kept.bytesFrom(this.consumed) - kept.bytesFrom(this.sent) < WINDOW_BYTES
+    ) {
+      this.send(kept.slice(this.sent, BATCH_BYTES), false);
+    }
+    if (this.sent < this.tail) return;
+    if (this.wanted > this.told.wanted) this.send([], false);
+    if (this.progress === this.told.progress) return;
+    const { peer } = this.target;
+    const least = peer === context.self ? 0 : PROGRESS_GAP / 2;
+    const gap = Math.max(this.progressMatters ? least : SECOND, context.contacts.roundTrip(peer) / 2);
+    if (context.clock.now() - this.told.at >= gap) this.send([], false);
+  }
+
+  private send(entries: readonly Entry[], poll: boolean): void {
+    const { target, kept, edge } = this;
+    if (!target || this.closed) return;
+    const from = Math.max(this.sent, kept.head);
+    this.sent = from + entries.length;
+    // Progress may not overtake the objects that came before it.
+    const progress = this.sent === this.tail ? this.progress : -Infinity;
+    this.told = { progress, wanted: this.wanted, at: this.context.clock.now() };
+    if (poll) this.postponePoll();
+    this.context.post(target.peer, "route.data", {
+      node: edge.to,
+      input: edge.input,
+      stream: this.owner.epoch,
+      target: target.epoch,
+      serial: ++this.serial,
+      from,
+      head: kept.head,
+      countedFrom: this.countedFrom,
+      floor: this.context.shape.isSensor(edge.from) ? this.sent : this.floor,
+      wanted: this.wanted,
+      progress,
+      poll,
+      confirm: kept.bytesFrom(this.consumed) - kept.bytesFrom(this.sent) >= WINDOW_BYTES / 4,
+      batch: entries.length > 0 ? pack(entries) : undefined,
+    });
+  }
+
+  private postponePoll(): void {
+    const { clock, contacts } = this.context;
+    if (this.target) this.pollAt = clock.now() + contacts.retryAfter(this.target.peer);
+  }
+}

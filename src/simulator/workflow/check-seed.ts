@@ -1,0 +1,138 @@
+import { randomInteger, seededRandom } from "../../core/random.ts";
+import { formatDuration, MILLISECOND, SECOND } from "../../core/time.ts";
+import { VirtualClock } from "../../core/virtual-clock.ts";
+import { Engine } from "../../runtime/engine.ts";
+import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { SimulatedNetwork } from "../network.ts";
+import type { SimulatedPeer } from "../peer.ts";
+import { lan } from "../topology.ts";
+import { scheduleFaults } from "./random-faults.ts";
+import { pick, randomWorkflow } from "./random-workflow.ts";
+import { type MeshOptions, SimulatedMesh, SimulatedWorkflow } from "./simulated-workflow.ts";
+import { type Delivered, withCollectors } from "./stand-ins.ts";
+
+const INPUT_LENGTH = 4 * SECOND;
+const LONGEST_RUN = 90 * SECOND;
+
+export interface SeedResult {
+  /** What differs from one process's output. Empty if all is well. */
+  readonly problems: readonly string[];
+  readonly results: number;
+  /** How many times a node got an owner after its first. */
+  readonly moves: number;
+  readonly workflows: readonly Workflow[];
+  /** Faults and placements, in order. */
+  readonly transcript: readonly string[];
+}
+
+/** What each actuator is given when the whole workflow runs in one process. */
+export async function runAlone(workflow: Workflow): Promise<Map<string, Delivered[]>> {
+  const outputs = new Map<string, Delivered[]>();
+  const note = (node: string, delivered: Delivered): void =>
+    void (outputs.get(node) ?? outputs.set(node, []).get(node))?.push(delivered);
+  const clock = new VirtualClock();
+  const engine = new Engine(withCollectors(workflow, note), { clock, behaviors: {}, report: () => {} });
+  await engine.start();
+  clock.advanceTo(Infinity);
+  await engine.finished;
+  return outputs;
+}
+
+export function firstDifference(
+  expected: readonly Delivered[],
+  got: readonly Delivered[],
+): string | undefined {
+  const show = (delivered: Delivered | undefined): string =>
+    delivered ? JSON.stringify([delivered.id, delivered.time, delivered.key, delivered.value]) : "nothing";
+  for (let index = 0; index < Math.max(expected.length, got.length); index++) {
+    const [wanted, seen] = [show(expected[index]), show(got[index])];
+    if (wanted !== seen) return `result ${index + 1} of ${expected.length} is ${seen}, not ${wanted}`;
+  }
+  return undefined;
+}
+
+function isEnd({ operator }: WorkflowNode): boolean {
+  return operator?.role === "sensor" || operator?.role === "actuator";
+}
+
+/** Runs random workflows through random faults within the promise, and holds the output against one process's. */
+export async function checkSeed(seed: number, wrap?: MeshOptions["wrap"]): Promise<SeedResult> {
+  const random = seededRandom(seed);
+  const network = new SimulatedNetwork({ seed, topology: lan() });
+  const peers = network.populate(randomInteger(random, 4, 8));
+  for (const peer of peers) if (random() < 0.5) peer.skew(randomInteger(random, 0, 5 * SECOND));
+  const lasting = peers.slice(0, randomInteger(random, 1, 3));
+  // Flat-out input would be through before the first fault, were it not for the time that operators take.
+  const cost = randomInteger(random, 2, 12) * MILLISECOND;
+  const mesh = new SimulatedMesh(network, { wrap, cost: (node) => (node.startsWith("out") ? 0 : cost) });
+  const workflows = Array.from({ length: pick(random, [1, 1, 2, 3]) }, (_, index) =>
+    randomWorkflow(random, `flow${index}`, INPUT_LENGTH),
+  );
+  const runs = workflows.map((workflow) => {
+    const origin = random() < 0.6 ? pick(random, lasting) : undefined;
+    const homes = new Map(workflow.nodes.filter(isEnd).map(({ name }) => [name, pick(random, lasting)]));
+    const scattered = new Set(workflow.nodes.filter(() => random() < 0.7).map(({ name }) => name));
+    const fits = (peer: SimulatedPeer, node: WorkflowNode): boolean => {
+      if (isEnd(node)) return homes.get(node.name) === peer;
+      const place = peers.indexOf(peer);
+      if (place < 0 || !scattered.has(node.name)) return true;
+      return (
+        !lasting.includes(peer) && (peer === peers.at(-1) || (place + workflow.nodes.indexOf(node)) % 2 === 0)
+      );
+    };
+    const nodes = [...homes].filter(([, home]) => home === origin).map(([name]) => name);
+    const pace = random() < 0.5 ? 1 : undefined;
+    const run = new SimulatedWorkflow(mesh, {
+      workflow,
+      fits,
+      pace,
+      origin: origin && { peer: origin, nodes },
+    });
+    run.startOn(peers);
+    return run;
+  });
+
+  const transcript: [number, string][] = [];
+  const owners = (): (SimulatedPeer | undefined)[] =>
+    runs.flatMap((run, index) => workflows[index]?.nodes.map(({ name }) => run.ownerOf(name)) ?? []);
+  const scene = {
+    mesh,
+    expendableOwners: () =>
+      network.peers.filter((peer) => peer.alive && !lasting.includes(peer) && owners().includes(peer)),
+    join(): void {
+      const peer = network.join(pick(random, lasting));
+      for (const run of runs) run.startOn([peer]);
+    },
+    note: (line: string) => void transcript.push([network.clock.now(), line]),
+  };
+  scheduleFaults(scene, random, INPUT_LENGTH);
+  await mesh.runUntil(() => runs.every((run) => run.finished), LONGEST_RUN);
+
+  const problems: string[] = [];
+  let results = 0;
+  for (const [index, run] of runs.entries()) {
+    const expected = await runAlone(workflows[index] as Workflow);
+    if (!run.finished) problems.push(`${run.name} did not finish`);
+    for (const [actuator, arrivals] of run.arrivals) {
+      const difference = firstDifference(expected.get(actuator) ?? [], arrivals);
+      if (difference) problems.push(`${run.name}.${actuator}: ${difference}`);
+      results += arrivals.length;
+    }
+  }
+  let moves = 0;
+  for (const event of mesh.events) {
+    if (event.type === "malformed") problems.push(event.message);
+    else if (event.type === "failed") problems.push(event.error.message);
+    else if (event.type === "lost")
+      problems.push(`${event.workflow}.${event.node} lost ${event.count} (${event.reason})`);
+    else if (event.type === "placed" && event.peer === event.on.id) {
+      transcript.push([
+        event.at,
+        `${event.workflow}.${event.node} to ${event.peer} (owner ${event.generation})`,
+      ]);
+      if (event.generation > 1) moves++;
+    }
+  }
+  const lines = transcript.sort(([a], [b]) => a - b).map(([at, line]) => `${formatDuration(at)}: ${line}`);
+  return { problems, results, moves, workflows, transcript: lines };
+}
