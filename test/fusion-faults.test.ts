@@ -296,6 +296,16 @@ describe("memory", () => {
     expect(run.counts.fused).toBe(lead === 0 ? 9 : 1);
   });
 
+  test("a fast input beside a quiet lead does not count as overflowing", () => {
+    const run = setUp(TWO, {}, { ...ignore, live: true });
+    for (let index = 0; index < 70_000; index++) {
+      run.b.push(index / 100);
+      if (index % 100 === 0) run.advanceAll(index / 100);
+    }
+    expect([run.counts.inputs[1].overflowed, run.warnings]).toEqual([0, []]);
+    expect(heldEntries(run)[1]).toBe(MOST_HELD_OBJECTS);
+  });
+
   test("live frames are bounded by their bytes", () => {
     const run = setUp(TWO, {}, LIVE);
     const frame = { width: 4_096, height: 2_048, format: "gray8", data: new Uint8Array(2 ** 23) };

@@ -137,6 +137,10 @@ export class Fusion {
       if (side === this.lead) {
         live.hurry(oldest);
         live.settleAwake();
+      } else if (oldest.time <= this.nextLeadTime() - side.window) {
+        // It was kept only in case of a late lead object.
+        side.release(oldest);
+        continue;
       } else if (!side.overflow(oldest)) continue;
       if (!this.isFirstWarning(`full ${side.name}`)) continue;
       const limit = `${MOST_HELD_OBJECTS.toLocaleString("en")} objects or ${MOST_HELD_BYTES / 2 ** 20} MB`;
@@ -199,11 +203,16 @@ export class Fusion {
     }
   }
 
+  /** The earliest time that a result could still have. */
+  private nextLeadTime(): Micros {
+    return Math.min(this.lead.progress, this.state.waiting.first()?.time ?? Infinity);
+  }
+
   /** Forgets what is of no more use, and passes on progress, warnings and the end. */
   private conclude(): void {
-    const { state, lead, forward, output } = this;
-    const { live, matcher, waiting } = state;
-    const nextLeadTime = Math.min(lead.progress, waiting.first()?.time ?? Infinity);
+    const { state, forward, output } = this;
+    const { live, matcher } = state;
+    const nextLeadTime = this.nextLeadTime();
     const horizon = live === undefined ? nextLeadTime : nextLeadTime - KEPT_FOR_LATE_LEADS;
     for (const side of this.others) side.forgetBefore(horizon);
     matcher.previousLeads?.forgetBefore(horizon);

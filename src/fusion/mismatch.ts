@@ -29,7 +29,7 @@ export function describeMismatch(lead: Side, sides: readonly Side[], isLive: boo
   const causes = sides.flatMap((side) => likelyCause(lead, side, isLive) ?? []);
   if (causes.length === 0) {
     const windows = [...new Set(sides.map((side) => formatDuration(side.window)))].join(", ");
-    causes.push(`The times overlap, so the window (${windows}) may be too narrow, or the keys may differ.`);
+    causes.push(`The window (${windows}) may be too narrow, or the keys may differ.`);
   }
   const ranges = [lead, ...sides].map(describeRange).join("; ");
   return `${amount} from ${names} matched "${lead.name}": ${ranges}. ${causes.join(" ")}`;
@@ -52,6 +52,7 @@ function likelyCause(lead: Side, side: Side, isLive: boolean): string | undefine
       return `${times}, so one has the wrong unit (such as ${example}): set its \`unit\`.`;
     }
   }
+  if (isLive && Math.min(lead.counts.received, side.counts.received) < ENOUGH_TO_TELL) return undefined;
   // Live inputs are both at the present, whenever each began. Logs more likely began together.
   const offset = isLive ? side.latestTime - lead.latestTime : side.earliestTime - lead.earliestTime;
   const overlap = Math.min(lead.latestTime, side.latestTime) - Math.max(lead.earliestTime, side.earliestTime);
