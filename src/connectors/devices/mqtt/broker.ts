@@ -4,6 +4,7 @@ import { unescape as decodePercents } from "node:querystring";
 import mqtt, { type IClientOptions, type MqttClient } from "mqtt";
 import type { NodeContext } from "../../../core/context.ts";
 import { MistakeError, messageOf } from "../../../core/errors.ts";
+import { decodeText } from "../../text.ts";
 import { hostOf } from "../../web/guard.ts";
 import { type Attempt, keepConnected } from "../reconnection.ts";
 import type { BrokerParams } from "./params.ts";
@@ -14,11 +15,11 @@ const FAREWELL_MS = 2_000;
 /** MQTT 3.1.1's answers for a wrong version, client id, login or permission. */
 const REFUSALS: readonly unknown[] = [1, 2, 4, 5];
 
-function readPem(file: string | undefined): Buffer | undefined {
+function readPem(file: string | undefined): string | undefined {
   if (file === undefined) return undefined;
-  let pem: Buffer;
+  let pem: string;
   try {
-    pem = readFileSync(file);
+    pem = decodeText(readFileSync(file));
   } catch (error) {
     throw new MistakeError({ message: `cannot be read: ${messageOf(error)}`, location: { file } });
   }
