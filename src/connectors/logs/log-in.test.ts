@@ -95,6 +95,23 @@ describe("cells", () => {
     expect(values.map(({ w }) => w)).toEqual(["none", "on", "", "unknown"]);
   });
 
+  it.each([
+    ["time_ms;v\n999;0,5\n1.200;1.234,5\n", 1234.5],
+    ['time_ms,v\n999,0.5\n"1,200","1,234"\n', 1234],
+    ["time_ms;v\n999;0,5\n1\u00a0200;#DIV/0!\n", null],
+  ])("tells thousands from decimals by the rest of %j", async (content, v) => {
+    const { times, values } = await read(content);
+    expect([times[1], values[1]]).toEqual([1.2e6, { time_ms: 1200, v }]);
+  });
+
+  it.each([
+    ["time\tv\n1700000000\t1,234\n", "1,234 are read as 1.234"],
+    ["time,v\n0.5,1\n1.5,(2)\n2.5,(3)\n", 'text among its numbers, such as "(2)"'],
+    ["date,v\n45730.39,1\n", "spreadsheet's days"],
+  ])("says how it read what is doubtful in %j", async (content, note) => {
+    expect((await read(content)).notes).toEqual([expect.stringContaining(note)]);
+  });
+
   it("takes one column or path as the value", async () => {
     expect((await read(CLEAN, { value: "°C" })).values).toEqual([20.25, -3, 21.5]);
     expect((await read(CLEAN, { value: 3 })).values).toEqual(["café", "hall", "hall"]);

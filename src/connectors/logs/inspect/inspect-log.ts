@@ -75,7 +75,7 @@ async function reportOn(file: LogFile, format: LogFormat, timing: Timing | undef
     file: file.name,
     format: format.name,
     delimiter: format.delimiter ?? null,
-    decimalComma: format.decimalComma ?? false,
+    decimalComma: format.decimalMark === ",",
     encoding: file.encoding,
     headerLine: format.headerLine ?? null,
     rows,

@@ -43,5 +43,5 @@ function closeUpQuotes(row: string, delimiter: Delimiter): string {
 
 /** Whether a cell is a number or a date, as names in a header seldom are. */
 export function isReading(cell: string): boolean {
-  return /\d/.test(cell) && (plainNumber(cell, true) !== undefined || looksLikeDate(cell));
+  return /\d/.test(cell) && (plainNumber(cell) !== undefined || looksLikeDate(cell));
 }

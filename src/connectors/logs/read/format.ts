@@ -1,4 +1,5 @@
 import type { Micros } from "../../../core/time.ts";
+import type { DecimalMark } from "./numbers.ts";
 
 /** Reads the time written between `start` and `end`. NaN if it is none. */
 export type TimeReader = (text: string, start: number, end: number) => Micros;
@@ -29,6 +30,7 @@ export interface RowOptions {
   readonly timesOnly?: boolean;
   readonly value?: string | undefined;
   readonly live?: boolean;
+  note?(message: string): void;
 }
 
 export interface RowParser {
@@ -41,7 +43,7 @@ export interface RowParser {
 export interface LogFormat {
   readonly name: "csv" | "tsv" | "spaces" | "jsonl";
   readonly delimiter?: string;
-  readonly decimalComma?: boolean;
+  readonly decimalMark: DecimalMark;
   readonly headerLine?: number | undefined;
   readonly columns: readonly Column[];
   /** The line of each row that `columns` has cells from. */

@@ -145,6 +145,7 @@ export function findJsonFormat(sample: readonly string[], time: string | undefin
   });
   return {
     name: "jsonl",
+    decimalMark: ".",
     columns,
     lines: rows.map(({ line }) => line),
     parser: (options, sink) => new JsonParser(columns, options, sink),

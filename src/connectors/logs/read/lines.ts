@@ -63,7 +63,7 @@ export class LineCutter {
 
 /** `#` and `%` start a comment, but for a colour or a spreadsheet's error in the first cell. */
 export function isComment(line: string): boolean {
-  return /^\s*[#%]/.test(line) && !/^#(?:[\da-f]{6}|N\/A)[,;|\t ]/i.test(line);
+  return /^\s*[#%]/.test(line) && !/^#(?:[\da-f]{6}|N\/A|[a-z/0]+[!?])[,;|\t ]/i.test(line);
 }
 
 /** Spreadsheets save an empty row as its delimiters alone. */

@@ -85,7 +85,7 @@ export class LiveReader {
     try {
       checkValueColumn(format, settings, file);
       const time = isStamped ? await findTiming(format, settings, { file, note }) : undefined;
-      return format.parser({ time, value: settings.value, live: true }, { row, unreadable });
+      return format.parser({ time, value: settings.value, live: true, note }, { row, unreadable });
     } catch (mistake) {
       if (mustDecide || format.lines.length >= ROWS_AWAITED_FOR_UNIT) throw mistake;
       return undefined;

@@ -1,6 +1,10 @@
 import type { Micros } from "../../../core/time.ts";
 
-const [PLUS, COMMA, MINUS, POINT, ZERO] = [0x2b, 0x2c, 0x2d, 0x2e, 0x30];
+const PLUS = 0x2b;
+const COMMA = 0x2c;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
 /** Up to this many digits, and their power of ten, are exact in a double. */
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
@@ -8,8 +12,18 @@ const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power)
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const INTEGER = /^[+-]?\d+$/;
 const COMMA_NUMBER = /^[+-]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f']\d{3})+),\d+(?:e[+-]?\d+)?$/i;
-const GROUPED_NUMBER = /^[+-]?\d{1,3}(?:[, \u00a0\u202f']\d{3})+\.\d+$/;
-const MISSING = /^(?:|-+|\?|na|#?n\/a|[+-]?nan|null|nil|none|undefined|unavailable|unknown|missing)$/i;
+const POINT_NUMBER = /^[+-]?\d{1,3}(?:[, \u00a0\u202f']\d{3})+\.\d+$/;
+const SPACED_INTEGER = /^[+-]?[1-9]\d{0,2}(?:[\u00a0\u202f']\d{3})+$/;
+/** Integers with the other mark between their thousands. Four groups would as well be a network address. */
+const GROUPED_INTEGER = {
+  ".": /^[+-]?[1-9]\d{0,2}(?:,\d{3}){1,2}$/,
+  ",": /^[+-]?[1-9]\d{0,2}(?:\.\d{3}){1,2}$/,
+};
+const MISSING =
+  /^(?:|-+|\?|na|#?n\/a|#[a-z/0]+[!?]|[+-]?nan|null|nil|none|undefined|unavailable|unknown|missing)$/i;
+
+/** A file's decimal mark. With `either`, both are decimal marks and neither stands between thousands. */
+export type DecimalMark = "." | "," | "either";
 
 /** Whether a cell says that there is no reading. */
 export function isMissing(cell: string): boolean {
@@ -21,11 +35,17 @@ export function hasDecimalComma(cell: string): boolean {
 }
 
 /** The cell as a program would write it, if it is a number at all. */
-export function plainNumber(cell: string, decimalComma: boolean): string | undefined {
+export function plainNumber(cell: string, mark: DecimalMark = "either"): string | undefined {
+  if (mark === "," && GROUPED_INTEGER[mark].test(cell)) return cell.replaceAll(".", "");
   if (NUMBER.test(cell)) return cell;
-  if (cell.startsWith("−")) return plainNumber(`-${cell.slice(1)}`, decimalComma);
-  if (decimalComma && COMMA_NUMBER.test(cell)) return cell.replace(/[^\d,e+-]/gi, "").replace(",", ".");
-  return GROUPED_NUMBER.test(cell) ? cell.replace(/[^\d.+-]/g, "") : undefined;
+  if (!/^[+−-]?\d/.test(cell)) return undefined;
+  if (cell.startsWith("−")) return plainNumber(`-${cell.slice(1)}`, mark);
+  if (mark !== "." && COMMA_NUMBER.test(cell)) return cell.replace(/[^\d,e+-]/gi, "").replace(",", ".");
+  const isGrouped =
+    POINT_NUMBER.test(cell) ||
+    SPACED_INTEGER.test(cell) ||
+    (mark === "." && GROUPED_INTEGER[mark].test(cell));
+  return isGrouped ? cell.replace(/[^\d.+-]/g, "") : undefined;
 }
 
 /** A number, or its own digits where a double would lose some: a long integer, or leading zeros. */
@@ -38,7 +58,8 @@ export function numberOrDigits(plain: string): number | string {
 }
 
 /** Reads a decimal such as `-12.5` in place. Gives NaN for anything else, which needs a closer look. */
-export function quickNumber(text: string, start: number, end: number): number {
+export function quickNumber(text: string, start: number, end: number, mark: DecimalMark): number {
+  const pointCode = mark === "," ? COMMA : POINT;
   const isNegative = text.charCodeAt(start) === MINUS;
   const first = isNegative ? start + 1 : start;
   let digits = 0;
@@ -46,7 +67,7 @@ export function quickNumber(text: string, start: number, end: number): number {
   for (let at = first; at < end; at++) {
     const digit = text.charCodeAt(at) - ZERO;
     if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
-    else if (digit === POINT - ZERO && point < 0) point = at;
+    else if (digit === pointCode - ZERO && point < 0) point = at;
     else return Number.NaN;
   }
   if (point < 0) {
@@ -54,9 +75,10 @@ export function quickNumber(text: string, start: number, end: number): number {
     if (end <= first || isPadded || digits > Number.MAX_SAFE_INTEGER) return Number.NaN;
     return isNegative ? -digits : digits;
   }
-  if (end - first === 1) return Number.NaN;
+  if (point === first || point === end - 1) return Number.NaN;
   const places = end - point - 1;
-  if (digits > Number.MAX_SAFE_INTEGER || places > EXACT_DIGITS) return Number(text.slice(start, end));
+  if (digits > Number.MAX_SAFE_INTEGER || places > EXACT_DIGITS)
+    return Number(text.slice(start, end).replace(",", "."));
   // One division of two exact numbers rounds correctly.
   return (isNegative ? -digits : digits) / (POWERS_OF_TEN[places] as number);
 }
@@ -70,13 +92,20 @@ export function exactMicros(text: string, start: number, end: number, shift: num
   const first = sign === MINUS || sign === PLUS ? start + 1 : start;
   let point = -1;
   let last = first;
+  let digits = 0;
   for (; last < end; last++) {
     const code = text.charCodeAt(last);
-    if (code >= ZERO && code <= ZERO + 9) continue;
-    if ((code !== POINT && code !== COMMA) || point >= 0) break;
-    point = last;
+    if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
+    else if (code === POINT && point < 0) point = last;
+    else break;
   }
   if (last - first <= (point < 0 ? 0 : 1)) return Number.NaN;
+  const zeros = shift - (point < 0 ? 0 : last - point - 1);
+  if (last === end && zeros >= 0) {
+    // Most times have no digit to cut off.
+    const whole = digits * (POWERS_OF_TEN[zeros] as number);
+    return whole > Number.MAX_SAFE_INTEGER ? Number.NaN : sign === MINUS ? 0 - whole : whole;
+  }
   let wanted = (point < 0 ? last : point) - first + shift;
   if (last < end) {
     const exponent = text.slice(last, end);
@@ -94,4 +123,18 @@ export function exactMicros(text: string, start: number, end: number, shift: num
   for (; wanted > 0; wanted--) micros *= 10;
   if (micros > Number.MAX_SAFE_INTEGER) return Number.NaN;
   return sign === MINUS ? 0 - micros - (hasRemainder ? 1 : 0) : micros;
+}
+
+/** As `exactMicros`, for a number in any form that `plainNumber` takes. */
+export function writtenMicros(
+  text: string,
+  start: number,
+  end: number,
+  shift: number,
+  mark: DecimalMark,
+): Micros {
+  const time = mark === "," ? Number.NaN : exactMicros(text, start, end, shift);
+  if (!Number.isNaN(time)) return time;
+  const plain = plainNumber(text.slice(start, end), mark) ?? "";
+  return exactMicros(plain, 0, plain.length, shift);
 }

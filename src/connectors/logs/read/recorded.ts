@@ -136,7 +136,7 @@ export async function* readRecorded(
   }
   checkValueColumn(format, settings, file.name);
   const time = await timingOfFile(file, format, settings, note);
-  const batches = batchesAsWritten(file, format, { time, value: settings.value }, unreadable);
+  const batches = batchesAsWritten(file, format, { time, value: settings.value, note }, unreadable);
   if (await isInOrder(file, format, time)) {
     yield* checkedOrder(batches, file.name);
   } else {

@@ -1,12 +1,12 @@
 import { splitCells } from "./cells.ts";
 import type { Column, LogFormat } from "./format.ts";
 import { isBlank, isComment } from "./lines.ts";
-import { hasDecimalComma } from "./numbers.ts";
+import { type DecimalMark, hasDecimalComma, plainNumber } from "./numbers.ts";
 import { findTableLayout, type TableLayout } from "./table-layout.ts";
 import { fitCells, TableParser } from "./table-parser.ts";
 
 /** `1,234` is a thousand or so to some, and just over one to others. */
-const MAYBE_GROUPED = /^[+-]?[1-9]\d{0,2},\d{3}$/;
+const MAYBE_GROUPED = /^[+-]?[1-9]\d{0,2}[,.]\d{3}$/;
 
 function uniqueNames(written: readonly string[]): string[] {
   const given = new Set(written);
@@ -21,22 +21,21 @@ function uniqueNames(written: readonly string[]): string[] {
   });
 }
 
-function usesDecimalComma(
+function findDecimalMark(
   { delimiter }: TableLayout,
   cells: readonly string[],
   note: (message: string) => void,
-): boolean {
-  const withComma = cells.filter(hasDecimalComma);
-  const usesPoint = cells.some((cell) => /^[+-]?\d*\.\d+$/.test(cell));
-  if (withComma.some((cell) => !MAYBE_GROUPED.test(cell))) return delimiter !== "," || !usesPoint;
-  const decimalComma = delimiter !== "," && !usesPoint;
-  if (withComma.length > 0 && (delimiter !== ";" || usesPoint)) {
-    const reading = decimalComma
-      ? "is read as a decimal mark"
-      : "may mark thousands or decimals, so it stays text";
-    note(`The comma in ${withComma[0]} ${reading}.`);
-  }
-  return decimalComma;
+): DecimalMark {
+  const commas = cells.filter(hasDecimalComma);
+  const points = cells.filter((cell) => /^[+-]?\d*\.\d+$/.test(cell));
+  const [isComma, isPoint] = [commas, points].map((numbers) =>
+    numbers.some((cell) => !MAYBE_GROUPED.test(cell)),
+  );
+  if (isComma && isPoint) return delimiter === "," ? "." : "either";
+  const mark = isComma ? "," : isPoint || delimiter === "," ? "." : "either";
+  const unclear = mark === "," ? points[0] : commas[0];
+  if (unclear !== undefined) note(`Numbers such as ${unclear} are read as ${plainNumber(unclear, mark)}.`);
+  return mark;
 }
 
 /** Puts each row that spans lines on its first, and leaves the others blank so that line numbers hold. */
@@ -78,14 +77,14 @@ export function findTableFormat(
       cells: rows.map((row) => row[at] as string),
     }),
   );
-  const decimalComma = usesDecimalComma(layout, rows.flat(), note);
+  const decimalMark = findDecimalMark(layout, rows.flat(), note);
   return {
     name: delimiter === " " ? "spaces" : delimiter === "\t" ? "tsv" : "csv",
     delimiter,
-    decimalComma: decimalComma && rows.some((row) => row.some(hasDecimalComma)),
+    decimalMark,
     headerLine: header && skip,
     columns,
     lines,
-    parser: (options, sink) => new TableParser({ layout, columns, decimalComma }, options, sink),
+    parser: (options, sink) => new TableParser({ layout, columns, decimalMark }, options, sink),
   };
 }

@@ -1,17 +1,20 @@
+import { CellValues } from "./cell-values.ts";
 import { splitCells } from "./cells.ts";
 import { type Column, columnIndex, type RowOptions, type RowParser, type RowSink } from "./format.ts";
 import { isBlank, isComment, LONGEST_LINE, OVERLONG_MARK, OVERLONG_PROBLEM, quoted } from "./lines.ts";
-import { isMissing, numberOrDigits, plainNumber, quickNumber } from "./numbers.ts";
+import type { DecimalMark } from "./numbers.ts";
 import type { TableLayout } from "./table-layout.ts";
 
 /** A quote that is still open after this many lines was a stray one. */
 const MOST_LINES_IN_ROW = 200;
-const [SPACE, HASH, PERCENT] = [0x20, 0x23, 0x25];
+const SPACE = 0x20;
+const HASH = 0x23;
+const PERCENT = 0x25;
 
 export interface Table {
   readonly layout: TableLayout;
   readonly columns: readonly Column[];
-  readonly decimalComma: boolean;
+  readonly decimalMark: DecimalMark;
 }
 
 /** Mends what the layout expects of a row: a date split from its time, or no delimiter at the end. */
@@ -30,8 +33,7 @@ export class TableParser implements RowParser {
   private readonly sink: RowSink;
   private readonly names: readonly string[];
   private readonly emptyRow: Record<string, unknown>;
-  /** Columns with words and, so far, no numbers. In these, `none` is a word like any other. */
-  private readonly isText: Uint8Array;
+  private readonly values: CellValues;
   /** Columns that only a delimiter at the edge of each line makes. They appear if they hold something. */
   private readonly isPadding: readonly boolean[];
   private readonly valueColumn: number;
@@ -44,14 +46,12 @@ export class TableParser implements RowParser {
   private open: string[] = [];
 
   constructor(table: Table, options: RowOptions, sink: RowSink) {
-    const { columns, layout, decimalComma } = table;
+    const { columns, layout, decimalMark } = table;
     this.table = table;
     this.options = options;
     this.sink = sink;
     this.names = columns.map(({ name }) => name);
-    this.isText = Uint8Array.from(columns, ({ cells }) =>
-      Number(!cells.every(isMissing) && cells.every((cell) => plainNumber(cell, decimalComma) === undefined)),
-    );
+    this.values = new CellValues(columns, decimalMark, options.note);
     this.isPadding = columns.map(
       ({ isNamed, cells }) => layout.header !== undefined && !isNamed && cells.every((cell) => cell === ""),
     );
@@ -65,7 +65,8 @@ export class TableParser implements RowParser {
   }
 
   write(text: string): void {
-    let nextQuote = text.indexOf('"');
+    // Not indexOf, which the optimizer moves into the loop, where it scans the whole block for each line.
+    let nextQuote = text.search(/"/);
     for (let start = 0, end = 0; start < text.length; start = end + 1) {
       end = text.indexOf("\n", start);
       const isQuoted = nextQuote >= 0 && nextQuote < end;
@@ -133,19 +134,8 @@ export class TableParser implements RowParser {
   }
 
   private cellInPlace(text: string, column: number): unknown {
-    const start = this.bounds[2 * column] as number;
-    const end = this.bounds[2 * column + 1] as number;
-    const number = quickNumber(text, start, end);
-    if (Number.isNaN(number)) return this.cellValue(text.slice(start, end).trim(), column);
-    this.isText[column] = 0;
-    return number;
-  }
-
-  private cellValue(cell: string, column: number): unknown {
-    const plain = plainNumber(cell, this.table.decimalComma);
-    if (plain === undefined) return !this.isText[column] && isMissing(cell) ? null : cell;
-    this.isText[column] = 0;
-    return numberOrDigits(plain);
+    const { bounds } = this;
+    return this.values.inPlace(text, bounds[2 * column] as number, bounds[2 * column + 1] as number, column);
   }
 
   private readLine(text: string, line: number): void {
@@ -215,10 +205,10 @@ export class TableParser implements RowParser {
   }
 
   private valueOfCells(cells: readonly string[]): unknown {
-    if (this.valueColumn >= 0) return this.cellValue(cells[this.valueColumn] as string, this.valueColumn);
+    if (this.valueColumn >= 0) return this.values.of(cells[this.valueColumn] as string, this.valueColumn);
     const row = { ...this.emptyRow };
     for (const [column, name] of this.names.entries()) {
-      const cell = this.cellValue(cells[column] as string, column);
+      const cell = this.values.of(cells[column] as string, column);
       if (cell !== null || !this.isPadding[column]) row[name] = cell;
     }
     return row;

@@ -1,6 +1,6 @@
 import { dateParts, looksLikeDate } from "./dates.ts";
 import type { Column, TimeSource } from "./format.ts";
-import { exactMicros, isMissing, plainNumber } from "./numbers.ts";
+import { isMissing, plainNumber, writtenMicros } from "./numbers.ts";
 import { timeLikeness, UNITS, type Unit, unitInName } from "./time-names.ts";
 
 /** The power of ten that turns each unit into microseconds. */
@@ -17,21 +17,21 @@ export function holdsDates(cells: readonly string[]): boolean {
 }
 
 export function holdsNumbers(cells: readonly string[]): boolean {
-  return mostly(cells, (cell) => plainNumber(cell, true));
+  return mostly(cells, (cell) => plainNumber(cell));
 }
 
 /** The unit that puts most of these numbers in the years 2000 to 2100. */
 export function epochUnit(cells: readonly string[]): Unit | undefined {
   return UNITS.find((unit) =>
     mostly(cells, (cell) => {
-      const time = exactMicros(cell, 0, cell.length, SHIFTS[unit]);
+      const time = writtenMicros(cell, 0, cell.length, SHIFTS[unit], "either");
       return time >= YEAR_2000 && time < YEAR_2101;
     }),
   );
 }
 
 function rises(cells: readonly string[]): boolean {
-  const numbers = cells.map((cell) => Number(plainNumber(cell, true)));
+  const numbers = cells.map((cell) => Number(plainNumber(cell)));
   const steps = numbers.slice(1).filter((number, at) => number > (numbers[at] as number));
   return steps.length > 0 && steps.length >= 0.9 * (numbers.length - 1);
 }

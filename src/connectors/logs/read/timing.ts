@@ -4,10 +4,14 @@ import type { Micros } from "../../../core/time.ts";
 import { type DateOrder, dateMicros, dateParts, parseDateFormat, type Zone } from "./dates.ts";
 import { columnIndex, type LogFormat, type TimeReader, type TimeSource } from "./format.ts";
 import { quoted } from "./lines.ts";
-import { exactMicros, plainNumber } from "./numbers.ts";
+import { rememberingMinutes } from "./minute-cache.ts";
+import { type DecimalMark, plainNumber, writtenMicros } from "./numbers.ts";
 import { epochUnit, findTimeColumn, holdsDates, holdsNumbers, SHIFTS, timeSourceAt } from "./time-column.ts";
 import { type Unit, unitInName } from "./time-names.ts";
 import { loadZone } from "./zones.ts";
+
+/** What a spreadsheet makes of a date in these decades. */
+const SPREADSHEET_DAY = /^4\d{4}(?:[.,]\d+)?$/;
 
 export interface TimeSettings {
   readonly time?: string | undefined;
@@ -34,6 +38,7 @@ interface Sample {
   readonly name: string;
   readonly source: TimeSource;
   readonly cells: readonly string[];
+  readonly decimalMark: DecimalMark;
   mistake(message: string, hint: string, row?: number): MistakeError;
 }
 
@@ -67,7 +72,10 @@ function chooseColumn(format: LogFormat, { time }: TimeSettings, { file, note }:
   });
 }
 
-async function findUnit({ name, cells, source, mistake }: Sample, context: TimingContext): Promise<Unit> {
+async function findUnit(
+  { name, cells, source, decimalMark, mistake }: Sample,
+  context: TimingContext,
+): Promise<Unit> {
   const named = unitInName(name);
   if (named === "longer") {
     throw mistake(
@@ -77,9 +85,18 @@ async function findUnit({ name, cells, source, mistake }: Sample, context: Timin
   }
   const unit = named ?? epochUnit(cells);
   if (unit) return unit;
-  const hasFraction = (cell: string): boolean => /\.\d|e-/i.test(plainNumber(cell, true) ?? "");
+  const hasFraction = (cell: string): boolean => /\.\d|e-/i.test(plainNumber(cell, decimalMark) ?? "");
   let found = cells.some(hasFraction);
-  if (!found) await context.survey?.(source, (written) => (found ||= hasFraction(written)));
+  const look = (written: string): boolean => {
+    found = hasFraction(written);
+    return found;
+  };
+  if (!found) await context.survey?.(source, look);
+  if (found && cells.every((cell) => SPREADSHEET_DAY.test(cell))) {
+    context.note(
+      `Times such as ${cells[0]} are read as seconds. If they are a spreadsheet's days, export them as dates.`,
+    );
+  }
   if (found) return "s";
   throw mistake(
     `The unit of the times in column ${quoted(name)}, such as ${cells[0]}, is not known.`,
@@ -132,10 +149,11 @@ async function dateReader(
     return wallSeconds;
   };
   const zone = settings.zone === undefined ? assumeUtc : await loadZone(settings.zone, context.note);
-  return (text, start, end) => {
+  const read: TimeReader = (text, start, end) => {
     const parts = partsOf(text.slice(start, end));
     return parts && !(parts.first && order === "ymd") ? dateMicros(parts, order, zone) : Number.NaN;
   };
+  return format ? read : rememberingMinutes(read);
 }
 
 /** Works out where a log's times are and how to read them, or says what the user must set. */
@@ -144,7 +162,7 @@ export async function findTiming(
   settings: TimeSettings,
   context: TimingContext,
 ): Promise<Timing> {
-  const { columns, lines } = format;
+  const { columns, lines, decimalMark } = format;
   const source = timeSourceAt(columns, chooseColumn(format, settings, context));
   const { name = "", cells: firsts = [] } = columns[source.column] ?? {};
   const { second } = source;
@@ -153,14 +171,15 @@ export async function findTiming(
   );
   const mistake = (message: string, hint: string, row = 0): MistakeError =>
     new MistakeError({ message, hint, location: { file: context.file, line: lines[row] ?? 1, column: 1 } });
-  const sample = { name, source, cells, mistake };
+  const sample = { name, source, cells, decimalMark, mistake };
   const { offset = 0, format: pattern } = settings;
   const isDate = pattern !== undefined || holdsDates(cells) || !holdsNumbers(cells);
   const unit = isDate ? "date" : (settings.unit ?? (await findUnit(sample, context)));
   const shift = unit === "date" ? 0 : SHIFTS[unit];
   const readDate = isDate ? await dateReader(sample, settings, context) : undefined;
   const read: TimeReader = (text, start, end) => {
-    const time = (readDate ? readDate(text, start, end) : exactMicros(text, start, end, shift)) + offset;
+    const time =
+      (readDate ? readDate(text, start, end) : writtenMicros(text, start, end, shift, decimalMark)) + offset;
     return Math.abs(time) <= Number.MAX_SAFE_INTEGER ? time : Number.NaN;
   };
   if (cells.every((cell) => Number.isNaN(read(cell, 0, cell.length)))) {

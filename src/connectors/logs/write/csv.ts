@@ -1,5 +1,6 @@
 import type { Micros } from "../../../core/time.ts";
 import { isRecord } from "../../../core/value-path.ts";
+import type { ByteWriter } from "./byte-writer.ts";
 import { loggable, toJson } from "./json.ts";
 
 /** As many as a spreadsheet takes. */
@@ -7,15 +8,21 @@ const MOST_COLUMNS = 16_384;
 /** A member deeper than this is written as JSON in one cell. */
 const DEEPEST_COLUMN = 8;
 
+const COMMA = 0x2c;
+const LINE_FEED = 0x0a;
+
+/** A number, or text that is ready to write. */
+type Cell = number | string;
+
 /** Text that a spreadsheet would run as a formula gets an apostrophe first. A signed number is harmless. */
 function textCell(text: string): string {
   const safe = /^(?:\s*[=+\-@]|[\t\r])/.test(text) && !/^[+-]\d+(?:\.\d+)?$/.test(text) ? `'${text}` : text;
   return /[",;\t\r\n]|^ | $/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 
-function cellOf(value: unknown): string {
+function cellOf(value: unknown): Cell {
   if (typeof value === "string") return textCell(value);
-  if (typeof value === "number") return Number.isFinite(value) ? `${value}` : "";
+  if (typeof value === "number") return value;
   const json = toJson(value);
   return json === "null" ? "" : textCell(json);
 }
@@ -40,7 +47,7 @@ export class CsvTable {
   private readonly names = new Set(["time"]);
   private readonly key = new Member("key", "key");
   private readonly root = new Member("", "");
-  private readonly cells: string[] = [""];
+  private readonly cells: Cell[] = [""];
   private memberCount = 0;
   private isLearning = true;
 
@@ -69,14 +76,24 @@ export class CsvTable {
     visit(this.root);
   }
 
-  row(time: Micros, key: string | undefined, value: unknown): string {
+  /** Makes this the row in hand, with new columns if it needs them. */
+  take(key: string | undefined, value: unknown): void {
     const { cells } = this;
     for (let column = 1; column < cells.length; column++) cells[column] = "";
     if (key !== undefined) this.fill(this.key, textCell(key));
     this.place(this.root, value, 0);
-    let line = `${time}`;
-    for (let column = 1; column < cells.length; column++) line += `,${cells[column]}`;
-    return `${line}\n`;
+  }
+
+  writeRow(time: Micros, bytes: ByteWriter): void {
+    const { cells } = this;
+    bytes.number(time);
+    for (let column = 1; column < cells.length; column++) {
+      const cell = cells[column] as Cell;
+      bytes.ascii(COMMA);
+      if (typeof cell === "string") bytes.text(cell);
+      else if (Number.isFinite(cell)) bytes.number(cell);
+    }
+    bytes.ascii(LINE_FEED);
   }
 
   private place(member: Member, given: unknown, depth: number): void {
@@ -93,12 +110,12 @@ export class CsvTable {
       const expected = member.members[position++];
       const inner = expected?.name === name ? expected : this.memberOf(member, name);
       const held = value[name];
-      if (typeof held === "number") this.fill(inner, Number.isFinite(held) ? `${held}` : "");
+      if (typeof held === "number") this.fill(inner, held);
       else this.place(inner, held, depth + 1);
     }
   }
 
-  private fill(member: Member, cell: string): void {
+  private fill(member: Member, cell: Cell): void {
     if (member.column < 0) {
       member.holdsCells = true;
       if (this.isLearning) return;

@@ -61,20 +61,23 @@ class LogWriter {
   write(time: Micros, key: string | undefined, value: unknown, node: Node): Promise<void> | undefined {
     if (this.isSpared) return undefined;
     if (!this.cancelFlush) this.flushSoon(node.live);
-    const { table } = this;
-    if (!table) return this.output.write(jsonLine(time, key, value));
-    if (this.headerWidth === 0) {
+    const { table, output } = this;
+    if (!table) output.buffer.text(jsonLine(time, key, value));
+    else if (this.headerWidth === 0) {
       // A copy, because a frame's memory may be used again once this call returns.
       const copy: unknown = JSON.parse(toJson(value));
       table.learn(key, copy);
       if (this.firstRows.push([time, key, copy]) === ROWS_BEFORE_HEADER) this.writeHeader(table);
-      return undefined;
+    } else {
+      table.take(key, value);
+      if (table.width > this.headerWidth && !this.target?.isFile) {
+        node.warn("New columns have appeared, so the CSV header is written again with them.");
+        this.headerWidth = table.width;
+        output.buffer.text(table.header());
+      }
+      table.writeRow(time, output.buffer);
     }
-    const row = table.row(time, key, value);
-    if (table.width === this.headerWidth || this.target?.isFile) return this.output.write(row);
-    node.warn("New columns have appeared, so the CSV header is written again with them.");
-    this.headerWidth = table.width;
-    return this.output.write(table.header() + row);
+    return output.lineDone();
   }
 
   async close(): Promise<void> {
@@ -121,7 +124,11 @@ class LogWriter {
   private writeHeader(table: CsvTable): void {
     table.settle();
     this.headerWidth = table.width;
-    this.output.write(table.header() + this.firstRows.map((row) => table.row(...row)).join(""));
+    this.output.buffer.text(table.header());
+    for (const [time, key, value] of this.firstRows) {
+      table.take(key, value);
+      table.writeRow(time, this.output.buffer);
+    }
     this.firstRows = [];
   }
 }

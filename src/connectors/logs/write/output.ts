@@ -1,8 +1,9 @@
 import type { Writable } from "node:stream";
 import { FaultError, messageOf } from "../../../core/errors.ts";
+import { ByteWriter } from "./byte-writer.ts";
 
-/** Lines are gathered up to this many characters for each write. */
-const CHUNK_CHARACTERS = 32 * 1_024;
+/** Lines are gathered up to this many bytes for each write. */
+const CHUNK_BYTES = 64 * 1_024;
 /** With this many bytes not yet taken, the workflow waits. */
 const MOST_UNWRITTEN_BYTES = 512 * 1_024;
 
@@ -18,9 +19,10 @@ export function outputFault(name: string, error: unknown): FaultError {
 
 /** Buffers text for a stream, and says when to wait. After a fault it discards everything. */
 export class Output {
+  /** Where lines are written. `lineDone` follows each. */
+  readonly buffer = new ByteWriter(2 * CHUNK_BYTES);
   private readonly stream: Writable;
   private readonly onError: (error: unknown) => void;
-  private text = "";
   private unwrittenBytes = 0;
   private waiting: { readonly promise: Promise<void>; resume(): void } | undefined;
   fault: FaultError | undefined;
@@ -36,15 +38,13 @@ export class Output {
   }
 
   /** Gives a promise only when the buffer is full. */
-  write(line: string): Promise<void> | undefined {
-    this.text += line;
-    if (this.text.length >= CHUNK_CHARACTERS) this.flush();
+  lineDone(): Promise<void> | undefined {
+    if (this.buffer.length >= CHUNK_BYTES) this.flush();
     return this.unwrittenBytes > MOST_UNWRITTEN_BYTES ? this.written() : undefined;
   }
 
   flush(): void {
-    const bytes = Buffer.from(this.text);
-    this.text = "";
+    const bytes = this.buffer.take();
     if (bytes.length === 0 || this.fault) return;
     this.unwrittenBytes += bytes.length;
     this.stream.write(bytes, (error) => {

@@ -1,0 +1,97 @@
+// The round trip of one OSC message through a relay in another process, on loopback.
+import { spawn } from "node:child_process";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { toBuffer } from "osc-min";
+import { checkTarget, percentile, printTable } from "../measure.mjs";
+
+const HOST = "127.0.0.1";
+const WARM_UP_TRIPS = 20_000;
+const TRIPS = 4_000;
+const PATIENCE_MS = 60_000;
+const PACKET = Buffer.from(toBuffer({ address: "/phone/1/accel", args: [0.25, -9.5, 1] }).buffer);
+
+const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
+const here = (path) => join(import.meta.dirname, path);
+
+const RELAYS = {
+  "Bare Node UDP echo": (from, to) => [here("../osc/echo.mjs"), from, to],
+  Tutti: (from, to) => {
+    const nodes = {
+      phone: { use: "osc-in", with: { port: from } },
+      out: { use: "osc-out", from: "phone", with: { port: to } },
+    };
+    writeFileSync(join(folder, "flow.json"), JSON.stringify({ nodes }));
+    return [here("../../dist/tutti.js"), "run", "--quiet", join(folder, "flow.json")];
+  },
+  "Node-RED": (from, to) => [here("../osc/node-red.mjs"), from, to, folder],
+};
+
+async function openSocket() {
+  const socket = createSocket("udp4");
+  await once(socket.bind(0, HOST), "listening");
+  return socket;
+}
+
+async function startRelay(name, children) {
+  const [socket, spare] = [await openSocket(), await openSocket()];
+  const { port } = spare.address();
+  await once(spare.close(), "close");
+  children.push(spawn(process.execPath, RELAYS[name](port, socket.address().port), { stdio: "inherit" }));
+  let onReply;
+  socket.unref().on("message", (reply) => onReply(performance.now(), reply));
+  const trip = () =>
+    new Promise((resolve, reject) => {
+      const start = performance.now();
+      onReply = (end, reply) =>
+        reply.equals(PACKET)
+          ? resolve((end - start) * 1_000)
+          : reject(new Error(`${name} changed the message`));
+      socket.send(PACKET, port, HOST);
+    });
+  while (!(await Promise.race([trip(), sleep(250)])));
+  await sleep(250);
+  return trip;
+}
+
+/** The relays take turns message by message, so that a slow spell of the machine falls on all alike. */
+async function measure(children) {
+  const relays = [];
+  for (const name of Object.keys(RELAYS))
+    relays.push({ name, trip: await startRelay(name, children), micros: [] });
+  for (const { trip } of relays) for (let count = 0; count < WARM_UP_TRIPS; count++) await trip();
+  for (let count = 0; count < TRIPS; count++) {
+    for (const { trip, micros } of relays) {
+      // Sensors send with pauses, so each relay has gone idle when its message comes.
+      await sleep(1);
+      micros.push(await trip());
+    }
+  }
+  return relays.map(({ name, micros }) => ({
+    name,
+    p50: percentile(micros, 0.5),
+    p99: percentile(micros, 0.99),
+  }));
+}
+
+const children = [];
+process.on("exit", () => {
+  for (const child of children) child.kill("SIGKILL");
+  rmSync(folder, { recursive: true, force: true });
+});
+setTimeout(() => {
+  console.error("A relay did not answer in time.");
+  process.exit(1);
+}, PATIENCE_MS);
+
+const results = await measure(children);
+printTable([["Relay", "Median, µs", "p99, µs"], ...results.map(({ name, p50, p99 }) => [name, p50, p99])]);
+const [echo, tutti, nodeRed] = results;
+checkTarget("median against the bare echo", tutti.p50 / echo.p50, { atMost: 1.15 });
+checkTarget("median against Node-RED", tutti.p50 / nodeRed.p50, { atMost: 1 });
+checkTarget("p99 against Node-RED", tutti.p99 / nodeRed.p99, { atMost: 1 });
+process.exit();

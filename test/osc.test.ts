@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { fromBuffer, toBuffer } from "osc-min";
+import { expect, it, onTestFinished } from "vitest";
+import { folderWith, jsonLines, startTutti } from "./support/command.ts";
+import { lacksProgram } from "./support/needs.ts";
+
+async function startRelay() {
+  const socket = createSocket("udp4");
+  await once(socket.bind(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void socket.close());
+  const nodes = {
+    phone: { use: "osc-in", with: { port: 0, address: "/phone/*/accel" } },
+    light: {
+      use: "osc-out",
+      from: "phone",
+      with: { port: socket.address().port, address: "/light", types: "if" },
+    },
+    log: { use: "log-out", from: "phone" },
+  };
+  const run = startTutti(["run", "flow.json"], { cwd: folderWith({ "flow.json": { nodes } }) });
+  const [, port] = await run.waitFor("stderr", /127\.0\.0\.1:(\d+)/);
+  const stop = () => {
+    run.child.kill("SIGINT");
+    return run.exited;
+  };
+  return { socket, port: Number(port), stop };
+}
+
+it.skipIf(lacksProgram("oscsend"))("relays from oscsend with the declared types", async () => {
+  const { socket, port, stop } = await startRelay();
+  execFileSync("oscsend", ["127.0.0.1", `${port}`, "/phone/1/accel", "fi", "3", "1"]);
+  const [packet] = await once(socket, "message");
+  expect(fromBuffer(packet)).toMatchObject({
+    address: "/light",
+    args: [
+      { type: "integer", value: 3 },
+      { type: "float", value: 1 },
+    ],
+  });
+  const { status, stdout } = await stop();
+  expect([status, jsonLines(stdout)[0].value]).toEqual([0, { address: "/phone/1/accel", args: [3, 1] }]);
+});
+
+it("keeps a bundle's tag as the time, and counts a malformed packet", async () => {
+  const { socket, port, stop } = await startRelay();
+  const ahead = Math.floor(Date.now() / 1000) + 5;
+  const elements = [{ address: "/phone/2/accel", args: [1, 2] }];
+  socket.send("not OSC", port, "127.0.0.1");
+  socket.send(toBuffer({ timetag: new Date(ahead * 1000), elements }), port, "127.0.0.1");
+  await once(socket, "message");
+  const { stdout, stderr } = await stop();
+  expect(jsonLines(stdout)).toEqual([{ time: ahead * 1e6, value: elements[0] }]);
+  expect(stderr).toContain("malformed");
+});
