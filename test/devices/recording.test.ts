@@ -1,6 +1,6 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { folderWith, jsonLines, tutti } from "../support/command.ts";
@@ -106,6 +106,7 @@ test("what was recorded before kill -9 replays, with a word about the cut", asyn
 
 test("a damaged recording replays up to the damage, and then fails", async () => {
   const { folder, file, stdout } = await recordRows();
+  rmSync(join(folder, "rows.csv"));
   expect((await replayIn(folder)).stdout === stdout).toBe(true);
   const bytes = readFileSync(file);
   bytes.write("7", bytes.indexOf('"level":19998') + 12);
