@@ -157,6 +157,8 @@ describe("one mistake, in its place", () => {
     ],
     ["nodes:\n§\ta: {}", /spaces/],
     ["nodes: { a: { use: free, with: { x: $§{X} } } }", /quotes around a variable/],
+    ["§```yaml\nnodes: { a: }\n```", /code fence/],
+    ['{\n§  // the stage\n  "nodes": { "a": {} }\n}', /comment/],
     ["nodes: §*a", /no anchor/],
     ["nodes: &a { b: §*a }", /no anchor/],
     ["nodes: { a: }\n§---\nnodes: { b: }", /one workflow/],

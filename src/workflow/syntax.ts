@@ -10,11 +10,15 @@ export interface Syntax {
 }
 
 const SYNTAX_HINTS: Readonly<Record<string, string>> = {
-  TAB_AS_INDENT: "Indent with spaces.",
   BLOCK_AS_IMPLICIT_KEY: 'Line up the keys of one map, and put quotes around text that holds ": ".',
   TAG_RESOLVE_FAILED: 'Put quotes around text that starts with "!".',
   BAD_SCALAR_START: "Put quotes around the text.",
 };
+/** The library notices these only by what they break, often further on. */
+const STRAY_LINES: readonly [RegExp, string, string][] = [
+  [/^```/m, "This line is a code fence.", "Remove the lines that start with ```."],
+  [/^[ \t]*\/\//m, "A comment cannot start with //.", 'Start it with "#", or remove it.'],
+];
 export const GENERAL_HINT = "Check the indentation, brackets and quotes here and just above.";
 const VARIABLE_HINT = `Within { } or [ ], put quotes around a variable: "\${NAME}".`;
 export const TOO_DEEP = `The workflow is nested more than ${LIMITS.nesting} deep.`;
@@ -49,6 +53,12 @@ function* tokensOf(text: string, lines: LineCounter, locationAt: Syntax["locatio
   yield* parser.end();
 }
 
+function hintFor(code: string, text: string, offset: number, { column = 1 }: Location): string {
+  if (text.startsWith("${", offset - 1)) return VARIABLE_HINT;
+  if (/^ *\t/.test(text.slice(offset - column + 1, offset + 1))) return "Indent with spaces, not tabs.";
+  return SYNTAX_HINTS[code] ?? GENERAL_HINT;
+}
+
 /** Throws a `MistakeError` with the first break in the syntax of each line. */
 export function readSyntax(written: string, file: string): Syntax {
   if (written.length > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
@@ -75,11 +85,15 @@ export function readSyntax(written: string, file: string): Syntax {
   const mistakes = new Mistakes();
   const brokenLines = new Set<number | undefined>();
   const unknownTags = document?.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED") ?? [];
+  for (const [pattern, message, hint] of document?.errors.length ? STRAY_LINES : []) {
+    const offset = text.search(pattern);
+    if (offset >= 0) throw new MistakeError({ message, hint, location: locationAt(offset) });
+  }
   for (const { code, message, pos } of [...(document?.errors ?? []), ...unknownTags]) {
     const location = locationAt(pos[0]);
     if (brokenLines.has(location.line)) continue;
     brokenLines.add(location.line);
-    const hint = text.startsWith("${", pos[0] - 1) ? VARIABLE_HINT : (SYNTAX_HINTS[code] ?? GENERAL_HINT);
+    const hint = hintFor(code, text, pos[0], location);
     mistakes.add({ message: `This is not valid YAML or JSON: ${message.slice(0, 200)}.`, hint, location });
   }
   const endsInBareMarker = isScalar(second?.contents) && /^[-\s]*$/.test(text.slice(second.range[0]));
