@@ -142,6 +142,14 @@ describe("tutti check", () => {
     expect((await check(flow, "--set", "a.where=attic")).status).toBe(0);
   });
 
+  test("finds an output that would destroy an input, along with other mistakes", async () => {
+    const { stderr } = await check(`nodes:
+  a: { use: log-in, with: { path: walk.csv } }
+  b: { use: log-out, from: a, with: { path: ./walk.csv } }
+  c: { from: nowhere }`);
+    expect(stderr).toMatch(/^flow.yaml:3:3: .*write over.*\n.*\nflow.yaml:4:14: Unknown node/);
+  });
+
   test("reports what the planner finds", async () => {
     const { status, stderr } = await check(`goal: { minimize: size }
 nodes:

@@ -1,8 +1,10 @@
 import { accessSync, constants, createReadStream } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
+import { checkFileClashes } from "../connectors/logs/file-clashes.ts";
 import { decodeText } from "../connectors/text.ts";
 import { type Diagnostic, MistakeError, messageOf } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
+import type { AccessChecks } from "../workflow/access.ts";
 import { type CheckOptions, checkWorkflow, type OperatorAnswer, usesOf } from "../workflow/check.ts";
 import type { WorkflowDefinition } from "../workflow/definition.ts";
 import type { Workflow, WorkflowNode } from "../workflow/graph.ts";
@@ -16,7 +18,7 @@ import { findOperator, suggestFile } from "./find-operator.ts";
 export interface LoadOptions {
   /** Settings laid over the file's, each as `NODE.PARAM=VALUE`. */
   readonly set?: readonly string[];
-  /** Makes it a mistake if a file that a node reads is missing here. Planning and replaying need none. */
+  /** Makes it a mistake if a file that a node reads is missing here, or would be written over. */
   readonly checkFiles?: boolean;
   /** What `${NAME}` reads, if not the process's environment. */
   readonly env?: Environment;
@@ -62,6 +64,11 @@ function checkReadable(grant: string, { where }: WorkflowNode): Diagnostic | und
   }
 }
 
+const FILE_CHECKS: AccessChecks = {
+  checkAccess: checkReadable,
+  checkTogether: (nodes) => checkFileClashes({ name: "", nodes }),
+};
+
 /** Read as a stream, because a pipe or a device does not tell its size. */
 async function readWorkflowText(file: string): Promise<string> {
   const chunks: Buffer[] = [];
@@ -100,9 +107,14 @@ export async function loadWorkflow(path: string, options: LoadOptions = {}): Pro
   const parsed = parseWorkflow(await readWorkflowText(path), path);
   const scope = await scopeFor(parsed.definition, folder, env);
   const { definition, locate, mistakes } = applyOverrides(parsed, set, scope.findOperator);
-  const checkAccess = checkFiles ? checkReadable : undefined;
   return {
-    ...checkWorkflow(definition, { ...scope, locate, mistakes, checkAccess, name: parse(path).name }),
+    ...checkWorkflow(definition, {
+      ...scope,
+      locate,
+      mistakes,
+      ...(checkFiles && FILE_CHECKS),
+      name: parse(path).name,
+    }),
     folder,
   };
 }

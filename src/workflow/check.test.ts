@@ -7,21 +7,13 @@ import { checkWorkflow, findAmong } from "./check.ts";
 import { applyOverrides } from "./overrides.ts";
 import { checkParams } from "./params.ts";
 import { parseWorkflow } from "./parse.ts";
+import { checkGoal } from "./rules.ts";
 
 const process = (value) => value;
 const OPERATORS = new Map([
   ...signalOperators.map((operator) => [operator.name, operator]),
   ["camera", { role: "sensor", output: "video", read: () => [] }],
   ["free", { process }],
-  [
-    "file",
-    {
-      role: "sensor",
-      read: () => [],
-      params: { path: { type: "path" } },
-      access: ({ path }) => [`read:${path}`],
-    },
-  ],
   [
     "sink",
     {
@@ -32,7 +24,6 @@ const OPERATORS = new Map([
         token: { type: "number", secret: true },
         label: { type: "string" },
       },
-      access: ({ path }) => (path === "-" ? [] : [`write:${path}`]),
     },
   ],
   [
@@ -171,10 +162,6 @@ describe("one mistake, in its place", () => {
     ],
     [`${withSensors("{ from: [c, t], window: 1 }")}  o: { use: smooth, from: §n.unmatched }`, /video frames/],
     [`${withSensors("{ use: sink, from: t }")}  o: { from: §n }`, /emits nothing/],
-    [
-      "nodes:\n  o: { use: sink, from: a, with: { path: §x } }\n  a: { use: file, with: { path: x } }",
-      /overwrite/,
-    ],
   ])("%j", expectMistakes);
 });
 
@@ -353,6 +340,11 @@ test("checkParams serves on its own", () => {
   const specs = { wait: { type: "duration", default: "1s" }, tags: { type: "list", of: { type: "string" } } };
   expect(checkParams({ tags: "a" }, specs)).toEqual({ wait: 1_000_000, tags: ["a"] });
   expect(() => checkParams({ wait: -1 }, specs)).toThrow(/^wait: "wait" must be a duration/);
+});
+
+test("checkGoal serves on its own", () => {
+  expect(checkGoal({ atMost: { delay: "1s" } }, [])).toEqual({ atMost: { delay: 1000 } });
+  expect(() => checkGoal({ at: "b" }, ["a"])).toThrow(/^goal.at: Unknown node/);
 });
 
 describe("limits", () => {

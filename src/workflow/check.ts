@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import { isRecord, ownMember } from "../core/value-path.ts";
-import { type AccessCheck, checkAccess } from "./access.ts";
+import { type AccessChecks, checkAccess } from "./access.ts";
 import type { WorkflowDefinition } from "./definition.ts";
 import type { Workflow } from "./graph.ts";
 import { sourcesOf } from "./inputs.ts";
@@ -16,14 +16,13 @@ import { checkWiring } from "./wiring.ts";
 
 export type { OperatorAnswer } from "./node.ts";
 
-export interface CheckOptions extends NodeScope {
+export interface CheckOptions extends NodeScope, AccessChecks {
   /** For a definition that gives none. */
   readonly name?: string;
   /** From `parseWorkflow`. Without it, a mistake is placed by its path, such as `nodes.camera.use`. */
   readonly locate?: Locator;
   /** Those found earlier, to be reported with the rest. */
   readonly mistakes?: readonly Diagnostic[];
-  readonly checkAccess?: AccessCheck;
 }
 
 const NODES_EXAMPLE = "nodes: { tick: { use: timer }, out: { use: log-out, from: tick } }";
@@ -104,7 +103,7 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
   }
   const ordered = orderNodes(drafts);
   checkWiring(ordered, drafts);
-  checkAccess(ordered, options.checkAccess);
+  checkAccess(ordered, options, mistakes);
   const goal = readGoal(written.goal, root.at("goal"), [...drafts.keys()]);
   const name = readText(written.name, root.at("name")) ?? options.name ?? "workflow";
   mistakes.throwIfAny();

@@ -12,7 +12,7 @@ import {
 import { suggest } from "../core/suggest.ts";
 import { isRecord } from "../core/value-path.ts";
 import { COST_RULE_KEYS, FLOW_RULE_KEYS, GOAL_KEYS } from "./keys.ts";
-import type { Place } from "./place.ts";
+import { Mistakes, Place } from "./place.ts";
 import {
   describe,
   present,
@@ -131,4 +131,12 @@ export function readGoal(value: unknown, place: Place, nodeNames: readonly strin
     atLeast: readLimits(written.atLeast, place.at("atLeast")),
     at: readGoalNodes(written.at, place.at("at"), nodeNames),
   });
+}
+
+/** Turns a goal as a user writes it into a checked one, or throws a `MistakeError`. */
+export function checkGoal(written: unknown, nodeNames: readonly string[]): Goal {
+  const place = new Place(new Mistakes()).at("goal");
+  const goal = readGoal(written, place, nodeNames);
+  place.mistakes.throwIfAny();
+  return goal ?? {};
 }

@@ -85,7 +85,9 @@ export function readSyntax(written: string, file: string): Syntax {
   const mistakes = new Mistakes();
   const brokenLines = new Set<number | undefined>();
   const unknownTags = document?.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED") ?? [];
-  for (const [pattern, message, hint] of document?.errors.length ? STRAY_LINES : []) {
+  // In sound YAML such a line is part of a long text, but JSON has none of those.
+  const mayHoldStrays = document?.errors.length || /^\s*\{\s*["/]/.test(text);
+  for (const [pattern, message, hint] of mayHoldStrays ? STRAY_LINES : []) {
     const offset = text.search(pattern);
     if (offset >= 0) throw new MistakeError({ message, hint, location: locationAt(offset) });
   }

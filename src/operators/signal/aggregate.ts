@@ -2,6 +2,7 @@ import type { Context } from "../../core/context.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
+import { forget } from "./forget.ts";
 import { aboveZero, acceptsNumbers, openReader, PATH_PARAM, type Reader, readNumber } from "./input.ts";
 import {
   addNumber,
@@ -162,6 +163,10 @@ export const aggregate = defineOperator({
     }
     return result;
   },
-  onEnd: ({ state, params }) =>
-    state.panes && state.due !== undefined ? resultOf(state.panes, params) : undefined,
+  onEnd(context) {
+    const { panes, due } = context.state;
+    if (!panes || due === undefined) return undefined;
+    forget(context);
+    return resultOf(panes, context.params);
+  },
 });

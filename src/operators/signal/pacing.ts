@@ -2,6 +2,7 @@ import type { Rules } from "../../core/behavior.ts";
 import { defineOperator } from "../../core/operator.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import { same } from "../expression/values.ts";
+import { forget } from "./forget.ts";
 import { aboveZero, openReader, PATH_PARAM } from "./input.ts";
 
 const SILENT_PORT = "silent";
@@ -103,7 +104,11 @@ export const throttle = defineOperator({
     if (newest !== undefined) context.setTimer(context.time + context.params.every);
     return newest;
   },
-  onEnd: ({ state }) => state.newest,
+  onEnd(context) {
+    const { newest } = context.state;
+    forget(context);
+    return newest;
+  },
 });
 
 export const timeout = defineOperator({
