@@ -28,8 +28,15 @@ function numeric(
 /** Takes numbers and lists of them alike, and passes over nulls. */
 function summary(name: string, compute: (numbers: number[]) => number): [string, ExpressionFunction] {
   const call = (args: readonly unknown[]): unknown => {
-    const items = args.flatMap((arg) => (isList(arg) ? Array.from(arg) : arg));
-    const numbers = items.map((item) => toNumber(item, name)).filter((number) => number !== null);
+    // Loops, because `flatMap` would cost more than all the rest of a typical expression.
+    const numbers: number[] = [];
+    for (const arg of args) {
+      const items = isList(arg) ? arg : [arg];
+      for (let index = 0; index < items.length; index++) {
+        const number = toNumber(items[index], name);
+        if (number !== null) numbers.push(number);
+      }
+    }
     return numbers.length === 0 ? null : finite(compute(numbers));
   };
   return [name, { least: 1, most: Infinity, call }];

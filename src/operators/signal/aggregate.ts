@@ -73,7 +73,9 @@ function resultOf(panes: Panes, { compute, window }: Params): unknown {
     return statistic === "median" ? medianOf(panes) : summary[statistic];
   };
   if (compute.length === 1) return figure(compute[0] as Statistic);
-  return Object.fromEntries(compute.map((statistic) => [statistic, figure(statistic)]));
+  const figures: Partial<Record<Statistic, number | null>> = {};
+  for (const statistic of compute) figures[statistic] = figure(statistic);
+  return figures;
 }
 
 function hold(context: AggregateContext, panes: Panes, time: Micros, number: number | null): boolean {
