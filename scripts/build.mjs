@@ -30,6 +30,8 @@ await build({
   banner: {
     js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
   },
+  // The build for Node prints to standard output when LOG_STREAM or LOG_TOKENS is set.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   plugins: [leaveOtherPackages],
   logLevel: "warning",
 });

@@ -122,3 +122,13 @@ describe("Ctrl-C", () => {
     expect(stderr).toContain("dropped: 2 stopped");
   });
 });
+
+test("Ctrl-C ends a run whose log is still waiting for its input", async () => {
+  const nodes = { log: { use: "log-in", with: { path: "-" } }, first: { use: "./first.mjs" } };
+  const first = 'export default { role: "sensor", listen: ({ note }) => note("opening") };';
+  const cwd = folderWith({ "flow.yaml": { nodes }, "first.mjs": first });
+  const { child, exited, waitFor } = startTutti(["run"], { cwd });
+  await waitFor("stderr", /opening/);
+  child.kill("SIGINT");
+  expect((await exited).status).toBe(0);
+});

@@ -3,20 +3,22 @@ import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
 import { MAIN_PORT } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
 import { input as inputOperator } from "../operators/input.ts";
-import { Engine, type RunStats } from "../runtime/engine.ts";
+import { Conductor } from "../runtime/conductor.ts";
+import type { Engine, RunStats } from "../runtime/engine.ts";
 import type { RunEvent } from "../runtime/events.ts";
 import { type Outlet, tapOf } from "../runtime/outlet.ts";
-import { Planning } from "../runtime/planning.ts";
 import type { LiveFeed } from "../runtime/sensors/live-feed.ts";
 import type { Sensor } from "../runtime/sensors/sensor.ts";
 import type { Workflow } from "../workflow/graph.ts";
-import { executorFactoryFor } from "./create-executor.ts";
+import { createExecutor } from "./create-executor.ts";
 import { realClock } from "./real-clock.ts";
 import { iterateResults, type Result } from "./results.ts";
 
 export interface RunOptions {
   /** Plays recorded input by the clock, this many times faster than real time. */
   readonly pace?: number;
+  /** A folder in which state is kept over a restart. */
+  readonly state?: string;
   /** Gets notes, warnings and the rest. Without it, warnings go to standard error. */
   onEvent?(event: RunEvent): void;
 }
@@ -52,27 +54,29 @@ function warnOnStandardError(event: RunEvent): void {
   if (event.type === "warning") console.warn(`${event.node ?? "tutti"}: ${event.message}`);
 }
 
+export interface StartOptions extends RunOptions {
+  readonly clock?: Clock;
+  /** Ends the run if it comes while the nodes are opening. */
+  readonly signal?: AbortSignal;
+}
+
 /** Plans a workflow and opens its nodes. */
-export async function startEngine(
-  workflow: Workflow,
-  options: RunOptions,
-  clock: Clock = realClock,
-): Promise<Engine> {
-  const { pace, onEvent: report = warnOnStandardError } = options;
+export async function startConductor(workflow: Workflow, options: StartOptions): Promise<Conductor> {
+  const { pace, state, clock = realClock, onEvent: report = warnOnStandardError } = options;
   if (pace !== undefined && !(pace > 0 && Number.isFinite(pace))) {
     throw new MistakeError({ message: `The pace must be a number above 0, not ${pace}.` });
   }
-  const planning = new Planning(workflow, report);
-  const createExecutor = await executorFactoryFor(workflow);
-  const engine = new Engine(workflow, {
-    clock,
-    pace,
-    report,
-    createExecutor,
-    behaviors: planning.plan.behaviors,
-  });
-  await engine.start(() => planning.follow(engine));
-  return engine;
+  const keepsState = state !== undefined;
+  const conductor = new Conductor(workflow, { clock, pace, report, createExecutor, keepsState });
+  if (keepsState) {
+    const { keepState } = await import("./state/keep-state.ts");
+    await keepState(conductor, state, report);
+  }
+  const abort = (): void => conductor.engine.abort();
+  options.signal?.addEventListener("abort", abort);
+  if (options.signal?.aborted) abort();
+  await conductor.start().finally(() => options.signal?.removeEventListener("abort", abort));
+  return conductor;
 }
 
 function inputOf(engine: Engine, name: string): RunInput {
@@ -96,8 +100,10 @@ function inputOf(engine: Engine, name: string): RunInput {
   };
 }
 
-export function runOf(engine: Engine, clock: Clock): Run {
-  const finished = engine.finished.then(() => engine.stats());
+export function runOf(conductor: Conductor): Run {
+  const { engine } = conductor;
+  const { clock } = engine;
+  const finished = conductor.finished().then(() => engine.stats());
   // A program may learn of a failure from `stop` or `results`, and never look here.
   finished.catch(() => {});
   const find = (output: string): { node: string; outlet: Outlet } => {
@@ -125,7 +131,12 @@ export function runOf(engine: Engine, clock: Clock): Run {
     },
     results: (output) => {
       const { node, outlet } = find(output);
-      return iterateResults({ outlet, pressure: engine.pressureOn(node), clock, finished }) as never;
+      return iterateResults({
+        outlet,
+        pressure: engine.part(node).environment.pressure,
+        clock,
+        finished,
+      }) as never;
     },
     stats: () => engine.stats(),
     stop: () => {
@@ -141,5 +152,5 @@ export function runOf(engine: Engine, clock: Clock): Run {
 
 /** Plans and starts a workflow. To see its first objects, subscribe before awaiting anything else. */
 export async function startWorkflow(workflow: Workflow, options: RunOptions = {}): Promise<Run> {
-  return runOf(await startEngine(workflow, options), realClock);
+  return runOf(await startConductor(workflow, options));
 }

@@ -8,7 +8,7 @@ import { VirtualClock } from "../core/virtual-clock.ts";
 import type { RunEvent } from "../runtime/events.ts";
 import { portNamesOf } from "../runtime/ports.ts";
 import type { Workflow } from "../workflow/graph.ts";
-import { type Run, type RunOptions, runOf, startEngine } from "./run.ts";
+import { type Run, type RunOptions, runOf, startConductor } from "./run.ts";
 
 export interface TestOutput<Value = unknown> {
   readonly value: Value;
@@ -57,7 +57,7 @@ export async function testWorkflow(workflow: Workflow, options: RunOptions = {})
     events.push(event);
     options.onEvent?.(event);
   };
-  const run = runOf(await startEngine(workflow, { ...options, onEvent }, clock), clock);
+  const run = runOf(await startConductor(workflow, { ...options, onEvent, clock }));
   const kept = new Map<string, TestOutput[]>();
   for (const node of workflow.nodes) {
     for (const port of [...portNamesOf(node), ...(node.fusion ? [UNMATCHED_PORT] : [])]) {

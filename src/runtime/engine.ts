@@ -1,11 +1,10 @@
 import type { Clock } from "../core/clock.ts";
 import { FaultError, MistakeError } from "../core/errors.ts";
-import { MAIN_PORT } from "../core/stream.ts";
-import { suggest } from "../core/suggest.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../workflow/graph.ts";
 import type { Environment, Mode } from "./environment.ts";
 import type { RunEvent } from "./events.ts";
 import { allOf, type Eventually, guarded } from "./eventually.ts";
+import { Graph, type Part } from "./graph.ts";
 import { NodeRuntime } from "./node/node-runtime.ts";
 import { blameNode } from "./node-error.ts";
 import { Pressure } from "./pressure.ts";
@@ -19,6 +18,8 @@ export interface EngineOptions {
   readonly behaviors: Readonly<Record<string, string>>;
   readonly pace?: number;
   readonly createExecutor?: Environment["createExecutor"];
+  /** Whether state outlives the run, so that stopping it should not flush what operators hold. */
+  readonly keepsState?: boolean;
   report(event: RunEvent): void;
 }
 
@@ -35,42 +36,41 @@ export function behaviorOf(node: WorkflowNode, behaviors: Readonly<Record<string
 
 /** Runs a whole workflow in one place. */
 export class Engine {
-  readonly workflow: Workflow;
   readonly mode: Mode;
+  readonly clock: Clock;
+  readonly graph: Graph;
   readonly sensors: SensorGroup;
   /** Settles once every node has closed, and rejects with the first error that ended the run. */
   readonly finished: Promise<void>;
   private readonly options: EngineOptions;
-  private readonly parts = new Map<string, Sensor | NodeRuntime>();
-  private readonly pressures = new Map<string, Pressure>();
-  private readonly processors: readonly NodeRuntime[];
   private readonly startedAt: number;
   private endedAt: number | undefined;
   private opening: Promise<void> | undefined;
   private failure: Error | undefined;
+  private stopped = false;
   private closing = false;
   private conclude: () => void = () => {};
 
   constructor(workflow: Workflow, options: EngineOptions) {
     refuseUnrunnable(workflow);
-    this.workflow = workflow;
     this.options = options;
+    this.clock = options.clock;
     this.mode = modeOf(workflow.nodes, options.pace);
     this.startedAt = options.clock.now();
-    for (const node of workflow.nodes) this.parts.set(node.name, this.createPart(node));
-    const parts = [...this.parts.values()];
-    this.processors = parts.filter((part) => part instanceof NodeRuntime);
+    this.graph = new Graph(() => this.abort());
+    this.graph.arrange(
+      workflow.nodes.map((node) => this.createPart(node, behaviorOf(node, options.behaviors))),
+    );
     this.sensors = new SensorGroup(
-      parts.filter((part) => part instanceof Sensor),
+      this.graph.parts.filter((part) => part instanceof Sensor),
       {
         clock: options.clock,
         mode: this.mode,
         pace: options.pace,
-        neededProgress: () => this.processors.map((processor) => processor.neededProgress()),
+        neededProgress: () => this.graph.processors.map((processor) => processor.neededProgress()),
         onFailure: (error, sensor) => this.noteFailure(error, sensor.node),
       },
     );
-    this.wire();
     this.finished = new Promise((resolve, reject) => {
       this.conclude = () => (this.failure ? reject(this.failure) : resolve());
     });
@@ -78,18 +78,8 @@ export class Engine {
     this.finished.catch(() => {});
   }
 
-  part(name: string): Sensor | NodeRuntime {
-    const part = this.parts.get(name);
-    if (part) return part;
-    throw new MistakeError({
-      message: `There is no node "${name}".`,
-      hint: suggest(name, [...this.parts.keys()]),
-    });
-  }
-
-  /** Holding this pauses the sensors that feed the node. */
-  pressureOn(name: string): Pressure {
-    return this.pressures.get(this.part(name).node.name) as Pressure;
+  part(name: string): Part {
+    return this.graph.part(name);
   }
 
   /**
@@ -112,8 +102,16 @@ export class Engine {
     else part.setBehavior(behavior);
   }
 
+  /** Runs `work`, which opens or closes nodes. The engine does not close before it has settled. */
+  alter(work: () => Promise<void>): Promise<void> {
+    const altered = Promise.resolve(this.opening).then(work);
+    this.opening = altered.catch(() => {});
+    return altered;
+  }
+
   /** Takes no more input, and lets what is under way drain. */
   stop(): void {
+    this.stopped = true;
     this.sensors.stop();
   }
 
@@ -129,19 +127,21 @@ export class Engine {
     return {
       elapsedMs: ((this.endedAt ?? this.options.clock.now()) - this.startedAt) / 1_000,
       share: this.sensors.share,
-      nodes: Object.fromEntries([...this.parts].map(([name, part]) => [name, part.stats()])),
+      nodes: Object.fromEntries(this.graph.parts.map((part) => [part.node.name, part.stats()])),
     };
   }
 
   /** Sensors come first, so that a missing input is found before an output file has been emptied. */
   private async open(prepare: (() => Promise<void>) | undefined): Promise<void> {
-    await this.sensors.open();
-    if (!this.failure) await prepare?.().catch((error) => this.abort(error));
-    if (!this.failure) await this.forEachProcessor((processor) => processor.open());
+    const wanted = (): boolean => !this.failure && !this.closing;
+    if (wanted()) await this.sensors.open();
+    if (wanted()) await prepare?.().catch((error) => this.abort(error));
+    if (wanted()) await this.forEachProcessor((processor) => processor.open());
   }
 
   private async close(): Promise<void> {
-    await this.opening;
+    // Closing a sensor also breaks off its opening. A reload may then add one more.
+    await Promise.all([this.sensors.close(), this.opening]);
     await Promise.all([this.sensors.close(), this.forEachProcessor((processor) => processor.close())]);
     this.endedAt = this.options.clock.now();
     this.conclude();
@@ -153,7 +153,7 @@ export class Engine {
         () => work(processor),
         (error) => this.noteFailure(error, processor.node),
       );
-    return allOf(this.processors.map(attempt));
+    return allOf(this.graph.processors.map(attempt));
   }
 
   private noteFailure(error: unknown, node: WorkflowNode): void {
@@ -162,40 +162,29 @@ export class Engine {
     this.failure ??= blameNode(error, node);
   }
 
-  private createPart(node: WorkflowNode): Sensor | NodeRuntime {
-    const { clock, report, createExecutor, behaviors } = this.options;
+  /** Makes a node that is neither wired nor open. */
+  createPart(node: WorkflowNode, behavior: Behavior): Part {
+    const { clock, report, createExecutor, keepsState } = this.options;
     const isSensor = node.operator?.role === "sensor";
-    const upstream = node.inputs.flatMap((input) =>
-      input.feedback ? [] : (this.pressures.get(input.node) ?? []),
-    );
-    const pressure = new Pressure(upstream);
-    this.pressures.set(node.name, pressure);
-    const fail = (error: unknown): void => {
-      this.noteFailure(error, node);
-      if (isSensor) this.stop();
-      else this.abort();
+    const environment: Environment = {
+      clock,
+      report,
+      createExecutor,
+      mode: this.mode,
+      pressure: new Pressure(),
+      wake: () => this.sensors.wake(),
+      flushes: () => !(keepsState && this.stopped),
+      fail: (error) => {
+        this.noteFailure(error, node);
+        if (isSensor) this.stop();
+        else this.abort();
+      },
     };
-    const wake = (): void => this.sensors.wake();
-    const environment: Environment = { clock, mode: this.mode, pressure, report, fail, wake, createExecutor };
-    const behavior = behaviorOf(node, behaviors);
     return isSensor ? new Sensor(node, behavior, environment) : new NodeRuntime(node, behavior, environment);
-  }
-
-  private wire(): void {
-    for (const { node, inlets } of this.processors) {
-      for (const [index, input] of node.inputs.entries()) {
-        this.part(input.node)
-          .outlet(input.port)
-          .connect(inlets[index] as NodeRuntime["inlets"][number]);
-      }
-    }
-    let running = this.parts.size;
-    const end = (): void => (--running === 0 ? this.abort() : undefined);
-    for (const part of this.parts.values()) part.outlet(MAIN_PORT).whenEnded(end);
   }
 }
 
-function refuseUnrunnable({ nodes }: Workflow): void {
+export function refuseUnrunnable({ nodes }: Workflow): void {
   const idle = nodes.filter((node) => node.inputs.length === 0 && node.operator?.role !== "sensor");
   if (idle.length === 0) return;
   throw new MistakeError(

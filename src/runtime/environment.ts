@@ -20,6 +20,8 @@ export interface Environment {
   fail(error: unknown, node: string): void;
   /** A node may now wait for progress that it did not before. Called often, so it must be cheap. */
   wake(): void;
+  /** False where a run is only being interrupted, and what operators hold is to be saved and not flushed. */
+  flushes?(): boolean;
   /** Runs an operator somewhere else, such as on a worker. Where it gives nothing, the operator runs here. */
   createExecutor?(setup: ExecutorSetup): Executor | undefined;
 }

@@ -6,5 +6,7 @@ export type RunEvent =
   | { readonly type: "status"; readonly node: string; readonly status: string | undefined }
   /** The behaviors that now run, by node. */
   | { readonly type: "plan"; readonly behaviors: Readonly<Record<string, string>>; readonly reason: string }
+  /** An edited workflow has taken over, and these nodes were added, removed or started afresh. */
+  | { readonly type: "reload"; readonly changed: readonly string[] }
   /** A sampled object has reached an actuator. */
   | { readonly type: "trace"; readonly node: string; readonly stamps: readonly Stamp[] };

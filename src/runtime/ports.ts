@@ -14,11 +14,17 @@ export function portNamesOf({ operator, behaviors }: WorkflowNode): string[] {
 /** An operator's outlets, which share their progress. */
 export class Ports {
   readonly main: Outlet;
-  private readonly outlets: ReadonlyMap<string, Outlet>;
+  private readonly outlets = new Map<string, Outlet>();
+  private readonly stamper: HeaderStamper | undefined;
 
   constructor(names: readonly string[], stamper?: HeaderStamper) {
-    this.outlets = new Map(names.map((name) => [name, new Outlet(stamper)]));
+    this.stamper = stamper;
+    this.add(names);
     this.main = this.named(MAIN_PORT);
+  }
+
+  add(names: readonly string[]): void {
+    for (const name of names) if (!this.outlets.has(name)) this.outlets.set(name, new Outlet(this.stamper));
   }
 
   named(port: string): Outlet {

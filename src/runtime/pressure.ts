@@ -1,6 +1,6 @@
 /** How full queues ask the sensors that feed them to pause. */
 export class Pressure {
-  private readonly upstream: readonly Pressure[];
+  private upstream: readonly Pressure[];
   private holds = 0;
   private waiting: (() => void)[] = [];
 
@@ -22,6 +22,14 @@ export class Pressure {
     if (--this.holds > 0) return;
     for (const pressure of this.upstream) pressure.release();
     for (const callback of this.waiting.splice(0)) callback();
+  }
+
+  setUpstream(upstream: readonly Pressure[]): void {
+    const before = this.upstream;
+    this.upstream = upstream;
+    if (!this.full) return;
+    for (const pressure of upstream) pressure.hold();
+    for (const pressure of before) pressure.release();
   }
 
   /** Calls back once nothing holds, which may be at once. */

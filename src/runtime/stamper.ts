@@ -19,10 +19,10 @@ export function addStamp(node: string, header: Header, clock: Clock): Header["tr
 /** Writes into the headers that leave a node its key, its behavior's quality and its trace stamp. */
 export class Stamper implements HeaderStamper {
   stampsAll = false;
-  private readonly node: WorkflowNode;
+  private node: WorkflowNode;
   private readonly clock: Clock;
   private readonly voice: Voice;
-  private readonly readKey: ((value: unknown) => unknown) | undefined;
+  private readKey: ((value: unknown) => unknown) | undefined;
   private rules: Rules | undefined;
   private last: { readonly before: Quality; readonly after: Quality } | undefined;
 
@@ -30,6 +30,12 @@ export class Stamper implements HeaderStamper {
     this.node = node;
     this.clock = clock;
     this.voice = voice;
+    this.setNode(node);
+  }
+
+  /** Also clears the rules. */
+  setNode(node: WorkflowNode): void {
+    this.node = node;
     this.readKey = node.key === undefined ? undefined : pathReader(node.key);
     this.setRules({});
   }

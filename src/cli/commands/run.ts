@@ -1,13 +1,27 @@
 import type { Command } from "commander";
 import { addRunOptions, type RunFlags } from "../run/options.ts";
 
+interface Flags extends RunFlags {
+  readonly watch?: boolean;
+}
+
+async function run(flow: string, flags: Flags): Promise<void> {
+  const { loadWorkflow } = await import("../../host/load-workflow.ts");
+  const load = (): ReturnType<typeof loadWorkflow> =>
+    loadWorkflow(flow, { set: flags.set, checkFiles: true });
+  if (flags.watch) {
+    const { runWatching } = await import("../run/watch.ts");
+    return runWatching(flow, load, flags);
+  }
+  const { runInTerminal } = await import("../run/run-in-terminal.ts");
+  await runInTerminal(await load(), flags);
+}
+
 export function addRunCommand(program: Command): void {
   addRunOptions(program.command("run"))
     .description("plan a workflow and run it")
     .argument("[flow]", "the workflow file", "flow.yaml")
-    .action(async (flow: string, flags: RunFlags) => {
-      const { loadWorkflow } = await import("../../host/load-workflow.ts");
-      const { runInTerminal } = await import("../run/run-in-terminal.ts");
-      await runInTerminal(await loadWorkflow(flow, { set: flags.set, checkFiles: true }), flags);
-    });
+    .option("--watch", "bring in edits to the file and its modules while it runs")
+    .option("--state <folder>", "keep state there over a restart")
+    .action(run);
 }

@@ -16,8 +16,10 @@ export async function record(flow: string, file: string, flags: RecordFlags): Pr
   const recorder = createRecorder(file, workflow, flags.force ?? false);
   recorder.setPlan(firstPlan.behaviors);
   try {
-    await runInTerminal(tapSensors(workflow, recorder), flags, (event) => {
-      if (event.type === "plan") recorder.setPlan(event.behaviors);
+    await runInTerminal(tapSensors(workflow, recorder), flags, {
+      onEvent: (event) => {
+        if (event.type === "plan") recorder.setPlan(event.behaviors);
+      },
     });
   } catch (error) {
     recorder.abandon();

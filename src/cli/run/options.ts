@@ -5,6 +5,7 @@ export interface RunFlags {
   readonly set?: readonly string[];
   readonly pace?: number;
   readonly stats?: string;
+  readonly state?: string;
   readonly quiet?: boolean;
   readonly json?: boolean;
 }

@@ -1,14 +1,15 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { MistakeError, messageOf } from "../../core/errors.ts";
-import { startEngine } from "../../host/run.ts";
+import { type StartOptions, startConductor } from "../../host/run.ts";
+import type { Conductor } from "../../runtime/conductor.ts";
 import type { RunStats } from "../../runtime/engine.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { say } from "../output.ts";
 import type { RunFlags } from "./options.ts";
 import { showPanel } from "./panel.ts";
-import { watchProcess } from "./signals.ts";
+import { STOP_SIGNALS, watchProcess } from "./signals.ts";
 import { formatSummary } from "./stats-text.ts";
 
 const STATS_VERSION = 1;
@@ -22,6 +23,8 @@ function describeEvent(event: RunEvent): string | undefined {
       const choices = Object.entries(event.behaviors).map(([node, behavior]) => `${node} ${behavior}`);
       return `Running ${choices.join(", ")}, ${event.reason}.`;
     }
+    case "reload":
+      return event.changed.length > 0 ? `Reloaded: ${event.changed.join(", ")} changed.` : "Reloaded.";
     default:
       return undefined;
   }
@@ -51,32 +54,46 @@ export function printSummary(name: string, stats: RunStats, flags: RunFlags): vo
     writeFileSync(flags.stats, `${JSON.stringify({ version: STATS_VERSION, name, ...stats }, null, 2)}\n`);
 }
 
+export interface RunHooks {
+  onEvent?(event: RunEvent): void;
+  /** Called once the nodes have opened, before the first object. */
+  onStart?(conductor: Conductor): void;
+}
+
+/** Opening may take long, as when a log waits on standard input, and Ctrl-C must end that too. */
+async function startInterruptibly(workflow: Workflow, options: StartOptions): Promise<Conductor> {
+  const controller = new AbortController();
+  const interrupt = (): void => controller.abort();
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+  try {
+    return await startConductor(workflow, { ...options, signal: controller.signal });
+  } finally {
+    // Later, so that no signal finds the process between two listeners, with none.
+    setImmediate(() => {
+      for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+    });
+  }
+}
+
 /** Runs a workflow to its end, with its messages, panel and summary on standard error. */
 export async function runInTerminal(
   workflow: Workflow,
   flags: RunFlags,
-  onEvent?: (event: RunEvent) => void,
+  hooks: RunHooks = {},
 ): Promise<void> {
   if (flags.stats) checkWritable(flags.stats);
-  // A sensor says that it listens before the run has begun, and a script may signal as soon as it reads that.
-  let interrupted = false;
-  const interrupt = (): void => {
-    interrupted = true;
+  const onEvent = (event: RunEvent): void => {
+    printEvent(event, flags);
+    hooks.onEvent?.(event);
   };
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
-  const engine = await startEngine(workflow, {
-    pace: flags.pace,
-    onEvent: (event) => {
-      printEvent(event, flags);
-      onEvent?.(event);
-    },
-  });
+  const conductor = await startInterruptibly(workflow, { pace: flags.pace, state: flags.state, onEvent });
+  const { engine } = conductor;
   const unwatch = watchProcess(engine);
-  if (interrupted) engine.stop();
+  hooks.onStart?.(conductor);
   const wantsPanel = process.stderr.isTTY && process.env.TERM !== "dumb" && !flags.quiet && !flags.json;
   const hidePanel = wantsPanel ? showPanel(() => engine.stats(), engine.mode !== "recorded") : undefined;
   try {
-    await engine.finished;
+    await conductor.finished();
   } finally {
     hidePanel?.();
     unwatch();

@@ -2,6 +2,8 @@ import { FaultError, messageOf } from "../../core/errors.ts";
 import type { RunStats } from "../../runtime/engine.ts";
 import { say } from "../output.ts";
 
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 /** A drain that is over sooner than this needs no explaining. */
 const SLOW_DRAIN_MS = 500;
 /** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
@@ -37,9 +39,7 @@ export function watchProcess(run: Stoppable): () => void {
     reminder = setTimeout(remind, SLOW_DRAIN_MS).unref();
   };
   const handlers: Record<string, (cause: unknown) => void> = {
-    SIGINT: interrupt,
-    SIGTERM: interrupt,
-    SIGHUP: interrupt,
+    ...Object.fromEntries(STOP_SIGNALS.map((signal) => [signal, interrupt])),
     // A stray callback in a user's operator belongs to no object, and should not stop the show.
     unhandledRejection: (cause) =>
       say(`warning: a promise that nothing awaits was rejected: ${messageOf(cause)}`),

@@ -101,7 +101,8 @@ export class WorkerExecutor implements Executor {
   }
 
   end(): void {
-    this.send({ type: "end", progress: this.progress }, () => this.setup.ports.end());
+    const type = this.setup.flushes?.() === false ? "advance" : "end";
+    this.send({ type, progress: this.progress }, () => this.setup.ports.end());
   }
 
   abandon(): number {

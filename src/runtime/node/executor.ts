@@ -26,6 +26,8 @@ export interface ExecutorSetup {
   /** The operator spent `busy` on this object. */
   onMeasured(value: unknown, header: Header, busy: Micros): void;
   onTimerSet(): void;
+  /** Whether `onEnd` is to run at the end. It is, if this is absent. */
+  flushes?(): boolean;
 }
 
 export interface ExecutorSnapshot {

@@ -7,7 +7,6 @@ import { qualityAfter } from "../../planner/quality.ts";
 import type { FusionSettings, Input } from "../../workflow/graph.ts";
 import type { Environment } from "../environment.ts";
 import { changeHeader } from "../headers.ts";
-import { Outlet } from "../outlet.ts";
 import type { Voice } from "../reporter.ts";
 import type { FusionStats } from "../stats.ts";
 import type { Junction } from "./junction.ts";
@@ -17,7 +16,7 @@ type Members = readonly (Header | undefined)[];
 /** Puts a fusion in a node, and gives its results their ids and quality. */
 export class FusionJunction implements Junction, FusionOutput {
   readonly inlets: readonly Inlet[];
-  readonly unmatchedOutlet = new Outlet();
+  private readonly unmatchedOutlet: Inlet;
   private readonly fusion: Fusion;
   private readonly inputs: readonly Input[];
   private readonly settings: FusionSettings;
@@ -27,18 +26,20 @@ export class FusionJunction implements Junction, FusionOutput {
   private rules: Rules = {};
   private memberQualities: (Quality | undefined)[] = [];
   private quality: Quality | undefined;
+  private retired = false;
   private furthest: Micros = -Infinity;
 
   constructor(
     inputs: readonly Input[],
     settings: FusionSettings,
-    output: Inlet,
+    [output, unmatchedOutlet]: readonly [Inlet, Inlet],
     environment: Environment,
     voice: Voice,
   ) {
     this.inputs = inputs;
     this.settings = settings;
     this.output = output;
+    this.unmatchedOutlet = unmatchedOutlet;
     this.environment = environment;
     this.voice = voice;
     this.fusion = new Fusion(
@@ -83,6 +84,12 @@ export class FusionJunction implements Junction, FusionOutput {
     this.furthest = furthest;
   }
 
+  retire(): void {
+    this.retired = true;
+    for (const inlet of this.inlets) inlet.end();
+    this.close();
+  }
+
   close(): void {
     this.fusion.close();
   }
@@ -107,6 +114,7 @@ export class FusionJunction implements Junction, FusionOutput {
   }
 
   advance(time: Micros): void {
+    if (this.retired) return;
     this.output.advance(time);
     this.unmatchedOutlet.advance(time);
     this.environment.wake();
@@ -119,6 +127,7 @@ export class FusionJunction implements Junction, FusionOutput {
   }
 
   end(): void {
+    if (this.retired) return;
     // The last progress must not depend on which input ended first.
     this.advance(this.furthest);
     this.output.end();

@@ -18,10 +18,10 @@ export interface GateSnapshot {
 /** Stands before an executor. Objects pass straight through, and queue only while it cannot take them. */
 export class Gate implements Inlet {
   received = 0;
-  private readonly executor: Executor;
+  executor: Executor;
   private readonly environment: Environment;
   private readonly voice: Voice;
-  private readonly queue: Queue;
+  readonly queue: Queue;
   /** Whether nothing is queued and nothing pauses the gate. */
   private clear = false;
   /** It starts paused, until the operator has opened. */
@@ -115,8 +115,13 @@ export class Gate implements Inlet {
   abandon(): void {
     this.abandoned = true;
     this.pause();
-    for (let held = this.executor.abandon(); held > 0; held--) this.voice.drop("stopped");
+    this.abandonCalls();
     for (; this.queue.length > 0; this.queue.remove()) this.voice.drop("stopped");
+  }
+
+  abandonCalls(): void {
+    for (let held = this.executor.abandon(); held > 0; held--) this.voice.drop("stopped");
+    this.drain();
   }
 
   snapshot(): GateSnapshot {

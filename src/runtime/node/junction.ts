@@ -12,5 +12,7 @@ export interface Junction {
   neededProgress(): Micros;
   snapshot(): unknown;
   restore(snapshot: unknown): void;
+  /** Settles what it holds as if its inputs had ended, but lets the stream go on under another junction. */
+  retire(): void;
   close(): void;
 }

@@ -127,7 +127,8 @@ export class LocalExecutor implements Executor, CallHost {
   end(): void {
     this.ending = true;
     if (this.underWay.length > 0) return;
-    for (const { header } of this.operator.onEnd ? this.keys.records() : []) {
+    const flushes = this.operator.onEnd !== undefined && this.setup.flushes?.() !== false;
+    for (const { header } of flushes ? this.keys.records() : []) {
       this.callHook("onEnd", header, Math.max(this.reached, header.time));
     }
     this.ports.end();
@@ -137,6 +138,8 @@ export class LocalExecutor implements Executor, CallHost {
     const abandoned = [...this.underWay];
     for (const call of abandoned) call.heldBack = [];
     this.underWay = new Deque();
+    this.call.heldBack = undefined;
+    this.full = false;
     return abandoned.length;
   }
 

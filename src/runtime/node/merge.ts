@@ -41,6 +41,7 @@ export class Merge implements Junction {
   private flowing = false;
   private changed = false;
   private ended = false;
+  private retired = false;
 
   constructor(node: WorkflowNode, output: Inlet, mode: Mode, voice: Voice) {
     this.output = output;
@@ -83,6 +84,11 @@ export class Merge implements Junction {
       for (const object of waiting) lane.waiting.push(object);
       this.received += waiting.length;
     }
+  }
+
+  retire(): void {
+    this.retired = true;
+    for (const inlet of this.inlets) inlet.end();
   }
 
   close(): void {
@@ -171,6 +177,7 @@ export class Merge implements Junction {
     }
     this.ended = true;
     this.discardWaiting("loop-ended");
+    if (this.retired) return;
     // The last progress must not depend on which input ended first.
     this.output.advance(Math.max(...this.forward.map((lane) => lane.progress)));
     this.output.end();

@@ -4,7 +4,7 @@ import type { Micros } from "../../core/time.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import type { Environment } from "../environment.ts";
 import { andThen, type Eventually, guarded } from "../eventually.ts";
-import type { Outlet } from "../outlet.ts";
+import { Outlet } from "../outlet.ts";
 import { needsReopening } from "../params-change.ts";
 import { Ports, portNamesOf } from "../ports.ts";
 import { Reporter } from "../reporter.ts";
@@ -14,6 +14,7 @@ import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
 import { FusionJunction } from "./fusion-junction.ts";
 import { Gate, type GateSnapshot } from "./gate.ts";
 import type { Junction } from "./junction.ts";
+import type { KeyRecord } from "./key-table.ts";
 import { LocalExecutor } from "./local-executor.ts";
 import { Merge } from "./merge.ts";
 import { type Measurement, Meter } from "./meter.ts";
@@ -29,18 +30,18 @@ export interface NodeSnapshot {
 
 /** One filter, fusion or actuator: inlets, then a junction if there are several, a gate, the operator, ports. */
 export class NodeRuntime {
-  readonly node: WorkflowNode;
-  /** One for each input. They may be used before `open`, and what they are given waits. */
-  readonly inlets: readonly Inlet[];
+  node: WorkflowNode;
   behavior: Behavior;
-  private readonly environment: Environment;
-  private readonly reporter: Reporter;
+  readonly environment: Environment;
+  readonly reporter: Reporter;
   private readonly stamper: Stamper;
   private readonly ports: Ports;
   private readonly meter: Meter;
-  private readonly executor: Executor;
+  private readonly unmatched = new Outlet();
   private readonly gate: Gate;
-  private readonly junction: Junction | undefined;
+  private junction: Junction | undefined;
+  /** What junctions and executors that have been replaced had counted. */
+  private readonly earlier = { received: 0, filtered: 0 };
   private opened = false;
   private reopening: Eventually = undefined;
 
@@ -52,22 +53,23 @@ export class NodeRuntime {
     this.stamper = new Stamper(node, environment.clock, this.reporter);
     this.ports = new Ports(portNamesOf(node), this.stamper);
     this.meter = new Meter(environment.clock);
-    const setup = this.executorSetup();
-    this.executor = environment.createExecutor?.(setup) ?? new LocalExecutor(setup);
-    this.gate = new Gate(this.executor, node.queue, environment, this.reporter);
-    if (node.fusion) {
-      this.junction = new FusionJunction(node.inputs, node.fusion, this.gate, environment, this.reporter);
-    } else if (node.inputs.length > 1)
-      this.junction = new Merge(node, this.gate, environment.mode, this.reporter);
-    this.inlets = this.junction?.inlets ?? [this.gate];
+    this.gate = new Gate(this.createExecutor(node), node.queue, environment, this.reporter);
+    this.junction = this.createJunction();
     (this.junction ?? this.stamper).setRules(behavior.rules);
+  }
+
+  /** One for each input. They may be used before `open`, and what they are given waits. */
+  get inlets(): readonly Inlet[] {
+    return this.junction?.inlets ?? [this.gate];
+  }
+
+  private get executor(): Executor {
+    return this.gate.executor;
   }
 
   /** The main port ends, for an actuator too, when the node has dealt with all its input. */
   outlet(port: string): Outlet {
-    const { junction } = this;
-    if (port === UNMATCHED_PORT && junction instanceof FusionJunction) return junction.unmatchedOutlet;
-    return this.ports.named(port);
+    return port === UNMATCHED_PORT && this.node.fusion ? this.unmatched : this.ports.named(port);
   }
 
   open(): Eventually {
@@ -93,6 +95,62 @@ export class NodeRuntime {
       if (reopens) this.reopen();
       else this.executor.adjust(behavior.params);
     });
+  }
+
+  /** Closes the operator, and keeps its state and its queue until `open` or `revise`. */
+  async suspend(patience: Micros): Promise<void> {
+    const { clock } = this.environment;
+    this.gate.pause();
+    const cancel = clock.at(clock.now() + patience, () => this.gate.abandonCalls());
+    await new Promise<void>((resolve) => this.gate.whenQuiet(resolve));
+    cancel();
+    await this.reopening;
+    await this.executor.close();
+  }
+
+  /** Makes an executor for this node as `node` describes it, which writes to the same ports. */
+  createExecutor(node: WorkflowNode): Executor {
+    this.ports.add(portNamesOf(node));
+    const setup = this.executorSetup(node);
+    return this.environment.createExecutor?.(setup) ?? new LocalExecutor(setup);
+  }
+
+  /** Settles what a fusion or a merge holds, and starts it afresh as `node` describes it, with new inlets. */
+  rejoin(node: WorkflowNode): void {
+    const retired = this.junction;
+    retired?.retire();
+    this.node = node;
+    this.junction = this.createJunction();
+    this.earlier.received += (retired ?? this.gate).received - (this.junction ?? this.gate).received;
+    this.stamper.setRules({});
+    (this.junction ?? this.stamper).setRules(this.behavior.rules);
+  }
+
+  /** Takes on an edited node. `executor`, already open, replaces one that has been suspended. */
+  revise(node: WorkflowNode, behavior: Behavior, executor?: Executor): void {
+    this.node = node;
+    this.stamper.setNode(node);
+    (this.junction ?? this.stamper).setRules(this.behavior.rules);
+    this.gate.queue.settings = node.queue;
+    if (executor) {
+      void this.executor.dispose?.();
+      this.earlier.filtered += this.executor.filtered;
+      executor.measuresAll = this.executor.measuresAll;
+      this.gate.executor = executor;
+      this.behavior = behavior;
+    }
+    this.setBehavior(behavior);
+    if (executor) this.gate.resume();
+  }
+
+  /** Per-key state and timers. Exact within `whenQuiet`. They are not copied, so use them at once. */
+  keys(): readonly KeyRecord[] {
+    return this.executor.snapshot().keys;
+  }
+
+  /** Before `open`, gives the node the keys that an earlier run saved. */
+  resumeFrom(keys: readonly KeyRecord[]): void {
+    this.executor.restore({ keys, reached: -Infinity });
   }
 
   /** Has every call timed, and given to `listener`. */
@@ -129,18 +187,20 @@ export class NodeRuntime {
     const fusion = junction instanceof FusionJunction ? junction.stats() : undefined;
     const acts = this.node.operator?.role === "actuator";
     const dropped = Object.fromEntries(reporter.dropped);
-    const ports = { ...this.ports.counts(), ...(fusion && { [UNMATCHED_PORT]: fusion.unmatched }) };
-    const beforeOperator = fusion ? gate : (junction ?? gate);
+    const ports = { ...this.ports.counts(), ...(fusion && { [UNMATCHED_PORT]: this.unmatched.sent }) };
+    const received = this.earlier.received + (junction ?? gate).received;
     const waiting = gate.queued + (fusion ? 0 : (junction?.held ?? 0));
     return {
       role: acts ? "actuator" : fusion ? "fusion" : "filter",
       behavior: this.behavior.name,
       status: reporter.status,
-      received: (junction ?? gate).received,
+      received,
       // An actuator may find that it has lost an object only after the call that took it.
-      emitted: acts ? Math.max(0, beforeOperator.received - totalOf(dropped) - waiting) : totalOf(ports),
+      emitted: acts
+        ? Math.max(0, (fusion ? gate.received : received) - totalOf(dropped) - waiting)
+        : totalOf(ports),
       ports,
-      filtered: acts ? 0 : this.executor.filtered,
+      filtered: acts ? 0 : this.earlier.filtered + this.executor.filtered,
       dropped,
       queued: gate.queued + (junction?.held ?? 0),
       fusion,
@@ -155,9 +215,22 @@ export class NodeRuntime {
     this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => this.reporter.fail(error)));
   }
 
-  private executorSetup(): ExecutorSetup {
-    const { name, operator, use, modulePath, thread, concurrency } = this.node;
-    const { mode, clock } = this.environment;
+  private createJunction(): Junction | undefined {
+    const { node, gate, environment, reporter } = this;
+    if (node.fusion)
+      return new FusionJunction(node.inputs, node.fusion, [gate, this.unmatched], environment, reporter);
+    return node.inputs.length > 1 ? new Merge(node, gate, environment.mode, reporter) : undefined;
+  }
+
+  private executorSetup({
+    name,
+    operator,
+    use,
+    modulePath,
+    thread,
+    concurrency,
+  }: WorkflowNode): ExecutorSetup {
+    const { mode, clock, flushes } = this.environment;
     return {
       name,
       operator: (operator ?? PASS_ON) as ProcessorSpec,
@@ -167,6 +240,7 @@ export class NodeRuntime {
       concurrency,
       mode,
       clock,
+      flushes,
       voice: this.reporter,
       ports: this.ports,
       onSettled: () => this.gate.drain(),

@@ -21,11 +21,9 @@ interface Entry extends Waiting {
 /** Objects that wait for an operator, within the node's bounds and by its overflow policy. */
 export class Queue {
   private readonly entries = new Deque<Entry>();
-  private readonly settings: QueueSettings;
+  settings: QueueSettings;
   private readonly environment: Environment;
   private readonly voice: Voice;
-  private readonly blocks: boolean;
-  private readonly maxAge: Micros | undefined;
   private bytes = 0;
   private holding = false;
 
@@ -33,9 +31,14 @@ export class Queue {
     this.settings = settings;
     this.environment = environment;
     this.voice = voice;
-    const recorded = environment.mode === "recorded";
-    this.blocks = recorded || settings.overflow === "block";
-    this.maxAge = recorded ? undefined : settings.maxAge;
+  }
+
+  private get blocks(): boolean {
+    return this.environment.mode === "recorded" || this.settings.overflow === "block";
+  }
+
+  private get maxAge(): Micros | undefined {
+    return this.environment.mode === "recorded" ? undefined : this.settings.maxAge;
   }
 
   get length(): number {
@@ -51,7 +54,7 @@ export class Queue {
       if (overflow === "drop-newest") return;
       this.remove();
     }
-    const queuedAt = this.maxAge === undefined ? 0 : this.environment.clock.now();
+    const queuedAt = this.environment.mode === "recorded" ? 0 : this.environment.clock.now();
     this.entries.push({ value, header, bytes, queuedAt, progress });
     this.bytes += bytes;
     if (this.blocks && !this.holding && !this.fits(1, 1)) {

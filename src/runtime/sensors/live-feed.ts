@@ -24,7 +24,7 @@ export class LiveFeed implements Feed {
   private readonly stampLateness: Micros;
   /** Objects that are stamped on arrival cannot be late, so this is 0 until the sensor gives a time. */
   private lateness: Micros;
-  /** What is emitted before the run begins, while other sensors are still opening. */
+  /** What is emitted while nodes are opening, before the run begins or during a reload. */
   private early: (() => void)[] | undefined = [];
   private opening = 0;
   private reopening: Eventually = undefined;
@@ -58,6 +58,11 @@ export class LiveFeed implements Feed {
       end: () => (current() ? this.finish() : undefined),
     });
     return this.sensor.operator.listen?.(context);
+  }
+
+  /** Keeps back what is emitted until the next `begin`. */
+  hold(): void {
+    this.early ??= [];
   }
 
   begin(): void {

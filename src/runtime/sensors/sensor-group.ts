@@ -36,17 +36,16 @@ export function modeOf(nodes: readonly WorkflowNode[], pace?: number): Mode {
 
 /** Runs sensors together. Their outlets end together too, once the last has nothing more to send. */
 export class SensorGroup implements FeedHost {
-  private readonly sensors: readonly Sensor[];
   private readonly options: SensorGroupOptions;
-  private readonly feeds: readonly Feed[];
+  private feeds: readonly Feed[];
   private readonly recorded: RecordedFeed | undefined;
-  private state: "opening" | "running" | "ended" = "opening";
+  private state: "opening" | "running" | "held" | "ended" = "opening";
+  private stopped = false;
   private waking = false;
   private settling = false;
   private alarm: { readonly at: Micros; readonly cancel: Cancel } | undefined;
 
   constructor(sensors: readonly Sensor[], options: SensorGroupOptions) {
-    this.sensors = sensors;
     this.options = options;
     const isRecorded = ({ operator, params }: Sensor): boolean => timingOf(operator, params) === "recorded";
     const startsNow = options.mode === "live";
@@ -61,6 +60,19 @@ export class SensorGroup implements FeedHost {
   /** The share of recorded input that has been read, where that is known. */
   get share(): number | undefined {
     return this.recorded?.share;
+  }
+
+  /** Whether more objects may come. */
+  get active(): boolean {
+    return this.state !== "ended" && !this.feeds.every((feed) => feed.finished);
+  }
+
+  private get sensors(): readonly Sensor[] {
+    return this.feeds.flatMap((feed) => feed.sensors);
+  }
+
+  private get live(): readonly LiveFeed[] {
+    return this.feeds.filter((feed) => feed instanceof LiveFeed);
   }
 
   feedOf(sensor: Sensor): Feed {
@@ -79,17 +91,43 @@ export class SensorGroup implements FeedHost {
 
   begin(): void {
     if (this.state !== "opening") return;
-    this.state = "running";
-    // Progress must not pass objects that another feed has yet to release.
-    this.settling = true;
-    for (const feed of this.feeds) if (feed !== this.recorded) feed.begin();
-    this.settling = false;
+    this.releaseLive();
     this.recorded?.begin();
     this.wake();
   }
 
+  /** Keeps objects and progress back, within the sensors' queue bounds, until the function that it returns is called. */
+  hold(): () => void {
+    this.begin();
+    this.state = "held";
+    const pressures = this.sensors.map((sensor) => sensor.environment.pressure);
+    for (const pressure of pressures) pressure.hold();
+    for (const feed of this.live) feed.hold();
+    return () => {
+      if (this.state === "held") this.releaseLive();
+      for (const pressure of pressures) pressure.release();
+      this.wake();
+    };
+  }
+
+  /** While held, opens one more live sensor. If that fails, it is to be removed. */
+  async add(sensor: Sensor): Promise<void> {
+    const feed = new LiveFeed(sensor, this);
+    this.feeds = [...this.feeds, feed];
+    await feed.open();
+    if (this.stopped) feed.finish();
+  }
+
+  /** While held, closes a live sensor. Its outlets do not end. */
+  async remove(sensor: Sensor): Promise<void> {
+    const feed = this.live.find((each) => each.sensors.includes(sensor));
+    this.feeds = this.feeds.filter((other) => other !== feed);
+    await feed?.close();
+  }
+
   /** Takes no more input, and ends the outlets. */
   stop(): void {
+    this.stopped = true;
     for (const feed of this.feeds) feed.finish();
     this.begin();
   }
@@ -127,6 +165,14 @@ export class SensorGroup implements FeedHost {
     const now = this.options.clock.now();
     for (const feed of this.feeds) feed.catchUp(now);
     if (this.feeds.some((feed) => feed.finished)) this.carryFinishedAlong();
+    this.settling = false;
+  }
+
+  private releaseLive(): void {
+    this.state = "running";
+    // Progress must not pass objects that another feed has yet to release.
+    this.settling = true;
+    for (const feed of this.live) feed.begin();
     this.settling = false;
   }
 

@@ -23,15 +23,15 @@ const STUCK_AT_END = 3;
 
 /** A sensor node's outputs and counters, however it is timed. It makes its objects' headers. */
 export class Sensor implements ContextSource {
-  readonly node: WorkflowNode;
+  node: WorkflowNode;
   readonly name: string;
-  readonly operator: SensorSpec;
   readonly environment: Environment;
   readonly clock: Environment["clock"];
   readonly live: boolean;
   readonly voice: Reporter;
   readonly ports: Ports;
   behavior: Behavior;
+  private readonly stamper: Stamper;
   private readonly firstId: number;
   private quality: Quality;
   private sent = 0;
@@ -44,15 +44,19 @@ export class Sensor implements ContextSource {
   constructor(node: WorkflowNode, behavior: Behavior, environment: Environment, incarnation = 0) {
     this.node = node;
     this.name = node.name;
-    this.operator = node.operator as SensorSpec;
     this.environment = environment;
     this.clock = environment.clock;
     this.live = environment.mode !== "recorded";
     this.voice = new Reporter(node.name, environment);
-    this.ports = new Ports(portNamesOf(node), new Stamper(node, environment.clock, this.voice));
+    this.stamper = new Stamper(node, environment.clock, this.voice);
+    this.ports = new Ports(portNamesOf(node), this.stamper);
     this.behavior = behavior;
     this.quality = qualityAfter(behavior.rules, [], 0);
     this.firstId = mixHash(hashText(node.name), incarnation);
+  }
+
+  get operator(): SensorSpec {
+    return this.node.operator as SensorSpec;
   }
 
   get params(): Params {
@@ -70,6 +74,13 @@ export class Sensor implements ContextSource {
   setBehavior(behavior: Behavior): void {
     this.behavior = behavior;
     this.quality = qualityAfter(behavior.rules, [], 0);
+  }
+
+  /** Takes on an edited node, and keeps its outlets and counts. */
+  setNode(node: WorkflowNode): void {
+    this.node = node;
+    this.stamper.setNode(node);
+    this.ports.add(portNamesOf(node));
   }
 
   /** A context for one opening of the operator. */

@@ -1,0 +1,116 @@
+import { messageOf } from "../../core/errors.ts";
+import { FileWatcher } from "../../host/file-watcher.ts";
+import type { Conductor } from "../../runtime/conductor.ts";
+import type { Workflow } from "../../workflow/graph.ts";
+import type { RunFlags } from "./options.ts";
+import { printEvent, type RunHooks, runInTerminal } from "./run-in-terminal.ts";
+import { STOP_SIGNALS } from "./signals.ts";
+
+/** One `run --watch`: a live run takes edits in as it goes, and a recorded one runs again for each. */
+class Watch {
+  private readonly load: () => Promise<Workflow>;
+  private readonly flags: RunFlags;
+  private readonly hooks: RunHooks;
+  private readonly files = new FileWatcher(() => this.noteEdit());
+  private conductor: Conductor | undefined;
+  /** Edits are taken one at a time, and not while a run is opening. */
+  private edits = Promise.resolve();
+  private next: Workflow | undefined;
+  private interrupted = false;
+  private wake = (): void => {};
+
+  constructor(load: () => Promise<Workflow>, flags: RunFlags, hooks: RunHooks) {
+    this.load = load;
+    this.flags = flags;
+    this.hooks = hooks;
+  }
+
+  async run(file: string): Promise<void> {
+    this.files.add([file]);
+    this.next = await this.loadAndWatch();
+    for (const signal of STOP_SIGNALS) process.on(signal, this.interrupt);
+    try {
+      while (this.next && !this.interrupted) {
+        await this.runOnce(this.next);
+        await this.edits;
+        if (!this.next && this.conductor?.engine.mode !== "live") await this.awaitEdit(file);
+      }
+    } finally {
+      this.files.close();
+    }
+  }
+
+  private readonly interrupt = (): void => {
+    this.interrupted = true;
+    this.wake();
+  };
+
+  private async loadAndWatch(): Promise<Workflow> {
+    const workflow = await this.load();
+    this.files.add(workflow.nodes.flatMap(({ modulePath }) => modulePath ?? []));
+    return workflow;
+  }
+
+  private async runOnce(workflow: Workflow): Promise<void> {
+    const previous = this.conductor;
+    let opened = (): void => {};
+    this.edits = new Promise((resolve) => {
+      opened = resolve;
+    });
+    this.next = undefined;
+    const onStart = (conductor: Conductor): void => {
+      this.conductor = conductor;
+      this.hooks.onStart?.(conductor);
+      opened();
+    };
+    try {
+      await runInTerminal(workflow, this.flags, { ...this.hooks, onStart });
+    } catch (error) {
+      const neverStarted = this.conductor === previous;
+      const wasLive = this.conductor?.engine.mode === "live";
+      if (!this.conductor || this.interrupted || (wasLive && !neverStarted)) throw error;
+      this.warn(messageOf(error));
+      if (wasLive && workflow !== previous?.workflow) this.next = previous?.workflow;
+    } finally {
+      opened();
+    }
+  }
+
+  private async awaitEdit(file: string): Promise<void> {
+    if (this.interrupted) return;
+    printEvent({ type: "note", message: `Waiting for an edit to ${file}.` }, this.flags);
+    await new Promise<void>((resolve) => {
+      this.wake = resolve;
+    });
+  }
+
+  private noteEdit(): void {
+    this.edits = this.edits.then(() =>
+      this.takeEdit().catch((error) =>
+        this.warn(`The edit was refused, and nothing has changed.\n${messageOf(error)}`),
+      ),
+    );
+  }
+
+  private async takeEdit(): Promise<void> {
+    const workflow = await this.loadAndWatch();
+    if (!this.next && (await this.conductor?.revise(workflow))) return;
+    this.next = workflow;
+    this.conductor?.engine.stop();
+    this.wake();
+  }
+
+  private warn(message: string): void {
+    printEvent({ type: "warning", message }, this.flags);
+    this.hooks.onEvent?.({ type: "warning", message });
+  }
+}
+
+export function runWatching(
+  file: string,
+  load: () => Promise<Workflow>,
+  flags: RunFlags,
+  hooks: RunHooks = {},
+): Promise<void> {
+  return new Watch(load, flags, hooks).run(file);
+}

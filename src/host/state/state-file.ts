@@ -1,0 +1,113 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Encoder } from "cbor-x";
+import { MistakeError, messageOf } from "../../core/errors.ts";
+import type { Micros } from "../../core/time.ts";
+import { ownMember } from "../../core/value-path.ts";
+import type { KeyRecord } from "../../runtime/node/key-table.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
+
+const VERSION = 1;
+const FIRST_LINE = /^tutti-state (\d+)(?: ([0-9a-f]{64}))?.*\n/;
+const LONGEST_FIRST_LINE = 200;
+
+const cbor = new Encoder({ useRecords: false, mapsAsObjects: true, structuredClone: true });
+
+interface SavedKey {
+  readonly key: string | undefined;
+  readonly state: Record<string, unknown>;
+  readonly timer: Micros | undefined;
+  /** Of the last object that the key saw. */
+  readonly time: Micros;
+  readonly id: number;
+  readonly source: string;
+}
+
+export interface SavedNode {
+  readonly name: string;
+  /** Tells whether the state still suits the node. A hash, because parameters may hold secrets. */
+  readonly fingerprint: string;
+  /** `SavedKey`s, encoded. */
+  readonly keys: Uint8Array;
+}
+
+function sha256(content: Uint8Array | string): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+/** A workflow's name may hold anything, so all but plain characters are escaped. */
+export function stateFileIn(folder: string, workflowName: string): string {
+  const escaped = workflowName.replace(/[^\w-]/gu, (char) => `%${Buffer.from(char).toString("hex")}`);
+  return join(folder, `${escaped.length > 200 ? sha256(workflowName) : escaped}.state`);
+}
+
+/** Covers the operator's name and the parameters that differ from its defaults and are not adjustable. */
+export function fingerprintOf({ use, operator, behaviors }: WorkflowNode, written: object): string {
+  const params = behaviors[0]?.params ?? {};
+  const names = Object.keys(written).filter(
+    (name) => operator?.params?.[name] && !operator.params[name].adjustable,
+  );
+  return sha256(JSON.stringify([use, names.sort().map((name) => [name, params[name]])]));
+}
+
+/** Throws if the state is not plain data. */
+export function encodeKeys(records: readonly KeyRecord[]): Uint8Array {
+  const saved = records.map(
+    ({ state, timer, header: { key, time, id, source } }): SavedKey => ({
+      key,
+      state,
+      timer,
+      time,
+      id,
+      source,
+    }),
+  );
+  // The encoder reuses its buffer.
+  return Uint8Array.from(cbor.encode(saved));
+}
+
+export function decodeKeys(bytes: Uint8Array, now: Micros): KeyRecord[] {
+  const quality = { precision: 1, size: 0, delayMs: 0, resource: 0 };
+  return (cbor.decode(Uint8Array.from(bytes)) as SavedKey[]).map(
+    ({ key, state, timer, time, id, source }) => ({
+      state,
+      timer,
+      header: { id, time, key, source, enteredAt: now, quality, trace: undefined },
+    }),
+  );
+}
+
+/** One line of text with the version and the SHA-256 of the rest, and then the nodes in CBOR. */
+export function encodeStateFile(nodes: readonly SavedNode[]): Buffer {
+  const body = cbor.encode(nodes);
+  return Buffer.concat([Buffer.from(`tutti-state ${VERSION} ${sha256(body)}\n`), body]);
+}
+
+export async function readStateFile(file: string): Promise<SavedNode[]> {
+  const refuse = (message: string, hint: string): MistakeError =>
+    new MistakeError({ message, hint, location: { file } });
+  let bytes: Buffer;
+  try {
+    bytes = await readFile(file);
+  } catch (error) {
+    if (ownMember(error, "code") === "ENOENT") return [];
+    throw refuse(`The saved state cannot be read: ${messageOf(error)}`, "Check the folder given to --state.");
+  }
+  const [line = "", version, checksum] =
+    FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
+  if (Number(version) > VERSION) {
+    throw refuse(
+      `The saved state has version ${version}, and this Tutti reads ${VERSION}.`,
+      "Upgrade Tutti.",
+    );
+  }
+  const body = bytes.subarray(line.length);
+  if (checksum !== sha256(body)) {
+    throw refuse(
+      "The saved state is damaged, and has been left as it is.",
+      "Restore it from a backup, or move it away to start afresh.",
+    );
+  }
+  return cbor.decode(body);
+}

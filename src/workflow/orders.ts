@@ -1,0 +1,89 @@
+import type { Goal } from "../core/behavior.ts";
+import { MistakeError } from "../core/errors.ts";
+import { suggest } from "../core/suggest.ts";
+import { isRecord } from "../core/value-path.ts";
+import type { Workflow, WorkflowNode } from "./graph.ts";
+import { checkParams, specOf } from "./params.ts";
+import { Mistakes, Place } from "./place.ts";
+import { readGoal } from "./rules.ts";
+
+const ORDERS = ["set", "pin", "goal", "atMost", "atLeast"];
+
+function refuse(message: string, hint?: string): never {
+  throw new MistakeError({ message, hint });
+}
+
+function membersOf(part: unknown, what: string): [string, unknown][] {
+  if (part === undefined) return [];
+  return isRecord(part) ? Object.entries(part) : refuse(`${what} must be a map.`);
+}
+
+export function nodeNamed({ nodes }: Workflow, name: string): WorkflowNode {
+  const names = nodes.map((node) => node.name);
+  return nodes[names.indexOf(name)] ?? refuse(`There is no node "${name}".`, suggest(name, names));
+}
+
+/** Finds what `NODE.PARAM` names, provided that it is safe to change while running. */
+export function adjustableParam(workflow: Workflow, target: string): { node: WorkflowNode; param: string } {
+  const [name = "", ...rest] = target.split(".");
+  const node = nodeNamed(workflow, name);
+  const param = rest.join(".");
+  const adjustable = Object.entries(node.operator?.params ?? {})
+    .filter(([, spec]) => spec.adjustable && spec.type !== "path")
+    .map(([each]) => each);
+  if (adjustable.includes(param)) return { node, param };
+  return refuse(`"${target}" is not a parameter that may change while running.`, suggest(param, adjustable));
+}
+
+function withNode(workflow: Workflow, changed: WorkflowNode): Workflow {
+  return { ...workflow, nodes: workflow.nodes.map((node) => (node.name === changed.name ? changed : node)) };
+}
+
+function withParam(workflow: Workflow, target: string, written: unknown): Workflow {
+  const { node, param } = adjustableParam(workflow, target);
+  const spec = specOf(node.operator?.params, param);
+  // No environment is given, so a value from outside cannot read one.
+  const setting = checkParams({ [param]: written }, spec && { [param]: spec });
+  const behaviors = node.behaviors.map((behavior) => ({
+    ...behavior,
+    params: { ...behavior.params, ...setting },
+  }));
+  const [mistake] = behaviors.flatMap(({ params }) => node.operator?.check?.(params) ?? []);
+  return mistake ? refuse(mistake.message, mistake.hint) : withNode(workflow, { ...node, behaviors });
+}
+
+function withPin(workflow: Workflow, name: string, pin: unknown): Workflow {
+  const node = nodeNamed(workflow, name);
+  const names = node.behaviors.flatMap((behavior) => behavior.name ?? []);
+  if (pin === null) return withNode(workflow, { ...node, pin: undefined });
+  if (typeof pin === "string" && names.includes(pin)) return withNode(workflow, { ...node, pin });
+  return refuse(`"${name}" has no behavior ${JSON.stringify(pin)}.`, suggest(String(pin), names));
+}
+
+function checkedGoal({ nodes }: Workflow, written: unknown): Goal | undefined {
+  const place = new Place(new Mistakes());
+  const goal = readGoal(
+    written,
+    place,
+    nodes.map(({ name }) => name),
+  );
+  place.mistakes.throwIfAny();
+  return goal;
+}
+
+/** The workflow as a `control` node's order leaves it. Throws a `MistakeError`, and changes nothing, if any part is wrong. */
+export function applyOrder(workflow: Workflow, order: unknown): Workflow {
+  const parts = Object.fromEntries(membersOf(order, "An order"));
+  for (const name of Object.keys(parts))
+    if (!ORDERS.includes(name)) refuse(`Unknown order "${name}".`, suggest(name, ORDERS));
+  let changed =
+    parts.goal === undefined ? workflow : { ...workflow, goal: checkedGoal(workflow, parts.goal) };
+  for (const kind of ["atMost", "atLeast"] as const) {
+    if (parts[kind] === undefined) continue;
+    const limits = { ...changed.goal?.[kind], ...checkedGoal(workflow, { [kind]: parts[kind] })?.[kind] };
+    changed = { ...changed, goal: { ...changed.goal, [kind]: limits } };
+  }
+  for (const [target, value] of membersOf(parts.set, '"set"')) changed = withParam(changed, target, value);
+  for (const [name, pin] of membersOf(parts.pin, '"pin"')) changed = withPin(changed, name, pin);
+  return changed;
+}
