@@ -10,7 +10,7 @@ import { toBuffer } from "osc-min";
 import { checkTarget, percentile, printTable } from "../measure.mjs";
 
 const HOST = "127.0.0.1";
-const WARM_UP_TRIPS = 20_000;
+const WARM_UP_TRIPS = 15_000;
 const TRIPS = 4_000;
 const PATIENCE_MS = 60_000;
 const PACKET = Buffer.from(toBuffer({ address: "/phone/1/accel", args: [0.25, -9.5, 1] }).buffer);
@@ -65,7 +65,8 @@ async function measure(children) {
     relays.push({ name, trip: await startRelay(name, children), micros: [] });
   for (const { trip } of relays) for (let count = 0; count < WARM_UP_TRIPS; count++) await trip();
   for (let count = 0; count < TRIPS; count++) {
-    for (const { trip, micros } of relays) {
+    // Each follows each of the others equally often.
+    for (const { trip, micros } of count % 2 === 0 ? relays : [relays[0], relays[2], relays[1]]) {
       // Sensors send with pauses, so each relay has gone idle when its message comes.
       await sleep(1);
       micros.push(await trip());

@@ -201,6 +201,8 @@ describe("times", () => {
   it.each([
     ["v,when\n1,2025-01-02T00:00:00Z\n", {}, utc("2025-01-02T00:00")],
     ["response_time,at\n0.5,1700000000\n", {}, 17e14],
+    ["date,timestamp\n2025-01-02,1700000000\n", {}, 17e14],
+    ["expires,time\n2025-01-02 03:04,0.5\n", {}, 0.5e6],
     ["T,time\n21.5,0.5\n", {}, 0.5e6],
     ["Date,Time,v\n2025-01-02,03:04:05,1\n", {}, utc("2025-01-02T03:04:05")],
     ["stamp.sec,stamp.nanosec\n1700000000,5000\n", {}, 17e14 + 5],
@@ -228,6 +230,7 @@ describe("rows that cannot be read", () => {
     ["a word for a time", "soon,1,2", /log:3: "soon"/],
     ["a time out of range", "1e300,1,2", /log:3: "1e300"/],
     ["a stray quote", '0.2,"1,2', /log:3: A quote/],
+    ["a quote within quotes", '0.2,"a"b",2', /log:3: A quote/],
     ["a very long line", "9".repeat(9 * 2 ** 20), /log:3: .*longer than 8 MiB/],
   ])("reports %s and keeps the others", async (_, row, message) => {
     const { times, drops } = await read(`time,a,b\n0.1,1,2\n${row}\n0.3,1,2\n0.4,"1",2\n`);
@@ -265,6 +268,7 @@ describe("mistakes", () => {
     [CLEAN, { time: "tiem" }, /no column "tiem".*\n.*Did you mean "time"/],
     [CLEAN, { value: "rom" }, /no column "rom".*\n.*Did you mean "room"/],
     ['[\n{"time":0.5}\n]\n', {}, /one JSON document/],
+    ['[{"time":0.5},{"time":1.5}]', {}, /one JSON document/],
     [gzipSync(CLEAN), {}, /not a text file/],
     [CLEAN, { path: "/no/such.csv" }, /such.csv: There is no such file/],
     [CLEAN, { path: "/" }, /folder/],

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import type { Micros } from "../../core/time.ts";
 import { decodeText } from "../text.ts";
 import { LONGEST_ADDRESS } from "./pattern.ts";
@@ -6,6 +7,10 @@ import { isImmediate, readTimeTag } from "./time-tag.ts";
 /** For bundles in bundles, and for arrays in arrays. */
 const DEEPEST_NESTING = 32;
 const HASH = 0x23;
+
+/** Addresses and types repeat, and finding one again is quicker than making a string of it. */
+const RECENT_STRINGS = 1_024;
+const recentStrings: string[] = Array(RECENT_STRINGS).fill("");
 
 export interface OscMessage {
   readonly address: string;
@@ -41,12 +46,21 @@ class Cursor {
   }
 
   string(): string {
-    const { bytes } = this;
-    let end = this.at;
-    let bits = 0;
-    while (end < this.end && bytes[end] !== 0) bits |= bytes[end++] as number;
-    const start = this.take(end - this.at + 1);
-    return bits < 0x80 ? bytes.toString("latin1", start, end) : decodeText(bytes.subarray(start, end));
+    const { bytes, at: start } = this;
+    let end = start;
+    let hash = 0;
+    while (end < this.end && bytes[end] !== 0)
+      hash = (hash * 31 + (bytes[end++] as number)) & (RECENT_STRINGS - 1);
+    this.take(end - start + 1);
+    const known = recentStrings[hash] as string;
+    let isKnown = known.length === end - start;
+    for (let at = start; isKnown && at < end; at++) isKnown = known.charCodeAt(at - start) === bytes[at];
+    if (isKnown) return known;
+    const written = bytes.subarray(start, end);
+    if (!isAscii(written)) return decodeText(written);
+    const text = written.toString("latin1");
+    if (text.length <= LONGEST_ADDRESS) recentStrings[hash] = text;
+    return text;
   }
 }
 

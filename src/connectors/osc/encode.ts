@@ -3,6 +3,7 @@ import { writeTimeTag } from "./time-tag.ts";
 
 /** The most that one UDP packet holds. */
 const LARGEST_PACKET_BYTES = 65_507;
+const COMMA = 0x2c;
 const DEEPEST_NESTING = 32;
 const TOO_LARGE = `The message is too large for one packet of ${LARGEST_PACKET_BYTES} bytes.`;
 
@@ -152,24 +153,26 @@ function writeMidi(bytes: Buffer, at: number, value: unknown): number {
 
 function mostBytes(value: unknown): number {
   if (typeof value === "string") return 3 * value.length + 12;
-  return value instanceof Uint8Array
-    ? value.length + 8
-    : typeof value === "bigint"
-      ? `${value}`.length + 12
-      : 32;
+  if (typeof value === "bigint") return `${value}`.length + 12;
+  return value instanceof Uint8Array ? value.length + 8 : 32;
 }
 
 /** Throws if a value does not suit its declared type. */
 export function encodeMessage(address: string, args: readonly unknown[], types: string | undefined): Buffer {
-  const { tags, values } =
-    types === undefined ? { tags: args.map(usualType).join(""), values: args } : declare(types, args);
-  let room = mostBytes(address) + tags.length + 8;
+  const declared = types === undefined ? undefined : declare(types, args);
+  const values = declared?.values ?? args;
+  let room = mostBytes(address) + values.length + 8;
   for (const value of values) room += mostBytes(value);
   const bytes = Buffer.allocUnsafe(room);
-  let at = writeString(bytes, writeString(bytes, 0, address), `,${tags}`);
-  for (let index = 0; index < tags.length; index++) {
-    const type = tags[index] as string;
-    at = type === "m" ? writeMidi(bytes, at, values[index]) : writeArgument(bytes, at, type, values[index]);
+  const tagsAt = writeString(bytes, 0, address) + 1;
+  bytes[tagsAt - 1] = COMMA;
+  bytes[tagsAt + values.length] = 0;
+  let at = pad(bytes, tagsAt + values.length + 1);
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    const type = declared?.tags[index] ?? usualType(value);
+    bytes[tagsAt + index] = type.charCodeAt(0);
+    at = type === "m" ? writeMidi(bytes, at, value) : writeArgument(bytes, at, type, value);
   }
   if (at > LARGEST_PACKET_BYTES) throw new Error(TOO_LARGE);
   return bytes.subarray(0, at);

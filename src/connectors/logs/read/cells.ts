@@ -9,8 +9,8 @@ export type Delimiter = (typeof DELIMITERS)[number];
 const SPACED_CELL = /"([^"]*(?:""[^"]*)*)"(?!\S)|\S+/g;
 const parsers = new Map<Delimiter, Papa.Parser>();
 
-/** Splits one row into trimmed cells. Gives nothing while a quote is still open. */
-export function splitCells(row: string, delimiter: Delimiter): string[] | undefined {
+/** Splits one row into trimmed cells. `open` means that a quoted cell may go on in the next line. */
+export function splitRow(row: string, delimiter: Delimiter): string[] | "open" | "broken" {
   if (delimiter === " ") {
     return Array.from(row.matchAll(SPACED_CELL), ([cell, inside]) => inside?.replaceAll('""', '"') ?? cell);
   }
@@ -22,8 +22,16 @@ export function splitCells(row: string, delimiter: Delimiter): string[] | undefi
     0,
     false,
   );
-  if (data.length !== 1 || errors.length > 0) return undefined;
+  if (errors.length > 0)
+    return errors.every(({ code }: Papa.ParseError) => code === "MissingQuotes") ? "open" : "broken";
+  if (data.length !== 1) return "broken";
   return (data[0] as string[]).map((cell) => cell.trim());
+}
+
+/** A row with a stray quote has no cells. */
+export function splitCells(row: string, delimiter: Delimiter): string[] {
+  const cells = splitRow(row, delimiter);
+  return typeof cells === "string" ? [] : cells;
 }
 
 function trimSpaces(row: string): string {

@@ -12,13 +12,14 @@ const MOST_COLUMNS = 20_000;
 
 export interface LogSettings extends TimeSettings {
   readonly value?: string | undefined;
+  readonly live?: boolean;
 }
 
 export function isFilled(line: string): boolean {
   return !isBlank(line) && !isComment(line);
 }
 
-function refuseOtherFiles(sample: readonly string[], file: string): void {
+function refuseOtherFiles(sample: readonly string[], file: string, isLive: boolean): void {
   const refuse = (message: string, hint: string): never => {
     throw new MistakeError({ message, hint, location: { file, line: 1, column: 1 } });
   };
@@ -26,7 +27,8 @@ function refuseOtherFiles(sample: readonly string[], file: string): void {
   if ((start.match(/[^\P{Cc}\t\n]/gu)?.length ?? 0) * 20 > start.length) {
     refuse("This is not a text file.", "Unpack it, or export it as CSV or JSON Lines.");
   }
-  if (/^\s*(?:\[\s*\{\s*"|[[{] *\n)/.test(start)) {
+  const isOneList = sample.filter(isFilled).length === 1 && /^\s*\[\s*\{.*\},\s*\{/.test(start) && !isLive;
+  if (isOneList || /^\s*(?:\[\s*\{.*,|[[{]) *\n/.test(start)) {
     refuse(
       "This is one JSON document, not one row on each line.",
       "Convert it to JSON Lines, as with: jq -c '.[]'",
@@ -51,11 +53,11 @@ export function sampleOf(text: string): string[] {
 
 export function findFormat(
   sample: readonly string[],
-  { time, value }: LogSettings,
+  { time, value, live = false }: LogSettings,
   file: string,
   note: (message: string) => void,
 ): LogFormat {
-  refuseOtherFiles(sample, file);
+  refuseOtherFiles(sample, file, live);
   const wanted = [time, value].filter((name): name is string => name !== undefined && !/^\d+$/.test(name));
   return findJsonFormat(sample, time) ?? findTableFormat(sample, wanted, note);
 }

@@ -65,7 +65,7 @@ export function findTableFormat(
   const rows: string[][] = [];
   for (const [index, line] of sample.entries()) {
     if (index < skip || isBlank(line) || isComment(line)) continue;
-    const cells = fitCells(splitCells(line, delimiter) ?? [], layout);
+    const cells = fitCells(splitCells(line, delimiter), layout);
     if (cells.length !== written.length) continue;
     rows.push(cells);
     lines.push(index + 1);

@@ -6,6 +6,8 @@ import { timeLikeness } from "./time-names.ts";
 
 /** How many lines are weighed to find the delimiter and the header. */
 const LINES_WEIGHED = 300;
+/** Fewer rows than this cannot outvote their header. */
+const FEW_ROWS = 4;
 
 export interface TableLayout {
   readonly delimiter: Delimiter;
@@ -29,7 +31,7 @@ interface Line {
 function splitLines(lines: readonly string[], delimiter: Delimiter): Line[] {
   return lines.flatMap((text, index) => {
     if (isBlank(text) || isComment(text) || declaredDelimiter(text)) return [];
-    const cells = splitCells(text, delimiter) ?? [];
+    const cells = splitCells(text, delimiter);
     return [{ index, text, cells, readings: cells.filter(isReading).length }];
   });
 }
@@ -83,7 +85,7 @@ function findFirstRow(lines: readonly Line[], width: number): Line | undefined {
 /** In a header split by spaces, a unit in brackets belongs to the name before it. */
 function headerCells(text: string, delimiter: Delimiter): string[] {
   const names: string[] = [];
-  for (const cell of splitCells(text, delimiter) ?? []) {
+  for (const cell of splitCells(text, delimiter)) {
     const isUnit = delimiter === " " && names.length > 0 && /^[([].*[)\]]$/.test(cell);
     names.push(isUnit ? `${names.pop()} ${cell}` : cell);
   }
@@ -102,8 +104,7 @@ interface Header {
 /** Of the lines above the rows, the one most like a header: not a title, a row of units or a broken row. */
 function findPlainHeader(
   above: readonly Line[],
-  delimiter: Delimiter,
-  width: number,
+  { delimiter, width, rowCount }: { delimiter: Delimiter; width: number; rowCount: number },
   wanted: readonly string[],
 ): Header | undefined {
   let best: Header | undefined;
@@ -113,10 +114,10 @@ function findPlainHeader(
     const names = new Set(cells.filter(Boolean)).size;
     const namesTime = cells.some((cell) => wanted.includes(cell) || timeLikeness(cell) > 1);
     const fits = cells.length === width || withoutEmptyEnd(cells).length === width;
-    if (!namesTime && readings > 0 && (!fits || readings === names)) continue;
-    if (!namesTime && (names * 2 < width || (!fits && cells.length !== width - 1))) continue;
-    if (!fits && delimiter !== " " && cells.length === 1) continue;
-    if (!fits && delimiter === " " && cells.length !== width - 1) continue;
+    if (!namesTime && (names * 2 < width || (readings > 0 && (!fits || readings === names)))) continue;
+    // Where the line and the rows differ in width, it may be the rows that are wrong. Spaces split any title.
+    const signs = Number(namesTime) + Number(rowCount < FEW_ROWS) + Number(delimiter !== " ");
+    if (!fits && (cells.length === 1 || (cells.length !== width - 1 && signs < 2))) continue;
     const score = (namesTime ? 2 : 0) + (fits ? 1 : 0) + (readings > 0 ? 0 : 1) + Math.min(names / width, 1);
     if (score >= bestScore) [best, bestScore] = [{ index, cells }, score];
   }
@@ -150,11 +151,8 @@ function alignNames(
 ): Pick<TableLayout, "written" | "splitDate"> {
   const longer = rows.filter(({ cells }) => cells.length === header.length + 1);
   const [first] = longer;
-  if (
-    !first ||
-    longer.length * 2 <= rows.length ||
-    rows.some(({ cells }) => isFull(cells, header.length) && rows.length < 5)
-  ) {
+  const someFit = rows.some(({ cells }) => cells.length === header.length);
+  if (!first || longer.length * 2 <= rows.length || (someFit && rows.length <= FEW_ROWS)) {
     return { written: header, splitDate: undefined };
   }
   if (longer.every(({ cells }) => cells.at(-1) === ""))
@@ -163,12 +161,8 @@ function alignNames(
   if (delimiter === " " && date >= 0) return { written: header, splitDate: date };
   // R writes each row's name first, and no name for that column. One long row alone is only a bad row.
   const labels = new Set(longer.map(({ cells }) => cells[0]));
-  const hasRowNames = labels.size === longer.length && (longer.length > 1 || /^(?:"|1\D)/.test(first.text));
+  const hasRowNames = labels.size === longer.length && (longer.length > 1 || first.text.startsWith('"'));
   return { written: hasRowNames ? ["", ...header] : header, splitDate: undefined };
-}
-
-function isFull(cells: readonly string[], width: number): boolean {
-  return cells.length === width && cells.some(isReading);
 }
 
 /** Works out a table's form from its first lines. `wanted` holds the column names that the user gave. */
@@ -187,7 +181,7 @@ export function findTableLayout(allLines: readonly string[], wanted: readonly st
     (isList ? 0 : (split.find(({ cells }) => cells.length === width)?.index ?? lines.length) + 1);
   const above = split.filter(({ index }) => index < rowsAt);
   const header =
-    findPlainHeader(above, delimiter, width, wanted) ??
+    findPlainHeader(above, { delimiter, width, rowCount: split.length - above.length }, wanted) ??
     findCommentHeader(lines.slice(0, rowsAt), delimiter, width);
   if (!header) {
     const skip = above.find(({ cells }) => isReading(cells[0] ?? ""))?.index ?? rowsAt;

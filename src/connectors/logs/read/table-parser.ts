@@ -1,5 +1,5 @@
 import { CellValues } from "./cell-values.ts";
-import { splitCells } from "./cells.ts";
+import { splitCells, splitRow } from "./cells.ts";
 import { type Column, columnIndex, type RowOptions, type RowParser, type RowSink } from "./format.ts";
 import { isBlank, isComment, LONGEST_LINE, OVERLONG_MARK, OVERLONG_PROBLEM, quoted } from "./lines.ts";
 import type { DecimalMark } from "./numbers.ts";
@@ -7,6 +7,7 @@ import type { TableLayout } from "./table-layout.ts";
 
 /** A quote that is still open after this many lines was a stray one. */
 const MOST_LINES_IN_ROW = 200;
+const STRAY_QUOTE = "A quote is not closed where its cell ends.";
 const SPACE = 0x20;
 const HASH = 0x23;
 const PERCENT = 0x25;
@@ -142,9 +143,10 @@ export class TableParser implements RowParser {
     if (this.open.length > 0) this.continueQuote(text, line);
     else if (text === OVERLONG_MARK) this.sink.unreadable(line, OVERLONG_PROBLEM);
     else if (!isBlank(text) && !isComment(text)) {
-      const cells = splitCells(text, this.table.layout.delimiter);
-      if (cells) this.readCells(cells, line);
-      else this.open.push(text);
+      const cells = splitRow(text, this.table.layout.delimiter);
+      if (cells === "open") this.open.push(text);
+      else if (cells === "broken") this.sink.unreadable(line, STRAY_QUOTE);
+      else this.readCells(cells, line);
     }
   }
 
@@ -152,16 +154,17 @@ export class TableParser implements RowParser {
     const { open, names } = this;
     const { delimiter } = this.table.layout;
     open.push(text);
-    const cells = text.includes('"') ? splitCells(open.join("\n"), delimiter) : undefined;
-    if (cells && fitCells(cells, this.table.layout).length === names.length) {
+    const cells = text.includes('"') ? splitRow(open.join("\n"), delimiter) : "open";
+    if (typeof cells !== "string" && fitCells(cells, this.table.layout).length === names.length) {
       this.open = [];
       this.readCells(cells, line - open.length + 1);
       return;
     }
     // Live rows must not wait behind a stray quote.
-    const isNewRow = this.options.live && splitCells(text, delimiter)?.length === names.length;
+    const isNewRow = this.options.live && splitCells(text, delimiter).length === names.length;
     const size = open.reduce((sum, { length }) => sum + length, 0);
-    if (cells || isNewRow || open.length > MOST_LINES_IN_ROW || size > LONGEST_LINE) this.giveUpQuote(line);
+    if (cells !== "open" || isNewRow || open.length > MOST_LINES_IN_ROW || size > LONGEST_LINE)
+      this.giveUpQuote(line);
   }
 
   /** Loses only the line with the stray quote, and reads those after it again. */
@@ -169,7 +172,7 @@ export class TableParser implements RowParser {
     const rest = this.open.slice(1);
     const line = lastLine - rest.length;
     this.open = [];
-    this.sink.unreadable(line, "A quote is not closed where its cell ends.");
+    this.sink.unreadable(line, STRAY_QUOTE);
     for (const [index, text] of rest.entries()) this.readLine(text, line + 1 + index);
   }
 

@@ -36,19 +36,46 @@ function rises(cells: readonly string[]): boolean {
   return steps.length > 0 && steps.length >= 0.9 * (numbers.length - 1);
 }
 
+/** What a column may have going for it as the time, the weakest first. */
+const SIGNS = [
+  "nothing",
+  "a sure name on what is no time",
+  "coming first",
+  "a weak name",
+  "the name T",
+  "numbers from 1970",
+  "a short name",
+  "dates",
+  "a name on days alone",
+  "a weak name on instants",
+  "a sure name",
+  "a good name on instants",
+] as const;
+type Sign = (typeof SIGNS)[number];
+
+function signOf({ name, isNamed, cells }: Column, isFirst: boolean, hasHeader: boolean): Sign {
+  const likeness = isNamed ? timeLikeness(name) : 0;
+  const isDate = holdsDates(cells);
+  if (!isDate && !holdsNumbers(cells)) return likeness === 3 ? "a sure name on what is no time" : "nothing";
+  if (isDate || epochUnit(cells)) {
+    if (likeness === 0) return isDate ? "dates" : "numbers from 1970";
+    if (mostly(cells, isDayAlone)) return "a name on days alone";
+    return likeness === 1 ? "a weak name on instants" : "a good name on instants";
+  }
+  if (likeness === 3) return "a sure name";
+  if (likeness === 2) return name === "T" ? "the name T" : "a short name";
+  if (likeness === 1) return "a weak name";
+  return isFirst && (!hasHeader || (isNamed && rises(cells))) ? "coming first" : "nothing";
+}
+
 /** The column that holds the time, by its name or else its contents. `isGuess` says that neither was plain. */
 export function findTimeColumn(columns: readonly Column[]): { column: number; isGuess: boolean } | undefined {
   const hasHeader = columns.some(({ isNamed }) => isNamed);
-  const ranks = columns.map(({ name, isNamed, cells }, at) => {
-    const likeness = isNamed ? timeLikeness(name) : 0;
-    const isDate = holdsDates(cells);
-    if (!isDate && !holdsNumbers(cells)) return likeness === 3 ? 0.5 : 0;
-    if (isDate || epochUnit(cells)) return likeness > 0 ? 6 + likeness : isDate ? 5 : 3.5;
-    if (likeness > 0) return [0, 2, name === "T" ? 3 : 3.75, 4][likeness] as number;
-    return at === 0 && (!hasHeader || (isNamed && rises(cells))) ? 1 : 0;
-  });
-  const best = ranks.reduce((most, rank) => Math.max(most, rank), 0);
-  return best > 0 ? { column: ranks.indexOf(best), isGuess: hasHeader && best >= 1 && best <= 2 } : undefined;
+  const signs = columns.map((column, at) => signOf(column, at === 0, hasHeader));
+  const best = SIGNS.findLast((sign) => signs.includes(sign)) ?? "nothing";
+  if (best === "nothing") return undefined;
+  const isGuess = hasHeader && ["coming first", "a weak name", "the name T"].includes(best);
+  return { column: signs.indexOf(best), isGuess };
 }
 
 const isDayAlone = (cell: string): boolean => looksLikeDate(cell) && !/[:T]\d/.test(cell);

@@ -33,7 +33,7 @@ export function unitInName(name: string): Unit | "longer" | undefined {
 export function timeLikeness(name: string): number {
   const words = wordsOf(name);
   const rest = words.filter((word) => !unitOfWord(word) && !FILLER_WORD.test(word));
-  // A lone T is as often a temperature, and a lone s or h a measurement.
+  // A lone t is as often a temperature, and a lone s a distance.
   if (rest.length > 0 && rest.every((word) => TIME_WORD.test(word))) return rest.join() === "t" ? 2 : 3;
   if (
     rest.length === 0 &&
