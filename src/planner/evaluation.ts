@@ -1,5 +1,14 @@
 import type { Measure } from "../core/behavior.ts";
-import type { Domains, Loop, Model, ModelNode, Option, Sources } from "./model.ts";
+import {
+  column,
+  type Domains,
+  firstTurnOf,
+  type Loop,
+  type Model,
+  type ModelNode,
+  type Option,
+  type Sources,
+} from "./model.ts";
 import { combined, costAt, flowAt, precisionAt, times } from "./rules.ts";
 
 /** A loop has settled when a turn moves no value by more than this share. */
@@ -43,14 +52,14 @@ export class Evaluation {
   private readonly worst: number;
 
   constructor(model: Model, side: Side = "least") {
-    const column = (): number[] => new Array<number>(model.nodes.length).fill(Number.NaN);
-    this.precision = column();
-    this.size = column();
-    this.frequency = column();
-    this.delay = column();
-    this.ownDelay = column();
-    this.ownResource = column();
-    this.ownLoad = column();
+    const count = model.nodes.length;
+    this.precision = column(count);
+    this.size = column(count);
+    this.frequency = column(count);
+    this.delay = column(count);
+    this.ownDelay = column(count);
+    this.ownResource = column(count);
+    this.ownLoad = column(count);
     this.outcome = { precision: 0, delay: 0, resource: 0, size: 0, frequency: 0, load: 0 };
     this.model = model;
     this.pick = side === "least" ? Math.min : Math.max;
@@ -129,10 +138,9 @@ export class Evaluation {
 
   /** As in a run, the first turn has nothing fed back yet, and each later one reads the turn before. */
   private settle({ first, last, open }: Loop, domains: Domains): void {
-    const firstTurn = this.model.nodes.slice(first, last + 1).map((node, offset): Sources => {
-      const inputs = node.inputs.filter((input) => input < first + offset);
-      return { inputs, lead: inputs.includes(node.lead) ? node.lead : (inputs[0] ?? -1) };
-    });
+    const firstTurn = this.model.nodes
+      .slice(first, last + 1)
+      .map((node, offset) => firstTurnOf(node, first + offset));
     for (const [offset, sources] of firstTurn.entries())
       this.step(first + offset, domains, sources, sources, sources);
     const workLimit = this.work + MOST_LOOP_STEPS;

@@ -45,6 +45,17 @@ export interface Model {
   readonly loops: readonly Loop[];
 }
 
+/** What a node reads on a loop's first turn, when nothing has been fed back yet. */
+export function firstTurnOf({ inputs, lead }: Sources, index: number): Sources {
+  const early = inputs.filter((input) => input < index);
+  return { inputs: early, lead: lead < index ? lead : (early[0] ?? -1) };
+}
+
+/** One number for each of `count` things. NaN makes the engine store doubles from the start. */
+export function column(count: number): number[] {
+  return new Array<number>(count).fill(Number.NaN);
+}
+
 export function mistake(message: string, hint: string, location: Location | undefined): MistakeError {
   return new MistakeError({ message, hint, location });
 }

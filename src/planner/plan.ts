@@ -1,8 +1,11 @@
+import { suggest } from "../core/suggest.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { aimOf } from "./aim.ts";
+import { searchExactly } from "./exact.ts";
 import { searchExhaustively } from "./exhaustive.ts";
 import { checkLoops } from "./loops.ts";
-import { modelOf } from "./model.ts";
+import { mistake, modelOf } from "./model.ts";
+import { checkForQstream, searchAsQstream } from "./qstream.ts";
 import { type Plan, reportOf } from "./report.ts";
 
 export type { Plan } from "./report.ts";
@@ -10,7 +13,9 @@ export type { Plan } from "./report.ts";
 export const METHODS = ["exact", "qstream", "exhaustive"] as const;
 export type Method = (typeof METHODS)[number];
 
-export const DEFAULT_BUDGET = 100_000_000;
+const SEARCHES = { exact: searchExactly, qstream: searchAsQstream, exhaustive: searchExhaustively };
+
+export const DEFAULT_BUDGET = 200_000_000;
 
 export interface PlanOptions {
   readonly method?: Method;
@@ -24,11 +29,17 @@ export interface PlanOptions {
 
 /** Picks a behavior for each node. The same input always gives the same plan. */
 export function planWorkflow(workflow: Workflow, options: PlanOptions = {}): Plan {
+  const { method = "exact", budget = DEFAULT_BUDGET } = options;
+  if (!METHODS.includes(method))
+    throw mistake(`There is no method "${method}".`, suggest(`${method}`, METHODS), undefined);
+  if (!(budget >= 0))
+    throw mistake(`The budget cannot be ${budget}.`, "Give a number of steps, zero or more.", undefined);
   const model = modelOf(workflow);
   const aim = aimOf(workflow, options.capacities);
+  if (method === "qstream") checkForQstream(model, aim, workflow);
   checkLoops(model, aim, options.tolerateLoops ?? false);
   if (model.domains.every((domain) => domain.length === 1)) {
     return reportOf(model, aim, { choice: model.domains, proven: true, work: 0 });
   }
-  return reportOf(model, aim, searchExhaustively(model, aim, options.budget ?? DEFAULT_BUDGET));
+  return reportOf(model, aim, SEARCHES[method](model, aim, budget));
 }

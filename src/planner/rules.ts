@@ -4,6 +4,10 @@ export const FLOWS = ["precision", "size", "frequency"] as const;
 /** A measure that each node works out from the same measure of its inputs. */
 export type FlowMeasure = (typeof FLOWS)[number];
 
+export const COSTS = ["delay", "resource", "load"] as const;
+/** A measure that adds up over nodes. */
+export type CostMeasure = (typeof COSTS)[number];
+
 export interface Flow {
   readonly gain: number;
   readonly fixed: number;
@@ -62,6 +66,11 @@ export function fullRules(rules: Rules, hasWindow: boolean): FullRules {
 /** A product in which nothing times an overflowed value is still nothing, not NaN. */
 export function times(a: number, b: number): number {
   return a === 0 || b === 0 ? 0 : a * b;
+}
+
+/** How far `value` is above `floor`: zero if it is not, even where both have overflowed. */
+export function excess(value: number, floor: number): number {
+  return value > floor ? value - floor : 0;
 }
 
 /** The first segment may extend below zero, which no measure can be. */

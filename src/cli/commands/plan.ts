@@ -1,3 +1,39 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { PlanFlags } from "../plan/plan-file.ts";
+import { STARTER_FILE } from "./init.ts";
 
-export function addPlanCommand(_program: Command): void {}
+function parseBudget(written: string): number {
+  const budget = Number(written);
+  if (written.trim() !== "" && budget >= 0 && Number.isFinite(budget)) return budget;
+  throw new InvalidArgumentError("Give a number of steps, such as 1e9.");
+}
+
+export function addPlanCommand(program: Command): void {
+  const asFrontier = { frontier: true };
+  program
+    .command("plan")
+    .description("choose the behaviors that best meet a workflow's goal")
+    .argument("[flow]", "the workflow file", STARTER_FILE)
+    .addOption(
+      new Option("--method <name>", "how to search")
+        .choices(["exact", "qstream", "exhaustive"])
+        .default("exact"),
+    )
+    .option("--budget <steps>", "the most work to spend on a search", parseBudget)
+    .option("--frontier", "also give the trade-off between precision and a cost")
+    .addOption(
+      new Option("--against <cost>", "the frontier's cost")
+        .choices(["delay", "resource"])
+        .implies(asFrontier),
+    )
+    .addOption(new Option("--svg <file>", "draw the frontier in an SVG file").implies(asFrontier))
+    .option("--set <NODE.PARAM=VALUE>", "set a parameter (repeatable)", (setting, earlier: string[] = []) => [
+      ...earlier,
+      setting,
+    ])
+    .option("--json", "print the result as JSON")
+    .action(async (file: string, flags: PlanFlags) => {
+      const { planFile } = await import("../plan/plan-file.ts");
+      await planFile(file, flags);
+    });
+}

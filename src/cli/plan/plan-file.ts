@@ -1,0 +1,66 @@
+import { writeFileSync } from "node:fs";
+import { FaultError, formatDiagnostic, messageOf } from "../../core/errors.ts";
+import { loadWorkflow } from "../../host/load-workflow.ts";
+import { explainPlan } from "../../planner/explain.ts";
+import { frontierOf, frontierSvg, type Traded } from "../../planner/frontier.ts";
+import { type Method, type Plan, planWorkflow } from "../../planner/plan.ts";
+import type { Workflow } from "../../workflow/graph.ts";
+import { EXIT, print, printJson, say } from "../output.ts";
+import { describeFrontier, describePlan } from "./describe.ts";
+
+export interface PlanFlags {
+  readonly method: Method;
+  readonly budget?: number;
+  readonly frontier?: boolean;
+  readonly against?: Traded;
+  readonly svg?: string;
+  readonly set?: string[];
+  readonly json?: boolean;
+}
+
+function warnOfUnmeasured({ nodes }: Workflow, { unmeasured }: Plan): void {
+  for (const { node, measure } of unmeasured) {
+    const [what, assumed] = measure === "size" ? ["size", "1 byte"] : ["rate (frequency)", "1 Hz"];
+    say(
+      formatDiagnostic({
+        message: `Warning: the goal depends on the ${what} of sensor "${node}", which nothing gives, so this plan takes it as ${assumed}.`,
+        hint: `Give "${measure}" in a behavior of "${node}". Otherwise "tutti run" measures it.`,
+        location: nodes.find(({ name }) => name === node)?.location,
+      }),
+    );
+  }
+}
+
+function writePlot(file: string, svg: string): void {
+  try {
+    writeFileSync(file, svg);
+  } catch (error) {
+    throw new FaultError("unwritable", `Cannot write ${file}: ${messageOf(error)}`);
+  }
+  say(`Wrote ${file}.`);
+}
+
+export async function planFile(file: string, flags: PlanFlags): Promise<void> {
+  const { method, budget, against } = flags;
+  const workflow = await loadWorkflow(file, { set: flags.set });
+  const startedMs = performance.now();
+  const plan = planWorkflow(workflow, { method, budget });
+  const planningMs = Math.round(1000 * (performance.now() - startedMs)) / 1000;
+  const explanation = explainPlan(workflow, plan, budget);
+  const frontier = flags.frontier ? frontierOf(workflow, { method, budget, against }) : undefined;
+  warnOfUnmeasured(workflow, plan);
+  if (flags.json) {
+    const { status, gap, behaviors, outcome, ...details } = plan;
+    const traded = frontier && {
+      frontier: frontier.points,
+      against: frontier.against,
+      complete: frontier.complete,
+    };
+    printJson({ status, gap, behaviors, planningMs, outcome, ...details, ...explanation, ...traded });
+  } else {
+    print(describePlan(workflow.goal, plan, explanation));
+    if (frontier) print(`\n${describeFrontier(frontier, plan)}`);
+  }
+  if (frontier && flags.svg !== undefined) writePlot(flags.svg, frontierSvg(frontier, plan));
+  if (plan.status === "infeasible" || plan.status === "unknown") process.exitCode = EXIT.noPlan;
+}

@@ -1,0 +1,184 @@
+import type { Measure } from "../../core/behavior.ts";
+import { type Limit, missOf } from "../aim.ts";
+import { Evaluation, type Side } from "../evaluation.ts";
+import { type Demands, easedBound, type Incumbent, type Search } from "../incumbent.ts";
+import type { Option } from "../model.ts";
+import { COSTS, FLOWS, type FlowMeasure } from "../rules.ts";
+import { Choices } from "./choices.ts";
+import { CostBound } from "./cost-bound.ts";
+import { FlowBound } from "./flow-bound.ts";
+import { PrecisionLoss } from "./precision-loss.ts";
+import { Prices } from "./prices.ts";
+
+/** A node's worst option counts this much beside its best, in choosing where to branch. */
+const WORST_STRAIN_WEIGHT = 0.1;
+
+/** The bounds on one side that a stage needs. */
+class Bounds {
+  readonly flows: FlowBound[] = [];
+  readonly costs: CostBound[] = [];
+  readonly settled: Evaluation | undefined;
+
+  constructor(choices: Choices, side: Side, pulled: ReadonlySet<Measure>) {
+    const costs = COSTS.filter((cost) => pulled.has(cost));
+    const feeds = { precision: false, size: costs.length > 0, frequency: pulled.has("load") };
+    for (const flow of FLOWS)
+      if (pulled.has(flow) || feeds[flow]) this.flows.push(new FlowBound(choices, flow, side));
+    for (const cost of costs) {
+      const rate = cost === "load" ? this.flow("frequency") : undefined;
+      this.costs.push(new CostBound(choices, cost, side, this.flow("size") as FlowBound, rate));
+    }
+    if (choices.model.loops.length > 0 && pulled.size > 0) this.settled = new Evaluation(choices.model, side);
+  }
+
+  flow(measure: FlowMeasure): FlowBound | undefined {
+    return this.flows.find((bound) => bound.measure === measure);
+  }
+
+  of(measure: Measure): FlowBound | CostBound {
+    return (
+      this.flow(measure as FlowMeasure) ??
+      (this.costs.find((bound) => bound.measure === measure) as CostBound)
+    );
+  }
+
+  /** Gives the work that it took. */
+  sweep(choices: Choices): number {
+    const before = this.settled?.work ?? 0;
+    const settled = this.settled?.sweep(choices.domains());
+    for (const flow of this.flows) flow.sweep(settled);
+    for (const cost of this.costs) cost.sweep();
+    return 3 * ((settled?.work ?? 0) - before) + (this.flows.length + this.costs.length) * choices.sweepWork;
+  }
+
+  narrow(demands: Readonly<Record<Measure, number>>): boolean {
+    for (const flow of this.flows) if (!flow.narrow(demands[flow.measure])) return false;
+    for (const cost of this.costs) if (!cost.narrow(demands[cost.measure])) return false;
+    return true;
+  }
+}
+
+/** Finds the best plan for any graph by branch and bound, closing options by what they are sure to cost. */
+export class GraphSearch implements Search {
+  private readonly incumbent: Incumbent;
+  private readonly choices: Choices;
+  private readonly least: Bounds;
+  private readonly most: Bounds;
+  private readonly loss: PrecisionLoss | undefined;
+  private readonly prices: Prices;
+  private readonly capacities: readonly Limit[];
+  private readonly singles: readonly (readonly Option[])[];
+  private readonly plan: (readonly Option[])[];
+  /** The branches still to be taken, so that a run can go on from where the last one stopped. */
+  private readonly untried: { mark: number; node: number; slot: number }[] = [];
+  private demands: Demands;
+
+  constructor(incumbent: Incumbent) {
+    const choices = new Choices(incumbent.model);
+    const { up, down } = incumbent.pulls();
+    this.incumbent = incumbent;
+    this.choices = choices;
+    this.least = new Bounds(choices, "least", down);
+    this.most = new Bounds(choices, "most", up);
+    const precision = this.most.flow("precision");
+    this.loss = precision && new PrecisionLoss(choices, precision);
+    this.prices = new Prices(choices, this.loss, this.least.flow("size"), this.least.costs);
+    this.capacities = incumbent.aim.limits.filter(({ node }) => node !== undefined);
+    this.singles = choices.options.map((option) => [option]);
+    this.plan = [...incumbent.choice];
+    this.demands = incumbent.demands();
+  }
+
+  run(): boolean {
+    const { choices, incumbent, untried } = this;
+    this.demands = incumbent.demands();
+    while (!incumbent.isSpent) {
+      const hasPlans = this.settle();
+      if (hasPlans && incumbent.isSpent) break;
+      const node = hasPlans ? this.mostStrained() : -1;
+      if (node >= 0) {
+        const slot = this.prices.cheapest[node] as number;
+        untried.push({ mark: choices.mark, node, slot });
+        choices.closeAllBut(node, slot);
+        continue;
+      }
+      const branch = untried.pop();
+      if (!branch) return true;
+      choices.reopen(branch.mark);
+      choices.close(branch.node, branch.slot);
+    }
+    return false;
+  }
+
+  refutes(demands: Demands): boolean {
+    this.choices.reopen(0);
+    for (let round = 0; round < 4; round++) {
+      this.sweep();
+      if (!this.narrow(demands) || !this.prices.narrow(demands)) return true;
+    }
+    return false;
+  }
+
+  /** Closes options until no bound has more to say, trying the cheapest plan on the way. False if none is left. */
+  private settle(): boolean {
+    const { choices, incumbent, prices, plan } = this;
+    while (!incumbent.isSpent) {
+      const { mark } = choices;
+      this.sweep();
+      if (incumbent.isHopeless) this.demands = incumbent.demands((limit) => this.bestCase(limit));
+      if (!this.narrow(this.demands)) return false;
+      if (choices.mark !== mark) continue;
+      incumbent.work += choices.sweepWork;
+      if (!prices.narrow(this.demands)) return false;
+      for (let node = 0; node < plan.length; node++)
+        plan[node] = this.singles[prices.cheapest[node] as number] as Option[];
+      const isBest = incumbent.offer(plan);
+      prices.learn(incumbent.offered, this.demands);
+      if (isBest) this.demands = incumbent.demands();
+      else if (choices.mark === mark) break;
+    }
+    return true;
+  }
+
+  private sweep(): void {
+    this.incumbent.work += this.least.sweep(this.choices) + this.most.sweep(this.choices);
+  }
+
+  private bestCase({ kind, measure, node }: Limit): number {
+    const bound = (kind === "atMost" ? this.least : this.most).of(measure);
+    return node === undefined ? bound.outcome : ((bound as CostBound).best[node] as number);
+  }
+
+  private narrow({ atLeast, atMost, miss }: Demands): boolean {
+    this.choices.strain.fill(0);
+    let overload = 0;
+    for (const limit of this.capacities) {
+      overload += missOf(limit, this.bestCase(limit));
+      const load = this.least.of("load") as CostBound;
+      if (overload > miss || !load.narrowNode(limit.node as number, easedBound(limit, miss))) return false;
+    }
+    if (!this.most.narrow(atLeast) || !this.least.narrow(atMost)) return false;
+    const { precision } = atLeast;
+    return !this.loss || precision <= 0 || this.loss.narrow(this.prices.weakestEnd(precision), precision);
+  }
+
+  /** The undecided node whose every option uses up the most room, or -1 if all are decided. */
+  private mostStrained(): number {
+    const { first, isOpen, openCount, strain } = this.choices;
+    let chosen = -1;
+    let highest = 0;
+    for (let node = 0; node < openCount.length; node++) {
+      if (openCount[node] === 1) continue;
+      let least = Infinity;
+      let most = 0;
+      for (let slot = first[node] as number, end = first[node + 1] as number; slot < end; slot++) {
+        if (isOpen[slot] === 0) continue;
+        least = Math.min(least, strain[slot] as number);
+        most = Math.max(most, strain[slot] as number);
+      }
+      const rating = least + WORST_STRAIN_WEIGHT * most;
+      if (chosen < 0 || rating > highest) [chosen, highest] = [node, rating];
+    }
+    return chosen;
+  }
+}

@@ -1,0 +1,234 @@
+import type { Measure } from "../../core/behavior.ts";
+import { isBetter, type Limit, missOf, type Score } from "../aim.ts";
+import type { Demands, Incumbent, Search } from "../incumbent.ts";
+import type { Option } from "../model.ts";
+import { COSTS, type CostMeasure, costAt, flowAt, precisionAt, times } from "../rules.ts";
+import { thinned } from "./beam.ts";
+import { LabelBounds } from "./bounds.ts";
+import {
+  COLUMN,
+  DELAY,
+  FREQUENCY,
+  type Key,
+  LEFT,
+  LOAD,
+  OVERLOAD,
+  PRECISION,
+  RESOURCE,
+  RIGHT,
+  Rows,
+  SIZE,
+  STRIDE,
+  undominated,
+} from "./labels.ts";
+import { joined, type Step } from "./steps.ts";
+import { Tree } from "./tails.ts";
+
+/** Narrow passes find good plans, whose demands make the last pass short. Any that drops no label is a proof. */
+const WIDTHS = [16, 1024, Infinity];
+const MOST_CELLS = 2 ** 20 * STRIDE;
+const WORK_PER_LABEL = 3;
+
+/** Finds the best plan for a chain or tree, by carrying to the root each subtree's undominated plans. */
+export class TreeSearch implements Search {
+  private readonly steps: readonly Step[];
+  private readonly incumbent: Incumbent;
+  private readonly bounds: LabelBounds;
+  private readonly capacities = new Map<number, Limit>();
+  private readonly kept = new Rows();
+  private readonly fresh = new Rows();
+  /** Where each step's labels start in `kept`. They end where the next step's start. */
+  private readonly starts: number[] = [];
+
+  constructor(steps: readonly Step[], incumbent: Incumbent) {
+    this.steps = steps;
+    this.incumbent = incumbent;
+    this.bounds = new LabelBounds(new Tree(steps), incumbent);
+    for (const limit of incumbent.aim.limits)
+      if (limit.node !== undefined) this.capacities.set(limit.node, limit);
+    // Row 0 is what a sensor reads.
+    this.kept.cells[PRECISION] = this.kept.cells[FREQUENCY] = 1;
+  }
+
+  /** Follows one label through the tree. With no limits that is often the best plan, and this gives true. */
+  glance(): boolean {
+    const { bounds, incumbent } = this;
+    const demands = incumbent.demands();
+    if (bounds.refutesAtOnce(demands)) return true;
+    bounds.prepare(demands, false);
+    return this.pass(1, []) === true || bounds.refutesAtOnce(incumbent.demands());
+  }
+
+  run(): boolean {
+    const keys = this.keys();
+    for (const width of WIDTHS) {
+      if (this.incumbent.isSpent) break;
+      if (this.refutes(this.incumbent.demands())) return true;
+      const isWhole = this.pass(width, keys);
+      if (isWhole !== false) return isWhole === true;
+    }
+    return false;
+  }
+
+  refutes(demands: Demands): boolean {
+    if (this.bounds.refutesAtOnce(demands)) return true;
+    this.bounds.prepare(demands, true);
+    return this.bounds.tradesRefute();
+  }
+
+  /** A measure pulled both ways is a key twice, so that only labels equal in it are compared. */
+  private keys(): Key[] {
+    const { up, down } = this.incumbent.pulls();
+    const keys: Key[] = [];
+    for (const [pulled, sign] of [[up, -1] as const, [down, 1] as const]) {
+      const measures = new Set<Measure>(pulled);
+      if (COSTS.some((cost) => pulled.has(cost) && this.readsSize(cost))) measures.add("size");
+      if (pulled.has("load")) measures.add("frequency");
+      const { aim } = this.incumbent;
+      // Capacities are settled node by node, so they alone give no reason to compare total loads.
+      if (
+        aim.measure !== "load" &&
+        !aim.limits.some(({ measure, node }) => measure === "load" && node === undefined)
+      ) {
+        measures.delete("load");
+      }
+      for (const measure of measures) keys.push({ column: COLUMN[measure], sign });
+    }
+    if (this.capacities.size > 0 && this.incumbent.isHopeless) keys.push({ column: OVERLOAD, sign: 1 });
+    return keys.length > 0 ? keys : [{ column: RESOURCE, sign: 1 }];
+  }
+
+  private readsSize(cost: CostMeasure): boolean {
+    return this.steps.some(({ options }) =>
+      options.some((option) => {
+        const { curve, perInput, perOutput } = cost === "delay" ? option.delay : option.resource;
+        return curve !== undefined || perInput + perOutput > 0;
+      }),
+    );
+  }
+
+  /** Whether the pass kept every useful label, or undefined if it ran out of work or room. */
+  private pass(width: number, keys: readonly Key[]): boolean | undefined {
+    const { steps, kept, fresh, starts, incumbent } = this;
+    let isWhole = true;
+    kept.end = STRIDE;
+    for (let index = 0; index < steps.length; index++) {
+      const step = steps[index] as Step;
+      starts[index] = kept.end;
+      fresh.end = 0;
+      const isDone = step.right < 0 ? this.extend(index, step) : this.join(index, step);
+      if (!isDone || kept.end > MOST_CELLS || (width > 1 && incumbent.isSpent)) return undefined;
+      if (fresh.end === 0) return isWhole;
+      if (index === steps.length - 1) break;
+      let rows = width === 1 ? fresh.rows() : undominated(fresh, keys, incumbent);
+      if (rows.length > width) {
+        incumbent.work += 20 * rows.length;
+        rows = thinned(rows, width, incumbent.aim, this.bounds, index, fresh.cells);
+        isWhole = false;
+      }
+      for (const row of rows) kept.copy(fresh, row);
+    }
+    this.offerBest();
+    return isWhole;
+  }
+
+  private extend(index: number, { node, options, left, divisor }: Step): boolean {
+    const { fresh, starts, bounds } = this;
+    const from = this.kept.cells;
+    const isSensor = left < 0;
+    const [start, end] = isSensor ? [0, STRIDE] : [starts[left] as number, starts[left + 1] as number];
+    const capacity = this.capacities.get(node);
+    this.incumbent.work += ((end - start) / STRIDE) * options.length * WORK_PER_LABEL;
+    for (let taken = 0; taken < options.length; taken++) {
+      if (fresh.end > MOST_CELLS) return false;
+      const option = options[taken] as Option;
+      for (let source = start; source < end; source += STRIDE) {
+        const cells = fresh.reserve();
+        const row = fresh.end;
+        const inSize = from[source + SIZE] as number;
+        const inRate = (from[source + FREQUENCY] as number) / divisor.frequency;
+        const size = flowAt(option.size, isSensor ? 1 : inSize);
+        const rate = flowAt(option.frequency, inRate);
+        const resource = costAt(option.resource, inSize, size);
+        const load = times(resource, isSensor ? rate : inRate) / 1000;
+        cells[row + PRECISION] = precisionAt(
+          option.precision,
+          (from[source + PRECISION] as number) / divisor.precision,
+        );
+        cells[row + SIZE] = size;
+        cells[row + FREQUENCY] = rate;
+        cells[row + DELAY] = (from[source + DELAY] as number) + costAt(option.delay, inSize, size);
+        cells[row + RESOURCE] = (from[source + RESOURCE] as number) + resource;
+        cells[row + LOAD] = (from[source + LOAD] as number) + load;
+        cells[row + OVERLOAD] = (from[source + OVERLOAD] as number) + (capacity ? missOf(capacity, load) : 0);
+        cells[row + LEFT] = source;
+        cells[row + RIGHT] = taken;
+        if (bounds.admits(index, cells, row)) fresh.end += STRIDE;
+      }
+    }
+    return true;
+  }
+
+  private join(index: number, { left, right, combine }: Step): boolean {
+    const { fresh, starts, bounds, incumbent } = this;
+    const from = this.kept.cells;
+    const [start, end] = [starts[right] as number, starts[right + 1] as number];
+    for (let one = starts[left] as number; one < (starts[left + 1] as number); one += STRIDE) {
+      if (fresh.end > MOST_CELLS || (end - start > STRIDE && incumbent.isSpent)) return false;
+      incumbent.work += ((end - start) / STRIDE) * WORK_PER_LABEL;
+      for (let other = start; other < end; other += STRIDE) {
+        const cells = fresh.reserve();
+        const row = fresh.end;
+        cells[row + PRECISION] = joined(
+          combine.precision,
+          from[one + PRECISION] as number,
+          from[other + PRECISION] as number,
+        );
+        cells[row + SIZE] = (from[one + SIZE] as number) + (from[other + SIZE] as number);
+        cells[row + FREQUENCY] = joined(
+          combine.frequency,
+          from[one + FREQUENCY] as number,
+          from[other + FREQUENCY] as number,
+        );
+        cells[row + DELAY] = Math.max(from[one + DELAY] as number, from[other + DELAY] as number);
+        for (let column = RESOURCE; column <= OVERLOAD; column++) {
+          cells[row + column] = (from[one + column] as number) + (from[other + column] as number);
+        }
+        cells[row + LEFT] = one;
+        cells[row + RIGHT] = other;
+        if (bounds.admits(index, cells, row)) fresh.end += STRIDE;
+      }
+    }
+    return true;
+  }
+
+  private scoreOf(row: number): Score {
+    const { aim } = this.incumbent;
+    const value = (measure: Measure): number => this.fresh.cells[row + COLUMN[measure]] as number;
+    let miss = this.fresh.cells[row + OVERLOAD] as number;
+    for (const limit of aim.limits) if (limit.node === undefined) miss += missOf(limit, value(limit.measure));
+    return { miss, cost: (aim.maximize ? -1 : 1) * value(aim.measure), resource: value("resource") };
+  }
+
+  /** Traces the root's best label back to the options that made it. */
+  private offerBest(): void {
+    const { steps, kept, fresh } = this;
+    let best = 0;
+    let bestScore = this.scoreOf(best);
+    for (let row = STRIDE; row < fresh.end; row += STRIDE) {
+      const score = this.scoreOf(row);
+      if (isBetter(score, bestScore)) [best, bestScore] = [row, score];
+    }
+    const rows = steps.map(() => kept.end);
+    kept.copy(fresh, best);
+    const choice = [...this.incumbent.model.domains];
+    for (let index = steps.length - 1; index >= 0; index--) {
+      const { node, options, left, right } = steps[index] as Step;
+      const row = rows[index] as number;
+      if (left >= 0) rows[left] = kept.cells[row + LEFT] as number;
+      if (right >= 0) rows[right] = kept.cells[row + RIGHT] as number;
+      else choice[node] = [options[kept.cells[row + RIGHT] as number] as Option];
+    }
+    this.incumbent.offer(choice);
+  }
+}
