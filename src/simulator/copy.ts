@@ -3,8 +3,7 @@ import { assert } from "../core/errors.ts";
 /** Copies plain data as a link would, and adds roughly its encoded size to `tally.bytes`. */
 export function copyPlain<T>(data: T, tally: { bytes: number }): T {
   if (typeof data !== "object" || data === null) {
-    assert(typeof data !== "function", "a message holds no function");
-    tally.bytes += typeof data === "string" ? data.length + 1 : typeof data === "number" ? 9 : 1;
+    tally.bytes += scalarBytes(data);
     return data;
   }
   if (Array.isArray(data)) return data.map((item) => copyPlain(item, tally)) as T;
@@ -14,9 +13,16 @@ export function copyPlain<T>(data: T, tally: { bytes: number }): T {
     return Uint8Array.prototype.slice.call(data) as T;
   }
   const copy: T = { ...data };
-  for (const name in copy) {
+  for (const name in data) {
+    const member = data[name];
     tally.bytes += name.length + 1;
-    copy[name] = copyPlain(copy[name], tally);
+    if (typeof member === "object" && member !== null) copy[name] = copyPlain(member, tally);
+    else tally.bytes += scalarBytes(member);
   }
   return copy;
+}
+
+function scalarBytes(scalar: unknown): number {
+  assert(typeof scalar !== "function", "a message holds no function");
+  return typeof scalar === "string" ? scalar.length + 1 : typeof scalar === "number" ? 9 : 1;
 }

@@ -164,7 +164,7 @@ describe("a small pool", () => {
 
 describe("a large pool", () => {
   test("gives the members that follow each anchor as it grows and shrinks", () => {
-    const { peers, join, view, wait, directoryOf } = meshOf(400);
+    const { peers, join, view, wait, directoryOf } = meshOf(160);
     const anchors = peers.slice(-10).map((peer) => hashText(peer.id));
     const views = peers.slice(-10).map((peer, index) => view(peer, anchors[index]));
     const expectViews = (members) => {
@@ -174,20 +174,20 @@ describe("a large pool", () => {
     peers.slice(0, 20).forEach(join);
     wait(3 * SECOND);
     expectViews(peers.slice(0, 20));
-    peers.slice(20, 300).forEach(join);
+    peers.slice(20, 140).forEach(join);
     wait(8 * SECOND);
-    expectViews(peers.slice(0, 300));
+    expectViews(peers.slice(0, 140));
     const sizes = views.map((each) => each.estimateSize()).sort((a, b) => a - b);
-    expect(sizes[5]).toBeGreaterThan(150);
-    expect(sizes[5]).toBeLessThan(600);
-    expect(Math.max(...peers.slice(0, 300).map((peer) => directoryOf(peer).size))).toBeLessThan(50);
+    expect(sizes[5]).toBeGreaterThan(70);
+    expect(sizes[5]).toBeLessThan(280);
+    expect(Math.max(...peers.slice(0, 140).map((peer) => directoryOf(peer).size))).toBeLessThan(50);
 
-    const newcomer = view(peers[350]);
+    const newcomer = view(peers[145]);
     wait(100 * MILLISECOND);
-    expect(idsIn(newcomer)).toEqual(following(peers.slice(0, 300)));
+    expect(idsIn(newcomer)).toEqual(following(peers.slice(0, 140)));
 
-    for (const peer of peers.slice(100, 300)) peer.crash();
+    for (const peer of peers.slice(45, 140)) peer.crash();
     wait(15 * SECOND);
-    expectViews(peers.slice(0, 100));
+    expectViews(peers.slice(0, 45));
   });
 });

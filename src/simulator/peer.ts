@@ -27,6 +27,8 @@ export class SimulatedPeer implements Substrate {
   /** Those that have a link to this peer, and listen for its closing. */
   private linked: Set<SimulatedPeer> | undefined;
   private provided: Map<string, symbol> | undefined;
+  private lastSent: Message | undefined;
+  private lastBytes = 0;
 
   constructor(chord: ChordNode, random: Random, everyone: ReadonlyMap<PeerId, SimulatedPeer>) {
     this.id = chord.id;
@@ -53,11 +55,15 @@ export class SimulatedPeer implements Substrate {
       return;
     }
     const parcel = { type: message.type, bytes: FRAMING_BYTES, lane };
-    const copy = copyPlain(message, parcel);
+    // A message that goes to many is measured once, and copied only for those that handle it.
+    const copy = message === this.lastSent ? undefined : copyPlain(message, parcel);
+    if (copy) this.lastBytes = parcel.bytes;
+    else parcel.bytes = this.lastBytes;
+    this.lastSent = message;
     const arrive = (): void => {
       receiver.noteLink(this);
       this.noteLink(receiver);
-      receiver.handlers?.get(copy.type)?.(copy as never, this.id);
+      receiver.handlers?.get(message.type)?.((copy ?? copyPlain(message, { bytes: 0 })) as never, this.id);
     };
     const refused = this.closeListeners && ((): void => this.linkClosed(peer));
     this.wires.carry(this.machine, receiver.machine, parcel, arrive, refused);

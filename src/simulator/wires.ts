@@ -20,6 +20,14 @@ interface Uplink {
   queued?: Deque<{ readonly to: Machine; readonly bytes: number; readonly leavesAt: Micros }>;
 }
 
+interface Flight {
+  readonly from: Machine;
+  readonly to: Machine;
+  readonly leavesAt: Micros;
+  readonly arrive: () => void;
+  readonly refused: (() => void) | undefined;
+}
+
 /** Carries messages between machines, with their delay, bandwidth and faults. */
 export class Wires {
   readonly sent = new Map<string, number>();
@@ -27,6 +35,7 @@ export class Wires {
   private readonly world: VirtualClock;
   private readonly random: Random;
   private readonly uplinks: Record<Lane, Uplink[]> = { control: [], data: [] };
+  private readonly flights = new Map<Micros, Flight[]>();
   private faults: readonly LinkFault[] = [];
 
   constructor(world: VirtualClock, topology: Topology, random: Random) {
@@ -75,13 +84,7 @@ export class Wires {
       arrivesAt = Math.max(arrivesAt, uplink.lastArrivals.get(to.index) ?? arrivesAt);
       uplink.lastArrivals.set(to.index, arrivesAt);
     }
-    this.world.at(arrivesAt, () => {
-      if (from.crashedAt < leavesAt) return;
-      if (to.alive) {
-        to.load.received++;
-        to.run(arrive);
-      } else if (refused) this.reset(to, from, refused);
-    });
+    this.schedule(Math.ceil(arrivesAt), { from, to, leavesAt, arrive, refused });
   }
 
   /** What a dead process's system does: it closes the connection, if that news can get through. */
@@ -102,6 +105,27 @@ export class Wires {
       if (parcel.to === to) bytes += parcel.bytes;
     }
     return bytes;
+  }
+
+  /** Messages that are due together share one appointment, which makes a broadcast several times cheaper. */
+  private schedule(time: Micros, flight: Flight): void {
+    const due = this.flights.get(time);
+    if (due) {
+      due.push(flight);
+      return;
+    }
+    const flights = [flight];
+    this.flights.set(time, flights);
+    this.world.at(time, () => {
+      this.flights.delete(time);
+      for (const { from, to, leavesAt, arrive, refused } of flights) {
+        if (from.crashedAt < leavesAt) continue;
+        if (to.alive) {
+          to.load.received++;
+          to.run(arrive);
+        } else if (refused) this.reset(to, from, refused);
+      }
+    });
   }
 
   private stillQueued(uplink: Uplink): NonNullable<Uplink["queued"]> {

@@ -120,13 +120,15 @@ export class Pool {
   receive(from: PeerId, records: readonly MemberRecord[], sentAt: Micros): void {
     const known = this.roster.entries.get(from) ?? this.roster.lapsed.get(from);
     const hasLeft = known !== undefined && !records.some((record) => record.id === from);
+    const leavesGap = hasLeft && this.roster.entries.has(from);
     if (hasLeft) {
       known.record = { ...known.record, renewedAt: Math.max(sentAt, known.record.renewedAt) };
       this.roster.lapse(known);
     }
     const hasNews = this.learn(records);
     if (this.roster.entries.has(from) || hasLeft) this.contactOf(from).heardAt = this.now();
-    if (hasNews || hasLeft) this.changed();
+    if (leavesGap) this.fillGap();
+    else if (hasNews) this.changed();
   }
 
   /** Renews the leases that are due, and ends those that ran out if `mayExpire`. */
@@ -137,12 +139,12 @@ export class Pool {
     const others = [...entries.values()].filter((entry) => entry.member.id !== this.host.substrate.id);
     const expired = others.filter((entry) => mayExpire && now - entry.renewedAt > lease);
     for (const entry of expired) this.roster.lapse(entry);
-    if (expired.length > 0) this.changed();
-    for (const { member } of others) {
-      const { askedAt, heardAt } = this.contactOf(member.id);
-      // A gap in the ring is filled from what the remaining members know.
-      if (expired.length > 0 || (now - heardAt > 0.75 * refresh && now - askedAt >= retry))
-        this.ask(member.id);
+    if (expired.length > 0) this.fillGap();
+    for (const entry of others) {
+      const { askedAt, heardAt } = this.contactOf(entry.member.id);
+      const isDue = now - heardAt > 0.75 * refresh && now - askedAt >= retry;
+      if (isDue && (now - entry.renewedAt > lease / 2 || this.needsFirstHand(entry)))
+        this.ask(entry.member.id);
     }
     for (const [id, { renewedAt }] of lapsed) {
       const { askedAt, heardAt } = this.contactOf(id);
@@ -154,6 +156,15 @@ export class Pool {
     if (this.listingIsStale && this.listed.length > 0) this.list();
   }
 
+  /** A view must hear of a newcomer within a refresh. A member's further neighbours can be known by hearsay. */
+  private needsFirstHand(entry: Entry): boolean {
+    for (const watch of this.roster.watches) {
+      const isOwn = watch === this.membership?.watch;
+      if (isOwn ? watch.after[0] === entry : watch.after.includes(entry)) return true;
+    }
+    return false;
+  }
+
   private learn(records: readonly MemberRecord[]): boolean {
     const now = this.now();
     const { lease } = this.host.timing();
@@ -163,6 +174,12 @@ export class Pool {
         hasNews = true;
     }
     return hasNews;
+  }
+
+  /** The remaining members know who comes next. */
+  private fillGap(): void {
+    for (const id of this.roster.entries.keys()) this.ask(id);
+    this.changed();
   }
 
   private changed(): void {
