@@ -68,13 +68,13 @@ export class DansInstance<Routed extends DansObject = DansObject> {
     if (!this.stopSweep) this.sweep();
   }
 
-  delivered({ serial, object, sentAt }: Delivery, sender: PeerId): void {
+  delivered({ serial, object, midway }: Delivery, sender: PeerId): void {
     const mark = this.awaited.get(`${sender} ${serial}`);
     if (mark?.claimedAt === undefined) return;
     this.awaited.delete(`${sender} ${serial}`);
     mark.object = object;
     if (this.estimatesOffsets()) {
-      const offset = sentAt - (mark.claimedAt + this.host.substrate.clock.now()) / 2;
+      const offset = midway - (mark.claimedAt + this.host.substrate.clock.now()) / 2;
       mark.earliest = mark.marker.time - offset;
       mark.latest = mark.earliest;
     }

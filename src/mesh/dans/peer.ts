@@ -1,5 +1,5 @@
 import { hashText } from "../../core/hash.ts";
-import type { ParamsOf } from "../../core/params.ts";
+import type { Params, ParamsOf } from "../../core/params.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import type { ROUTING_OPTIONS } from "../../workflow/routing-options.ts";
 import type { Directory } from "../directory/types.ts";
@@ -13,19 +13,20 @@ import { type DansLoss, DansSender } from "./sender.ts";
 
 type Options = Partial<ParamsOf<(typeof ROUTING_OPTIONS)["dans-ttl"]>>;
 
+/** Reads checked options. What is absent is as the paper has it. */
+export function dansOptions(options: Params): Pick<DansRoute, keyof Options> {
+  const { range = "steady", step = "linear", reuse = false, prune, search = 0 } = options as Options;
+  return { range, step, reuse, prune, search };
+}
+
 /** For a node whose routing is one of the paper's. Its objects' times must be on one scale across the mesh. */
 export function dansRoute(workflow: string, { name, inputs, fusion, routing }: WorkflowNode): DansRoute {
-  const { range = "steady", step = "linear", reuse = false, prune, search = 0 } = routing.options as Options;
   return {
+    ...dansOptions(routing.options),
     id: `${workflow}/${name}`,
     scheme: routing.scheme === "dans-basic" ? "dans-basic" : "dans-ttl",
     inputs: fusion ? inputs.length : 1,
     window: fusion?.window ?? 0,
-    range,
-    step,
-    reuse,
-    prune,
-    search,
     sendersClocks: false,
   };
 }

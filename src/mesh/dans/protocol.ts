@@ -68,8 +68,8 @@ export interface Delivery {
   readonly route: string;
   readonly serial: number;
   readonly object: DansObject;
-  /** By the sender's clock. It falls midway in the claim's round trip, which gives the clocks' offset. */
-  readonly sentAt: Micros;
+  /** By the sender's clock, halfway from the claim's arrival to this answer. It gives the clocks' offset. */
+  readonly midway: Micros;
 }
 
 /** The bound on markers for each input of an instance, and on the objects that a sender keeps. */

@@ -90,7 +90,7 @@ export class DansSender {
     const now = substrate.clock.now();
     substrate.send<Delivery>(
       instance,
-      { type: "dans.object", route: this.route.id, serial, object: kept.object, sentAt: now },
+      { type: "dans.object", route: this.route.id, serial, object: kept.object, midway: now },
       "data",
     );
   }
