@@ -9,13 +9,14 @@ import { Ports, portNamesOf } from "../../runtime/ports.ts";
 import { Pressure } from "../../runtime/pressure.ts";
 import { Reporter } from "../../runtime/reporter.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import type { Parcel } from "../routing/batch.ts";
+import { type Parcel, packParcels } from "../routing/batch.ts";
+import type { PackedOutcome } from "../routing/messages.ts";
 import { MOST_DEPTH } from "../routing/scatter.ts";
 import { environmentFor, type Site } from "./site.ts";
 
 const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
 
-export interface Outcome {
+interface Outcome {
   readonly results: Parcel[];
   /** The port of each result. */
   readonly ports: string[];
@@ -28,7 +29,7 @@ export interface Request extends Parcel {
   /** A request that comes again while it waits is run once. */
   readonly id: string;
   readonly behavior: Behavior;
-  answer(outcome: Outcome): void;
+  answer(outcome: PackedOutcome): void;
 }
 
 /** Runs a stateless operator on single objects, for a node that another peer may own. */
@@ -117,10 +118,10 @@ export class CallServer {
   private answerUpTo(count: number): void {
     for (; this.served < count; this.served++) {
       const request = this.running.shift() as Request;
-      const { outcome } = this;
-      this.outcome = { ...noOutcome(), busy: outcome.busy };
+      const { results, ...rest } = this.outcome;
+      this.outcome = { ...noOutcome(), busy: rest.busy };
       this.ids.delete(request.id);
-      request.answer(outcome);
+      request.answer({ ...rest, batch: packParcels(results) });
     }
   }
 

@@ -44,5 +44,5 @@ export type WorkflowEvent =
 
 export type PeerEvent =
   | (WorkflowEvent & { readonly workflow: string })
-  /** The message was ignored. The host may close the link. */
-  | { readonly type: "malformed"; readonly peer: PeerId; readonly message: string };
+  /** The message was ignored. The host may close the link to its sender, where that is known. */
+  | { readonly type: "malformed"; readonly peer: PeerId | undefined; readonly message: string };

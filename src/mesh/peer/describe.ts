@@ -1,11 +1,14 @@
 import { generationOf } from "../routing/claims.ts";
 import type { HostedWorkflow } from "./hosted-workflow.ts";
+import { describeNeed } from "./placement.ts";
 import type { NodeStatus, WorkflowStatus } from "./status.ts";
 
 function describeNode(workflow: HostedWorkflow, node: number): NodeStatus {
   const { claims, residents, ledger, placement, shape } = workflow;
   const claim = claims.of(node);
-  const waiting = placement.waiting.get(node);
+  // A sensor has no sender to look for an owner, so in a deployed workflow it may be that no peer does.
+  const isUnsought = !claim && shape.isSensor(node) && !workflow.offers(node);
+  const waiting = isUnsought ? describeNeed(workflow, node) : placement.waiting.get(node);
   const outboxes = shape.inputs(node).map(({ input }) => residents.outboxTo(node, input));
   return {
     owner: waiting !== undefined || claim?.state === "vacated" ? undefined : claim?.peer,

@@ -1,4 +1,4 @@
-import { packParcels, unpackParcels } from "../routing/batch.ts";
+import { unpackParcels } from "../routing/batch.ts";
 import { type Body, expectWellFormed, type RunMessageType } from "../routing/messages.ts";
 import type { PeerId } from "../substrate.ts";
 import type { HostedWorkflow } from "./hosted-workflow.ts";
@@ -83,12 +83,15 @@ export const HANDLERS: Handlers = {
         ...parcel,
         id: `${epoch} ${call}`,
         behavior,
-        answer: ({ results, ...rest }) => reply({ ...rest, batch: packParcels(results) }),
+        answer: reply,
       });
     if (!taken) reply();
   },
   "route.result"(workflow, result, from) {
     instanceAt(workflow, result.node, result.epoch)?.stage.onResult?.(result, from);
   },
-  "route.loose"() {},
+  "route.loose"({ residents }, loose) {
+    const instance = residents.instances.get(loose.node);
+    if (instance?.phase === "running" || instance?.phase === "ending") instance.stage.onLoose?.(loose);
+  },
 };

@@ -7,19 +7,24 @@ import type { Environment, Mode } from "../../runtime/environment.ts";
 import { andThen, type Eventually } from "../../runtime/eventually.ts";
 import { blameNode } from "../../runtime/node-error.ts";
 import type { Behavior } from "../../workflow/graph.ts";
+import type { DansPeer } from "../dans/peer.ts";
 import type { Directory } from "../directory/types.ts";
 import { ClaimTable, generationOf, nextEpoch } from "../routing/claims.ts";
 import type { Contacts } from "../routing/contacts.ts";
+import { DansOutbox } from "../routing/dans-outbox.ts";
 import { Gossip } from "../routing/gossip.ts";
 import { Keeper } from "../routing/keeper.ts";
 import type { Claim, Post, RunMessageType } from "../routing/messages.ts";
+import { Outbox, type OutboxOwner } from "../routing/outbox.ts";
 import type { LossReason } from "../routing/run-context.ts";
-import { Shape } from "../routing/shape.ts";
+import { type Edge, Shape } from "../routing/shape.ts";
 import type { PeerId, Substrate } from "../substrate.ts";
+import { DansNodes, isDans } from "./dans-nodes.ts";
 import type { Deployment, WorkflowEvent } from "./deployment.ts";
 import type { Effort } from "./effort.ts";
 import { Ledger } from "./ledger.ts";
 import { Placement } from "./placement.ts";
+import { Relief } from "./relief.ts";
 import { Residents } from "./residents.ts";
 import type { Site } from "./site.ts";
 
@@ -38,6 +43,8 @@ export interface PeerParts {
   report(event: WorkflowEvent & { readonly workflow: string }): void;
   /** Makes sure that the peer is ticking. */
   keepTicking(): void;
+  dans(): DansPeer;
+  distrusting(work: () => void): void;
 }
 
 /** One peer's share in one version of a workflow. */
@@ -64,6 +71,8 @@ export class HostedWorkflow implements Site {
   phase: "waiting" | "running" | "leaving" | "over" | "stopped" = "waiting";
   finished = false;
   private readonly peer: PeerParts;
+  private readonly relief: Relief;
+  private readonly dansNodes: DansNodes;
   private readonly fit: ReadonlySet<number>;
   private readonly fixed: ReadonlySet<number>;
   private readonly shunnedUntil = new Map<number, Micros>();
@@ -102,6 +111,13 @@ export class HostedWorkflow implements Site {
     });
     this.timekeeping = new Timekeeping(this, this.gossip, origin?.peer);
     this.workflowClock = this.timekeeping.clock;
+    this.relief = new Relief(this, this.gossip);
+    this.dansNodes = new DansNodes(this, {
+      ...peer,
+      run: this.run,
+      poolOf: (node) => deployment.poolOf(node),
+      serverOf: (node) => this.residents.serverOf(node),
+    });
     this.ledger = new Ledger({
       emitted: () => this.residents.owned().map((node) => [node, this.residents.statsOf(node)?.emitted ?? 0]),
       onLost: (node, reason, count) => this.report({ type: "lost", node: this.nameOf(node), reason, count }),
@@ -142,6 +158,11 @@ export class HostedWorkflow implements Site {
       node.behaviors[this.claims.choiceOf(index)?.behavior ?? -1] ??
       behaviorOf(node, this.deployment.behaviors ?? {})
     );
+  }
+
+  createOutbox(edge: Edge, owner: OutboxOwner): Outbox {
+    if (!isDans(this.shape.node(edge.to)) || this.isFixed(edge.to)) return new Outbox(this, edge, owner);
+    return new DansOutbox(this, edge, owner, this.dansNodes.senderFor(edge));
   }
 
   lose(node: number, reason: LossReason, count: number): void {
@@ -231,7 +252,10 @@ export class HostedWorkflow implements Site {
     if (this.phase !== "waiting") return;
     const { origin, poolOf } = this.deployment;
     this.phase = "running";
-    this.memberships = [...this.fit].map((node) => this.directory.join(poolOf(this.shape.node(node))));
+    this.memberships = [...this.fit].flatMap((index) => {
+      const node = this.shape.node(index);
+      return [this.directory.join(poolOf(node)), ...(isDans(node) ? [this.dansNodes.serve(index)] : [])];
+    });
     if (origin) {
       const epoch = nextEpoch(undefined, origin.peer);
       for (const node of this.fixed) this.claims.merge({ node, epoch, peer: origin.peer, state: "held" });
@@ -249,14 +273,17 @@ export class HostedWorkflow implements Site {
     const publish = owned.some((node) => shape.isSensor(node))
       ? (claim: Claim) => this.publish(claim)
       : undefined;
-    const keepsTime = (owned.length > 0 || residents.servers.size > 0) && this.timekeeping.tick(publish);
-    if (keepsTime && this.phase === "running" && !gossip.failure) residents.startOwned();
+    if (this.isActive) this.timekeeping.tick(publish);
+    if (owned.length > 0 && this.phase === "running" && !gossip.failure && this.timekeeping.use())
+      residents.startOwned();
     for (const node of residents.owned()) {
       for (const sensor of shape.sensorsOf(node)) this.contacts.watch(claims.of(sensor)?.peer ?? this.self);
     }
     if (residents.fixedSensorsAreOpen && !gossip.failure) this.placement.tick();
     residents.tick();
     this.keeper.share(this.placement.standbys(), false);
+    const move = this.phase === "running" && this.relief.tick(residents.instances.values());
+    if (move) this.publish(move);
     for (const instance of residents.sensors) {
       if (gossip.ending) instance.stop();
       for (const node of instance.isDone ? instance.nodes : []) {

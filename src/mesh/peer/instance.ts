@@ -7,7 +7,7 @@ import { CheckpointStore } from "../routing/checkpoint-store.ts";
 import { type Checkpointed, Checkpointer } from "../routing/checkpointer.ts";
 import { Inbox } from "../routing/inbox.ts";
 import type { Body, Checkpoint } from "../routing/messages.ts";
-import { Outbox } from "../routing/outbox.ts";
+import type { Outbox } from "../routing/outbox.ts";
 import type { PeerId } from "../substrate.ts";
 import { Effort } from "./effort.ts";
 import { environmentFor, type Site } from "./site.ts";
@@ -50,7 +50,7 @@ export class Instance implements Checkpointed {
     this.stage = createStage(site, node, epoch, environmentFor(site, node, this.pressure, this.effort));
     const owner = { epoch, pressure: this.pressure, onReleased: () => this.checkpoint() };
     this.inboxes = shape.inputs(node).map((edge) => new Inbox(site, edge, epoch));
-    this.outboxes = shape.outputs(node).map((edge) => new Outbox(site, edge, owner));
+    this.outboxes = shape.outputs(node).map((edge) => site.createOutbox(edge, owner));
     this.store = site.isFixed(node) ? undefined : new CheckpointStore(site, node, epoch);
     this.checkpointer = new Checkpointer(site, this);
   }

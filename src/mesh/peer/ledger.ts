@@ -23,7 +23,8 @@ export class Ledger {
   }
 
   lose(node: number, reason: LossReason, count: number): void {
-    for (const table of [this.losses, this.untold]) {
+    // Objects with no partner are part of any fusion, and no news.
+    for (const table of reason === "unpaired" ? [this.losses] : [this.losses, this.untold]) {
       const losses = table.get(node) ?? {};
       losses[reason] = (losses[reason] ?? 0) + count;
       table.set(node, losses);

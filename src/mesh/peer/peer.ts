@@ -4,6 +4,7 @@ import { suggest } from "../../core/suggest.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import type { Environment } from "../../runtime/environment.ts";
 import { allOf, type Eventually } from "../../runtime/eventually.ts";
+import { DansPeer } from "../dans/peer.ts";
 import type { Directory } from "../directory/types.ts";
 import { Contacts, TICK } from "../routing/contacts.ts";
 import {
@@ -41,6 +42,7 @@ export class MeshPeer {
   private readonly closing = new Map<string, Promise<void>>();
   private readonly detach: readonly Cancel[];
   private cancelTick: Cancel | undefined;
+  private dans: DansPeer | undefined;
   private closed = false;
 
   constructor(options: MeshPeerOptions) {
@@ -55,10 +57,17 @@ export class MeshPeer {
       effort: new Effort(substrate.clock),
       send: (to, message) => this.send(to, message),
       keepTicking: () => this.keepTicking(),
+      dans: () => {
+        this.dans ??= new DansPeer(substrate, directory);
+        return this.dans;
+      },
+      distrusting: (work) => this.distrusting("dans.object", undefined, work),
     };
     this.detach = [
       ...(Object.keys(SCHEMAS) as MessageType[]).map((type) =>
-        substrate.handle(type, (message, from) => this.receive(type, message, from)),
+        substrate.handle(type, (message, from) =>
+          this.distrusting(type, from, () => this.receive(type, message, from)),
+        ),
       ),
       substrate.onLinkClosed((peer) => this.parts.contacts.onLinkClosed(peer) && this.wakeAll()),
     ];
@@ -126,6 +135,7 @@ export class MeshPeer {
   close(): Eventually {
     this.closed = true;
     this.cancelTick?.();
+    this.dans?.close();
     for (const detach of this.detach) detach();
     return allOf(
       [...new Set([...this.byName.keys(), ...this.closing.keys()])].map((name) => this.stop(name)),
@@ -156,25 +166,29 @@ export class MeshPeer {
 
   private receive(type: MessageType, message: unknown, from: PeerId): void {
     const { substrate, contacts, effort } = this.parts;
+    const { data, error } = SCHEMAS[type].safeParse(message);
+    expectWellFormed(data, `${error?.issues[0]?.path.join(".")}: ${error?.issues[0]?.message}`);
+    if (type === "route.ping") {
+      const { sentAt } = data as Body<"route.ping">;
+      const pong = {
+        type: "route.pong",
+        sentAt,
+        answeredAt: substrate.clock.now(),
+        longestCall: effort.longestTurn,
+      };
+      substrate.send(from, pong, "control");
+    } else if (type !== "route.pong") this.route(type, data as never, from);
+    else if (contacts.onPong(data as Body<"route.pong">, from)) this.wakeAll();
+  }
+
+  private distrusting(type: string, peer: PeerId | undefined, work: () => void): void {
     try {
-      const { data, error } = SCHEMAS[type].safeParse(message);
-      expectWellFormed(data, `${error?.issues[0]?.path.join(".")}: ${error?.issues[0]?.message}`);
-      if (type === "route.ping") {
-        const { sentAt } = data as Body<"route.ping">;
-        const pong = {
-          type: "route.pong",
-          sentAt,
-          answeredAt: substrate.clock.now(),
-          longestCall: effort.longestTurn,
-        };
-        substrate.send(from, pong, "control");
-      } else if (type !== "route.pong") this.route(type, data as never, from);
-      else if (contacts.onPong(data as Body<"route.pong">, from)) this.wakeAll();
+      work();
     } catch (error) {
       if (!(error instanceof MalformedMessage)) throw error;
       this.options.report({
         type: "malformed",
-        peer: from,
+        peer,
         message: `A ${type} message is malformed: ${error.message}`,
       });
     }

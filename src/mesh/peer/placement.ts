@@ -13,6 +13,7 @@ const SAY_WAITING_AFTER = 1.5 * SECOND;
 /** An owner that is replaced this soon may be one that only some of the node's neighbours can reach. */
 const UNSETTLED_TIMEOUTS = 6;
 const STANDBYS = 2;
+const MOST_BYSTANDERS = 8;
 
 export interface PlacementHost {
   readonly run: number;
@@ -38,6 +39,7 @@ export class Placement {
   private readonly host: PlacementHost;
   private readonly views = new Map<number, PoolView>();
   private readonly elections = new Map<number, Election>();
+  private readonly lastSeen = new Map<number, Map<PeerId, Micros>>();
   private readonly ownedSince = new Map<number, Micros>();
 
   constructor(context: RunContext, host: PlacementHost) {
@@ -72,9 +74,8 @@ export class Placement {
   /** Owners, and the pools where an election for this peer's nodes, or for a sensor, would ask. */
   audience(): PeerId[] {
     const { claims, shape, self } = this.context;
-    const { origin } = this.host.deployment;
     const peers = new Set(claims.contents().claims.map(({ peer }) => peer));
-    if (origin) peers.add(origin.peer);
+    for (const peer of this.bystanders()) peers.add(peer);
     for (const node of this.views.keys()) {
       if (this.owns(node) || shape.isSensor(node)) for (const peer of this.members(node)) peers.add(peer);
     }
@@ -87,16 +88,19 @@ export class Placement {
   }
 
   tick(): void {
-    const { shape, claims, contacts } = this.context;
+    const { shape, claims, contacts, self } = this.context;
     for (const node of shape.nodes.keys()) {
       const claim = claims.of(node);
       const isNeighbour = this.sendsTo(node) || this.readsFrom(node);
-      const standsBy = shape.isSensor(node) && this.host.offers(node) && claim?.state !== "done";
+      const isOrigin = this.host.deployment.origin?.peer === self;
+      const standsBy =
+        shape.isSensor(node) && (isOrigin || this.host.offers(node)) && claim?.state !== "done";
       const movable = !this.host.isFixed(node);
       const duty = shape.isSensor(node) ? standsBy : claim ? isNeighbour : this.sendsTo(node);
       this.keepView(node, movable && (duty || this.owns(node)));
+      if (standsBy && movable) this.rememberMembers(node);
       // In a large pool only the members that an election would ask need watch.
-      const acts = duty && movable && !(standsBy && claim && this.isOutsideView(node));
+      const acts = duty && movable && !(standsBy && !isOrigin && claim && this.isOutsideView(node));
       if (claim && (isNeighbour || acts)) contacts.watch(claim.peer);
       const isVacant = !claim || claim.state === "vacated" || contacts.suspected(claim.peer);
       if (acts && isVacant) this.elect(node, claim);
@@ -122,6 +126,20 @@ export class Placement {
 
   private readsFrom(node: number): boolean {
     return this.context.shape.outputs(node).some(({ to }) => this.owns(to));
+  }
+
+  /** Peers that hear of all that happens, or with no origin, at least of much. */
+  private bystanders(): readonly PeerId[] {
+    const { origin } = this.host.deployment;
+    return origin ? [origin.peer] : this.host.neighbours().slice(0, MOST_BYSTANDERS);
+  }
+
+  private rememberMembers(sensor: number): void {
+    const now = this.context.clock.now();
+    const seen = this.lastSeen.get(sensor) ?? new Map<PeerId, Micros>();
+    this.lastSeen.set(sensor, seen);
+    for (const peer of this.members(sensor)) seen.set(peer, now);
+    for (const [peer, at] of seen) if (now - at > this.context.shape.hold(sensor)) seen.delete(peer);
   }
 
   private isOutsideView(node: number): boolean {
@@ -161,13 +179,12 @@ export class Placement {
       election = new Election(context, host.gossip, node, salt);
       this.elections.set(node, election);
     }
-    const { origin } = host.deployment;
-    const bystanders = origin
-      ? [origin.peer]
-      : context.shape.isSensor(node)
-        ? host.neighbours().slice(0, 8)
-        : [];
-    const next = election.decide(this.members(node), bystanders);
+    const isSensor = context.shape.isSensor(node);
+    const next = election.decide({
+      members: this.members(node),
+      formerMembers: [...(this.lastSeen.get(node)?.keys() ?? [])],
+      bystanders: isSensor || host.deployment.origin ? this.bystanders() : [],
+    });
     if (next) host.publish(next);
     else if (!this.waiting.has(node) && !host.offers(node)) {
       if (now - election.startedAt < SAY_WAITING_AFTER + 8 * context.contacts.longestRoundTrip()) return;

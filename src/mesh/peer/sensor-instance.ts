@@ -9,7 +9,7 @@ import { SensorGroup } from "../../runtime/sensors/sensor-group.ts";
 import type { Behavior } from "../../workflow/graph.ts";
 import { ENTRY_BYTES } from "../routing/kept-entries.ts";
 import type { Body } from "../routing/messages.ts";
-import { Outbox, PROGRESS_GAP } from "../routing/outbox.ts";
+import { type Outbox, PROGRESS_GAP } from "../routing/outbox.ts";
 import { SensorTimes } from "../routing/sensor-times.ts";
 import type { PeerId } from "../substrate.ts";
 import { Effort } from "./effort.ts";
@@ -38,6 +38,7 @@ export class SensorInstance {
   private exhausted = false;
   private failed = false;
   private bytes = 0;
+  private newest: Micros = -Infinity;
   private checkAtBytes = BYTES_PER_CHECK;
 
   constructor(site: Site, nodes: readonly number[], epoch: number, onReleased: () => void) {
@@ -53,7 +54,7 @@ export class SensorInstance {
       const sensor = new Sensor(site.shape.node(node), site.behaviorOf(node), environment, incarnation);
       this.sensors.set(node, sensor);
       for (const edge of site.shape.outputs(node)) {
-        const outbox = new Outbox(site, edge, { epoch, pressure, onReleased });
+        const outbox = site.createOutbox(edge, { epoch, pressure, onReleased });
         this.outboxes.push(outbox);
         sensor.outlet(edge.port).connect(this.inletFor(outbox));
       }
@@ -152,7 +153,7 @@ export class SensorInstance {
     const { times, ahead } = this;
     if (times.isAlone) return;
     times.note(this.progress(), this.exhausted);
-    const isAhead = this.site.mode === "recorded" && times.isAhead(this.bytes);
+    const isAhead = this.site.mode === "recorded" && times.isAhead(this.bytes, this.newest);
     if (isAhead && !ahead.full) ahead.hold();
     else if (!isAhead && ahead.full) ahead.release();
     for (const outbox of this.unended) {
@@ -170,6 +171,7 @@ export class SensorInstance {
       push: (value, header) => {
         outbox.push(value, header);
         if (!counts) return;
+        this.newest = header.time;
         this.bytes += ENTRY_BYTES + sizeOf(value);
         if (this.bytes < this.checkAtBytes) return;
         this.checkAtBytes = this.bytes + BYTES_PER_CHECK;

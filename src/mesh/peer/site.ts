@@ -2,7 +2,9 @@ import type { Clock } from "../../core/clock.ts";
 import type { Environment } from "../../runtime/environment.ts";
 import type { Pressure } from "../../runtime/pressure.ts";
 import type { Behavior } from "../../workflow/graph.ts";
+import type { Outbox, OutboxOwner } from "../routing/outbox.ts";
 import type { RunContext } from "../routing/run-context.ts";
+import type { Edge } from "../routing/shape.ts";
 import type { PeerId } from "../substrate.ts";
 import type { Effort } from "./effort.ts";
 
@@ -20,6 +22,7 @@ export interface Site extends RunContext {
   behaviorOf(node: number): Behavior;
   /** Those of a node's pool that this peer knows. */
   members(node: number): readonly PeerId[];
+  createOutbox(edge: Edge, owner: OutboxOwner): Outbox;
   fail(node: number, error: unknown): void;
 }
 

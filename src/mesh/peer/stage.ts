@@ -5,9 +5,11 @@ import { NodeRuntime, type NodeSnapshot } from "../../runtime/node/node-runtime.
 import type { Outlet } from "../../runtime/outlet.ts";
 import type { NodeStats } from "../../runtime/stats.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
+import { Collector } from "../routing/collector.ts";
 import type { Body } from "../routing/messages.ts";
 import { Scatter } from "../routing/scatter.ts";
 import type { PeerId } from "../substrate.ts";
+import { isDans } from "./dans-nodes.ts";
 import type { Site } from "./site.ts";
 
 /** A queue that blocks loses nothing by being short, and all that it holds goes into each checkpoint. */
@@ -25,6 +27,7 @@ export interface Stage {
   restore(snapshot: unknown): void;
   stats(): NodeStats;
   tick?(): void;
+  onLoose?(loose: Body<"route.loose">): void;
   onResult?(result: Body<"route.result">, from: PeerId): void;
 }
 
@@ -72,6 +75,27 @@ class SpreadStage extends NodeRuntime implements Stage {
   }
 }
 
+/** A node whose objects DANS takes to its instances, and whose owner only gathers the results. */
+class DansStage extends NodeRuntime implements Stage {
+  private readonly collector: Collector;
+
+  constructor(node: WorkflowNode, behavior: Behavior, environment: Environment) {
+    let collector: Collector | undefined;
+    super(node, behavior, {
+      ...environment,
+      createExecutor: (setup) => {
+        collector = new Collector(setup);
+        return collector;
+      },
+    });
+    this.collector = collector as Collector;
+  }
+
+  onLoose(loose: Body<"route.loose">): void {
+    this.collector.onLoose(loose);
+  }
+}
+
 export function createStage(site: Site, index: number, epoch: number, environment: Environment): Stage {
   const written = site.shape.node(index);
   // A loop's queue bounds what it may feed back, so there the size is part of the result.
@@ -79,5 +103,5 @@ export function createStage(site: Site, index: number, epoch: number, environmen
   const node = mayShorten ? { ...written, queue: BLOCKING_QUEUE } : written;
   if (node.routing.scheme === "spread" && node.operator)
     return new SpreadStage(site, index, epoch, node, environment);
-  return new NodeRuntime(node, site.behaviorOf(index), environment);
+  return new (isDans(node) ? DansStage : NodeRuntime)(node, site.behaviorOf(index), environment);
 }

@@ -8,6 +8,8 @@ import type { PeerId } from "../substrate.ts";
 
 /** A smaller error than this is not worth a correction that may itself be wrong. */
 const TOLERANCE = MILLISECOND;
+/** Two peers that start sensors at once both claim to keep the time, and this long settles which does. */
+const RIVALS_TIME = 250 * MILLISECOND;
 
 /**
  * Has live objects stamped by one clock on every peer. That is the origin's; in a deployed workflow it is that
@@ -19,6 +21,8 @@ export class Timekeeping {
   private readonly gossip: Gossip;
   private readonly origin: PeerId | undefined;
   private known: { readonly peer: PeerId; readonly skew: Micros } | undefined;
+  private keeperKnownAt: Micros | undefined;
+  private isSet = false;
   private inUse = false;
 
   constructor(context: RunContext, gossip: Gossip, origin: PeerId | undefined) {
@@ -29,20 +33,29 @@ export class Timekeeping {
     this.known = origin === undefined ? undefined : { peer: origin, skew: 0 };
   }
 
-  /** Corrects the clock, and says whether nodes may start by it. `publish` is given where this peer owns a sensor. */
-  tick(publish: ((claim: Claim) => void) | undefined): boolean {
-    const { self, mode, claims, contacts, shape } = this.context;
-    if (mode === "recorded") return true;
+  /** Corrects the clock. `publish` is given where this peer owns a sensor, and so may keep the time itself. */
+  tick(publish: ((claim: Claim) => void) | undefined): void {
+    const { self, mode, claims, contacts, shape, clock } = this.context;
+    if (mode === "recorded") return;
     // The keeping of time is claimed like a node, by the index after the last.
     const node = shape.nodes.length;
     const claim = claims.of(node);
     const keeper = this.origin ?? claim?.peer;
     if (keeper !== undefined) contacts.watch(keeper);
-    if (keeper === undefined || contacts.suspected(keeper)) {
-      if (this.origin === undefined)
-        publish?.({ node, epoch: nextEpoch(claim?.epoch, self), peer: self, state: "held" });
-      this.inUse ||= keeper !== undefined || publish !== undefined;
-    } else if (keeper === self || this.follow(keeper)) this.inUse = true;
+    const isLost = keeper !== undefined && contacts.suspected(keeper);
+    if (this.origin === undefined && (!claim || isLost)) {
+      publish?.({ node, epoch: nextEpoch(claim?.epoch, self), peer: self, state: "held" });
+    }
+    if (keeper === undefined) return;
+    this.keeperKnownAt ??= clock.now();
+    const rivalsTime = this.origin === undefined ? RIVALS_TIME + 2 * contacts.longestRoundTrip() : 0;
+    const agrees = isLost || keeper === self || this.follow(keeper);
+    this.isSet = agrees && clock.now() - this.keeperKnownAt >= rivalsTime;
+  }
+
+  /** Says whether nodes may start by the clock. From then on it never goes back. */
+  use(): boolean {
+    this.inUse ||= this.isSet || this.context.mode === "recorded";
     return this.inUse;
   }
 

@@ -102,6 +102,11 @@ export class Contacts {
     return contact.closedAt !== undefined || contact.wantedAt - contact.silentSince > this.timeout(peer);
   }
 
+  /** Whether its link has closed, which a peer that is only frozen or cut off does not do at first. */
+  isClosed(peer: PeerId): boolean {
+    return this.contacts.get(peer)?.closedAt !== undefined;
+  }
+
   /** How long the peer has left pings unanswered. */
   silence(peer: PeerId): Micros {
     const contact = this.contacts.get(peer);

@@ -14,6 +14,14 @@ const LEAST_PATIENCE = 40 * MILLISECOND;
 /** A peer that has just learnt of a workflow must not take a sensor from an owner that it has yet to hear of. */
 const FIRST_SENSOR_PATIENCE = 400 * MILLISECOND;
 
+export interface Electorate {
+  readonly members: readonly PeerId[];
+  /** Those that lately left the view, as all do for a peer that is cut off. */
+  readonly formerMembers: readonly PeerId[];
+  /** Asked in case they know of an owner, and not waited for. */
+  readonly bystanders: readonly PeerId[];
+}
+
 /** Highest hash first, so that peers agree without talking, and a pool's nodes fall on different members. */
 export function ranked(peers: Iterable<PeerId>, salt: number): PeerId[] {
   return [...new Set(peers)]
@@ -33,6 +41,7 @@ export class Election {
   private readonly gossip: Gossip;
   private readonly node: number;
   private readonly salt: number;
+  private decidedAt: Micros | undefined;
   private candidateSince: Micros | undefined;
 
   constructor(context: RunContext, gossip: Gossip, node: number, salt: number) {
@@ -44,8 +53,8 @@ export class Election {
     this.startedAt = context.clock.now();
   }
 
-  /** Gives the new claim once there is one. `bystanders` are asked, and are not waited for. */
-  decide(members: readonly PeerId[], bystanders: readonly PeerId[]): Claim | undefined {
+  /** Gives the new claim once there is one. */
+  decide({ members, formerMembers, bystanders }: Electorate): Claim | undefined {
     const { context, gossip, node, startedAt } = this;
     const { self, shape, claims, contacts } = context;
     const lead = claims.of(shape.leadOf(node) ?? -1)?.peer;
@@ -64,9 +73,9 @@ export class Election {
       .every(({ from, feedback }) => feedback || claims.of(from)?.peer === self);
     if (best === self && lead === self && isOwnAffair) return this.claimFor(self, true);
 
-    for (const peer of new Set([...candidates, ...bystanders])) {
-      if (candidates.includes(peer)) contacts.watch(peer);
-      if (!best || !gossip.standingOf(peer, startedAt)) gossip.ask(peer);
+    for (const peer of new Set([...candidates, ...formerMembers, ...bystanders])) {
+      if (candidates.includes(peer) || formerMembers.includes(peer)) contacts.watch(peer);
+      if (!best || !gossip.standingOf(peer, startedAt)) gossip.ask(peer, startedAt);
     }
     if (best === undefined) return undefined;
     const now = context.clock.now();
@@ -82,10 +91,23 @@ export class Election {
       if (!this.replaces && (now - startedAt < FIRST_SENSOR_PATIENCE || candidates.some(isSilent)))
         return undefined;
       // A peer that is cut off for a moment must not start a second copy of the whole workflow.
-      const answered = candidates.filter((peer) => gossip.standingOf(peer, startedAt));
-      if (2 * answered.length < candidates.length) return undefined;
+      const voters = [...new Set([...candidates, ...formerMembers])].filter(
+        (peer) => !contacts.isClosed(peer),
+      );
+      const answered = voters.filter((peer) => gossip.standingOf(peer, startedAt));
+      if (2 * answered.length < voters.length) return undefined;
     }
+    this.decidedAt ??= now;
+    if (now - this.decidedAt < this.lastChance(this.decidedAt)) return undefined;
     return this.claimFor(best, best === lead);
+  }
+
+  /** Answers that come long after the question mean that a cut has healed, and the owner may answer next. */
+  private lastChance(decidedAt: Micros): Micros {
+    const { contacts } = this.context;
+    const owner = this.replaces?.state === "held" ? this.replaces.peer : undefined;
+    if (owner === undefined || contacts.isClosed(owner)) return 0;
+    return decidedAt - this.startedAt > contacts.timeout(owner) / 2 ? contacts.timeout(owner) : 0;
   }
 
   private claimFor(peer: PeerId, favoured: boolean): Claim {

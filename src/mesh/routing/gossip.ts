@@ -45,10 +45,11 @@ export class Gossip {
     context.post(peer, "route.table", { ...table, ...this.host.standing(), failure, ending, wantsAnswer });
   }
 
-  /** Exchanges tables with a peer, unless an exchange may still be under way. */
-  ask(peer: PeerId): void {
+  /** Exchanges tables with a peer, unless that was begun a moment ago, and no earlier than `since`. */
+  ask(peer: PeerId, since: Micros = -Infinity): void {
     const { clock, contacts } = this.context;
-    if (clock.now() - (this.askedAt.get(peer) ?? -Infinity) < contacts.retryAfter(peer)) return;
+    const askedAt = this.askedAt.get(peer) ?? -Infinity;
+    if (askedAt >= since && clock.now() - askedAt < contacts.retryAfter(peer)) return;
     this.askedAt.set(peer, clock.now());
     this.tell(peer, true);
   }
@@ -62,13 +63,16 @@ export class Gossip {
     const { claims, clock } = this.context;
     const { offers, load, skew } = table;
     this.heard.set(from, { offers, load, skew, at: clock.now() });
-    this.askedAt.delete(from);
+
+    const bringsOrders = (table.failure && !this.failure) || (table.ending && !this.ending);
     this.failure ??= table.failure;
     this.ending ||= table.ending;
     for (const claim of table.claims) claims.merge(claim);
     const changed = table.choices.filter((choice) => claims.choose(choice)).map(({ node }) => node);
     const knowsMore =
       this.ending !== table.ending || (this.failure && !table.failure) || claims.isAheadOf(table);
+    // These may start from a peer that knows no owner, and are rare, so each peer passes them on.
+    if (bringsOrders || changed.length > 0) this.broadcast();
     if (table.wantsAnswer || knowsMore) this.tell(from);
     return changed;
   }

@@ -27,6 +27,17 @@ const batch = z.object({
   traces: z.array(z.object({ at: count, stamps: z.array(stamp) })),
 });
 
+/** What came of one call: results with their ports, the reasons for any drops, and the time that it took. */
+const outcome = z.object({
+  batch,
+  ports: z.array(z.string()),
+  drops: z.array(z.string()),
+  busy: z.number().nonnegative(),
+});
+
+/** An object on its way to a DANS instance, which sends the results to `collector`. */
+export const CARRIED = z.object({ input: count, collector: peer, batch });
+
 const claim = z.object({ node: count, epoch: count, peer, state: z.enum(["held", "vacated", "done"]) });
 const choice = z.object({ node: count, epoch: count, behavior: count });
 const failure = z.object({ node: count, message: z.string(), mistake: z.boolean() });
@@ -105,11 +116,9 @@ export const SCHEMAS = {
     epoch: count,
     call: count,
     /** Absent where the peer will not take the call. */
-    outcome: z
-      .object({ batch, ports: z.array(z.string()), drops: z.array(z.string()), busy: z.number() })
-      .optional(),
+    outcome: outcome.optional(),
   }),
-  "route.loose": z.object({ ...about, batch, ports: z.array(z.string()) }),
+  "route.loose": z.object({ ...about, outcome }),
 };
 
 export type MessageType = keyof typeof SCHEMAS;
@@ -117,6 +126,8 @@ export type Body<Type extends MessageType> = z.infer<(typeof SCHEMAS)[Type]>;
 export type RunMessageType = Exclude<MessageType, "route.ping" | "route.pong">;
 
 export type PackedBatch = z.infer<typeof batch>;
+export type PackedOutcome = z.infer<typeof outcome>;
+export type Carried = z.infer<typeof CARRIED>;
 export type Claim = Readonly<z.infer<typeof claim>>;
 export type Choice = Readonly<z.infer<typeof choice>>;
 export type Failure = Readonly<z.infer<typeof failure>>;

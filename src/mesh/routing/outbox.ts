@@ -37,7 +37,7 @@ export class Outbox implements Inlet {
   private progress: Micros = -Infinity;
   private target: Claim | undefined;
   /** Whether the target has said where to start. */
-  private linked = false;
+  protected linked = false;
   private sent = 0;
   private consumed = 0;
   private wanted = 0;

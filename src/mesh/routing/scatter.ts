@@ -3,8 +3,9 @@ import type { Header } from "../../core/stream.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../runtime/node/executor.ts";
 import type { PeerId } from "../substrate.ts";
-import { type Entry, type Parcel, packParcels, unpackParcels } from "./batch.ts";
-import { type Body, expectWellFormed } from "./messages.ts";
+import { type Entry, type Parcel, packParcels } from "./batch.ts";
+import type { Body } from "./messages.ts";
+import { type Result, readOutcome } from "./outcome.ts";
 import type { RunContext } from "./run-context.ts";
 
 /** One call being worked on, and two behind it, so that a worker is never idle while the owner is busy. */
@@ -12,16 +13,14 @@ const LEAST_DEPTH = 3;
 export const MOST_DEPTH = 256;
 /** How far quick workers may get ahead of a slow one, as a multiple of all their depths. */
 const REORDERING = 4;
+/** In calls. */
+const OWNER_HANDICAP = 1.5;
 const LEFT_ALONE_FOR = SECOND;
 
 interface Call extends Parcel {
   readonly number: number;
   readonly progressBefore: Micros;
-  outcome?: {
-    readonly results: readonly Parcel[];
-    readonly ports: readonly string[];
-    readonly drops: readonly string[];
-  };
+  outcome?: { readonly results: readonly Result[]; readonly drops: readonly string[] };
 }
 
 interface Worker {
@@ -166,12 +165,9 @@ export class Scatter implements Executor {
 
   onResult({ call: number, outcome }: Body<"route.result">, from: PeerId): void {
     const call = this.calls.at(number - (this.calls.at(0)?.number ?? 0));
-    const results = outcome ? unpackParcels(outcome.batch) : [];
-    const { ports } = this.setup;
-    expectWellFormed(results.length === (outcome?.ports.length ?? 0), "each result has a port");
-    expectWellFormed(!outcome || outcome.ports.every((port) => port in ports.counts()), "a port is unknown");
+    const results = outcome ? readOutcome(outcome, this.setup.ports) : [];
     if (call && outcome && !call.outcome) {
-      call.outcome = { results, ports: outcome.ports, drops: outcome.drops };
+      call.outcome = { results, drops: outcome.drops };
       this.setup.onMeasured(call.value, call.header, outcome.busy);
     }
     const worker = this.workers.get(from);
@@ -220,13 +216,16 @@ export class Scatter implements Executor {
   }
 
   private quickest(): Worker | undefined {
-    const { clock, contacts } = this.context;
+    const { clock, contacts, self } = this.context;
     const now = clock.now();
     let best: Worker | undefined;
     let least = Infinity;
     for (const worker of this.workers.values()) {
       if (worker.restsUntil > now || worker.calls.length >= this.depthOf(worker)) continue;
-      const finish = (worker.calls.length + 1) * (worker.busy ?? 0) + contacts.roundTrip(worker.peer);
+      const { peer, calls, busy = 0 } = worker;
+      // A call here holds up all that goes to the others and comes back from them.
+      const finish =
+        (calls.length + 1) * busy + (peer === self ? OWNER_HANDICAP * busy : contacts.roundTrip(peer));
       if (finish < least) [best, least] = [worker, finish];
     }
     return best;
@@ -235,10 +234,9 @@ export class Scatter implements Executor {
   private release(): void {
     const { ports, voice } = this.setup;
     for (let first = this.calls.at(0); first?.outcome; first = this.calls.at(0)) {
-      const { results, drops, ports: names } = first.outcome;
+      const { results, drops } = first.outcome;
       this.calls.shift();
-      for (const [index, { value, header }] of results.entries())
-        ports.named(names[index] as string).push(value, header);
+      for (const { value, header, outlet } of results) outlet.push(value, header);
       for (const reason of drops) voice.drop(reason);
       if (results.length + drops.length === 0) this.filtered++;
       ports.advance(this.calls.at(0)?.progressBefore ?? this.progress);

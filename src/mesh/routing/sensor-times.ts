@@ -49,16 +49,15 @@ export class SensorTimes {
     this.reached = { time, exhausted };
   }
 
-  /** Whether, having sent this much in all, the sensors should wait. The slowest never does. */
-  isAhead(bytes: number): boolean {
-    const { marks, reached } = this;
+  /** Whether, having sent this much up to the time `newest`, the sensors should wait. The slowest never does. */
+  isAhead(bytes: number, newest: Micros): boolean {
+    const { marks } = this;
     const slowest = Math.min(
       ...this.others.map((sensor) =>
         this.isExhausted(sensor) ? Infinity : (this.heard.get(sensor)?.time ?? -Infinity),
       ),
     );
-    if (bytes > (marks.at(marks.length - 1)?.bytes ?? this.bytesLevel))
-      marks.push({ time: reached.time, bytes });
+    if (bytes > (marks.at(marks.length - 1)?.bytes ?? this.bytesLevel)) marks.push({ time: newest, bytes });
     for (let mark = marks.at(0); mark && mark.time <= slowest; mark = marks.at(0)) {
       this.bytesLevel = mark.bytes;
       marks.shift();
