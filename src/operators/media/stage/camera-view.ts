@@ -46,33 +46,35 @@ function paintFloor(width: number, height: number): Uint8Array {
 }
 
 function paintPerformer({ width, height, data }: VideoFrame, { role, x, y, turn }: Pose): void {
-  const [metresX, metresY] = [STAGE_METRES.width / width, STAGE_METRES.depth / height];
-  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  const metresX = STAGE_METRES.width / width;
+  const metresY = STAGE_METRES.depth / height;
+  const cos = Math.cos(turn);
+  const sin = Math.sin(turn);
   const { color, shape } = role;
-  const right = Math.min(width, x * width + GLOW_METRES / metresX);
-  const bottom = Math.min(height, y * height + GLOW_METRES / metresY);
-  for (let row = Math.max(0, Math.floor(y * height - GLOW_METRES / metresY)); row < bottom; row++) {
+  const left = Math.max(0, x * width - GLOW_METRES / metresX) | 0;
+  const right = Math.min(width, x * width + GLOW_METRES / metresX + 1) | 0;
+  const bottom = Math.min(height, y * height + GLOW_METRES / metresY + 1) | 0;
+  for (let row = Math.max(0, y * height - GLOW_METRES / metresY) | 0; row < bottom; row++) {
     const dy = (row + 0.5 - y * height) * metresY;
-    for (let column = Math.max(0, Math.floor(x * width - GLOW_METRES / metresX)); column < right; column++) {
+    for (let column = left, at = ((row * width + left) * 3) | 0; column < right; column++, at += 3) {
       const dx = (column + 0.5 - x * width) * metresX;
       const away = Math.sqrt(dx * dx + dy * dy);
       if (away >= GLOW_METRES) continue;
       const edge = away > REACH_METRES ? 1 : outside(shape, dx * cos + dy * sin, dy * cos - dx * sin);
       const cover = Math.max(0.3 * (1 - away / GLOW_METRES), Math.min(1, 0.5 - edge / metresX));
-      const shade = 1 - 0.25 * away;
-      for (let channel = 0, at = (row * width + column) * 3; channel < 3; channel++, at++) {
-        const under = data[at] as number;
-        data[at] = under + ((color[channel] as number) * shade - under) * cover;
-      }
+      const lit = (1 - 0.25 * away) * cover;
+      data[at] = (data[at] as number) * (1 - cover) + color[0] * lit;
+      data[at + 1] = (data[at + 1] as number) * (1 - cover) + color[1] * lit;
+      data[at + 2] = (data[at + 2] as number) * (1 - cover) + color[2] * lit;
     }
   }
 }
 
 /** Adds noise, raised by 128, to each byte of each word at once, stopping at 0 and 255. */
 function addNoise(words: Int32Array, start: number, end: number, noise: Int32Array, shift: number): void {
-  for (let at = start; at < end; at++) {
+  for (let at = start | 0, from = (start + shift) | 0, last = end | 0; at < last; at++, from++) {
     const pixels = words[at] as number;
-    const grain = noise[at + shift] as number;
+    const grain = noise[from] as number;
     const low = ((pixels & 0x7f7f7f7f) + (grain & 0x7f7f7f7f)) | 0;
     // With all three top bits set the byte has passed 255, and with none it has fallen below 0.
     const over = (pixels & grain & low & 0x80808080) >>> 7;

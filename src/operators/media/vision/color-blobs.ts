@@ -6,34 +6,46 @@ import { checkedFrame } from "../values.ts";
 import { Grid, LIMIT_PARAM, MIN_AREA_PARAM, STEP_PARAM } from "./grid.ts";
 import { RegionFinder } from "./regions.ts";
 
-function findRuns(grid: Grid, color: Color, radius: number, finder: RegionFinder): void {
-  const { columns, rows, stride, channel } = grid;
-  const { data } = grid.frame;
-  // Most pixels fail on the color's strongest channel alone, so that one is read first.
+/** The color's channels from its strongest on, and where each lies in a pixel. */
+interface Sought {
+  readonly levels: Int32Array;
+  readonly offsets: Int32Array;
+  readonly radius: number;
+  readonly radiusSquared: number;
+}
+
+function soughtIn({ channel }: Grid, color: Color, radius: number): Sought {
+  const gray = luma(...color);
   const strongest = color.indexOf(Math.max(...color));
-  const [firstAt, secondAt, thirdAt] = [0, 1, 2].map(
-    (turn) => ((strongest + turn) % 3) * channel,
-  ) as unknown as Color;
-  const [first, second, third] = [0, 1, 2].map((turn) => color[(strongest + turn) % 3]) as unknown as Color;
-  const limit = Math.floor(radius * radius);
-  for (let row = 0; row < rows; row++) {
-    let start = -1;
-    for (let column = 0, at = grid.rowStart(row); column < columns; column++, at += stride) {
-      const a = (data[at + firstAt] as number) - first;
-      if (a * a <= limit) {
-        const b = (data[at + secondAt] as number) - second;
-        const c = (data[at + thirdAt] as number) - third;
-        if (a * a + b * b + c * c <= limit) {
-          if (start < 0) start = column;
-          continue;
-        }
-      }
-      if (start >= 0) {
-        finder.add(row, start, column);
-        start = -1;
-      }
+  const order = Int32Array.of(0, 1, 2).map((turn) => (strongest + turn) % 3);
+  return {
+    levels: order.map((index) => (channel === 0 ? gray : (color[index] as number))),
+    offsets: order.map((index) => index * channel),
+    radius: Math.floor(radius),
+    radiusSquared: Math.floor(radius * radius),
+  };
+}
+
+function findRuns(grid: Grid, row: number, sought: Sought, finder: RegionFinder): void {
+  const { columns, stride } = grid;
+  const { data } = grid.frame;
+  const { levels, offsets, radius, radiusSquared } = sought;
+  const first = levels[0] as number;
+  const least = first - radius;
+  const toSecond = (offsets[1] as number) - (offsets[0] as number);
+  const toThird = (offsets[2] as number) - (offsets[0] as number);
+  let at = (grid.rowStart(row) + (offsets[0] as number)) | 0;
+  for (let column = 0; column < columns; column++, at = (at + stride) | 0) {
+    // Most pixels are too dark in the color's strongest channel, and need no more than this.
+    if ((data[at] as number) < least) continue;
+    const start = column;
+    for (; column < columns; column++, at = (at + stride) | 0) {
+      const a = (data[at] as number) - first;
+      const b = (data[at + toSecond] as number) - (levels[1] as number);
+      const c = (data[at + toThird] as number) - (levels[2] as number);
+      if (((Math.imul(a, a) + Math.imul(b, b) + Math.imul(c, c)) | 0) > radiusSquared) break;
     }
-    if (start >= 0) finder.add(row, start, columns);
+    if (column > start) finder.add(row, start, column);
   }
 }
 
@@ -81,14 +93,8 @@ export const colorBlobs = defineOperator({
   open: () => new RegionFinder(8),
   process(value, { params, resource: finder }): unknown {
     const grid = new Grid(checkedFrame(value), params.step);
-    const color = parseColor(params.color) as Color;
-    const gray = luma(...color);
-    findRuns(
-      grid,
-      grid.frame.format === "gray8" ? [gray, gray, gray] : color,
-      params.tolerance * 255,
-      finder,
-    );
+    const sought = soughtIn(grid, parseColor(params.color) as Color, params.tolerance * 255);
+    for (let row = 0; row < grid.rows; row++) findRuns(grid, row, sought, finder);
     const regions = finder.take(grid.samplesIn(params.minArea)).slice(0, params.limit);
     return { blobs: regions.map((region) => grid.blobOf(region)) };
   },

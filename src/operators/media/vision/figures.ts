@@ -81,29 +81,29 @@ function isOtherFigure(grid: Grid, at: number, other: number, threshold: number,
   return 5 * difference > 2 * here * there;
 }
 
-/** Gives `finder` the samples above the threshold, less those where two figures of different hues touch. */
-export function findFigures(grid: Grid, threshold: number, flip: number, finder: RegionFinder): void {
+/** Gives `finder` a row's samples above the threshold, less those where two figures of different hues touch. */
+export function findFigures(grid: Grid, row: number, threshold: number, flip: number, finder: RegionFinder): void {
   const { columns, rows, stride, channel } = grid;
   const { data } = grid.frame;
-  const down = grid.rowStart(1) - grid.rowStart(0);
   // An edge is blurred over a pixel or two, so the very next pixel may hide it.
   const reach = grid.step === 1 ? 2 : 1;
-  for (let row = 0; row < rows; row++) {
-    let start = -1;
-    for (let column = 0, at = grid.rowStart(row); column < columns; column++, at += stride) {
-      const isFigure =
-        (((data[at] as number) ^ flip) > threshold ||
-          ((data[at + channel] as number) ^ flip) > threshold ||
-          ((data[at + 2 * channel] as number) ^ flip) > threshold) &&
-        !(column + reach < columns && isOtherFigure(grid, at, at + reach * stride, threshold, flip)) &&
-        !(row + reach < rows && isOtherFigure(grid, at, at + reach * down, threshold, flip));
-      if (isFigure) {
-        if (start < 0) start = column;
-      } else if (start >= 0) {
-        finder.add(row, start, column);
-        start = -1;
-      }
+  const down = (grid.rowStart(reach) - grid.rowStart(0)) | 0;
+  const limit = threshold | 0;
+  const mask = flip | 0;
+  let start = -1;
+  for (let column = 0, at = grid.rowStart(row) | 0; column < columns; column++, at = (at + stride) | 0) {
+    const isFigure =
+      (((data[at] as number) ^ mask) > limit ||
+        ((data[(at + channel) | 0] as number) ^ mask) > limit ||
+        ((data[(at + channel + channel) | 0] as number) ^ mask) > limit) &&
+      !(column + reach < columns && isOtherFigure(grid, at, at + reach * stride, limit, mask)) &&
+      !(row + reach < rows && isOtherFigure(grid, at, at + down, limit, mask));
+    if (isFigure) {
+      if (start < 0) start = column;
+    } else if (start >= 0) {
+      finder.add(row, start, column);
+      start = -1;
     }
-    if (start >= 0) finder.add(row, start, columns);
   }
+  if (start >= 0) finder.add(row, start, columns);
 }

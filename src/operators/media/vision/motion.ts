@@ -8,8 +8,6 @@ import { checkedFrame } from "../values.ts";
 import { Grid, LIMIT_PARAM, MIN_AREA_PARAM, STEP_PARAM } from "./grid.ts";
 import { type Region, RegionFinder } from "./regions.ts";
 
-/** Brightness and the learning rate are fixed-point numbers, whose product fits 32 bits. */
-const [LEVEL_BITS, RATE_BITS] = [8, 14];
 /** Parts of one body lie no farther apart than this share of the frame's width. */
 const JOINING_GAP = 0.008;
 /** Joining takes quadratic time, so the smallest specks of a very busy frame are left out. */
@@ -36,34 +34,37 @@ function resample(background: Background, { columns, rows }: Grid): void {
   Object.assign(background, { levels, columns, rows });
 }
 
-/** Gives `finder` the samples that differ from the background, learns the frame, and counts those samples. */
+/** Gives `finder` a row's samples that differ from the background, counts them, and learns the row. */
 function subtract(
   grid: Grid,
+  row: number,
   levels: Uint16Array,
   threshold: number,
   rate: number,
   finder: RegionFinder,
 ): number {
-  const { columns, rows, stride, channel } = grid;
+  const { columns, stride, channel } = grid;
   const { data } = grid.frame;
+  // Levels are kept in 256ths and the rate in 16,384ths, so that their product fits 32 bits.
+  const limit = threshold << 8;
+  const share = Math.ceil(rate * 16_384) | 0;
   let changed = 0;
-  for (let row = 0, cell = 0; row < rows; row++) {
-    let start = -1;
-    for (let column = 0, at = grid.rowStart(row); column < columns; column++, cell++, at += stride) {
-      const level = luma(data[at] as number, data[at + channel] as number, data[at + 2 * channel] as number);
-      const known = levels[cell] as number;
-      const difference = (level << LEVEL_BITS) - known;
-      levels[cell] = known + ((Math.imul(difference, rate) + (1 << (RATE_BITS - 1))) >> RATE_BITS);
-      if (difference > threshold || difference < -threshold) {
-        changed++;
-        if (start < 0) start = column;
-      } else if (start >= 0) {
-        finder.add(row, start, column);
-        start = -1;
-      }
+  let start = -1;
+  let cell = Math.imul(row, columns);
+  for (let column = 0, at = grid.rowStart(row) | 0; column < columns; column++, cell++, at = (at + stride) | 0) {
+    const level = luma(data[at] as number, data[(at + channel) | 0] as number, data[(at + channel + channel) | 0] as number);
+    const known = levels[cell] as number;
+    const difference = ((level << 8) - known) | 0;
+    levels[cell] = known + ((Math.imul(difference, share) + 8_192) >> 14);
+    if (difference > limit || -limit > difference) {
+      changed++;
+      if (start < 0) start = column;
+    } else if (start >= 0) {
+      finder.add(row, start, column);
+      start = -1;
     }
-    if (start >= 0) finder.add(row, start, columns);
   }
+  if (start >= 0) finder.add(row, start, columns);
   return changed;
 }
 
@@ -137,8 +138,9 @@ export const motion = defineOperator({
     // At first it is the mean of all frames so far, so that whoever stood in the first one soon fades.
     const rate =
       params.memory === 0 ? 1 : Math.max(1 / background.frames, elapsed / (elapsed + params.memory));
-    const threshold = Math.round((background.frames === 1 ? 1 : params.threshold) * 255) << LEVEL_BITS;
-    const changed = subtract(grid, background.levels, threshold, Math.ceil(rate * (1 << RATE_BITS)), finder);
+    const threshold = background.frames === 1 ? 255 : Math.round(params.threshold * 255);
+    let changed = 0;
+    for (let row = 0; row < grid.rows; row++) changed += subtract(grid, row, background.levels, threshold, rate, finder);
 
     const least = grid.samplesIn(params.minArea);
     const blobs = joinParts(finder.take(least / 8).slice(0, MOST_PARTS), JOINING_GAP * grid.columns)

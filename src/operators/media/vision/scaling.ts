@@ -10,71 +10,90 @@ export function scaledSide(side: number, scale: number): number {
 export function resizeNearest(frame: VideoFrame, width: number, height: number): VideoFrame {
   if (width === frame.width && height === frame.height) return frame;
   const result = newFrame(width, height, frame.format);
-  const [from, to, depth] = [frame.data, result.data, bytesPerPixel(frame.format)];
+  const from = frame.data;
+  const to = result.data;
+  const depth = bytesPerPixel(frame.format);
   const offsets = new Int32Array(width).map((_, x) => Math.floor(((x + 0.5) * frame.width) / width) * depth);
   for (let y = 0, out = 0; y < height; y++) {
-    const row = Math.floor(((y + 0.5) * frame.height) / height) * frame.width * depth;
-    for (let x = 0; x < width; x++) {
-      const at = row + (offsets[x] as number);
-      to[out++] = from[at] as number;
+    const row = (Math.floor(((y + 0.5) * frame.height) / height) * frame.width * depth) | 0;
+    for (let x = 0; x < offsets.length; x++, out = (out + depth) | 0) {
+      const at = (row + (offsets[x] as number)) | 0;
+      to[out] = from[at] as number;
       if (depth === 1) continue;
-      to[out++] = from[at + 1] as number;
-      to[out++] = from[at + 2] as number;
+      to[(out + 1) | 0] = from[(at + 1) | 0] as number;
+      to[(out + 2) | 0] = from[(at + 2) | 0] as number;
     }
   }
   return result;
 }
 
-/** For each new pixel along one side: the first old pixel that it draws on, and the shares of `taps` of them. */
+/** Shares are whole numbers of this part, so that a level times two of them fits 32 bits. */
+const WHOLE = 1 << 11;
+
+/** Along one side: the old pixels that each new one draws on, and their shares. Its own end at `ends[index]`. */
 interface Filter {
-  readonly taps: number;
-  readonly firsts: Int32Array;
-  readonly shares: Float32Array;
+  readonly ends: Int32Array;
+  /** In bytes. */
+  readonly offsets: Int32Array;
+  readonly shares: Int32Array;
 }
 
 /** Averages over the new pixel's extent, or over one old pixel's if that is larger, which interpolates. */
-function filterFor(oldSide: number, newSide: number): Filter {
+function filterFor(oldSide: number, newSide: number, stride: number): Filter {
   const ratio = oldSide / newSide;
   const extent = Math.max(1, ratio);
-  const taps = Math.min(oldSide, Number.isInteger(ratio) ? ratio : Math.ceil(extent) + 1);
-  const firsts = new Int32Array(newSide);
-  const shares = new Float32Array(newSide * taps);
-  for (let index = 0; index < newSide; index++) {
+  const offsets: number[] = [];
+  const shares: number[] = [];
+  const ends = new Int32Array(newSide).map((_, index) => {
     const start = Math.max(0, Math.min(oldSide - extent, (index + 0.5) * ratio - extent / 2));
-    const first = Math.min(Math.floor(start), oldSide - taps);
-    firsts[index] = first;
-    for (let tap = 0; tap < taps; tap++) {
-      const overlap = Math.min(first + tap + 1, start + extent) - Math.max(first + tap, start);
-      shares[index * taps + tap] = Math.max(0, overlap) / extent;
+    for (let old = Math.floor(start), given = 0; given < WHOLE; old++) {
+      const share = Math.min(WHOLE, Math.round(((old + 1 - start) / extent) * WHOLE)) - given;
+      given += share;
+      offsets.push(old * stride);
+      shares.push(share);
     }
+    return shares.length;
+  });
+  return { ends, offsets: Int32Array.from(offsets), shares: Int32Array.from(shares) };
+}
+
+/** Adds a share of one old row to the sums of a new one. */
+function addRow(sums: Int32Array, data: Uint8Array, row: number, share: number, across: Filter): void {
+  const { ends, offsets, shares } = across;
+  const isColor = sums.length > ends.length;
+  for (let x = 0, tap = 0, out = 0; x < ends.length; x++) {
+    let red = 0;
+    let green = 0;
+    let blue = 0;
+    for (const end = ends[x] as number; tap < end; tap++) {
+      const at = (row + (offsets[tap] as number)) | 0;
+      const own = shares[tap] as number;
+      red = (red + Math.imul(own, data[at] as number)) | 0;
+      if (!isColor) continue;
+      green = (green + Math.imul(own, data[(at + 1) | 0] as number)) | 0;
+      blue = (blue + Math.imul(own, data[(at + 2) | 0] as number)) | 0;
+    }
+    (sums[out++] as number) += Math.imul(share, red);
+    if (!isColor) continue;
+    (sums[out++] as number) += Math.imul(share, green);
+    (sums[out++] as number) += Math.imul(share, blue);
   }
-  return { taps, firsts, shares };
 }
 
 export function resizeSmoothly(frame: VideoFrame, width: number, height: number): VideoFrame {
   if (width === frame.width && height === frame.height) return frame;
   const result = newFrame(width, height, frame.format);
-  const [from, to, depth] = [frame.data, result.data, bytesPerPixel(frame.format)];
-  const { taps, firsts, shares } = filterFor(frame.width, width);
-  const down = filterFor(frame.height, height);
-  const line = new Float32Array(frame.width * depth);
-  for (let y = 0, out = 0; y < height; y++) {
-    line.fill(0);
-    for (let tap = 0; tap < down.taps; tap++) {
-      const share = down.shares[y * down.taps + tap] as number;
-      const row = ((down.firsts[y] as number) + tap) * line.length;
-      if (share === 0) continue;
-      for (let at = 0; at < line.length; at++) (line[at] as number) += share * (from[row + at] as number);
+  const { data } = result;
+  const depth = bytesPerPixel(frame.format);
+  const across = filterFor(frame.width, width, depth);
+  const down = filterFor(frame.height, height, frame.width * depth);
+  const sums = new Int32Array(width * depth);
+  for (let y = 0, tap = 0, out = 0; y < height; y++) {
+    sums.fill((WHOLE * WHOLE) / 2);
+    for (; tap < (down.ends[y] as number); tap++) {
+      addRow(sums, frame.data, down.offsets[tap] as number, down.shares[tap] as number, across);
     }
-    for (let x = 0; x < width; x++) {
-      for (let channel = 0; channel < depth; channel++) {
-        let sum = 0.5;
-        for (let tap = 0, at = (firsts[x] as number) * depth + channel; tap < taps; tap++, at += depth) {
-          sum += (shares[x * taps + tap] as number) * (line[at] as number);
-        }
-        to[out++] = sum;
-      }
-    }
+    for (let at = 0; at < sums.length; at++) data[out++] = (sums[at] as number) >> 22;
   }
   return result;
 }

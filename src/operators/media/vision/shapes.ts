@@ -62,7 +62,7 @@ export const shapes = defineOperator({
       params.threshold === undefined
         ? automaticThreshold(grid, flip)
         : Math.round(params.threshold * 255) ^ flip;
-    findFigures(grid, threshold, flip, finder);
+    for (let row = 0; row < grid.rows; row++) findFigures(grid, row, threshold, flip, finder);
     const found = finder
       .take(grid.samplesIn(params.minArea))
       .map((region) => ({ ...grid.blobOf(region), shape: shapeOf(region), box: grid.boxOf(region) }))
