@@ -10,7 +10,7 @@ import {
 } from "../media/operators.mjs";
 
 const SEEDS = [1, 2, 3];
-const DURATION = "15s";
+const DURATION = "10s";
 /** Left out of the figures: the compiler is warming up, and `motion` is learning the background. */
 const WARM_UP = 2e6;
 
@@ -27,8 +27,10 @@ function byPosition(wanted, listIn) {
   };
 }
 
+/** Comparing frames is slow, so it is done once a second. */
 function byAgreement(name) {
-  return (result, _tick, best) => ({ precision: operatorNamed(name).compare(best, result) });
+  return (result, { time }, best) =>
+    time % 1e6 === 0 ? { precision: operatorNamed(name).compare(best, result) } : {};
 }
 
 /** Scores only the blocks where there is a clap or a report of one. A report may come a block late. */
@@ -158,7 +160,4 @@ for (const [behavior, { with: own }] of Object.entries(operatorNamed("stage-came
   rows.push(await measureCamera(behavior, own));
 }
 for (const trial of TRIALS) rows.push(...(await measureFilter(...trial)));
-printTable([
-  ["Operator", "Behavior", "Precision", "Median error, % of width", "Within 2%, %", "ms"],
-  ...rows,
-]);
+printTable([["Operator", "Behavior", "Score", "Median error, % of width", "Within 2%, %", "ms"], ...rows]);

@@ -5,12 +5,12 @@ import { type Box, isPoint, type Point, pointsIn } from "../positions/points.ts"
 import { Pen } from "./pen.ts";
 
 const PALETTE: readonly Color[] = [
-  [255, 150, 160],
-  [150, 225, 255],
-  [215, 160, 255],
+  [255, 95, 135],
+  [70, 205, 255],
+  [205, 130, 255],
   [255, 255, 255],
-  [170, 255, 150],
-  [255, 210, 110],
+  [90, 240, 90],
+  [255, 185, 40],
 ];
 const [MOST_MARKS, LONGEST_LABEL] = [256, 32];
 

@@ -82,7 +82,13 @@ function isOtherFigure(grid: Grid, at: number, other: number, threshold: number,
 }
 
 /** Gives `finder` a row's samples above the threshold, less those where two figures of different hues touch. */
-export function findFigures(grid: Grid, row: number, threshold: number, flip: number, finder: RegionFinder): void {
+export function findFigures(
+  grid: Grid,
+  row: number,
+  threshold: number,
+  flip: number,
+  finder: RegionFinder,
+): void {
   const { columns, rows, stride, channel } = grid;
   const { data } = grid.frame;
   // An edge is blurred over a pixel or two, so the very next pixel may hide it.

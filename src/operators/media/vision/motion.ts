@@ -13,53 +13,76 @@ const JOINING_GAP = 0.008;
 /** Joining takes quadratic time, so the smallest specks of a very busy frame are left out. */
 const MOST_PARTS = 512;
 
+/** The votes that a sample's level holds once it has stood for the whole memory. */
+const FULL_VOTES = 0x7fff;
+
+/**
+ * Each sample keeps the level that it has shown most of the time, by a running vote. An average would smear
+ * passers-by into it, and leave their ghosts behind.
+ */
 interface Background {
-  levels: Uint16Array;
+  /** Votes in the upper half, and the level in 256ths in the lower. */
+  cells: Int32Array;
   columns: number;
   rows: number;
-  frames: number;
   time: Micros;
 }
 
 /** Keeps what was learnt when a plan changes the step or the frame's size. */
 function resample(background: Background, { columns, rows }: Grid): void {
-  const levels = new Uint16Array(columns * rows);
+  const cells = new Int32Array(columns * rows);
   for (let row = 0; row < rows; row++) {
     const from = Math.floor(((row + 0.5) * background.rows) / rows) * background.columns;
     for (let column = 0; column < columns; column++) {
       const at = from + Math.floor(((column + 0.5) * background.columns) / columns);
-      levels[row * columns + column] = background.levels[at] ?? 0;
+      cells[row * columns + column] = background.cells[at] ?? 0;
     }
   }
-  Object.assign(background, { levels, columns, rows });
+  Object.assign(background, { cells, columns, rows });
 }
 
 /** Gives `finder` a row's samples that differ from the background, counts them, and learns the row. */
 function subtract(
   grid: Grid,
   row: number,
-  levels: Uint16Array,
+  cells: Int32Array,
   threshold: number,
-  rate: number,
+  frameVotes: number,
   finder: RegionFinder,
 ): number {
   const { columns, stride, channel } = grid;
   const { data } = grid.frame;
-  // Levels are kept in 256ths and the rate in 16,384ths, so that their product fits 32 bits.
   const limit = threshold << 8;
-  const share = Math.ceil(rate * 16_384) | 0;
+  const full = FULL_VOTES | 0;
+  const vote = frameVotes | 0;
+  // Light that drifts is followed within a quarter of the memory.
+  const share = Math.min(full, 4 * vote) | 0;
   let changed = 0;
   let start = -1;
   let cell = Math.imul(row, columns);
-  for (let column = 0, at = grid.rowStart(row) | 0; column < columns; column++, cell++, at = (at + stride) | 0) {
-    const level = luma(data[at] as number, data[(at + channel) | 0] as number, data[(at + channel + channel) | 0] as number);
-    const known = levels[cell] as number;
-    const difference = ((level << 8) - known) | 0;
-    levels[cell] = known + ((Math.imul(difference, share) + 8_192) >> 14);
-    if (difference > limit || -limit > difference) {
+  for (
+    let column = 0, at = grid.rowStart(row) | 0;
+    column < columns;
+    column++, cell++, at = (at + stride) | 0
+  ) {
+    const level =
+      luma(
+        data[at] as number,
+        data[(at + channel) | 0] as number,
+        data[(at + channel + channel) | 0] as number,
+      ) << 8;
+    const known = (cells[cell] as number) & 0xffff;
+    const votes = (cells[cell] as number) >> 16;
+    const difference = level - known;
+    if (votes > 0 && (difference > limit || difference + limit < 0)) {
+      cells[cell] = votes > vote ? ((votes - vote) << 16) | known : (vote << 16) | level;
       changed++;
       if (start < 0) start = column;
-    } else if (start >= 0) {
+      continue;
+    }
+    const learnt = votes === 0 ? level : known + ((Math.imul(difference, share) + 0x4000) >> 15);
+    cells[cell] = (Math.min(full, votes + vote) << 16) | learnt;
+    if (start >= 0) {
       finder.add(row, start, column);
       start = -1;
     }
@@ -110,7 +133,7 @@ export const motion = defineOperator({
       summary:
         "About how long a thing that stops takes to become background. 0 compares with the last frame.",
     },
-    minArea: { ...MIN_AREA_PARAM, default: 0.0007 },
+    minArea: { ...MIN_AREA_PARAM, default: 0.0005 },
     limit: LIMIT_PARAM,
     step: STEP_PARAM,
   },
@@ -129,18 +152,20 @@ export const motion = defineOperator({
     const background = backgrounds.get(
       key,
       () => true,
-      () => ({ levels: new Uint16Array(0), columns: 0, rows: 0, frames: 0, time }),
+      () => ({ cells: new Int32Array(0), columns: 0, rows: 0, time }),
     );
     if (background.columns !== grid.columns || background.rows !== grid.rows) resample(background, grid);
     const elapsed = Math.abs(time - background.time);
     background.time = time;
-    background.frames++;
-    // At first it is the mean of all frames so far, so that whoever stood in the first one soon fades.
-    const rate =
-      params.memory === 0 ? 1 : Math.max(1 / background.frames, elapsed / (elapsed + params.memory));
-    const threshold = background.frames === 1 ? 255 : Math.round(params.threshold * 255);
+    const frameVotes = Math.max(
+      1,
+      Math.round(FULL_VOTES * (elapsed < params.memory ? elapsed / params.memory : 1)),
+    );
+    const threshold = Math.round(params.threshold * 255);
     let changed = 0;
-    for (let row = 0; row < grid.rows; row++) changed += subtract(grid, row, background.levels, threshold, rate, finder);
+    for (let row = 0; row < grid.rows; row++) {
+      changed += subtract(grid, row, background.cells, threshold, frameVotes, finder);
+    }
 
     const least = grid.samplesIn(params.minArea);
     const blobs = joinParts(finder.take(least / 8).slice(0, MOST_PARTS), JOINING_GAP * grid.columns)

@@ -1,0 +1,129 @@
+// color-blobs against OpenCV.js on the same frames. OpenCV is given frames that are already in its memory.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { checkTarget, inTurns, median, printTable } from "../measure.mjs";
+import { openFilter, stageTicks } from "../media/operators.mjs";
+
+const PEDESTRIANS = "/usr/share/doc/opencv-doc/examples/data/vtest.avi";
+const FRAMES = 30;
+const TOLERANCE = 0.3;
+/** OpenCV takes a cube of colors where Tutti takes a ball. This is half the side of the cube of equal volume. */
+const HALF_SIDE = Math.round(0.806 * TOLERANCE * 255);
+const LEAST_PIXELS = 16;
+
+const cv = createRequire(import.meta.url)("@techstark/opencv-js");
+await new Promise((resolve) => {
+  cv.onRuntimeInitialized = () => resolve();
+});
+
+async function stageFrames() {
+  const frames = [];
+  for await (const { value } of stageTicks("stage-camera", { fps: FRAMES / 10 })) frames.push(value);
+  return frames;
+}
+
+function pedestrianFrames() {
+  const [width, height] = [768, 576];
+  const size = width * height * 3;
+  const args = [
+    "-v",
+    "error",
+    "-i",
+    PEDESTRIANS,
+    "-frames:v",
+    FRAMES,
+    "-f",
+    "rawvideo",
+    "-pix_fmt",
+    "rgb24",
+    "-",
+  ];
+  const bytes = execFileSync("ffmpeg", args, { maxBuffer: 2 * FRAMES * size });
+  return Array.from({ length: FRAMES }, (_, index) => ({
+    width,
+    height,
+    format: "rgb24",
+    data: new Uint8Array(bytes.subarray(index * size, (index + 1) * size)),
+  }));
+}
+
+/** OpenCV's two usual ways, each from a picture to blobs in pixels. */
+function openCvFinders({ width, height }, color) {
+  const [low, high] = [-HALF_SIDE, HALF_SIDE].map(
+    (shift) => new cv.Mat(height, width, cv.CV_8UC3, [...color.map((level) => level + shift), 0]),
+  );
+  const [mask, labels, stats, centres, hierarchy] = Array.from({ length: 5 }, () => new cv.Mat());
+  const largestFirst = (blobs) =>
+    blobs.filter(({ area }) => area >= LEAST_PIXELS).sort((a, b) => b.area - a.area);
+  return {
+    components(picture) {
+      cv.inRange(picture, low, high, mask);
+      const length = cv.connectedComponentsWithStats(mask, labels, stats, centres, 8) - 1;
+      const [places, sizes] = [centres.data64F, stats.data32S];
+      return largestFirst(
+        Array.from({ length }, (_, n) => ({
+          x: places[2 * n + 2],
+          y: places[2 * n + 3],
+          area: sizes[5 * n + 9],
+        })),
+      );
+    },
+    contours(picture) {
+      cv.inRange(picture, low, high, mask);
+      const contours = new cv.MatVector();
+      cv.findContours(mask, contours, hierarchy, cv.RETR_EXTERNAL, cv.CHAIN_APPROX_SIMPLE);
+      const blobs = Array.from({ length: contours.size() }, (_, index) => {
+        const contour = contours.get(index);
+        const moments = contour.rows > 3 ? cv.moments(contour) : { m00: 0 };
+        contour.delete();
+        return { x: moments.m10 / moments.m00, y: moments.m01 / moments.m00, area: moments.m00 };
+      });
+      contours.delete();
+      return largestFirst(blobs);
+    },
+  };
+}
+
+function msEach(inputs, find) {
+  const start = performance.now();
+  for (const input of inputs) find(input);
+  return (performance.now() - start) / inputs.length;
+}
+
+async function compare(name, frames, color) {
+  const { width, height } = frames[0];
+  const hex = `#${Buffer.from(color).toString("hex")}`;
+  const ours = await openFilter("color-blobs", {
+    color: hex,
+    tolerance: TOLERANCE,
+    minArea: LEAST_PIXELS / width / height,
+  });
+  const { components, contours } = openCvFinders(frames[0], color);
+  const pictures = frames.map(({ data }) => cv.matFromArray(height, width, cv.CV_8UC3, data));
+  const gaps = frames.map((frame, index) => {
+    const [mine] = ours(frame).blobs;
+    const gapTo = ({ x, y }) => Math.hypot(mine.x * width - 0.5 - x, mine.y * height - 0.5 - y);
+    return mine ? Math.min(...components(pictures[index]).map(gapTo)) : Infinity;
+  });
+  const ms = await inTurns({
+    ours: () => msEach(frames, ours),
+    components: () => msEach(pictures, components),
+    contours: () => msEach(pictures, contours),
+  });
+  for (const picture of pictures) picture.delete();
+  const ratio = Math.min(ms.components, ms.contours) / ms.ours;
+  checkTarget(`${name}: times as fast as OpenCV.js`, ratio, { atLeast: 1 });
+  checkTarget(`${name}: pixels from the largest blob to OpenCV's`, median(gaps), { atMost: 3 });
+  return [`${name}, ${width}×${height}`, ms.ours, ms.components, ms.contours, ratio];
+}
+
+const rows = [await compare("Stage, red", await stageFrames(), [240, 40, 50])];
+if (existsSync(PEDESTRIANS))
+  rows.push(await compare("vtest.avi, orange", pedestrianFrames(), [250, 170, 20]));
+else console.log("Install Debian's opencv-doc to compare on real footage too.");
+console.log();
+printTable([
+  ["Frames", "Tutti, ms", "OpenCV.js components, ms", "OpenCV.js contours, ms", "Times as fast"],
+  ...rows,
+]);

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { numberTensor, pictureTensor } from "../../src/connectors/media/tensors.ts";
+import { folderWith, jsonLines, tutti } from "../support/command.ts";
+import { lacks, lacksProgram } from "../support/needs.ts";
+import { FACE, ffmpeg, frameTimes, runToEnd } from "./footage.ts";
+
+const EXAMPLE = fileURLToPath(new URL("../../examples/faces/", import.meta.url));
+const hasRuntime = createRequire(import.meta.url)
+  .resolve.paths("onnxruntime-node")
+  .some((folder) => existsSync(join(folder, "onnxruntime-node")));
+
+test("a frame is laid out as the model asks", () => {
+  const frame = { width: 2, height: 1, format: "rgb24", data: Uint8Array.of(255, 0, 0, 0, 0, 255) };
+  const plain = { mean: [0], deviation: [1], order: "rgb", fit: "pad" };
+  const lay = (shape, settings, type = "float32") => [
+    ...pictureTensor(frame, shape, type, { ...plain, ...settings }).data,
+  ];
+  expect(lay([1, 3, "h", "w"])).toEqual([1, 0, 0, 0, 0, 1]);
+  expect(lay(["n", "h", "w", 3], { order: "bgr" }, "uint8")).toEqual([0, 0, 255, 255, 0, 0]);
+  expect(lay([1, 3, 1, 2], { mean: [0.5, 0, 0], deviation: [0.25] })).toEqual([2, -2, 0, 0, 0, 4]);
+  const padded = pictureTensor(frame, [1, 3, 3, 2], "float32", { ...plain, range: [-1, 1] });
+  expect([...padded.data.subarray(0, 6)]).toEqual([-1, -1, 1, -1, -1, -1]);
+  expect(padded.view).toEqual({ left: 0, top: -1, width: 1, height: 3, columns: 2, rows: 3 });
+  expect(() => lay([1, 10])).toThrow("the model takes [1, 10], which is not a picture");
+});
+
+test("numbers fill the side that a model leaves open", () => {
+  expect(
+    numberTensor(
+      [
+        [1, 2],
+        [3, 4],
+      ],
+      ["batch", 2],
+    ),
+  ).toEqual({ shape: [2, 2], data: [1, 2, 3, 4] });
+  expect(() => numberTensor([1, 2, 3], [1, 2])).toThrow(
+    "the model takes [1, 2], which 3 numbers do not fill",
+  );
+  expect(() => numberTensor({ a: 1 }, [1])).toThrow("expected a video frame, a list of numbers");
+});
+
+describe.skipIf(lacks("onnxruntime-node", hasRuntime))("onnx", () => {
+  test("a file that is no model is a mistake", async () => {
+    const nodes = {
+      floor: { use: "stage-floor" },
+      model: { use: "onnx", from: "floor", with: { model: "a.onnx" } },
+    };
+    await expect(runToEnd(nodes, folderWith({ "a.onnx": "not a model" }))).rejects.toThrow(
+      /a\.onnx: cannot be loaded as an ONNX model/,
+    );
+  });
+
+  const lacksAny =
+    lacksProgram("ffmpeg") ||
+    lacks("movie-hello.mp4", existsSync(FACE)) ||
+    lacks("examples/faces/models", existsSync(join(EXAMPLE, "models/large.onnx")));
+  test.skipIf(lacksAny)("the example finds the face in real footage", async () => {
+    const cwd = folderWith();
+    ffmpeg(cwd, `-t 2 -i ${FACE} -an -r 5 -c:v mpeg4 -q:v 2 short.avi`);
+    const args = ["run", join(EXAMPLE, "flow.yaml"), "--set", `film.url=${join(cwd, "faces.mp4")}`];
+    const { status, stdout } = await tutti(args, { env: { VIDEO: join(cwd, "short.avi") } });
+    expect(status).toBe(0);
+    const frames = frameTimes(join(cwd, "faces.mp4")).length;
+    expect(frames).toBeGreaterThanOrEqual(10);
+    expect(jsonLines(stdout).map(({ value }) => value.faces)).toMatchObject(
+      Array(frames).fill([{ x: expect.closeTo(0.2, 1), y: expect.closeTo(0.25, 1) }]),
+    );
+  });
+});

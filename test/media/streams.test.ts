@@ -1,0 +1,172 @@
+import { execFileSync } from "node:child_process";
+import { createServer as createHttpServer } from "node:http";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { accessTo } from "../../src/connectors/media/address.ts";
+import { folderWith, startTutti, tutti } from "../support/command.ts";
+import { lacksProgram } from "../support/needs.ts";
+import { ffmpeg, gather, processesWith } from "./footage.ts";
+
+const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+const clip = (seconds, size = "64x48") =>
+  ffmpeg(
+    ".",
+    `-f lavfi -i testsrc=s=${size}:r=30:d=${seconds} -c:v ffv1 -cluster_time_limit 1 -f matroska -`,
+  );
+
+async function serve(server) {
+  const sockets = [];
+  server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => {
+    for (const socket of sockets) socket.destroy();
+    server.close();
+  });
+  return { sockets, host: `127.0.0.1:${server.address().port}` };
+}
+
+async function watch(params, more = {}) {
+  const gathered = await gather({ camera: { use: "video-in", with: params }, ...more });
+  onTestFinished(() => gathered.run.abort());
+  return { ...gathered, camera: () => gathered.run.stats().nodes.camera };
+}
+
+test("each kind of address asks for its own grant", () => {
+  const urls = [
+    "/films/a.mp4",
+    "file:///films/a%20b.mp4",
+    "/dev/video2",
+    "alsa://hw:1",
+    "RTSP://me:secret@camera.test/main",
+  ];
+  expect(urls.flatMap((url) => accessTo(url, "read"))).toEqual([
+    "read:/films/a.mp4",
+    "read:/films/a b.mp4",
+    "device:/dev/video2",
+    "device:hw:1",
+    "net:camera.test:554",
+  ]);
+});
+
+describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
+  test("ffmpeg alive with no frames is shown as stale, and restarted ever more slowly until they return", async () => {
+    const film = clip(1);
+    const { sockets, host } = await serve(createServer((socket) => socket.write(film)));
+    const { run, objects, warnings, camera } = await watch({ url: `tcp://${host}`, timeout: "400ms" });
+    await eventually(() => camera().status).toBe("stale");
+    const before = objects.length;
+    expect(before).toBeGreaterThan(20);
+    expect(warnings[0]).toBe(`tcp://${host} is stale: no video came for 400ms. Trying again in 250ms.`);
+    await eventually(() => objects.length > before && camera().status).toBeUndefined();
+    await eventually(() => sockets.length).toBeGreaterThanOrEqual(3);
+    expect(objects[0].time / 1_000).toBeGreaterThan(Date.now() - 60_000);
+    await run.stop();
+    expect(processesWith(`tcp://${host}`)).toEqual([]);
+  });
+
+  test("the pause between tries doubles", async () => {
+    const times = [];
+    const { host } = await serve(createServer((socket) => times.push(performance.now()) && socket.destroy()));
+    const { camera } = await watch({ url: `tcp://${host}` });
+    await eventually(() => times.length).toBeGreaterThanOrEqual(4);
+    expect([250, 500, 1_000].map((pause, index) => times[index + 1] - times[index] >= pause)).toEqual([
+      true,
+      true,
+      true,
+    ]);
+    expect(camera().status).toBe("offline");
+  });
+
+  test("start-up has its own, longer timeout", async () => {
+    const film = clip(1);
+    const { host } = await serve(createServer((socket) => setTimeout(() => socket.write(film), 700)));
+    const patient = await watch({ url: `tcp://${host}`, timeout: "100ms" });
+    const hasty = await watch({ url: `tcp://${host}`, startTimeout: "200ms" });
+    await eventually(() => patient.objects.length).toBeGreaterThan(0);
+    await eventually(() => hasty.warnings[0]).toMatch("no video came for 200ms");
+  });
+
+  test("a password reaches the camera, and no message or statistic", async () => {
+    const logins = [];
+    const { host } = await serve(
+      createHttpServer((request, response) => {
+        logins.push(request.headers.authorization);
+        response.writeHead(401, { "www-authenticate": 'Basic realm="camera"' }).end();
+      }),
+    );
+    const cwd = folderWith({
+      "flow.json": {
+        nodes: { camera: { use: "video-in", with: { url: `http://me:hunter2@${host}/live?token=hunter2` } } },
+      },
+    });
+    const { child, waitFor, exited } = startTutti(["run", "flow.json", "--stats", "stats.json"], {
+      cwd,
+      env: { no_proxy: "*" },
+    });
+    await waitFor("stderr", /me:\*\*\*@.* is offline: .*401/);
+    child.kill("SIGINT");
+    const { stdout, stderr } = await exited;
+    expect(logins).toContain(`Basic ${btoa("me:hunter2")}`);
+    expect(stdout + stderr + execFileSync("cat", [join(cwd, "stats.json")])).not.toMatch("hunter2");
+  });
+
+  test("a stalled ffmpeg does not outlive a Tutti that is killed", async () => {
+    const { sockets, host } = await serve(createServer());
+    const cwd = folderWith({
+      "flow.json": { nodes: { ears: { use: "audio-in", with: { url: `tcp://${host}` } } } },
+    });
+    const { child } = startTutti(["run", "flow.json"], { cwd });
+    await eventually(() => sockets.length).toBe(1);
+    expect(processesWith(`tcp://${host}`)).toHaveLength(1);
+    child.kill("SIGKILL");
+    await eventually(() => processesWith(`tcp://${host}`)).toEqual([]);
+  });
+
+  test("recorded input that stalls ends the run", async () => {
+    const cwd = folderWith({
+      "flow.json": {
+        nodes: { camera: { use: "video-in", with: { url: "pipe.mkv", startTimeout: "300ms" } } },
+      },
+    });
+    execFileSync("mkfifo", [join(cwd, "pipe.mkv")]);
+    const { status, stderr } = await tutti(["run", "flow.json"], { cwd });
+    expect(stderr).toMatch("pipe.mkv has stalled: no video came for 300ms");
+    expect([status, processesWith(cwd)]).toEqual([1, []]);
+  });
+
+  test("a camera that is not plugged in is waited for", async () => {
+    const { warnings } = await watch({ url: "/dev/video987" });
+    await eventually(() => warnings[0]).toMatch(/^\/dev\/video987 is offline: .*No such file/);
+  });
+
+  test("frames that a slow workflow cannot read are skipped and counted", async () => {
+    const film = clip(1.5, "640x480");
+    const { host } = await serve(createServer((socket) => socket.write(film)));
+    const slow = {
+      from: "camera",
+      use: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 120),
+    };
+    const { camera } = await watch({ url: `tcp://${host}` }, { slow });
+    await eventually(() => camera().dropped.behind ?? 0).toBeGreaterThan(5);
+  });
+
+  test("video-out streams, and comes back after the receiver hangs up", async () => {
+    const received = [];
+    const { sockets, host } = await serve(
+      createServer((socket) =>
+        socket.on("data", (bytes) => (sockets.length === 1 ? socket.destroy() : received.push(bytes))),
+      ),
+    );
+    const { run, warnings } = await gather({
+      floor: { use: "stage-floor" },
+      out: { use: "video-out", from: "floor", with: { url: `tcp://${host}` } },
+    });
+    onTestFinished(() => run.abort());
+    await eventually(() => received.length).toBeGreaterThan(5);
+    await run.stop();
+    expect(warnings.join()).toMatch(`Cannot write tcp://${host}`);
+    const folder = folderWith({ "got.ts": Buffer.concat(received) });
+    expect(ffmpeg(folder, "-i got.ts -frames:v 1 -f rawvideo -pix_fmt gray -")).toHaveLength(32 * 24);
+  });
+});
