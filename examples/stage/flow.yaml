@@ -37,6 +37,7 @@ nodes:
     use: fuse-positions
     from: [shape, sound]
     window: 40ms
+    with: { within: 0.03 }
 
   picture:
     use: overlay

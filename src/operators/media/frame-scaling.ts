@@ -20,7 +20,7 @@ export const FRAME_SCALING_PARAMS = {
 
 export const FRAME_SCALING_BEHAVIORS = {
   full: { with: { scale: 1, every: 1 }, precision: 1 },
-  half: { with: { scale: 0.5, every: 1 }, precision: 0.95 },
-  quarter: { with: { scale: 0.25, every: 1 }, precision: 0.85 },
-  sparse: { with: { scale: 0.25, every: 2 }, precision: 0.7 },
+  half: { with: { scale: 0.5, every: 1 }, precision: 0.98 },
+  quarter: { with: { scale: 0.25, every: 1 }, precision: 0.94 },
+  sparse: { with: { scale: 0.25, every: 2 }, precision: 0.89 },
 } as const;

@@ -63,9 +63,9 @@ export const soundDirection = defineOperator({
   stateless: true,
   rules: () => ({ size: 64 }),
   behaviors: {
-    fine: measured({ pairs: 1, resolution: 0.002 }, 0.95, 1, BLOCK_BYTES),
-    medium: measured({ pairs: 0.6, resolution: 0.012 }, 0.9, 0.6, BLOCK_BYTES),
-    coarse: measured({ pairs: 0.4, resolution: 0.03 }, 0.7, 0.3, BLOCK_BYTES),
+    fine: measured({ pairs: 1, resolution: 0.002 }, 1, 1.4, BLOCK_BYTES),
+    medium: measured({ pairs: 0.6, resolution: 0.012 }, 0.89, 0.74, BLOCK_BYTES),
+    coarse: measured({ pairs: 0.4, resolution: 0.03 }, 0.78, 0.48, BLOCK_BYTES),
   },
   compare(best, other): number {
     if (isPoint(best)) return positionAgreement(best, other);

@@ -2,7 +2,7 @@ import { defineOperator } from "../../../core/operator.ts";
 import { isRecord } from "../../../core/value-path.ts";
 import { FRAME_BYTES, measured } from "../measured.ts";
 import { checkedFrame, isFrame, newFrame } from "../values.ts";
-import { frameAgreement, inFormat, resizeNearest, scaledSide } from "../vision/scaling.ts";
+import { frameAgreement, inFormat } from "../vision/scaling.ts";
 
 export const overlay = defineOperator({
   name: "overlay",
@@ -19,22 +19,13 @@ export const overlay = defineOperator({
       adjustable: true,
       summary: "Whether to write beside the marks.",
     },
-    scale: {
-      type: "number",
-      min: 0.01,
-      max: 1,
-      default: 1,
-      adjustable: true,
-      summary: "Shrinks both sides of the picture by this factor.",
-    },
   },
   input: "record",
   output: "video",
   stateless: true,
-  rules: ({ scale }) => ({ size: { gain: scale * scale } }),
   behaviors: {
-    full: measured({ scale: 1 }, 1, 0.8, FRAME_BYTES),
-    half: measured({ scale: 0.5 }, 0.8, 0.5, FRAME_BYTES),
+    labelled: measured({ labels: true }, 1, 0.46, FRAME_BYTES),
+    bare: measured({ labels: false }, 0.88, 0.27, FRAME_BYTES),
   },
   compare: frameAgreement,
   open: () => import("./marks.ts"),
@@ -43,11 +34,10 @@ export const overlay = defineOperator({
     const video = inputs.find(([, member]) => isFrame(member));
     if (!video) throw new Error("no input is video: give this node a window, and a camera among its inputs");
     const frame = checkedFrame(video[1]);
-    const [width, height] = [scaledSide(frame.width, params.scale), scaledSide(frame.height, params.scale)];
-    let picture = inFormat(resizeNearest(frame, width, height), "rgb24");
+    let picture = inFormat(frame, "rgb24");
     // Other nodes read the same frame.
     if (picture === frame) {
-      picture = newFrame(width, height, "rgb24");
+      picture = newFrame(frame.width, frame.height, "rgb24");
       picture.data.set(frame.data);
     }
     drawMarks(

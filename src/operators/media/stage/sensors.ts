@@ -34,7 +34,7 @@ export const stageCamera = defineOperator({
   rules: ({ width, height, scale, fps, every }) => ({
     size: scaledSide(width, scale) * scaledSide(height, scale) * 3,
     frequency: fps / every,
-    ...processorTime({ perOutput: 1.5 / FRAME_BYTES }),
+    ...processorTime({ perOutput: 1.6 / FRAME_BYTES }),
   }),
   behaviors: FRAME_SCALING_BEHAVIORS,
   compare: frameAgreement,

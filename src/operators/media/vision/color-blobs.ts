@@ -27,11 +27,12 @@ function soughtIn({ channel }: Grid, color: Color, radius: number): Sought {
 }
 
 function findRuns(grid: Grid, row: number, sought: Sought, finder: RegionFinder): void {
-  const { columns, stride } = grid;
+  const columns = grid.columns | 0;
+  const stride = grid.stride | 0;
   const { data } = grid.frame;
   const { levels, offsets, radius, radiusSquared } = sought;
   const first = levels[0] as number;
-  const least = first - radius;
+  const least = (first - radius) | 0;
   const toSecond = (offsets[1] as number) - (offsets[0] as number);
   const toThird = (offsets[2] as number) - (offsets[0] as number);
   let at = (grid.rowStart(row) + (offsets[0] as number)) | 0;
@@ -85,9 +86,9 @@ export const colorBlobs = defineOperator({
   stateless: true,
   rules: () => ({ size: 128 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 0.5, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.99, 0.13, FRAME_BYTES),
-    coarse: measured({ step: 6 }, 0.95, 0.02, FRAME_BYTES),
+    fine: measured({ step: 1 }, 1, 0.7, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.99, 0.18, FRAME_BYTES),
+    coarse: measured({ step: 6 }, 0.97, 0.025, FRAME_BYTES),
   },
   compare: positionAgreement,
   open: () => new RegionFinder(8),

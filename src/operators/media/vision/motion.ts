@@ -141,9 +141,9 @@ export const motion = defineOperator({
   output: "record",
   rules: () => ({ size: 512 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 1.2, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.95, 0.3, FRAME_BYTES),
-    coarse: measured({ step: 6 }, 0.8, 0.05, FRAME_BYTES),
+    fine: measured({ step: 1 }, 1, 2.2, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.98, 0.55, FRAME_BYTES),
+    coarse: measured({ step: 6 }, 0.94, 0.07, FRAME_BYTES),
   },
   compare: positionAgreement,
   open: () => ({ finder: new RegionFinder(8), backgrounds: new PerKey<Background>() }),

@@ -6,23 +6,23 @@ export function scaledSide(side: number, scale: number): number {
   return Math.max(1, Math.round(side * scale));
 }
 
+function pickRow(from: Uint8Array, offsets: Int32Array, row: number, to: Uint8Array, out: number): void {
+  for (let index = 0; index < offsets.length; index++) {
+    to[(out + index) | 0] = from[(row + (offsets[index] as number)) | 0] as number;
+  }
+}
+
 /** Takes the pixel under each new pixel's centre. */
 export function resizeNearest(frame: VideoFrame, width: number, height: number): VideoFrame {
   if (width === frame.width && height === frame.height) return frame;
   const result = newFrame(width, height, frame.format);
-  const from = frame.data;
-  const to = result.data;
   const depth = bytesPerPixel(frame.format);
-  const offsets = new Int32Array(width).map((_, x) => Math.floor(((x + 0.5) * frame.width) / width) * depth);
-  for (let y = 0, out = 0; y < height; y++) {
-    const row = (Math.floor(((y + 0.5) * frame.height) / height) * frame.width * depth) | 0;
-    for (let x = 0; x < offsets.length; x++, out = (out + depth) | 0) {
-      const at = (row + (offsets[x] as number)) | 0;
-      to[out] = from[at] as number;
-      if (depth === 1) continue;
-      to[(out + 1) | 0] = from[(at + 1) | 0] as number;
-      to[(out + 2) | 0] = from[(at + 2) | 0] as number;
-    }
+  const offsets = new Int32Array(width * depth).map(
+    (_, at) => Math.floor(((Math.floor(at / depth) + 0.5) * frame.width) / width) * depth + (at % depth),
+  );
+  for (let y = 0; y < height; y++) {
+    const row = Math.floor(((y + 0.5) * frame.height) / height) * frame.width * depth;
+    pickRow(frame.data, offsets, row | 0, result.data, (y * offsets.length) | 0);
   }
   return result;
 }
