@@ -27,7 +27,7 @@ async function startExample(change, onEvent) {
 
 /** A frame with no estimate counts as wrong. */
 async function errorsOf(plan, noise) {
-  const errors = { target: [], shape: [], sound: [] };
+  const errors = { target: [], sound: [] };
   for (const seed of SEEDS) {
     const run = await startExample((definition) => {
       const { camera, microphones, shape, sound, target } = definition.nodes;
@@ -42,9 +42,7 @@ async function errorsOf(plan, noise) {
       Object.assign(at(time), { singer: performers[0] }),
     );
     for (const name of Object.keys(errors)) {
-      run.subscribe(name, (value, time) =>
-        Object.assign(at(time), { [name]: value.shapes ? value.shapes[0] : value }),
-      );
+      run.subscribe(name, (value, time) => Object.assign(at(time), { [name]: value }));
     }
     await run.finished;
     for (const frame of frames.values()) {
@@ -125,14 +123,14 @@ for (const [name, noise] of [
   ["cheapest", 1],
   ["best", 3],
 ]) {
-  const { target, shape, sound } = await errorsOf(PLANS[name], noise);
+  const { target, sound } = await errorsOf(PLANS[name], noise);
   rows.push([
     name,
     noise,
     percentile(target, 0.5),
     percentile(target, 0.95),
     close(target),
-    close(shape),
+    percentile(sound, 0.5),
     close(sound),
   ]);
 }
@@ -142,9 +140,9 @@ printTable([
     "Noise",
     "p50 error, %",
     "p95 error, %",
-    "Within 2%: target",
-    "Largest circle alone",
-    "Sound alone",
+    "Within 2%, %",
+    "Sound alone: p50 error, %",
+    "Within 2%, %",
   ],
   ...rows,
 ]);

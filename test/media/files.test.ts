@@ -174,7 +174,7 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
     "pedestrians are followed through real footage",
     async () => {
       const folder = folderWith();
-      ffmpeg(folder, `-t 10 -i ${PEDESTRIANS} -c copy walk.avi`);
+      ffmpeg(folder, `-t 20 -i ${PEDESTRIANS} -c copy walk.avi`);
       const nodes = {
         ...video({ url: "walk.avi", width: 384 }),
         moving: { use: "motion", from: "camera" },

@@ -66,7 +66,7 @@ test("the floor's pressure shows where a performer stands", async () => {
   }
 });
 
-test("a live camera follows a change of its parameters at the next frame", async () => {
+test("a live camera follows a change of its parameters at the next frame, and counts the frames that it misses", async () => {
   const frames = [];
   const ticks = [];
   let now = 1_798_199_100_000_000;
@@ -74,21 +74,17 @@ test("a live camera follows a change of its parameters at the next frame", async
     params: { seed: 1, performers: 1, fps: 30, noise: 0, width: 64, height: 48, scale: 1, every: 1 },
     clock: { now: () => now, at: (time, callback) => ticks.push([time, callback]) },
     emit: (value, _time, port) => port ?? frames.push([now % 1e6, value.width]),
+    drop: (reason) => frames.push(reason),
     onClose: () => {},
   };
   await operatorNamed("stage-camera").listen(context);
   for (let step = 0; step < 4; step++) {
     if (step === 1) context.params = { ...context.params, scale: 0.5, every: 2 };
     const [time, callback] = ticks.shift();
-    now = time;
+    now = step === 3 ? time + 140_000 : time;
     callback();
   }
-  expect(frames).toEqual([
-    [33_333, 64],
-    [66_666, 32],
-    [133_333, 32],
-    [200_000, 32],
-  ]);
+  expect(frames).toEqual([[33_333, 64], [66_666, 32], [133_333, 32], "behind", "behind", [340_000, 32]]);
 });
 
 test("live microphones lose no sample between blocks, and end when told", async () => {

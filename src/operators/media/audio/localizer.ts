@@ -7,6 +7,12 @@ const MOST_SAMPLES = 8_192;
 /** The search starts with this many cells along the area's longer side, and splits the best few in each round. */
 const [FIRST_CELLS, BEAM] = [12, 8];
 
+interface Spot {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
 interface Pair {
   readonly first: number;
   readonly second: number;
@@ -26,7 +32,7 @@ interface Cell {
   readonly score: number;
 }
 
-function between([x, y, z = 0]: Place, toX: number, toY: number, toZ: number): number {
+function between({ x, y, z }: Spot, toX: number, toY: number, toZ: number): number {
   return Math.sqrt((x - toX) * (x - toX) + (y - toY) * (y - toY) + (z - toZ) * (z - toZ));
 }
 
@@ -40,7 +46,7 @@ function interpolate(curve: Float32Array, lag: number): number {
 
 /** Finds where the correlations of many pairs of microphones agree: their steered response. */
 export class Localizer {
-  private readonly places: readonly Place[];
+  private readonly spots: readonly Spot[];
   /** Closest first, since close microphones hear the most alike. */
   private readonly allPairs: Pair[];
   private readonly centre: readonly [number, number];
@@ -49,13 +55,13 @@ export class Localizer {
   private samplesAMetre = 0;
 
   constructor(places: readonly Place[]) {
-    this.places = places;
-    this.allPairs = places
-      .flatMap(([x, y, z = 0], second) =>
-        places.slice(0, second).map((place, first) => ({
+    this.spots = places.map(([x, y, z = 0]) => ({ x, y, z }));
+    this.allPairs = this.spots
+      .flatMap(({ x, y, z }, second) =>
+        this.spots.slice(0, second).map((spot, first) => ({
           first,
           second,
-          metres: between(place, x, y, z),
+          metres: between(spot, x, y, z),
           curve: new Float32Array(0),
         })),
       )
@@ -90,8 +96,8 @@ export class Localizer {
       const [towardX, towardY] = [Math.cos((angle * Math.PI) / 180), Math.sin((angle * Math.PI) / 180)];
       let sum = 0;
       for (const { first, second, curve } of this.pairs) {
-        const [a, b] = [this.places[first] as Place, this.places[second] as Place];
-        sum += interpolate(curve, ((b[0] - a[0]) * towardX + (b[1] - a[1]) * towardY) * this.samplesAMetre);
+        const [a, b] = [this.spots[first] as Spot, this.spots[second] as Spot];
+        sum += interpolate(curve, ((b.x - a.x) * towardX + (b.y - a.y) * towardY) * this.samplesAMetre);
       }
       const confidence = sum / this.pairs.length;
       if (confidence > best.confidence + 1e-9) best = { angle, confidence };
@@ -131,17 +137,16 @@ export class Localizer {
   private cellAt(x: number, y: number, side: number): Cell {
     let score = 0;
     for (const { first, second, curve } of this.pairs) {
-      const a = this.places[first] as Place;
-      const b = this.places[second] as Place;
+      const a = this.spots[first] as Spot;
+      const b = this.spots[second] as Spot;
       const toA = between(a, x, y, 0) + 1e-9;
       const toB = between(b, x, y, 0) + 1e-9;
-      const slope =
-        Math.abs((x - a[0]) / toA - (x - b[0]) / toB) + Math.abs((y - a[1]) / toA - (y - b[1]) / toB);
+      const slope = Math.abs((x - a.x) / toA - (x - b.x) / toB) + Math.abs((y - a.y) / toA - (y - b.y) / toB);
       const lag = (toA - toB) * this.samplesAMetre + (curve.length >> 1);
       const spread = (slope + 0.2) * (side / 2) * this.samplesAMetre;
-      const last = Math.min(curve.length - 1, Math.round(lag + spread));
+      const last = Math.min(curve.length - 1, (lag + spread + 0.5) | 0);
       let peak = 0;
-      for (let at = Math.max(0, Math.round(lag - spread)); at <= last; at++) {
+      for (let at = Math.max(0, (lag - spread + 0.5) | 0); at <= last; at++) {
         if ((curve[at] as number) > peak) peak = curve[at] as number;
       }
       score += peak;

@@ -7,6 +7,8 @@ import { type Micros, SECOND } from "../../../core/time.ts";
 import { CAST, choreograph, type Pose } from "./scene.ts";
 
 const TRUTH_PORT = "truth";
+/** A machine that wakes from a night's sleep should not count its way through it. */
+const MOST_COUNTED_LOSSES = 10_000;
 
 export const STAGE_PARAMS = {
   seed: { type: "number", integer: true, default: 1, summary: "Picks the dance and the noise." },
@@ -80,8 +82,10 @@ export function stageSensor<P extends StageParams>(
       sense(posesAt(0), 0, tickBy(0, context.params, -1));
       const endsAt = clock.now() + (context.params.duration ?? Infinity);
       let cancel: Cancel | undefined;
-      const awaitTick = (): void => {
-        cancel = clock.at(Math.min(endsAt, tickBy(clock.now(), context.params, 1)), tick);
+      let dueAt: Micros = 0;
+      const awaitTick = (now: Micros): void => {
+        dueAt = tickBy(now, context.params, 1);
+        cancel = clock.at(Math.min(endsAt, dueAt), tick);
       };
       const tick = (): void => {
         const now = clock.now();
@@ -89,9 +93,16 @@ export function stageSensor<P extends StageParams>(
           context.end();
           return;
         }
-        // As with a real camera, the ticks that a busy process slept through are gone.
         const time = tickBy(now, context.params, 0);
-        awaitTick();
+        // As with a real camera, the ticks that a busy process slept through are gone.
+        for (
+          let lost = 0;
+          lost < MOST_COUNTED_LOSSES && tickBy(dueAt, context.params, lost + 1) <= time;
+          lost++
+        ) {
+          context.drop("behind");
+        }
+        awaitTick(now);
         const poses = posesAt(time);
         const value = sense(poses, time, tickBy(now, context.params, -1));
         // Stamped on arrival, so that no fusion has to allow for lateness.
@@ -99,7 +110,7 @@ export function stageSensor<P extends StageParams>(
         context.emit(value);
       };
       context.onClose(() => cancel?.());
-      awaitTick();
+      awaitTick(clock.now());
     },
   };
 }
