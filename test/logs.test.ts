@@ -47,11 +47,11 @@ describe("recorded logs", () => {
     expect(stderr).toMatch(/in\.csv:2:1: .*\n.*`format`/);
   });
 
-  it("says why it waits for standard input to end", async () => {
+  it("says why it waits for standard input to end, and stops on Ctrl-C meanwhile", async () => {
     const run = startTutti(RUN, { cwd: copyFlow({ path: "-" }) });
     await run.waitFor("stderr", /live: true/);
-    run.child.stdin.end("0.5\n");
-    expect(jsonLines((await run.exited).stdout)).toEqual([{ time: 500_000, value: { c1: 0.5 } }]);
+    run.child.kill("SIGINT");
+    expect(await run.exited).toMatchObject({ status: 0, stdout: "" });
   });
 });
 
@@ -71,6 +71,12 @@ describe("live logs", () => {
       0,
       [{ time: expect.toSatisfy((time) => time > before), value }],
     ]);
+  });
+
+  it("delivers all of a burst", async () => {
+    const cwd = copyFlow({ path: "-", live: true, value: "row" }, { path: "out.jsonl" });
+    await tutti(RUN, { cwd, input: countingLog(100_000) });
+    expect(jsonLines(readFileSync(join(cwd, "out.jsonl"), "utf8"))).toHaveLength(100_000);
   });
 
   it("keeps the rows' own times from a named pipe, and stops on Ctrl-C while that is silent", async () => {

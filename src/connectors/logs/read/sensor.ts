@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Batch, LiveSensorContext, SensorContext } from "../../../core/context.ts";
 import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import type { LogSettings } from "./detect.ts";
@@ -6,6 +7,9 @@ import { inputName, openStream } from "./input.ts";
 import { LiveReader } from "./live.ts";
 import { LogFile } from "./log-file.ts";
 import { type Reporter, readRecorded } from "./recorded.ts";
+
+/** A burst of live rows goes in by this many, so that writes and timers get their turn and no queue overflows. */
+const ROWS_PER_TURN = 256;
 
 function reporterFor(context: SensorContext<unknown>, file: string): Reporter {
   return {
@@ -53,7 +57,8 @@ export function listenToLog(path: string, settings: LogSettings, context: LiveSe
   });
   const pump = async (): Promise<void> => {
     for await (const chunk of chunksThenEnd(stream)) {
-      for (const { time, value } of await reader.take(chunk)) {
+      for (const [row, { time, value }] of (await reader.take(chunk)).entries()) {
+        if (row % ROWS_PER_TURN === ROWS_PER_TURN - 1) await nextTurn();
         if (isStopped) return;
         if (!context.emit(value, time)) await context.ready();
       }

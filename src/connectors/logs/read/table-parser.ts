@@ -9,6 +9,7 @@ import type { TableLayout } from "./table-layout.ts";
 const MOST_LINES_IN_ROW = 200;
 const STRAY_QUOTE = "A quote is not closed where its cell ends.";
 const SPACE = 0x20;
+const QUOTE = 0x22;
 const HASH = 0x23;
 const PERCENT = 0x25;
 
@@ -73,8 +74,10 @@ export class TableParser implements RowParser {
       const isQuoted = nextQuote >= 0 && nextQuote < end;
       if (isQuoted) nextQuote = text.indexOf('"', end);
       if (++this.line <= this.table.layout.skip) continue;
-      const isPlain = this.readsInPlace && !isQuoted && this.open.length === 0;
-      if (!isPlain || !this.readInPlace(text, start, end)) this.readLine(text.slice(start, end), this.line);
+      const isPlain =
+        this.readsInPlace && this.open.length === 0 && !(isQuoted && this.table.layout.delimiter === " ");
+      if (!isPlain || !this.readInPlace(text, start, end, isQuoted))
+        this.readLine(text.slice(start, end), this.line);
     }
   }
 
@@ -83,14 +86,15 @@ export class TableParser implements RowParser {
   }
 
   /** False where the row needs a closer look. */
-  private readInPlace(text: string, start: number, end: number): boolean {
+  private readInPlace(text: string, start: number, end: number, isQuoted: boolean): boolean {
     const { bounds, names, timeColumn, options } = this;
     const first = text.charCodeAt(start);
     if (first === HASH || first === PERCENT || (first === SPACE && isComment(text.slice(start, end))))
       return false;
-    const needed = options.timesOnly ? timeColumn + 1 : names.length;
+    // A quote after the time may open a cell that spans lines.
+    const needed = options.timesOnly && !isQuoted ? timeColumn + 1 : names.length;
     const rest = this.findFields(text, start, end, needed);
-    if (rest < 0 || (rest <= end && !options.timesOnly)) return false;
+    if (rest < 0 || (rest <= end && needed === names.length)) return false;
     const time = options.time?.read(
       text,
       bounds[2 * timeColumn] as number,
@@ -101,7 +105,7 @@ export class TableParser implements RowParser {
     return true;
   }
 
-  /** Fills `bounds`. Gives where one more field would start, past `end` if there is none, or -1 for too few. */
+  /** Fills `bounds`. Gives where one more field would start, past `end` if there is none, or -1 for an odd row. */
   private findFields(text: string, start: number, end: number, count: number): number {
     const { bounds } = this;
     const delimiter = this.table.layout.delimiter.charCodeAt(0);
@@ -115,6 +119,14 @@ export class TableParser implements RowParser {
       } else {
         if (at > end) return -1;
         while (text.charCodeAt(at) === SPACE) at++;
+        if (text.charCodeAt(at) === QUOTE) {
+          bounds[2 * field] = ++at;
+          while (at < end && text.charCodeAt(at) !== QUOTE) at++;
+          bounds[2 * field + 1] = at;
+          if (at === end || (at + 1 < end && text.charCodeAt(at + 1) !== delimiter)) return -1;
+          at += 2;
+          continue;
+        }
         bounds[2 * field] = at;
         while (at < end && text.charCodeAt(at) !== delimiter) at++;
       }

@@ -6,6 +6,8 @@ const BILLION = 1_000_000_000;
 /** Below this, doubles are close enough together that each millionth has its own. */
 const FINE_LIMIT = 2 ** 32;
 const LONGEST_NUMBER = 32;
+/** Up to this length, copying ASCII in a loop is faster than a call out of JavaScript. */
+const SHORT_TEXT = 32;
 
 /** Gathers text as UTF-8. Making a string of each number would take longer than all the rest of a run. */
 export class ByteWriter {
@@ -33,7 +35,13 @@ export class ByteWriter {
 
   text(text: string): void {
     this.reserve(3 * text.length);
-    this.length += this.bytes.write(text, this.length);
+    const { bytes, length: start } = this;
+    let index = 0;
+    if (text.length <= SHORT_TEXT) {
+      for (; index < text.length && text.charCodeAt(index) < 0x80; index++)
+        bytes[start + index] = text.charCodeAt(index);
+    }
+    this.length += index === text.length ? index : bytes.write(text, start);
   }
 
   /** Writes what `String` would. Whole numbers, and readings of up to six decimals, go straight to digits. */

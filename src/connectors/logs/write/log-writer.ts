@@ -6,7 +6,7 @@ import { MistakeError, messageOf } from "../../../core/errors.ts";
 import type { Micros } from "../../../core/time.ts";
 import { claimFile, identityOf } from "../file-claims.ts";
 import { CsvTable } from "./csv.ts";
-import { jsonLine, toJson } from "./json.ts";
+import { toJson, writeJsonLine } from "./json.ts";
 import { Output, outputFault } from "./output.ts";
 import { widenCsv } from "./widen-csv.ts";
 
@@ -62,7 +62,7 @@ class LogWriter {
     if (this.isSpared) return undefined;
     if (!this.cancelFlush) this.flushSoon(node.live);
     const { table, output } = this;
-    if (!table) output.buffer.text(jsonLine(time, key, value));
+    if (!table) writeJsonLine(time, key, value, output.buffer);
     else if (this.headerWidth === 0) {
       // A copy, because a frame's memory may be used again once this call returns.
       const copy: unknown = JSON.parse(toJson(value));
@@ -77,7 +77,7 @@ class LogWriter {
       }
       table.writeRow(time, output.buffer);
     }
-    return output.lineDone();
+    return output.lineDone(node.live);
   }
 
   async close(): Promise<void> {

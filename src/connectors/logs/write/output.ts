@@ -4,8 +4,8 @@ import { ByteWriter } from "./byte-writer.ts";
 
 /** Lines are gathered up to this many bytes for each write. */
 const CHUNK_BYTES = 64 * 1_024;
-/** With this many bytes not yet taken, the workflow waits. */
-const MOST_UNWRITTEN_BYTES = 512 * 1_024;
+/** With this many bytes not yet taken, the workflow waits. Live input cannot wait, so it gets room for a burst. */
+const MOST_UNWRITTEN_BYTES = { recorded: 2 ** 19, live: 2 ** 23 };
 
 export function outputFault(name: string, error: unknown): FaultError {
   const { code } = error as NodeJS.ErrnoException;
@@ -38,9 +38,10 @@ export class Output {
   }
 
   /** Gives a promise only when the buffer is full. */
-  lineDone(): Promise<void> | undefined {
+  lineDone(isLive: boolean): Promise<void> | undefined {
     if (this.buffer.length >= CHUNK_BYTES) this.flush();
-    return this.unwrittenBytes > MOST_UNWRITTEN_BYTES ? this.written() : undefined;
+    const most = isLive ? MOST_UNWRITTEN_BYTES.live : MOST_UNWRITTEN_BYTES.recorded;
+    return this.unwrittenBytes > most ? this.written() : undefined;
   }
 
   flush(): void {
