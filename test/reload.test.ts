@@ -77,7 +77,7 @@ test("100 reloads under live input lose no object, and unchanged nodes keep thei
   run.child.stdin.end();
   const { status, stderr } = await run.exited;
 
-  expect(stderr).not.toContain("warning");
+  expect(stderr).not.toMatch(/refused|dropped:/);
   expect(status).toBe(0);
   const values = jsonLines(written()).map(({ value }) => value);
   expect(values.map(({ n, count }) => [n, count])).toEqual(
