@@ -18,6 +18,7 @@ await build({
   entryPoints: {
     index: "./src/index.ts",
     tutti: "./src/cli/main.ts",
+    "sensor-worker": "./src/host/worker/sensor-thread.ts",
     worker: "./src/host/worker/thread.ts",
   },
   outdir: "dist",

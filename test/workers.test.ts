@@ -1,5 +1,5 @@
 import { buildWorkflow, startWorkflow } from "tuttiflow";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { folderWith } from "./support/command.ts";
 import { recorded } from "./support/runs.ts";
 
@@ -89,4 +89,39 @@ test("a worker that cannot open fails the start", async () => {
   await expect(
     runInWorker("export default { open() { process.exit(1); }, process() {} };", [1]),
   ).rejects.toThrow("w: Its worker crashed");
+});
+
+async function startSensor(source) {
+  const nodes = { s: { use: "./sensor.mjs", thread: "worker" } };
+  const workflow = await buildWorkflow({ nodes }, { folder: folderWith({ "sensor.mjs": source }) });
+  const run = await startWorkflow(workflow, { onEvent: () => {} });
+  const values = [];
+  run.subscribe("s", (value) => values.push(value));
+  return { run, values };
+}
+
+test("a recorded sensor reads on a worker, and its failure ends the run", async () => {
+  const { run, values } = await startSensor(`import { isMainThread } from "node:worker_threads";
+    export default { role: "sensor", *read() {
+      for (const time of [1, 2]) yield { times: [time], values: [isMainThread] };
+      throw new Error("torn tape");
+    } };`);
+  await expect(run.finished).rejects.toThrow("s: torn tape");
+  expect(values).toEqual([false, false]);
+});
+
+test("a live sensor on a worker is paced by the main thread, and loses nothing", async () => {
+  const { run, values } = await startSensor(`export default { role: "sensor", listen({ emit, ready, end }) {
+    (async () => { for (let n = 0; n < 6000; n++) if (!emit(n)) await ready(); end(); })();
+  } };`);
+  await run.finished;
+  expect(values).toEqual([...Array(6000).keys()]);
+});
+
+test("a live sensor whose worker crashes is started again", async () => {
+  const { run, values } = await startSensor(`export default { role: "sensor", listen({ emit }) {
+    setTimeout(() => { emit("once"); process.exit(1); }, 100);
+  } };`);
+  await vi.waitFor(() => expect(values.length).toBeGreaterThan(1), { timeout: 30_000 });
+  await run.stop();
 });

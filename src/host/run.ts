@@ -13,6 +13,7 @@ import type { Workflow } from "../workflow/graph.ts";
 import { createExecutor } from "./create-executor.ts";
 import { realClock } from "./real-clock.ts";
 import { iterateResults, type Result } from "./results.ts";
+import { sensorOnWorker } from "./worker/worker-sensor.ts";
 
 export interface RunOptions {
   /** Plays recorded input by the clock, this many times faster than real time. */
@@ -67,7 +68,14 @@ export async function startConductor(workflow: Workflow, options: StartOptions):
     throw new MistakeError({ message: `The pace must be a number above 0, not ${pace}.` });
   }
   const keepsState = state !== undefined;
-  const conductor = new Conductor(workflow, { clock, pace, report, createExecutor, keepsState });
+  const conductor = new Conductor(workflow, {
+    clock,
+    pace,
+    report,
+    createExecutor,
+    sensorOnWorker,
+    keepsState,
+  });
   if (keepsState) {
     const { keepState } = await import("./state/keep-state.ts");
     await keepState(conductor, state, report);

@@ -17,6 +17,7 @@ export interface EngineOptions {
   /** The plan: a behavior's name for each node that has several. */
   readonly behaviors: Readonly<Record<string, string>>;
   readonly pace?: number;
+  readonly sensorOnWorker?: Environment["sensorOnWorker"];
   readonly createExecutor?: Environment["createExecutor"];
   /** Whether state outlives the run, so that stopping it should not flush what operators hold. */
   readonly keepsState?: boolean;
@@ -164,12 +165,13 @@ export class Engine {
 
   /** Makes a node that is neither wired nor open. */
   createPart(node: WorkflowNode, behavior: Behavior): Part {
-    const { clock, report, createExecutor, keepsState } = this.options;
+    const { clock, report, createExecutor, sensorOnWorker, keepsState } = this.options;
     const isSensor = node.operator?.role === "sensor";
     const environment: Environment = {
       clock,
       report,
       createExecutor,
+      sensorOnWorker,
       mode: this.mode,
       pressure: new Pressure(),
       wake: () => this.sensors.wake(),

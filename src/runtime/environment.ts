@@ -1,4 +1,6 @@
 import type { Clock } from "../core/clock.ts";
+import type { SensorSpec } from "../core/operator.ts";
+import type { WorkflowNode } from "../workflow/graph.ts";
 import type { RunEvent } from "./events.ts";
 import type { Executor, ExecutorSetup } from "./node/executor.ts";
 import type { Pressure } from "./pressure.ts";
@@ -22,6 +24,8 @@ export interface Environment {
   wake(): void;
   /** False where a run is only being interrupted, and what operators hold is to be saved and not flushed. */
   flushes?(): boolean;
+  /** What stands in for a sensor that is to run on a worker. Without this, it runs here. */
+  sensorOnWorker?(node: WorkflowNode): SensorSpec;
   /** Runs an operator somewhere else, such as on a worker. Where it gives nothing, the operator runs here. */
   createExecutor?(setup: ExecutorSetup): Executor | undefined;
 }

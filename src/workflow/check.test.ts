@@ -102,7 +102,7 @@ describe("one mistake, in its place", () => {
     ["{ from: { §1a: t } }", /starts with a letter/],
     ["{ from: { §a: { optional: false } } }", /no "node"/],
     ["{ use: timer, §from: t }", /takes no input/],
-    ["{ use: timer, thread: §worker }", /worker/],
+    ["{ use: input, thread: §worker }", /main thread/],
     ["{ use: detect, from: §t }", /takes video frames, but "t" emits numbers/],
     ["{ use: scale, from: §c }", /"path"/],
     ["{ use: scale, from: §[t, c], window: 1 }", /records/],

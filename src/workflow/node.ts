@@ -60,11 +60,11 @@ function checkRole({ operator, use, thread }: WorkflowNode, inputCount: number, 
   if (!operator) return;
   if (operator.role === "sensor") {
     if (inputCount > 0) place.at("from").reportKey("A sensor takes no input.", 'Remove "from".');
-    if (thread === "worker")
-      place.at("thread").report("A sensor cannot run on a worker.", 'Remove "thread".');
-    return;
-  }
-  if (inputCount === 0)
+    if (thread === "worker" && use === "input")
+      place
+        .at("thread")
+        .report("A program pushes into this node, so it stays on the main thread.", 'Remove "thread".');
+  } else if (inputCount === 0)
     place.reportKey(
       `The node ${place.label} has no input.`,
       'Add "from", naming the node that it reads from.',

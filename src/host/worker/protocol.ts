@@ -1,3 +1,4 @@
+import type { Batch } from "../../core/context.ts";
 import { type Diagnostic, FaultError, MistakeError } from "../../core/errors.ts";
 import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
@@ -5,6 +6,7 @@ import type { Micros } from "../../core/time.ts";
 import type { ExecutorSetup, ExecutorSnapshot } from "../../runtime/node/executor.ts";
 import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import { describeThrow } from "../../runtime/node-error.ts";
+import type { Voice } from "../../runtime/reporter.ts";
 
 export type WorkerData = Pick<ExecutorSetup, "name" | "use" | "modulePath" | "mode"> & {
   readonly ports: readonly string[];
@@ -39,12 +41,19 @@ export interface Reply {
   readonly error?: ErrorRecord;
 }
 
-export type WorkerMessage =
-  | Reply
+/** What the operator says, at any time. */
+export type Remark =
   | { readonly type: "note" | "warn"; readonly message: string }
   | { readonly type: "drop"; readonly reason: string; readonly message?: string }
   | { readonly type: "status"; readonly status?: string }
   | { readonly type: "fail"; readonly error: ErrorRecord };
+
+export function relay(remark: Remark, voice: Voice): void {
+  if (remark.type === "drop") voice.drop(remark.reason, remark.message);
+  else if (remark.type === "status") voice.setStatus(remark.status);
+  else if (remark.type === "fail") voice.fail(fromRecord(remark.error));
+  else voice[remark.type](remark.message);
+}
 
 export function toRecord(error: unknown, modulePath: string | undefined): ErrorRecord {
   if (error instanceof MistakeError) return { diagnostics: error.diagnostics };
@@ -59,3 +68,14 @@ export function fromRecord(record: ErrorRecord): Error {
     ? new FaultError(record.code, record.message)
     : new MistakeError(...record.diagnostics);
 }
+
+export type SensorRequest =
+  | { readonly type: "listen" | "read" | "close"; readonly params: Params }
+  /** The main thread has taken one emitted object. It brings the parameters when they have changed. */
+  | { readonly type: "taken"; readonly params?: Params };
+
+export type SensorMessage =
+  /** Answers `listen`, `read` or `close`. A `read` with no batch is the end. */
+  | { readonly type: "done"; readonly batch?: Batch; readonly error?: ErrorRecord }
+  | { readonly type: "emit"; readonly value: unknown; readonly time?: Micros; readonly port?: string }
+  | { readonly type: "end" };

@@ -1,37 +1,19 @@
 // The program of a worker thread: one node's operator, answering the main thread's requests in order.
-import { writeSync } from "node:fs";
-import { format } from "node:util";
-import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../core/errors.ts";
-import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
 import type { Micros } from "../../core/time.ts";
 import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import { LocalExecutor } from "../../runtime/node/local-executor.ts";
 import { tapOf } from "../../runtime/outlet.ts";
 import { Ports } from "../../runtime/ports.ts";
-import { BUILT_INS } from "../built-ins.ts";
-import { loadOperatorModule } from "../load-module.ts";
 import { realClock } from "../real-clock.ts";
-import {
-  type ErrorRecord,
-  type Output,
-  type Request,
-  toRecord,
-  type WorkerData,
-  type WorkerMessage,
-} from "./protocol.ts";
+import { type ErrorRecord, type Output, type Reply, type Request, toRecord } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
+import { enterThread } from "./thread-setup.ts";
 
-const { name, use, modulePath, mode, ports: portNames } = workerData as WorkerData;
-const parent = parentPort as MessagePort;
-const tell = (message: WorkerMessage): void => parent.postMessage(message);
+const { data, operator, parent, tell, voice } = await enterThread<Reply>();
+const { name, use, modulePath, mode, ports: portNames } = data;
 
-// A worker's own streams pass through the main thread, and lose their last lines when it ends.
-const print = (...parts: unknown[]): void => void writeSync(2, `${format(...parts)}\n`);
-Object.assign(console, { log: print, info: print, debug: print, warn: print, error: print });
-
-shareFramesBetweenThreads();
 const outputs: Output[] = [];
 const ports = new Ports(portNames);
 for (const port of portNames) {
@@ -48,17 +30,11 @@ const executor = new LocalExecutor({
   modulePath,
   mode,
   ports,
-  operator: (modulePath ? await loadOperatorModule(modulePath) : BUILT_INS.get(use ?? "")) as ProcessorSpec,
+  operator: operator as ProcessorSpec,
   thread: "worker",
   concurrency: 1,
   clock: realClock,
-  voice: {
-    note: (message) => tell({ type: "note", message }),
-    warn: (message) => tell({ type: "warn", message }),
-    drop: (reason, message) => tell({ type: "drop", reason, message }),
-    setStatus: (status) => tell({ type: "status", status }),
-    fail: (error) => tell({ type: "fail", error: toRecord(error, modulePath) }),
-  },
+  voice,
   onSettled: () => onSettled(),
   onTimerSet: () => {},
   onMeasured: (_value, _header, spent) => {

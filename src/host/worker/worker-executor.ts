@@ -5,7 +5,7 @@ import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../runtime/node/executor.ts";
 import { KeyTable } from "../../runtime/node/key-table.ts";
-import { fromRecord, type Reply, type Request, type WorkerMessage } from "./protocol.ts";
+import { fromRecord, type Reply, type Request, relay } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
 import { type Pending, WorkerLink } from "./worker-link.ts";
 
@@ -49,7 +49,7 @@ export class WorkerExecutor implements Executor {
     this.link ??= new WorkerLink(
       { name, use, modulePath, mode, ports: Object.keys(ports.counts()) },
       {
-        onMessage: (message) => this.relay(message),
+        onMessage: (message) => relay(message, this.setup.voice),
         onCrash: (cause, unanswered) => this.recover(cause, unanswered as Sent[]),
       },
     );
@@ -155,14 +155,6 @@ export class WorkerExecutor implements Executor {
       countFrames(value);
       this.setup.ports.named(port).push(value, header);
     }
-  }
-
-  private relay(message: Exclude<WorkerMessage, Reply>): void {
-    const { voice } = this.setup;
-    if (message.type === "drop") voice.drop(message.reason, message.message);
-    else if (message.type === "status") voice.setStatus(message.status);
-    else if (message.type === "fail") voice.fail(fromRecord(message.error));
-    else voice[message.type](message.message);
   }
 
   private recover(cause: string, [culprit, ...innocent]: Sent[]): void {

@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { Deque } from "../../core/deque.ts";
 import { describeThrow } from "../../runtime/node-error.ts";
-import type { Reply, Request, WorkerData, WorkerMessage } from "./protocol.ts";
+import type { Remark, Reply, Request, WorkerData } from "./protocol.ts";
 
 export interface Pending {
   readonly request: Request;
@@ -9,7 +9,7 @@ export interface Pending {
 }
 
 export interface LinkListener {
-  onMessage(message: Exclude<WorkerMessage, Reply>): void;
+  onMessage(message: Remark): void;
   /** The first of `unanswered`, if there is one, is what the thread was working on. */
   onCrash(cause: string, unanswered: Pending[]): void;
 }
@@ -23,7 +23,7 @@ export class WorkerLink<Sent extends Pending = Pending> {
     // The build puts the thread's program beside every file of the bundle.
     this.worker = new Worker(new URL("./worker.js", import.meta.url), { workerData, execArgv: [] });
     let cause: string | undefined;
-    this.worker.on("message", (message: WorkerMessage) => {
+    this.worker.on("message", (message: Reply | Remark) => {
       if (message.type === "reply") this.unanswered.shift()?.onReply(message);
       else listener.onMessage(message);
       // An idle thread must not keep alive a process that has nothing else to wait for.

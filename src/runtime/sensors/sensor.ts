@@ -56,7 +56,8 @@ export class Sensor implements ContextSource {
   }
 
   get operator(): SensorSpec {
-    return this.node.operator as SensorSpec;
+    const { node, environment } = this;
+    return (node.thread === "worker" && environment.sensorOnWorker?.(node)) || (node.operator as SensorSpec);
   }
 
   get params(): Params {

@@ -1,0 +1,39 @@
+import { writeSync } from "node:fs";
+import { format } from "node:util";
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { shareFramesBetweenThreads } from "../../core/frames.ts";
+import type { Operator } from "../../core/operator.ts";
+import type { Voice } from "../../runtime/reporter.ts";
+import { BUILT_INS } from "../built-ins.ts";
+import { loadOperatorModule } from "../load-module.ts";
+import { type Remark, toRecord, type WorkerData } from "./protocol.ts";
+
+export interface Thread<Message> {
+  readonly data: WorkerData;
+  readonly operator: Operator;
+  readonly parent: MessagePort;
+  readonly voice: Voice;
+  tell(message: Message | Remark): void;
+}
+
+/** The first thing that a worker thread does: it loads its node's operator. */
+export async function enterThread<Message>(): Promise<Thread<Message>> {
+  const data = workerData as WorkerData;
+  const parent = parentPort as MessagePort;
+  const tell = (message: Message | Remark): void => parent.postMessage(message);
+  // A worker's own streams pass through the main thread, and lose their last lines when it ends.
+  const print = (...parts: unknown[]): void => void writeSync(2, `${format(...parts)}\n`);
+  Object.assign(console, { log: print, info: print, debug: print, warn: print, error: print });
+  shareFramesBetweenThreads();
+  const voice: Voice = {
+    note: (message) => tell({ type: "note", message }),
+    warn: (message) => tell({ type: "warn", message }),
+    drop: (reason, message) => tell({ type: "drop", reason, message }),
+    setStatus: (status) => tell({ type: "status", status }),
+    fail: (error) => tell({ type: "fail", error: toRecord(error, data.modulePath) }),
+  };
+  const operator = data.modulePath
+    ? await loadOperatorModule(data.modulePath)
+    : BUILT_INS.get(data.use ?? "");
+  return { data, operator: operator as Operator, parent, voice, tell };
+}
