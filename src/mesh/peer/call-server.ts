@@ -52,7 +52,7 @@ export class CallServer {
     this.site = site;
     this.node = index;
     const node = site.shape.node(index);
-    const environment = environmentFor(site, index, new Pressure(), site.effort);
+    const environment = environmentFor(site, index, new Pressure(), site.effort, () => {});
     const voice = new Reporter(node.name, environment);
     const drop = voice.drop.bind(voice);
     voice.drop = (reason, message) => {

@@ -4,26 +4,24 @@ import { setMember } from "../../core/value-path.ts";
 import { qualityAfter } from "../../planner/quality.ts";
 import { changeHeader } from "../../runtime/headers.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
-import { type DansPeer, dansRoute } from "../dans/peer.ts";
+import { dansRoute } from "../dans/peer.ts";
 import type { DansRoute } from "../dans/protocol.ts";
 import type { DansSender } from "../dans/sender.ts";
 import { type Parcel, unpackParcels } from "../routing/batch.ts";
 import { CARRIED, expectWellFormed } from "../routing/messages.ts";
 import type { Edge } from "../routing/shape.ts";
 import type { CallServer } from "./call-server.ts";
+import type { PeerParts } from "./parts.ts";
 import type { Site } from "./site.ts";
 
 export function isDans({ routing }: WorkflowNode): boolean {
   return routing.scheme === "dans-basic" || routing.scheme === "dans-ttl";
 }
 
-export interface DansParts {
+export interface DansParts extends Pick<PeerParts, "dans" | "distrusting"> {
   readonly run: number;
-  dans(): DansPeer;
   poolOf(node: WorkflowNode): string;
   serverOf(node: number): CallServer;
-  /** Runs work on what another peer sent, and reports it if that is malformed. */
-  distrusting(work: () => void): void;
 }
 
 /** Joins one workflow's nodes to the paper's routing: as senders, and as the instances that run the operator. */

@@ -32,11 +32,12 @@ export class Effort {
     return this.clock.now() - this.longest.at < SPELLS_REMEMBERED * SPELL ? this.longest.span : 0;
   }
 
-  measure(work: () => void): void {
+  measure<Result>(work: () => Result): Result {
     const start = this.clock.now();
-    work();
+    const result = work();
     const now = this.clock.now();
     this.add(now - start, now);
+    return result;
   }
 
   /** A clock whose deferred work is measured. */

@@ -1,51 +1,33 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
-import { FaultError, MistakeError } from "../../core/errors.ts";
+import { FaultError, messageOf } from "../../core/errors.ts";
 import { hashText } from "../../core/hash.ts";
-import { type Micros, SECOND } from "../../core/time.ts";
 import { behaviorOf } from "../../runtime/engine.ts";
 import type { Environment, Mode } from "../../runtime/environment.ts";
 import { andThen, type Eventually } from "../../runtime/eventually.ts";
-import { blameNode } from "../../runtime/node-error.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import type { DansPeer } from "../dans/peer.ts";
 import type { Directory } from "../directory/types.ts";
 import { ClaimTable, generationOf, nextEpoch } from "../routing/claims.ts";
 import type { Contacts } from "../routing/contacts.ts";
 import { DansOutbox } from "../routing/dans-outbox.ts";
 import { Gossip } from "../routing/gossip.ts";
 import { Keeper } from "../routing/keeper.ts";
-import type { Claim, Post, RunMessageType } from "../routing/messages.ts";
+import type { Claim, Post } from "../routing/messages.ts";
 import { Outbox, type OutboxOwner } from "../routing/outbox.ts";
 import type { LossReason } from "../routing/run-context.ts";
 import { type Edge, Shape } from "../routing/shape.ts";
-import type { PeerId, Substrate } from "../substrate.ts";
+import type { PeerId } from "../substrate.ts";
 import { DansNodes, isDans } from "./dans-nodes.ts";
 import type { Deployment, WorkflowEvent } from "./deployment.ts";
 import type { Effort } from "./effort.ts";
+import { Failures } from "./failures.ts";
 import { Ledger } from "./ledger.ts";
+import type { PeerParts } from "./parts.ts";
 import { Placement } from "./placement.ts";
 import { Relief } from "./relief.ts";
 import { Residents } from "./residents.ts";
 import type { Site } from "./site.ts";
 
 import { Timekeeping } from "./timekeeping.ts";
-
-/** How long a peer on which a node failed leaves it to others. */
-const SHUNNED_FOR = 5 * SECOND;
-
-export interface PeerParts {
-  readonly substrate: Substrate;
-  readonly directory: Directory;
-  readonly contacts: Contacts;
-  readonly effort: Effort;
-  readonly createExecutor: Environment["createExecutor"];
-  send(to: PeerId, message: { readonly type: RunMessageType }): void;
-  report(event: WorkflowEvent & { readonly workflow: string }): void;
-  /** Makes sure that the peer is ticking. */
-  keepTicking(): void;
-  dans(): DansPeer;
-  distrusting(work: () => void): void;
-}
 
 /** One peer's share in one version of a workflow. */
 export class HostedWorkflow implements Site {
@@ -75,11 +57,10 @@ export class HostedWorkflow implements Site {
   private readonly dansNodes: DansNodes;
   private readonly fit: ReadonlySet<number>;
   private readonly fixed: ReadonlySet<number>;
-  private readonly shunnedUntil = new Map<number, Micros>();
+  private readonly failures = new Failures(this);
   private memberships: readonly Cancel[] = [];
   private hasNews = false;
   private waking = false;
-  private failureTold = false;
 
   /** It does nothing until `predecessor`, the closing of an earlier version, is over. */
   constructor(peer: PeerParts, deployment: Deployment, predecessor: Eventually) {
@@ -130,7 +111,16 @@ export class HostedWorkflow implements Site {
     return this.phase !== "stopped" && (this.placement.isActive || this.residents.owned().length > 0);
   }
 
-  readonly post: Post = (to, type, body) => this.peer.send(to, Object.assign(body, { type, run: this.run }));
+  readonly post: Post = (to, type, body) => {
+    try {
+      this.peer.send(to, Object.assign(body, { type, run: this.run }));
+    } catch (cause) {
+      // An edge sets aside the one object at fault. Anything else leaves the node no way to go on.
+      if (type === "route.data" || !("node" in body)) throw cause;
+      const message = `It holds a value that cannot be sent to another peer: ${messageOf(cause)}`;
+      this.fail(body.node as number, new FaultError("unsendable", message, { cause }));
+    }
+  };
 
   readonly report = (event: WorkflowEvent): void =>
     this.peer.report({ ...event, workflow: this.deployment.workflow.name });
@@ -140,8 +130,7 @@ export class HostedWorkflow implements Site {
   }
 
   offers(node: number): boolean {
-    const isShunned = (this.shunnedUntil.get(node) ?? -Infinity) > this.clock.now();
-    return this.phase === "running" && this.fit.has(node) && !isShunned;
+    return this.phase === "running" && this.fit.has(node) && !this.failures.shuns(node);
   }
 
   members(node: number): readonly PeerId[] {
@@ -190,18 +179,7 @@ export class HostedWorkflow implements Site {
   }
 
   fail(node: number, thrown: unknown): void {
-    if (this.phase === "stopped" || this.failureTold) return;
-    const error = blameNode(thrown, this.shape.node(node));
-    if (this.deployment.origin) {
-      this.gossip.failure ??= { node, message: error.message, mistake: error instanceof MistakeError };
-      this.failureTold = true;
-      this.endInput();
-    } else {
-      this.shunnedUntil.set(node, this.clock.now() + SHUNNED_FOR);
-      this.clock.defer(() => this.residents.closeServer(node));
-      this.vacate(node);
-    }
-    this.report({ type: "failed", node: this.nameOf(node), error });
+    this.failures.add(node, thrown);
   }
 
   /** Ticks soon, for something has happened that should not wait for the next tick. */
@@ -217,7 +195,7 @@ export class HostedWorkflow implements Site {
 
   tick(): void {
     if (this.phase === "waiting" || this.phase === "stopped") return;
-    this.noteFailure();
+    this.failures.tick();
     if (this.phase !== "over") this.tend();
     if (this.hasNews) this.gossip.broadcast();
     this.hasNews = false;
@@ -315,16 +293,7 @@ export class HostedWorkflow implements Site {
     this.memberships = [];
   }
 
-  private noteFailure(): void {
-    const { failure } = this.gossip;
-    if (!failure || this.failureTold) return;
-    this.failureTold = true;
-    const { node, message, mistake } = failure;
-    const error = mistake ? new MistakeError({ message }) : new FaultError("operator-failed", message);
-    this.report({ type: "failed", node: this.nameOf(node), error });
-  }
-
-  private vacate(node: number): void {
+  vacate(node: number): void {
     const claim = this.claims.of(node);
     if (claim?.peer === this.self && !this.isFixed(node)) this.publish({ ...claim, state: "vacated" });
   }

@@ -1,3 +1,4 @@
+import { FaultError, messageOf } from "../../core/errors.ts";
 import { type Inlet, MAIN_PORT } from "../../core/stream.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { andThen, type Eventually, guarded } from "../../runtime/eventually.ts";
@@ -36,6 +37,7 @@ export class Instance implements Checkpointed {
   private stageIsOpen = false;
   private behavior: Behavior;
   private pumping = false;
+  private asking = false;
   private draining = false;
   private perReading = 1;
 
@@ -47,8 +49,18 @@ export class Instance implements Checkpointed {
     this.acts = shape.node(node).operator?.role === "actuator";
     this.behavior = site.behaviorOf(node);
     this.effort = new Effort(site.clock, site.effort);
-    this.stage = createStage(site, node, epoch, environmentFor(site, node, this.pressure, this.effort));
-    const owner = { epoch, pressure: this.pressure, onReleased: () => this.checkpoint() };
+    this.stage = createStage(
+      site,
+      node,
+      epoch,
+      environmentFor(site, node, this.pressure, this.effort, this.askSoon),
+    );
+    const owner = {
+      epoch,
+      pressure: this.pressure,
+      onReleased: () => this.checkpoint(),
+      onNeeded: this.askSoon,
+    };
     this.inboxes = shape.inputs(node).map((edge) => new Inbox(site, edge, epoch));
     this.outboxes = shape.outputs(node).map((edge) => site.createOutbox(edge, owner));
     this.store = site.isFixed(node) ? undefined : new CheckpointStore(site, node, epoch);
@@ -101,12 +113,17 @@ export class Instance implements Checkpointed {
   }
 
   whenQuiet(callback: () => void): void {
-    if (this.stageIsOpen && this.store) this.stage.whenQuiet(callback);
+    if (this.stageIsOpen && this.store) this.stage.whenQuiet(() => void this.attempt(callback));
     else callback();
   }
 
   snapshot(): unknown {
-    return this.stage.snapshot();
+    try {
+      return this.effort.measure(() => this.stage.snapshot());
+    } catch (cause) {
+      const message = `Its state must be plain data, so that it can move to another peer: ${messageOf(cause)}`;
+      throw new FaultError("unsendable", message, { cause });
+    }
   }
 
   close(): Eventually {
@@ -176,11 +193,24 @@ export class Instance implements Checkpointed {
     return this.settling;
   }
 
+  /** Asks the senders for the progress that this node, or any after it, waits for. */
+  private readonly askSoon = (): void => {
+    if (this.asking || this.site.mode === "recorded") return;
+    this.asking = true;
+    this.site.clock.defer(() => {
+      this.asking = false;
+      if (this.phase !== "running") return;
+      const needs = [this.stage.neededProgress(), ...this.outboxes.map(({ needed }) => needed)];
+      for (const time of needs.sort((a, b) => a - b)) for (const inbox of this.inboxes) inbox.need(time);
+    });
+  };
+
   private readonly pumpSoon = (): void => {
     if (this.pumping) return;
     this.pumping = true;
     this.site.clock.defer(() => {
       this.effort.measure(() => this.attempt(() => this.pump()));
+      this.askSoon();
       this.checkpoint();
     });
   };

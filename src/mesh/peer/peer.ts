@@ -21,7 +21,8 @@ import type { Deployment, PeerEvent } from "./deployment.ts";
 import { describeWorkflow } from "./describe.ts";
 import { HANDLERS } from "./dispatch.ts";
 import { Effort } from "./effort.ts";
-import { HostedWorkflow, type PeerParts } from "./hosted-workflow.ts";
+import { HostedWorkflow } from "./hosted-workflow.ts";
+import type { PeerParts } from "./parts.ts";
 import type { PeerStatus } from "./status.ts";
 
 const LONGEST_DRAIN = 2 * SECOND;

@@ -7,9 +7,10 @@ import { Pressure } from "../../runtime/pressure.ts";
 import { Sensor } from "../../runtime/sensors/sensor.ts";
 import { SensorGroup } from "../../runtime/sensors/sensor-group.ts";
 import type { Behavior } from "../../workflow/graph.ts";
+import { TICK } from "../routing/contacts.ts";
 import { ENTRY_BYTES } from "../routing/kept-entries.ts";
 import type { Body } from "../routing/messages.ts";
-import { type Outbox, PROGRESS_GAP } from "../routing/outbox.ts";
+import type { Outbox } from "../routing/outbox.ts";
 import { SensorTimes } from "../routing/sensor-times.ts";
 import type { PeerId } from "../substrate.ts";
 import { Effort } from "./effort.ts";
@@ -47,14 +48,15 @@ export class SensorInstance {
     this.epoch = epoch;
     this.times = new SensorTimes(site, nodes);
     const effort = new Effort(site.clock, site.effort);
+    const wake = (): void => this.group.wake();
     const pressures = nodes.map((node) => {
       const pressure = new Pressure();
-      const environment = { ...environmentFor(site, node, pressure, effort), wake: () => this.group.wake() };
+      const environment = environmentFor(site, node, pressure, effort, wake);
       const incarnation = site.mode === "live" ? epoch : 0;
       const sensor = new Sensor(site.shape.node(node), site.behaviorOf(node), environment, incarnation);
       this.sensors.set(node, sensor);
       for (const edge of site.shape.outputs(node)) {
-        const outbox = site.createOutbox(edge, { epoch, pressure, onReleased });
+        const outbox = site.createOutbox(edge, { epoch, pressure, onReleased, onNeeded: wake });
         this.outboxes.push(outbox);
         sensor.outlet(edge.port).connect(this.inletFor(outbox));
       }
@@ -66,8 +68,8 @@ export class SensorInstance {
       clock: effort.watching(site.workflowClock),
       mode: site.mode,
       pace: site.pace,
-      neededProgress: () => [],
-      tick: PROGRESS_GAP,
+      neededProgress: () => this.outboxes.map(({ needed }) => needed),
+      tick: 2 * TICK,
       onFailure: (error, sensor) => {
         this.failed = !site.isFixed(nodes[0] as number);
         site.fail(site.shape.nodes.indexOf(sensor.node), error);

@@ -26,15 +26,20 @@ export interface Site extends RunContext {
   fail(node: number, error: unknown): void;
 }
 
-export function environmentFor(site: Site, node: number, pressure: Pressure, effort: Effort): Environment {
+export function environmentFor(
+  site: Site,
+  node: number,
+  pressure: Pressure,
+  effort: Effort,
+  wake: () => void,
+): Environment {
   return {
     clock: effort.watching(site.workflowClock),
     mode: site.mode,
     pressure,
     report: site.report,
     fail: (error) => site.fail(node, error),
-    // Progress comes by itself, at a steady pace.
-    wake: () => {},
+    wake,
     createExecutor: site.createExecutor,
   };
 }

@@ -1,4 +1,5 @@
 import type { Inlet } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
 import type { Environment } from "../../runtime/environment.ts";
 import type { Eventually } from "../../runtime/eventually.ts";
 import { NodeRuntime, type NodeSnapshot } from "../../runtime/node/node-runtime.ts";
@@ -22,6 +23,7 @@ export interface Stage {
   open(): Eventually;
   close(): Eventually;
   setBehavior(behavior: Behavior): void;
+  neededProgress(): Micros;
   whenQuiet(callback: () => void): void;
   snapshot(): unknown;
   restore(snapshot: unknown): void;

@@ -2,7 +2,7 @@ import type { Header, Quality, Stamp } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { expectWellFormed, type PackedBatch } from "./messages.ts";
 
-/** One place in an edge's stream. One with no header is the `END`, or else a rewind to `progress`. */
+/** One place in an edge's stream. One with no header is a `Mark`. */
 export interface Entry {
   readonly value: unknown;
   readonly header: Header | undefined;
@@ -10,7 +10,8 @@ export interface Entry {
   readonly progress: Micros;
 }
 
-export const END = "end";
+/** A rewind is to the entry's progress, and a blank stands for an object that could not be sent. */
+export type Mark = "end" | "rewind" | "blank";
 
 const [PROGRESS, ID, TIME, ENTERED_AT, KEY, SOURCE, QUALITY, COLUMNS] = [0, 1, 2, 3, 4, 5, 6, 7];
 const NONE = -1;

@@ -111,6 +111,13 @@ export class Election {
   }
 
   private claimFor(peer: PeerId, favoured: boolean): Claim {
-    return { node: this.node, epoch: nextEpoch(this.replaces?.epoch, peer, favoured), peer, state: "held" };
+    // An actuator must not be opened again because two peers named the same owner for different reasons.
+    const isActuator = this.context.shape.outputs(this.node).length === 0;
+    return {
+      node: this.node,
+      epoch: nextEpoch(this.replaces?.epoch, peer, favoured && !isActuator),
+      peer,
+      state: "held",
+    };
   }
 }

@@ -1,7 +1,7 @@
 import { Deque } from "../../core/deque.ts";
 import type { Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import { END, type Entry, unpack } from "./batch.ts";
+import { type Entry, type Mark, unpack } from "./batch.ts";
 import type { Body, Checkpoint, Claim } from "./messages.ts";
 import type { RunContext } from "./run-context.ts";
 import { SeenIds } from "./seen-ids.ts";
@@ -34,6 +34,7 @@ export class Inbox {
   private floor = 0;
   private wanted = 0;
   private serial = 0;
+  private needed: Micros = Infinity;
   private progressReceived: Micros = -Infinity;
   private newest: Micros = -Infinity;
   /** The furthest position that any owner of the sender has reached. */
@@ -105,6 +106,15 @@ export class Inbox {
     if (data.poll) this.acknowledge(false);
   }
 
+  /** Asks the sender for progress as soon as it reaches this time, unless it was asked for as much. */
+  need(time: Micros): void {
+    const reached = Math.max(this.progress, this.progressReceived);
+    if (this.needed <= reached) this.needed = Infinity;
+    if (this.ended || time <= reached || time >= this.needed) return;
+    this.needed = time;
+    this.acknowledge(false);
+  }
+
   /** Hands on the next entry, or the progress that follows a batch. */
   deliverOne(inlet: Inlet): void {
     const arrival = this.arrivals.at(0) as Arrival;
@@ -152,11 +162,11 @@ export class Inbox {
       this.advance(progress, inlet);
       if (header.time > this.newest) this.newest = header.time;
       inlet.push(value, header);
-    } else if (value === END) {
+    } else if ((value as Mark) === "end") {
       this.advance(progress, inlet);
       this.ended = true;
       inlet.end();
-    } else {
+    } else if ((value as Mark) === "rewind") {
       this.progress = this.newest = progress;
       inlet.rewind(progress);
     }
@@ -189,6 +199,7 @@ export class Inbox {
       consumed,
       committed,
       progress: this.progressReceived,
+      needed: this.needed,
       gap,
     });
   }

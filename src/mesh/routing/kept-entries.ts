@@ -2,7 +2,7 @@ import { Deque } from "../../core/deque.ts";
 import { sizeOf } from "../../core/size.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Entry } from "./batch.ts";
+import type { Entry, Mark } from "./batch.ts";
 
 /** Counted for each entry beside its value, so that one bound in bytes limits small objects too. */
 export const ENTRY_BYTES = 512;
@@ -30,6 +30,10 @@ export class KeptEntries {
 
   at(position: number): Kept | undefined {
     return this.entries.at(position - this.head);
+  }
+
+  blankOut(position: number): void {
+    Object.assign(this.at(position) ?? {}, { value: "blank" satisfies Mark, header: undefined });
   }
 
   /** The bytes kept from this position on. */

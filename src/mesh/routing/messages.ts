@@ -104,7 +104,15 @@ export const SCHEMAS = {
     confirm: z.boolean(),
     batch: batch.optional(),
   }),
-  "route.ack": z.object({ ...edge, received: count, consumed: count, committed: count, gap: z.boolean() }),
+  "route.ack": z.object({
+    ...edge,
+    received: count,
+    consumed: count,
+    committed: count,
+    /** The progress that the receiver waits for. */
+    needed: bound,
+    gap: z.boolean(),
+  }),
   "route.store": z.object({ ...about, checkpoint, spare: z.boolean() }),
   "route.stored": z.object({ ...about, epoch: count, serial: count }),
   "route.recall": z.object({ ...about, epoch: count }),

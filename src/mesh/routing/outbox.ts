@@ -1,9 +1,10 @@
 import type { Header, Inlet } from "../../core/stream.ts";
-import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import type { Micros } from "../../core/time.ts";
 import type { Pressure } from "../../runtime/pressure.ts";
-import { END, type Entry, pack, unpack } from "./batch.ts";
+import { type Entry, type Mark, pack, unpack } from "./batch.ts";
 import { KeptEntries } from "./kept-entries.ts";
 import { type Body, type Checkpoint, type Claim, expectWellFormed } from "./messages.ts";
+import { ProgressPacer } from "./progress-pacer.ts";
 import { holdOf, type LossReason, type RunContext } from "./run-context.ts";
 import type { Edge } from "./shape.ts";
 
@@ -15,13 +16,14 @@ const WINDOW_BYTES = 8 * MEGABYTE;
 const PAUSE_BYTES = 32 * MEGABYTE;
 /** With this much kept, one that cannot gives up the oldest. */
 const MOST_BYTES = 64 * MEGABYTE;
-export const PROGRESS_GAP: Micros = 10 * MILLISECOND;
 
 export interface OutboxOwner {
   readonly epoch: number;
   readonly pressure: Pressure;
   /** Some of what it kept is now safe downstream. */
   onReleased(): void;
+  /** The receiver waits for progress that it did not before. */
+  onNeeded(): void;
 }
 
 /** The sending end of an edge. It keeps each object until the receiver's checkpoint covers it. */
@@ -33,7 +35,7 @@ export class Outbox implements Inlet {
   private readonly owner: OutboxOwner;
   private readonly kept = new KeptEntries();
   private readonly blocks: boolean;
-  private readonly progressMatters: boolean;
+  private readonly pacer: ProgressPacer;
   private progress: Micros = -Infinity;
   private target: Claim | undefined;
   /** Whether the target has said where to start. */
@@ -45,8 +47,7 @@ export class Outbox implements Inlet {
   private serial = 0;
   /** Gaps seen in messages up to this one have been dealt with. */
   private resentAfter = 0;
-  private told = { progress: -Infinity, wanted: 0, at: -Infinity };
-  private confirmedProgress: Micros = -Infinity;
+  private toldWanted = 0;
   private heardAt: Micros;
   private pollAt: Micros = -Infinity;
   /** The time of the last tick, which spares a clock reading for each object. */
@@ -62,8 +63,7 @@ export class Outbox implements Inlet {
     this.heardAt = this.roughNow = context.clock.now();
     const { mode, shape } = context;
     this.blocks = mode === "recorded" || shape.leadsTo(edge.to, ({ queue }) => queue.overflow === "block");
-    this.progressMatters =
-      shape.keepsTime(edge.to) || shape.leadsTo(edge.to, ({ inputs }) => inputs.length > 1);
+    this.pacer = new ProgressPacer(context, edge);
   }
 
   get tail(): number {
@@ -72,6 +72,11 @@ export class Outbox implements Inlet {
 
   get keptCount(): number {
     return this.kept.tail - this.kept.head;
+  }
+
+  /** The progress that the receiver waits for, if that has not been reached. */
+  get needed(): Micros {
+    return this.pacer.needed > this.progress ? this.pacer.needed : Infinity;
   }
 
   push(value: unknown, header: Header): void {
@@ -86,11 +91,11 @@ export class Outbox implements Inlet {
 
   rewind(time: Micros): void {
     this.progress = time;
-    this.add("rewind", undefined, time);
+    this.add("rewind" satisfies Mark, undefined, time);
   }
 
   end(): void {
-    this.add(END, undefined, this.progress);
+    this.add("end" satisfies Mark, undefined, this.progress);
     this.hurry();
   }
 
@@ -123,10 +128,11 @@ export class Outbox implements Inlet {
     if (this.context.mode !== "recorded") this.expire();
     this.flush();
     this.updatePressure();
-    const settled = this.linked && this.keptCount === 0 && this.confirmedProgress === this.told.progress;
-    if (settled) this.heardAt = this.roughNow;
-    if (settled) this.postponePoll();
-    else if (this.roughNow >= this.pollAt) this.send([], true);
+    const settled = this.linked && this.keptCount === 0 && this.pacer.isConfirmed;
+    if (settled) {
+      this.heardAt = this.roughNow;
+      this.postponePoll();
+    } else if (this.roughNow >= this.pollAt) this.send([], true);
   }
 
   onAck(ack: Body<"route.ack">): void {
@@ -140,11 +146,13 @@ export class Outbox implements Inlet {
     if (!this.linked || (ack.gap && ack.serial > this.resentAfter)) {
       this.sent = Math.max(received, this.kept.head);
       this.resentAfter = this.serial;
-      this.told = { progress: -Infinity, wanted: 0, at: -Infinity };
+      this.toldWanted = 0;
+      this.pacer.forget();
     }
     this.linked = true;
     this.consumed = consumed;
-    this.confirmedProgress = ack.progress;
+    const needsMore = ack.needed !== this.pacer.needed;
+    this.pacer.onAck(ack.progress, ack.needed);
     this.heardAt = this.context.clock.now();
     this.postponePoll();
     const released = committed > this.kept.head;
@@ -155,6 +163,7 @@ export class Outbox implements Inlet {
     this.flush();
     this.updatePressure();
     if (released) this.owner.onReleased();
+    if (needsMore) this.owner.onNeeded();
   }
 
   close(): void {
@@ -174,7 +183,7 @@ export class Outbox implements Inlet {
     if (claim?.epoch === this.target?.epoch) return;
     this.target = claim;
     this.linked = false;
-    this.pollAt = this.confirmedProgress = this.told.progress = -Infinity;
+    this.pollAt = -Infinity;
   }
 
   private add(value: unknown, header: Header | undefined, progress: Micros): void {
@@ -195,7 +204,7 @@ export class Outbox implements Inlet {
     const isOverdue = (position: number): boolean => {
       const entry = kept.at(position);
       return (
-        entry !== undefined && entry.keptAt < oldest && (entry.header !== undefined || entry.value !== END)
+        entry !== undefined && entry.keptAt < oldest && (entry.header !== undefined || entry.value !== "end")
       );
     };
     while (isOverdue(this.abandoned ? kept.head : Math.max(kept.head, this.blocks ? Infinity : this.sent))) {
@@ -237,21 +246,32 @@ export class Outbox implements Inlet {
 
   private flush(): void {
     if (!this.linked || !this.target || this.closed) return;
-    const { kept, context } = this;
+    const { kept } = this;
     if (kept.bytesFrom(this.wanted) >= PAUSE_BYTES / 4) this.wanted = this.tail;
     while (
       this.sent < this.tail &&
       kept.bytesFrom(this.consumed) - kept.bytesFrom(this.sent) < WINDOW_BYTES
     ) {
-      this.send(kept.slice(this.sent, BATCH_BYTES), false);
+      this.sendWhatCanBe(kept.slice(this.sent, BATCH_BYTES));
     }
     if (this.sent < this.tail) return;
-    if (this.wanted > this.told.wanted) this.send([], false);
-    if (this.progress === this.told.progress) return;
-    const { peer } = this.target;
-    const least = peer === context.self ? 0 : PROGRESS_GAP / 2;
-    const gap = Math.max(this.progressMatters ? least : SECOND, context.contacts.roundTrip(peer) / 2);
-    if (context.clock.now() - this.told.at >= gap) this.send([], false);
+    if (this.wanted > this.toldWanted || this.pacer.isDue(this.progress, this.target.peer))
+      this.send([], false);
+  }
+
+  /** A value that cannot be encoded, such as one with a cycle, is found by halving and costs only itself. */
+  private sendWhatCanBe(entries: readonly Entry[]): void {
+    const { sent } = this;
+    try {
+      this.send(entries, false);
+    } catch (error) {
+      this.sent = sent;
+      if (entries.length > 1) this.sendWhatCanBe(entries.slice(0, entries.length >> 1));
+      else if (entries[0]?.header) {
+        this.kept.blankOut(sent);
+        this.context.lose(this.edge.to, "unsendable", 1);
+      } else throw error;
+    }
   }
 
   private send(entries: readonly Entry[], poll: boolean): void {
@@ -261,7 +281,8 @@ export class Outbox implements Inlet {
     this.sent = from + entries.length;
     // Progress may not overtake the objects that came before it.
     const progress = this.sent === this.tail ? this.progress : -Infinity;
-    this.told = { progress, wanted: this.wanted, at: this.context.clock.now() };
+    this.toldWanted = this.wanted;
+    this.pacer.onSent(progress);
     if (poll) this.postponePoll();
     this.context.post(target.peer, "route.data", {
       node: edge.to,

@@ -12,10 +12,11 @@ import type { Shape } from "./shape.ts";
  * - `overflow`: the sender had no room to keep more for it.
  * - `gap`: they were sent, and no longer kept when they had to be sent again.
  * - `state`: no checkpoint was left, and the node started afresh.
+ * - `unsendable`: their values are not plain data.
  * - `unrouted`: DANS found no instance for them.
  * - `unpaired`: no DANS instance of a fusion claimed them, be it that they had no partner or missed it.
  */
-export type LossReason = "expired" | "overflow" | "gap" | "state" | "unrouted" | "unpaired";
+export type LossReason = "expired" | "overflow" | "gap" | "state" | "unsendable" | "unrouted" | "unpaired";
 
 /** What the parts that route one workflow on one peer have in common. */
 export interface RunContext {

@@ -166,3 +166,21 @@ test.each(upTo(Number(process.env.JUNK_SEEDS ?? 4)))(
     expect(world.events("malformed").length).toBeGreaterThan(20);
   },
 );
+
+test("a value that cannot be sent costs only itself", async () => {
+  const world = simulatedMesh(3);
+  const value = (number) => (number === 77 ? { method: () => {} } : number);
+  const run = through(world, { use: "same" }, { recorded: rows(200, { value }) });
+  expect(await world.finish(run)).toBe(true);
+  expect(run.values()).toEqual(upTo(200).filter((number) => number !== 77));
+  expect(run.losses()).toEqual({ unsendable: 1 });
+});
+
+test("state that is not plain data gets an error that says so", async () => {
+  const world = simulatedMesh(3);
+  through(world, {
+    use: { process: (_value, { state }) => Object.assign(state, { method: () => {} }) && 1 },
+  });
+  await world.until(3 * SECOND);
+  expect(world.events("failed")[0].error.message).toMatch(/^middle: Its state must be plain data/);
+});

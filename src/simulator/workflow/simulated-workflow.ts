@@ -34,6 +34,7 @@ export class SimulatedMesh {
   readonly network: SimulatedNetwork;
   readonly events: (PeerEvent & { readonly at: Micros; readonly on: SimulatedPeer })[] = [];
   private readonly options: MeshOptions;
+  private readonly directories = new Map<SimulatedPeer, PoolDirectory>();
   private readonly peers = new Map<SimulatedPeer, MeshPeer>();
 
   constructor(network: SimulatedNetwork, options: MeshOptions = {}) {
@@ -46,15 +47,22 @@ export class SimulatedMesh {
     const known = this.peers.get(host);
     if (known) return known;
     const { wrap, cost } = this.options;
-    const { clock, topology } = this.network;
+    const { clock } = this.network;
     const peer = new MeshPeer({
       substrate: wrap?.(host) ?? host,
-      directory: new PoolDirectory(host, { tags: [], roundTrip: 2 * topology.longestDelay }),
+      directory: this.directoryOn(host),
       createExecutor: cost && chargingExecutors(host, cost),
       report: (event) => this.events.push({ ...event, at: clock.now(), on: host }),
     });
     this.peers.set(host, peer);
     return peer;
+  }
+
+  directoryOn(host: SimulatedPeer): PoolDirectory {
+    const roundTrip = 2 * this.network.topology.longestDelay;
+    const directory = this.directories.get(host) ?? new PoolDirectory(host, { tags: [], roundTrip });
+    this.directories.set(host, directory);
+    return directory;
   }
 
   /** Runs until `done`, or the true time `limit`, and says whether it was done. Promises settle on the way. */
