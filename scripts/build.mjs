@@ -36,3 +36,14 @@ await build({
   plugins: [leaveOtherPackages],
   logLevel: "warning",
 });
+
+// Apart from the rest, with nothing of Node's in it, so that a browser can load it.
+await build({
+  entryPoints: { planner: "./src/planner/index.ts" },
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  platform: "browser",
+  target: "es2023",
+  logLevel: "warning",
+});

@@ -4,8 +4,7 @@ import { suggest } from "../core/suggest.ts";
 import { isRecord } from "../core/value-path.ts";
 import type { Workflow, WorkflowNode } from "./graph.ts";
 import { checkParams, specOf } from "./params.ts";
-import { Mistakes, Place } from "./place.ts";
-import { readGoal } from "./rules.ts";
+import { checkGoal } from "./rules.ts";
 
 const ORDERS = ["set", "pin", "goal", "atMost", "atLeast"];
 
@@ -60,15 +59,11 @@ function withPin(workflow: Workflow, name: string, pin: unknown): Workflow {
   return refuse(`"${name}" has no behavior ${JSON.stringify(pin)}.`, suggest(String(pin), names));
 }
 
-function checkedGoal({ nodes }: Workflow, written: unknown): Goal | undefined {
-  const place = new Place(new Mistakes());
-  const goal = readGoal(
+function checkedGoal({ nodes }: Workflow, written: unknown): Goal {
+  return checkGoal(
     written,
-    place,
     nodes.map(({ name }) => name),
   );
-  place.mistakes.throwIfAny();
-  return goal;
 }
 
 /** The workflow as a `control` node's order leaves it. Throws a `MistakeError`, and changes nothing, if any part is wrong. */
@@ -80,7 +75,7 @@ export function applyOrder(workflow: Workflow, order: unknown): Workflow {
     parts.goal === undefined ? workflow : { ...workflow, goal: checkedGoal(workflow, parts.goal) };
   for (const kind of ["atMost", "atLeast"] as const) {
     if (parts[kind] === undefined) continue;
-    const limits = { ...changed.goal?.[kind], ...checkedGoal(workflow, { [kind]: parts[kind] })?.[kind] };
+    const limits = { ...changed.goal?.[kind], ...checkedGoal(workflow, { [kind]: parts[kind] })[kind] };
     changed = { ...changed, goal: { ...changed.goal, [kind]: limits } };
   }
   for (const [target, value] of membersOf(parts.set, '"set"')) changed = withParam(changed, target, value);
