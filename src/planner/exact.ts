@@ -7,12 +7,8 @@ import type { Model } from "./model.ts";
 import { TreeSearch } from "./tree/search.ts";
 import { stepsOf } from "./tree/steps.ts";
 
-/**
- * On a tree, labels pile up where branching does well, and the other way round. So the two take turns, each with
- * this much work at first. Chains suit labels, whose first turn there is longer.
- */
-const FIRST_TURN = 1_500_000;
-const FIRST_TURN_ON_CHAIN = 30_000_000;
+/** On a tree, labels may pile up where branching does well. So the two take turns, with this much work at first. */
+const FIRST_TURN = 20_000_000;
 const TURN_GROWTH = 4;
 const GAP_HALVINGS = 12;
 
@@ -20,7 +16,7 @@ const GAP_HALVINGS = 12;
 function leastCostOf(incumbent: Incumbent, search: Search): number {
   const { cost } = incumbent.score;
   const costAt = (gap: number): number => (cost < 0 ? cost / (1 - gap) : cost * (1 - gap));
-  const isRefuted = (gap: number): boolean => search.refutes(incumbent.demands(undefined, costAt(gap)));
+  const isRefuted = (gap: number): boolean => search.refutes(incumbent.demands({ cost: costAt(gap) }));
   let [open, closed] = [0, 1];
   for (let round = 0; round < GAP_HALVINGS; round++) {
     // Gaps that are small matter most, so the first guesses fall fast.
@@ -37,26 +33,26 @@ export function searchExactly(model: Model, aim: Aim, budget: number): Found {
   incumbent.offer(greedyPlan(model, aim));
   const steps = stepsOf(model);
   const tree = steps && new TreeSearch(steps, incumbent);
-  const isChain = steps?.length === model.nodes.length;
-  const solve = (stage: Stage): boolean => {
-    incumbent.stage = stage;
-    const runFor = (search: Search, work: number): boolean => {
-      incumbent.budget = Math.min(budget, incumbent.work + work);
-      return search.run();
-    };
-    if (!tree) return runFor(new GraphSearch(incumbent), budget);
-    if (tree.glance() || (isChain && runFor(tree, FIRST_TURN_ON_CHAIN))) return true;
-    const graph = new GraphSearch(incumbent);
-    for (
-      let turn = isChain ? FIRST_TURN_ON_CHAIN : FIRST_TURN;
-      incumbent.work <= budget;
-      turn *= TURN_GROWTH
-    ) {
-      if (runFor(graph, turn) || runFor(tree, TURN_GROWTH * turn)) return true;
-    }
-    return false;
+  const runFor = (search: Search, work: number): boolean => {
+    incumbent.budget = Math.min(budget, incumbent.work + work);
+    const isDone = search.run();
+    incumbent.budget = budget;
+    return isDone;
   };
-  if (!solve("cost")) {
+  /** Gives the search that finished the stage, if one did. */
+  const solve = (stage: Stage): Search | undefined => {
+    incumbent.stage = stage;
+    if (tree?.glance()) return tree;
+    let graph: GraphSearch | undefined;
+    for (let turn = tree ? FIRST_TURN : Infinity; !incumbent.isSpent; turn *= TURN_GROWTH) {
+      if (tree && runFor(tree, turn)) return tree;
+      graph ??= new GraphSearch(incumbent);
+      if (runFor(graph, turn)) return graph;
+    }
+    return undefined;
+  };
+  const finisher = solve("cost");
+  if (!finisher) {
     const { choice, work, score } = incumbent;
     if (score.miss > 0) return { choice, proven: false, work };
     return {
@@ -68,6 +64,7 @@ export function searchExactly(model: Model, aim: Aim, budget: number): Found {
   }
   incumbent.isHopeless = incumbent.score.miss > 0;
   const isSettled = !incumbent.isHopeless || (solve("miss") && solve("cost"));
-  if (isSettled && aim.measure !== "resource" && incumbent.score.resource > 0) solve("resource");
+  const hasTies = isSettled && aim.measure !== "resource" && incumbent.score.resource > 0;
+  if (hasTies && (incumbent.isHopeless || !finisher.breakTies())) solve("resource");
   return { choice: incumbent.choice, proven: true, work: incumbent.work };
 }

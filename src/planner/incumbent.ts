@@ -2,6 +2,7 @@ import type { Measure } from "../core/behavior.ts";
 import { type Aim, isBetter, type Limit, missOf, type Score, scoreOf, TOLERANCE } from "./aim.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { Domains, Model } from "./model.ts";
+import { isFree } from "./rules.ts";
 
 /** The member of the score that a search improves, while holding those before it. */
 export type Stage = keyof Score;
@@ -12,6 +13,14 @@ export interface Demands {
   readonly atMost: Record<Measure, number>;
   /** How far the limits may be missed in all. */
   readonly miss: number;
+}
+
+interface DemandOptions {
+  /** The best that a limited value can be among the plans in question. What one limit must miss by, others cannot. */
+  readonly bestCase?: (limit: Limit) => number;
+  /** In place of the incumbent's. */
+  readonly cost?: number;
+  readonly allowsTies?: boolean;
 }
 
 /** The measures on which a stage can make demands, from below and from above. */
@@ -67,8 +76,15 @@ export class Incumbent {
     return true;
   }
 
-  pulls(): Pulls {
-    const { aim, stage } = this;
+  /** Whether plans that tie in the objective will have to be told apart by their resource. */
+  get mindsTies(): boolean {
+    const { stage, aim, model } = this;
+    if (stage !== "cost" || this.isHopeless || aim.measure === "resource") return false;
+    return model.domains.some((options) => options.some(({ resource }) => !isFree(resource)));
+  }
+
+  pulls(stage = this.stage): Pulls {
+    const { aim } = this;
     const pulls = { up: new Set<Measure>(), down: new Set<Measure>() };
     for (const { kind, measure } of aim.limits) pulls[kind === "atMost" ? "down" : "up"].add(measure);
     if (stage !== "miss") pulls[aim.maximize ? "up" : "down"].add(aim.measure);
@@ -76,11 +92,7 @@ export class Incumbent {
     return pulls;
   }
 
-  /**
-   * `bestCase` gives the best that a limited value can be among the plans in question. What one limit is sure
-   * to miss by, the others cannot.
-   */
-  demands(bestCase?: (limit: Limit) => number, cost = this.score.cost): Demands {
+  demands({ bestCase, cost = this.score.cost, allowsTies = false }: DemandOptions = {}): Demands {
     const { aim, stage, score } = this;
     const ease = (isStrict: boolean): number => (isStrict ? -TOLERANCE : TOLERANCE);
     const miss = this.isHopeless ? Math.min(Number.MAX_VALUE, score.miss) * (1 + ease(stage === "miss")) : 0;
@@ -98,7 +110,7 @@ export class Incumbent {
     };
     if (stage === "resource") beat("resource", score.resource, true);
     if (stage !== "miss" && (this.isHopeless || score.miss === 0)) {
-      const isStrict = stage === "cost";
+      const isStrict = stage === "cost" && !allowsTies;
       const least = -cost * (1 - ease(isStrict)) + (isStrict ? Number.MIN_VALUE : 0);
       if (aim.maximize) atLeast[aim.measure] = Math.max(atLeast[aim.measure], least);
       else beat(aim.measure, cost, isStrict);
@@ -111,6 +123,8 @@ export class Incumbent {
 export interface Search {
   /** Offers better plans until it has proven that there are no more, giving true, or the budget is spent. */
   run(): boolean;
+  /** After a run that proved the objective: improves the resource among the ties, if the run left a quick way. */
+  breakTies(): boolean;
   /** Whether the bounds alone, with no search, show that no plan meets these demands. */
   refutes(demands: Demands): boolean;
 }

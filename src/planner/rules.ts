@@ -63,6 +63,10 @@ export function fullRules(rules: Rules, hasWindow: boolean): FullRules {
   };
 }
 
+export function isFree({ curve, perInput, perOutput, fixed }: Cost): boolean {
+  return !curve && perInput + perOutput + fixed === 0;
+}
+
 /** A product in which nothing times an overflowed value is still nothing, not NaN. */
 export function times(a: number, b: number): number {
   return a === 0 || b === 0 ? 0 : a * b;

@@ -1,6 +1,6 @@
 import type { Aim } from "./aim.ts";
 import type { Model, ModelNode, Option } from "./model.ts";
-import type { Cost, Flow } from "./rules.ts";
+import { type Cost, type Flow, isFree } from "./rules.ts";
 
 /** A sensor's size or rate that the goal depends on, and that nothing gives. */
 export interface Unmeasured {
@@ -10,10 +10,6 @@ export interface Unmeasured {
 
 function readsInput(rule: Flow): boolean {
   return rule.curve !== undefined || rule.gain > 0;
-}
-
-function isFree({ curve, perInput, perOutput, fixed }: Cost): boolean {
-  return !curve && perInput + perOutput + fixed === 0;
 }
 
 /** The nodes whose size, and those whose frequency, can change whether a plan meets the goal. */

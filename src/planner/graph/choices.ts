@@ -52,6 +52,15 @@ export class Choices {
     }
   }
 
+  /** Goes to a copy of `isOpen`. */
+  restore(wasOpen: Uint8Array): void {
+    this.reopen(0);
+    for (let node = 0, slot = 0; slot < wasOpen.length; slot++) {
+      if (slot === this.first[node + 1]) node++;
+      if (!wasOpen[slot]) this.close(node, slot);
+    }
+  }
+
   domains(): Domains {
     return this.model.domains.map((options, node) =>
       options.filter((_, offset) => this.isOpen[(this.first[node] as number) + offset]),

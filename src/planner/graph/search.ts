@@ -1,62 +1,16 @@
-import type { Measure } from "../../core/behavior.ts";
-import { type Limit, missOf } from "../aim.ts";
-import { Evaluation, type Side } from "../evaluation.ts";
+import { isBelow, type Limit, missOf } from "../aim.ts";
 import { type Demands, easedBound, type Incumbent, type Search } from "../incumbent.ts";
 import type { Option } from "../model.ts";
-import { COSTS, FLOWS, type FlowMeasure } from "../rules.ts";
+import { Bounds } from "./bounds.ts";
 import { Choices } from "./choices.ts";
-import { CostBound } from "./cost-bound.ts";
-import { FlowBound } from "./flow-bound.ts";
+import type { CostBound } from "./cost-bound.ts";
 import { PrecisionLoss } from "./precision-loss.ts";
 import { Prices } from "./prices.ts";
 
 /** A node's worst option counts this much beside its best, in choosing where to branch. */
 const WORST_STRAIN_WEIGHT = 0.1;
 
-/** The bounds on one side that a stage needs. */
-class Bounds {
-  readonly flows: FlowBound[] = [];
-  readonly costs: CostBound[] = [];
-  readonly settled: Evaluation | undefined;
-
-  constructor(choices: Choices, side: Side, pulled: ReadonlySet<Measure>) {
-    const costs = COSTS.filter((cost) => pulled.has(cost));
-    const feeds = { precision: false, size: costs.length > 0, frequency: pulled.has("load") };
-    for (const flow of FLOWS)
-      if (pulled.has(flow) || feeds[flow]) this.flows.push(new FlowBound(choices, flow, side));
-    for (const cost of costs) {
-      const rate = cost === "load" ? this.flow("frequency") : undefined;
-      this.costs.push(new CostBound(choices, cost, side, this.flow("size") as FlowBound, rate));
-    }
-    if (choices.model.loops.length > 0 && pulled.size > 0) this.settled = new Evaluation(choices.model, side);
-  }
-
-  flow(measure: FlowMeasure): FlowBound | undefined {
-    return this.flows.find((bound) => bound.measure === measure);
-  }
-
-  of(measure: Measure): FlowBound | CostBound {
-    return (
-      this.flow(measure as FlowMeasure) ??
-      (this.costs.find((bound) => bound.measure === measure) as CostBound)
-    );
-  }
-
-  /** Gives the work that it took. */
-  sweep(choices: Choices): number {
-    const before = this.settled?.work ?? 0;
-    const settled = this.settled?.sweep(choices.domains());
-    for (const flow of this.flows) flow.sweep(settled);
-    for (const cost of this.costs) cost.sweep();
-    return 3 * ((settled?.work ?? 0) - before) + (this.flows.length + this.costs.length) * choices.sweepWork;
-  }
-
-  narrow(demands: Readonly<Record<Measure, number>>): boolean {
-    for (const flow of this.flows) if (!flow.narrow(demands[flow.measure])) return false;
-    for (const cost of this.costs) if (!cost.narrow(demands[cost.measure])) return false;
-    return true;
-  }
-}
+const MOST_TIES = 64;
 
 /** Finds the best plan for any graph by branch and bound, closing options by what they are sure to cost. */
 export class GraphSearch implements Search {
@@ -71,6 +25,11 @@ export class GraphSearch implements Search {
   private readonly plan: (readonly Option[])[];
   /** The branches still to be taken, so that a run can go on from where the last one stopped. */
   private readonly untried: { mark: number; node: number; slot: number }[] = [];
+  /**
+   * Branches that can at best tie with the incumbent, set aside so that the search for less resource need look
+   * nowhere else. Undefined if ties do not matter, or were too many to keep.
+   */
+  private ties: { cost: number; isOpen: Uint8Array }[] | undefined;
   private demands: Demands;
 
   constructor(incumbent: Incumbent) {
@@ -86,16 +45,17 @@ export class GraphSearch implements Search {
     this.capacities = incumbent.aim.limits.filter(({ node }) => node !== undefined);
     this.singles = choices.options.map((option) => [option]);
     this.plan = [...incumbent.choice];
-    this.demands = incumbent.demands();
+    this.ties = incumbent.mindsTies ? [] : undefined;
+    this.demands = this.currentDemands();
   }
 
   run(): boolean {
     const { choices, incumbent, untried } = this;
-    this.demands = incumbent.demands();
+    this.demands = this.currentDemands();
     while (!incumbent.isSpent) {
       const hasPlans = this.settle();
       if (hasPlans && incumbent.isSpent) break;
-      const node = hasPlans ? this.mostStrained() : -1;
+      const node = hasPlans && !this.setAsideTie() ? this.mostStrained() : -1;
       if (node >= 0) {
         const slot = this.prices.cheapest[node] as number;
         untried.push({ mark: choices.mark, node, slot });
@@ -110,6 +70,20 @@ export class GraphSearch implements Search {
     return false;
   }
 
+  breakTies(): boolean {
+    const { incumbent, ties } = this;
+    if (!ties) return false;
+    incumbent.stage = "resource";
+    let search: GraphSearch | undefined;
+    for (const { cost, isOpen } of ties) {
+      if (isBelow(incumbent.score.cost, cost)) continue;
+      search ??= new GraphSearch(incumbent);
+      search.choices.restore(isOpen);
+      if (!search.run()) break;
+    }
+    return true;
+  }
+
   refutes(demands: Demands): boolean {
     this.choices.reopen(0);
     for (let round = 0; round < 4; round++) {
@@ -119,13 +93,33 @@ export class GraphSearch implements Search {
     return false;
   }
 
+  private currentDemands(): Demands {
+    return this.incumbent.demands({ allowsTies: this.ties !== undefined });
+  }
+
+  private setAsideTie(): boolean {
+    const { aim, score } = this.incumbent;
+    if (!this.ties || score.miss > 0) return false;
+    const cost = aim.maximize ? -this.most.of(aim.measure).outcome : this.least.of(aim.measure).outcome;
+    if (isBelow(cost, score.cost)) return false;
+    this.ties = this.ties.filter((tie) => !isBelow(score.cost, tie.cost));
+    // A branch with one plan left needs no second look, as that plan has been offered.
+    if (this.mostStrained() >= 0) this.ties.push({ cost, isOpen: this.choices.isOpen.slice() });
+    if (this.ties.length > MOST_TIES) {
+      this.ties = undefined;
+      this.demands = this.currentDemands();
+    }
+    return true;
+  }
+
   /** Closes options until no bound has more to say, trying the cheapest plan on the way. False if none is left. */
   private settle(): boolean {
     const { choices, incumbent, prices, plan } = this;
     while (!incumbent.isSpent) {
       const { mark } = choices;
       this.sweep();
-      if (incumbent.isHopeless) this.demands = incumbent.demands((limit) => this.bestCase(limit));
+      if (incumbent.isHopeless)
+        this.demands = incumbent.demands({ bestCase: (limit) => this.bestCase(limit) });
       if (!this.narrow(this.demands)) return false;
       if (choices.mark !== mark) continue;
       incumbent.work += choices.sweepWork;
@@ -134,7 +128,7 @@ export class GraphSearch implements Search {
         plan[node] = this.singles[prices.cheapest[node] as number] as Option[];
       const isBest = incumbent.offer(plan);
       prices.learn(incumbent.offered, this.demands);
-      if (isBest) this.demands = incumbent.demands();
+      if (isBest) this.demands = this.currentDemands();
       else if (choices.mark === mark) break;
     }
     return true;

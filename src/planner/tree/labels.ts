@@ -12,7 +12,10 @@ export const OVERLOAD = 6;
 /** The row that it came from on the left, and the row on the right or else the option taken. */
 export const LEFT = 7;
 export const RIGHT = 8;
-export const STRIDE = 9;
+/** Delay and resource with what the label's size is sure to add to them, which is what dominance compares. */
+export const DELAY_DUE = 9;
+export const RESOURCE_DUE = 10;
+export const STRIDE = 11;
 
 export const COLUMN: Readonly<Record<Measure, number>> = {
   precision: PRECISION,
@@ -54,75 +57,4 @@ export class Rows {
     const cells = this.reserve();
     for (let column = 0; column < STRIDE; column++) cells[this.end++] = from.cells[row + column] as number;
   }
-}
-
-function sortedRows(rows: Rows, keys: readonly Key[]): number[] {
-  const { cells } = rows;
-  return rows.rows().sort((a, b) => {
-    for (const { column, sign } of keys) {
-      const first = cells[a + column] as number;
-      const second = cells[b + column] as number;
-      if (first !== second) return first < second ? -sign : sign;
-    }
-    return 0;
-  });
-}
-
-/**
- * The rows that no other is as good as in every key, sorted by the first. In that order only earlier rows can
- * dominate, and a staircase of the kept rows' next two keys tells at once whether any might.
- */
-export function undominated(
-  rows: Rows,
-  keys: readonly Key[],
-  meter: { work: number; readonly isSpent: boolean },
-): number[] {
-  const { cells } = rows;
-  const across = keys[1] ?? (keys[0] as Key);
-  const down = keys[2] ?? across;
-  const kept: number[] = [];
-  const stairX: number[] = [];
-  const stairY: number[] = [];
-  const isDominated = (row: number): boolean => {
-    for (let index = kept.length - 1; index >= 0; index--) {
-      const other = kept[index] as number;
-      let key = keys.length - 1;
-      for (; key > 0; key--) {
-        const { column, sign } = keys[key] as Key;
-        if (sign * (cells[other + column] as number) > sign * (cells[row + column] as number)) break;
-      }
-      if (key > 0) continue;
-      meter.work += kept.length - index;
-      return true;
-    }
-    meter.work += kept.length;
-    return false;
-  };
-  meter.work += (rows.end / STRIDE) * (33 - Math.clz32(rows.end / STRIDE)) * 2;
-  for (const row of sortedRows(rows, keys)) {
-    const x = across.sign * (cells[row + across.column] as number);
-    const y = down.sign * (cells[row + down.column] as number);
-    let low = 0;
-    for (let high = stairX.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if ((stairX[middle] as number) <= x) low = middle + 1;
-      else high = middle;
-    }
-    if (low > 0 && (stairY[low - 1] as number) <= y) {
-      if (keys.length > 3 && (meter.isSpent || !isDominated(row))) kept.push(row);
-      continue;
-    }
-    let past = low;
-    while (past < stairY.length && (stairY[past] as number) >= y) past++;
-    if (past === low + 1) {
-      stairX[low] = x;
-      stairY[low] = y;
-    } else {
-      stairX.splice(low, past - low, x);
-      stairY.splice(low, past - low, y);
-      meter.work += stairX.length >> 6;
-    }
-    kept.push(row);
-  }
-  return kept;
 }

@@ -2,14 +2,14 @@ import type { Measure } from "../../core/behavior.ts";
 import { isBetter, type Limit, missOf, type Score } from "../aim.ts";
 import type { Demands, Incumbent, Search } from "../incumbent.ts";
 import type { Option } from "../model.ts";
-import { COSTS, type CostMeasure, costAt, flowAt, precisionAt, times } from "../rules.ts";
+import { costAt, flowAt, precisionAt, times } from "../rules.ts";
 import { thinned } from "./beam.ts";
 import { LabelBounds } from "./bounds.ts";
+import { Dominance } from "./dominance.ts";
 import {
   COLUMN,
   DELAY,
   FREQUENCY,
-  type Key,
   LEFT,
   LOAD,
   OVERLOAD,
@@ -19,19 +19,21 @@ import {
   Rows,
   SIZE,
   STRIDE,
-  undominated,
 } from "./labels.ts";
+import { sortRows } from "./sift.ts";
 import { joined, type Step } from "./steps.ts";
 import { Tree } from "./tails.ts";
 
 /** Narrow passes find good plans, whose demands make the last pass short. Any that drops no label is a proof. */
-const WIDTHS = [16, 1024, Infinity];
+const WIDTHS = [8, 64, Infinity];
 const MOST_CELLS = 2 ** 20 * STRIDE;
-const WORK_PER_LABEL = 3;
+const WORK_PER_LABEL = 4;
+const BY_DELAY = [{ column: DELAY, sign: 1 }] as const;
 
 /** Finds the best plan for a chain or tree, by carrying to the root each subtree's undominated plans. */
 export class TreeSearch implements Search {
   private readonly steps: readonly Step[];
+  private readonly tree: Tree;
   private readonly incumbent: Incumbent;
   private readonly bounds: LabelBounds;
   private readonly capacities = new Map<number, Limit>();
@@ -39,11 +41,13 @@ export class TreeSearch implements Search {
   private readonly fresh = new Rows();
   /** Where each step's labels start in `kept`. They end where the next step's start. */
   private readonly starts: number[] = [];
+  private hasBrokenTies = false;
 
   constructor(steps: readonly Step[], incumbent: Incumbent) {
     this.steps = steps;
     this.incumbent = incumbent;
-    this.bounds = new LabelBounds(new Tree(steps), incumbent);
+    this.tree = new Tree(steps);
+    this.bounds = new LabelBounds(this.tree, incumbent);
     for (const limit of incumbent.aim.limits)
       if (limit.node !== undefined) this.capacities.set(limit.node, limit);
     // Row 0 is what a sensor reads.
@@ -56,18 +60,24 @@ export class TreeSearch implements Search {
     const demands = incumbent.demands();
     if (bounds.refutesAtOnce(demands)) return true;
     bounds.prepare(demands, false);
-    return this.pass(1, []) === true || bounds.refutesAtOnce(incumbent.demands());
+    return this.pass(1, undefined) === true || bounds.refutesAtOnce(incumbent.demands());
   }
 
   run(): boolean {
-    const keys = this.keys();
+    const { incumbent } = this;
+    const dominance = new Dominance(this.tree, incumbent);
     for (const width of WIDTHS) {
-      if (this.incumbent.isSpent) break;
-      if (this.refutes(this.incumbent.demands())) return true;
-      const isWhole = this.pass(width, keys);
+      if (incumbent.isSpent) break;
+      if (this.refutes(incumbent.demands({ allowsTies: dominance.breaksTies }))) return true;
+      const isWhole = this.pass(width, dominance);
+      this.hasBrokenTies = isWhole === true && dominance.breaksTies;
       if (isWhole !== false) return isWhole === true;
     }
     return false;
+  }
+
+  breakTies(): boolean {
+    return this.hasBrokenTies;
   }
 
   refutes(demands: Demands): boolean {
@@ -76,39 +86,8 @@ export class TreeSearch implements Search {
     return this.bounds.tradesRefute();
   }
 
-  /** A measure pulled both ways is a key twice, so that only labels equal in it are compared. */
-  private keys(): Key[] {
-    const { up, down } = this.incumbent.pulls();
-    const keys: Key[] = [];
-    for (const [pulled, sign] of [[up, -1] as const, [down, 1] as const]) {
-      const measures = new Set<Measure>(pulled);
-      if (COSTS.some((cost) => pulled.has(cost) && this.readsSize(cost))) measures.add("size");
-      if (pulled.has("load")) measures.add("frequency");
-      const { aim } = this.incumbent;
-      // Capacities are settled node by node, so they alone give no reason to compare total loads.
-      if (
-        aim.measure !== "load" &&
-        !aim.limits.some(({ measure, node }) => measure === "load" && node === undefined)
-      ) {
-        measures.delete("load");
-      }
-      for (const measure of measures) keys.push({ column: COLUMN[measure], sign });
-    }
-    if (this.capacities.size > 0 && this.incumbent.isHopeless) keys.push({ column: OVERLOAD, sign: 1 });
-    return keys.length > 0 ? keys : [{ column: RESOURCE, sign: 1 }];
-  }
-
-  private readsSize(cost: CostMeasure): boolean {
-    return this.steps.some(({ options }) =>
-      options.some((option) => {
-        const { curve, perInput, perOutput } = cost === "delay" ? option.delay : option.resource;
-        return curve !== undefined || perInput + perOutput > 0;
-      }),
-    );
-  }
-
   /** Whether the pass kept every useful label, or undefined if it ran out of work or room. */
-  private pass(width: number, keys: readonly Key[]): boolean | undefined {
+  private pass(width: number, dominance: Dominance | undefined): boolean | undefined {
     const { steps, kept, fresh, starts, incumbent } = this;
     let isWhole = true;
     kept.end = STRIDE;
@@ -116,11 +95,12 @@ export class TreeSearch implements Search {
       const step = steps[index] as Step;
       starts[index] = kept.end;
       fresh.end = 0;
-      const isDone = step.right < 0 ? this.extend(index, step) : this.join(index, step);
+      const isDone = step.right < 0 ? this.extend(index, step) : this.join(index, step, dominance);
       if (!isDone || kept.end > MOST_CELLS || (width > 1 && incumbent.isSpent)) return undefined;
       if (fresh.end === 0) return isWhole;
       if (index === steps.length - 1) break;
-      let rows = width === 1 ? fresh.rows() : undominated(fresh, keys, incumbent);
+      let rows = dominance ? dominance.undominated(index, fresh) : fresh.rows();
+      if (dominance && incumbent.isSpent) return undefined;
       if (rows.length > width) {
         incumbent.work += 20 * rows.length;
         rows = thinned(rows, width, incumbent.aim, this.bounds, index, fresh.cells);
@@ -169,37 +149,60 @@ export class TreeSearch implements Search {
     return true;
   }
 
-  private join(index: number, { left, right, combine }: Step): boolean {
-    const { fresh, starts, bounds, incumbent } = this;
+  /**
+   * A pair's delay is that of its later label. So labels are taken in order of delay, and each is paired only with
+   * those earlier ones of the other side that are undominated in the other keys.
+   */
+  private join(index: number, { left, right, combine }: Step, dominance: Dominance | undefined): boolean {
+    const { fresh, starts, incumbent } = this;
     const from = this.kept.cells;
-    const [start, end] = [starts[right] as number, starts[right + 1] as number];
-    for (let one = starts[left] as number; one < (starts[left + 1] as number); one += STRIDE) {
-      if (fresh.end > MOST_CELLS || (end - start > STRIDE && incumbent.isSpent)) return false;
-      incumbent.work += ((end - start) / STRIDE) * WORK_PER_LABEL;
-      for (let other = start; other < end; other += STRIDE) {
-        const cells = fresh.reserve();
-        const row = fresh.end;
-        cells[row + PRECISION] = joined(
-          combine.precision,
-          from[one + PRECISION] as number,
-          from[other + PRECISION] as number,
-        );
-        cells[row + SIZE] = (from[one + SIZE] as number) + (from[other + SIZE] as number);
-        cells[row + FREQUENCY] = joined(
-          combine.frequency,
-          from[one + FREQUENCY] as number,
-          from[other + FREQUENCY] as number,
-        );
-        cells[row + DELAY] = Math.max(from[one + DELAY] as number, from[other + DELAY] as number);
-        for (let column = RESOURCE; column <= OVERLOAD; column++) {
-          cells[row + column] = (from[one + column] as number) + (from[other + column] as number);
-        }
-        cells[row + LEFT] = one;
-        cells[row + RIGHT] = other;
-        if (bounds.admits(index, cells, row)) fresh.end += STRIDE;
+    const rows: number[] = [];
+    for (const side of [left, right]) {
+      for (let row = starts[side] as number; row < (starts[side + 1] as number); row += STRIDE)
+        rows.push(row);
+    }
+    const lefts: number[] = [];
+    const rights: number[] = [];
+    for (const row of sortRows(from, rows, BY_DELAY)) {
+      if (fresh.end > MOST_CELLS || (rows.length > 2 && incumbent.isSpent)) return false;
+      const isLeft = row >= (starts[left] as number) && row < (starts[left + 1] as number);
+      const own = isLeft ? lefts : rights;
+      const partners = isLeft ? rights : lefts;
+      incumbent.work += own.length + partners.length * WORK_PER_LABEL;
+      if (dominance) {
+        let count = 0;
+        for (const other of own) if (!dominance.replaces(from, row, other)) own[count++] = other;
+        own.length = count;
       }
+      own.push(row);
+      for (const partner of partners)
+        this.pair(index, combine, isLeft ? row : partner, isLeft ? partner : row);
     }
     return true;
+  }
+
+  private pair(index: number, combine: Step["combine"], one: number, other: number): void {
+    const from = this.kept.cells;
+    const cells = this.fresh.reserve();
+    const row = this.fresh.end;
+    cells[row + PRECISION] = joined(
+      combine.precision,
+      from[one + PRECISION] as number,
+      from[other + PRECISION] as number,
+    );
+    cells[row + SIZE] = (from[one + SIZE] as number) + (from[other + SIZE] as number);
+    cells[row + FREQUENCY] = joined(
+      combine.frequency,
+      from[one + FREQUENCY] as number,
+      from[other + FREQUENCY] as number,
+    );
+    cells[row + DELAY] = Math.max(from[one + DELAY] as number, from[other + DELAY] as number);
+    for (let column = RESOURCE; column <= OVERLOAD; column++) {
+      cells[row + column] = (from[one + column] as number) + (from[other + column] as number);
+    }
+    cells[row + LEFT] = one;
+    cells[row + RIGHT] = other;
+    if (this.bounds.admits(index, cells, row)) this.fresh.end += STRIDE;
   }
 
   private scoreOf(row: number): Score {
