@@ -1,9 +1,9 @@
 // The stage example: how far its target is from the truth, and how long a frame takes to reach the monitor.
+import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import WebSocket from "ws";
 import { parse } from "yaml";
 import { buildWorkflow, startWorkflow } from "../../dist/index.js";
 import { checkTarget, percentile, printTable } from "../measure.mjs";
@@ -64,9 +64,8 @@ async function liveDelays() {
       address ??= /http:\/\/(\S+?)\//.exec(event.message ?? "")?.[1];
     },
   );
-  const viewer = new WebSocket(`ws://${address}`);
-  viewer.on("message", (_, isBinary) => isBinary || viewer.send("next"));
-  await once(viewer, "open");
+  const viewer = fork(join(import.meta.dirname, "../media/viewer.mjs"), [address]);
+  await once(viewer, "message");
   await sleep(WARM_UP_MS);
   const delays = [];
   let lastTick;
@@ -80,7 +79,7 @@ async function liveDelays() {
   const before = process.cpuUsage();
   await sleep(LIVE_MS);
   const { user, system } = process.cpuUsage(before);
-  viewer.terminate();
+  viewer.kill();
   await run.abort();
   return { delays, cores: (user + system) / 1_000 / LIVE_MS };
 }
@@ -113,7 +112,7 @@ printTable([
   ["Live, with a viewer", ...spread(delays)],
   ["Plain calls in a loop", ...spread(await bareDelays())],
 ]);
-console.log(`The live run, with its viewer, used ${cores.toFixed(2)} cores.\n`);
+console.log(`The live run used ${cores.toFixed(2)} cores.\n`);
 
 const close = (errors) => (100 * errors.filter((error) => error <= 2).length) / errors.length;
 const rows = [];

@@ -15,10 +15,7 @@ nodes:
     use: onnx
     from: camera
     thread: worker
-    with: { range: [-1, 1] }
-    behaviors:
-      large: { with: { model: models/large.onnx }, precision: 1, delay: 14, resource: 14 }
-      small: { with: { model: models/small.onnx }, precision: 0.8, delay: 6, resource: 6 }
+    with: { model: models/blazeface.onnx, range: [-1, 1] }
 
   faces:
     use: ./faces.mjs

@@ -58,7 +58,7 @@ describe.skipIf(lacks("onnxruntime-node", hasRuntime))("onnx", () => {
   const lacksAny =
     lacksProgram("ffmpeg") ||
     lacks("movie-hello.mp4", existsSync(FACE)) ||
-    lacks("examples/faces/models", existsSync(join(EXAMPLE, "models/large.onnx")));
+    lacks("examples/faces/models", existsSync(join(EXAMPLE, "models/blazeface.onnx")));
   test.skipIf(lacksAny)("the example finds the face in real footage", async () => {
     const cwd = folderWith();
     ffmpeg(cwd, `-t 2 -i ${FACE} -an -r 5 -c:v mpeg4 -q:v 2 short.avi`);

@@ -1,3 +1,4 @@
+import type { VideoFrame } from "../../../core/kinds.ts";
 import { Grid } from "./grid.ts";
 import type { Region, RegionFinder } from "./regions.ts";
 
@@ -6,8 +7,6 @@ export type Shape = (typeof SHAPES)[number];
 
 /** Under this difference in brightness, the two halves of a frame are noise and not figure and ground. */
 const LEAST_CONTRAST = 40;
-/** The histogram needs no more samples across than this. */
-const HISTOGRAM_COLUMNS = 80;
 
 /** The first affine moment invariant of each shape, which no turning, stretching or shearing changes. */
 const INVARIANTS: readonly (readonly [Shape, value: number, tolerance: number])[] = [
@@ -36,8 +35,9 @@ function brightness(data: Uint8Array, at: number, channel: number, flip: number)
 }
 
 /** Otsu's split of the brightness, then the middle between the two sides. `flip` is 255 to invert the frame. */
-export function automaticThreshold({ frame }: Grid, flip: number): number {
-  const grid = new Grid(frame, Math.ceil(frame.width / HISTOGRAM_COLUMNS));
+export function automaticThreshold(frame: VideoFrame, flip: number): number {
+  // The coarsest grid is enough for a histogram.
+  const grid = new Grid(frame, Infinity);
   const counts = new Uint32Array(256);
   let sum = 0;
   for (let row = 0; row < grid.rows; row++) {
@@ -81,35 +81,46 @@ function isOtherFigure(grid: Grid, at: number, other: number, threshold: number,
   return 5 * difference > 2 * here * there;
 }
 
-/** Gives `finder` a row's samples above the threshold, less those where two figures of different hues touch. */
-export function findFigures(
-  grid: Grid,
-  row: number,
+/** The first byte from `start` to `end`, by strides, where a pixel may pass the threshold. One read tests all three channels. */
+function skipGround(
+  bytes: DataView,
+  start: number,
+  end: number,
+  stride: number,
   threshold: number,
   flip: number,
-  finder: RegionFinder,
-): void {
+): number {
+  const flips = Math.imul(flip, 0x010101);
+  const lift = Math.imul(127 - Math.min(127, threshold), 0x010101);
+  const last = Math.min(end, bytes.byteLength - 3) | 0;
+  const step = stride | 0;
+  let at = start | 0;
+  for (; at < last; at = (at + step) | 0) {
+    const pixel = bytes.getInt32(at, true) ^ flips;
+    if (((((pixel & 0x7f7f7f) + lift) | pixel) & 0x808080) !== 0) break;
+  }
+  return at;
+}
+
+/** Gives `finder` the samples above the threshold, less those where two figures of different hues touch. */
+export function findFigures(grid: Grid, threshold: number, flip: number, finder: RegionFinder): void {
   const { columns, rows, stride, channel } = grid;
   const { data } = grid.frame;
+  const bytes = new DataView(data.buffer, data.byteOffset, data.length);
   // An edge is blurred over a pixel or two, so the very next pixel may hide it.
   const reach = grid.step === 1 ? 2 : 1;
+  const right = (reach * stride) | 0;
   const down = (grid.rowStart(reach) - grid.rowStart(0)) | 0;
-  const limit = threshold | 0;
-  const mask = flip | 0;
-  let start = -1;
-  for (let column = 0, at = grid.rowStart(row) | 0; column < columns; column++, at = (at + stride) | 0) {
-    const isFigure =
-      (((data[at] as number) ^ mask) > limit ||
-        ((data[(at + channel) | 0] as number) ^ mask) > limit ||
-        ((data[(at + channel + channel) | 0] as number) ^ mask) > limit) &&
-      !(column + reach < columns && isOtherFigure(grid, at, at + reach * stride, limit, mask)) &&
-      !(row + reach < rows && isOtherFigure(grid, at, at + down, limit, mask));
-    if (isFigure) {
-      if (start < 0) start = column;
-    } else if (start >= 0) {
-      finder.add(row, start, column);
-      start = -1;
+  for (let row = 0; row < rows; row++) {
+    const first = grid.rowStart(row) | 0;
+    const end = (first + columns * stride) | 0;
+    for (let at = first; at < end; at += stride) {
+      const start = skipGround(bytes, at, end, stride, threshold, flip);
+      for (at = start; at < end && brightness(data, at, channel, flip) > threshold; at += stride) {
+        if (at + right < end && isOtherFigure(grid, at, at + right, threshold, flip)) break;
+        if (row + reach < rows && isOtherFigure(grid, at, at + down, threshold, flip)) break;
+      }
+      if (at > start) finder.add(row, ((start - first) / stride) | 0, ((at - first) / stride) | 0);
     }
   }
-  if (start >= 0) finder.add(row, start, columns);
 }

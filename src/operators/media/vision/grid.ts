@@ -3,6 +3,9 @@ import type { Box, Point } from "../positions/points.ts";
 import { bytesPerPixel } from "../values.ts";
 import type { Region } from "./regions.ts";
 
+/** A coarse step on a frame that was already shrunk would see nothing, and save next to no time. */
+const LEAST_COLUMNS = 80;
+
 export const STEP_PARAM = {
   type: "number",
   integer: true,
@@ -10,7 +13,7 @@ export const STEP_PARAM = {
   max: 64,
   default: 1,
   adjustable: true,
-  summary: "Looks at one pixel in this many, across and down.",
+  summary: `Looks at one pixel in this many each way, but at no fewer than ${LEAST_COLUMNS} across.`,
 } as const;
 
 export const MIN_AREA_PARAM = {
@@ -47,7 +50,8 @@ export class Grid {
   private readonly firstX: number;
   private readonly firstY: number;
 
-  constructor(frame: VideoFrame, step: number) {
+  constructor(frame: VideoFrame, wantedStep: number) {
+    const step = Math.max(1, Math.min(wantedStep, Math.floor(frame.width / LEAST_COLUMNS)));
     this.frame = frame;
     this.step = step;
     this.columns = Math.ceil(frame.width / step);

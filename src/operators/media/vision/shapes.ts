@@ -60,9 +60,9 @@ export const shapes = defineOperator({
     const flip = params.ground === "light" ? 255 : 0;
     const threshold =
       params.threshold === undefined
-        ? automaticThreshold(grid, flip)
+        ? automaticThreshold(grid.frame, flip)
         : Math.round(params.threshold * 255) ^ flip;
-    for (let row = 0; row < grid.rows; row++) findFigures(grid, row, threshold, flip, finder);
+    findFigures(grid, threshold, flip, finder);
     const found = finder
       .take(grid.samplesIn(params.minArea))
       .map((region) => ({ ...grid.blobOf(region), shape: shapeOf(region), box: grid.boxOf(region) }))

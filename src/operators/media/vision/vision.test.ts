@@ -77,10 +77,15 @@ describe("color-blobs", () => {
   });
 
   test.each([2, 3, 6])("is within half a step of %i pixels", async (step) => {
-    const [blob] = (await openFilter("color-blobs", { color: "#F00", step }))(frame).blobs;
-    expect(Math.abs(blob.x * 200 - 180)).toBeLessThanOrEqual(step / 2);
-    expect(Math.abs(blob.y * 100 - 80)).toBeLessThanOrEqual(step / 2);
+    const wide = picture(500, 50, (x, y) => inBox(x, y, 401, 7, 50, 40) && RED);
+    const [blob] = (await openFilter("color-blobs", { color: "#F00", step }))(wide).blobs;
+    expect(Math.abs(blob.x * 500 - 426)).toBeLessThanOrEqual(step / 2);
+    expect(Math.abs(blob.y * 50 - 27)).toBeLessThanOrEqual(step / 2);
     expect(blob.area).toBeCloseTo(0.08, 1);
+  });
+
+  test("does not step over what a small frame holds", async () => {
+    expect((await openFilter("color-blobs", { color: "#F00", step: 64 }))(frame).blobs).toHaveLength(2);
   });
 
   test("reads gray frames, and a frame of thousands of specks", async () => {
@@ -129,6 +134,13 @@ describe("shapes", () => {
     },
   );
 
+  test("reaches the last pixel of a gray frame", async () => {
+    const data = new Uint8Array(400).map((_, at) => (at % 20 >= 10 && at >= 200 ? 200 : 0));
+    expect(
+      (await openFilter("shapes"))({ width: 20, height: 20, format: "gray8", data }).shapes,
+    ).toMatchObject([{ x: 0.75, y: 0.75, area: 0.25, shape: "rectangle" }]);
+  });
+
   test("parts touching shapes of different colors, and finds none on bare ground", async () => {
     const find = await openFilter("shapes");
     const pair = picture(160, 120, (x, y) =>
@@ -156,12 +168,12 @@ describe("motion", () => {
     expect([later[5].blobs.length, later[29].blobs.length]).toEqual([1, 0]);
   });
 
-  test("keeps its background through a change of behavior, and apart for each key", async () => {
+  test("keeps its background through a change of the frame's size, and apart for each key", async () => {
     const find = await openFilter("motion");
     find(EMPTY, { key: "hall" });
     expect(find(scene(54), { key: "door" }).blobs).toEqual([]);
-    const params = { threshold: 0.12, memory: 1e7, minArea: 0, limit: 9, step: 3 };
-    expect(find(scene(54), { key: "hall", params }).blobs).toMatchObject([{ x: 0.5, area: 0.02 }]);
+    const halved = (await openFilter("resize", { scale: 0.5 }))(scene(54));
+    expect(find(halved, { key: "hall" }).blobs).toMatchObject([{ x: 0.5, area: 0.02 }]);
   });
 });
 
