@@ -151,3 +151,22 @@ test("recorded input runs again for each edit, until Ctrl-C", async () => {
   const { status, stdout } = await run.exited;
   expect([status, jsonLines(stdout).map(({ value }) => value)]).toEqual([0, ["first", "second"]]);
 });
+
+test("a log keeps its lines through a refused edit and a renaming", async () => {
+  const out = { use: "log-out", from: "in", with: { path: "out.csv" } };
+  const echo = { use: "log-out", from: "in" };
+  const run = watch(
+    { in: stdin, echo, out },
+    { "broken.mjs": "export default { open: () => Promise.reject(), process() {} };" },
+  );
+  await run.ask(1);
+  await run.save("flow.yaml", { nodes: { in: stdin, echo, broken: { use: "./broken.mjs", from: "in" } } });
+  await run.ask(2);
+  await run.save("flow.yaml", { nodes: { in: stdin, echo, renamed: out } });
+  await run.ask(3);
+  run.child.stdin.end();
+  await run.exited;
+  expect(readFileSync(join(run.cwd, "out.csv"), "utf8")).toMatch(
+    /^time,n\r?\n\d+,1\r?\n\d+,2\r?\n\d+,3\r?\n$/,
+  );
+});

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
@@ -131,4 +131,21 @@ test("Ctrl-C ends a run whose log is still waiting for its input", async () => {
   await waitFor("stderr", /opening/);
   child.kill("SIGINT");
   expect((await exited).status).toBe(0);
+});
+
+test("a run that cannot start leaves the last one's output as it was", async () => {
+  const cwd = project("export default { open() { throw new Error('no lamp'); }, process() {} };");
+  writeFileSync(join(cwd, "out.jsonl"), "yesterday\n");
+  expect((await tutti(["run", "--set", "out.path=out.jsonl"], { cwd })).status).toBe(1);
+  expect(readFileSync(join(cwd, "out.jsonl"), "utf8")).toBe("yesterday\n");
+});
+
+test("`append` adds to a log, on a line of its own", async () => {
+  const cwd = project("export default (n) => (n === 1 ? n : undefined);");
+  writeFileSync(join(cwd, "out.jsonl"), '{"cut sho');
+  for (let run = 0; run < 2; run++)
+    await tutti(["run", "--set", "out.path=out.jsonl", "--set", "out.append=true"], { cwd });
+  expect(readFileSync(join(cwd, "out.jsonl"), "utf8")).toBe(
+    '{"cut sho\n{"time":0,"value":1}\n{"time":0,"value":1}\n',
+  );
 });

@@ -64,6 +64,8 @@ export interface ProcessorSpec<
   readonly stateless?: boolean;
   /** An actuator that moves things in the real world, which a replay keeps off unless it is armed. */
   readonly physical?: boolean;
+  /** Two openings can share what they hold, so a reload closes the old one last, and need never reopen it. */
+  readonly overlaps?: boolean;
   /** Makes `context.resource`: a socket, a model, a scratch buffer. It does not move in a failover. */
   open?(context: NodeContext<P>): Resource | Promise<Resource>;
   /** Returns the result, a promise of it, or `undefined` to emit nothing. A throw drops this object. */
@@ -72,7 +74,8 @@ export interface ProcessorSpec<
   onTimer?(context: Context<P, State, Resource>): unknown;
   /** Runs for each key that has state when the input ends, to flush it. Returns a result, not a promise. */
   onEnd?(context: Context<P, State, Resource>): unknown;
-  close?(resource: Resource): void | Promise<void>;
+  /** `ended` is false where the run failed or was cut short, or the operator is only being opened again. */
+  close?(resource: Resource, ended: boolean): void | Promise<void>;
 }
 
 export type Operator = SensorSpec | ProcessorSpec;

@@ -3,7 +3,7 @@ import type { Behavior, Workflow, WorkflowNode } from "../workflow/graph.ts";
 import { behaviorOf, type Engine } from "./engine.ts";
 import type { Eventually } from "./eventually.ts";
 import type { Part } from "./graph.ts";
-import type { Executor } from "./node/executor.ts";
+import { type Executor, retire } from "./node/executor.ts";
 import { NodeRuntime } from "./node/node-runtime.ts";
 import { isSensor, keepsJunction, keepsOperator } from "./node-changes.ts";
 import { blameNode } from "./node-error.ts";
@@ -77,8 +77,7 @@ export class Revision {
     for (const part of leaving) {
       if (part instanceof Sensor) continue;
       if (this.removed.includes(part)) await this.drain(part);
-      this.undo.push(() => part.open());
-      await part.suspend(PATIENCE);
+      this.undo.push(await part.suspend(PATIENCE));
     }
   }
 
@@ -108,10 +107,7 @@ export class Revision {
       await part.open();
     } else {
       const executor = part.createExecutor(node);
-      this.undo.push(async () => {
-        await executor.close();
-        await executor.dispose?.();
-      });
+      this.undo.push(() => retire(executor));
       step.executor = executor;
       await executor.open(behavior.params);
     }

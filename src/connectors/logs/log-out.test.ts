@@ -12,7 +12,7 @@ async function open(path, extra = {}, params = {}) {
   const { context, told } = connectorContext({ path, ...params }, extra);
   const resource = await logOut.open(context);
   const write = (value, time = 1, key = undefined) => logOut.process(value, { resource, time, key });
-  return { told, write, close: () => logOut.close(resource) };
+  return { told, write, close: () => logOut.close(resource, true) };
 }
 
 async function written(name, values, extra) {

@@ -1,4 +1,9 @@
 import { defineOperator } from "../../core/operator.ts";
+import type { Format } from "./write/log-writer.ts";
+
+function formatOf({ path, format }: { path: string; format: Format | undefined }): Format {
+  return format ?? (/\.csv$/i.test(path) ? "csv" : "jsonl");
+}
 
 export const logOut = defineOperator({
   name: "log-out",
@@ -15,13 +20,29 @@ export const logOut = defineOperator({
       choices: ["jsonl", "csv"],
       summary: "If absent, `csv` for a `.csv` path and else `jsonl`.",
     },
+    append: {
+      type: "boolean",
+      default: false,
+      summary: "Adds to a JSON Lines file, instead of replacing it.",
+    },
   },
+  check: (params) =>
+    params.append && formatOf(params) === "csv"
+      ? [
+          {
+            param: "append",
+            message: "A CSV file cannot be added to, as its columns may differ.",
+            hint: "Write JSON Lines.",
+          },
+        ]
+      : [],
+  overlaps: true,
   access: ({ path }) => [path === "-" ? "device:stdout" : `write:${path}`],
   async open(context) {
-    const { path, format = /\.csv$/i.test(path) ? "csv" : "jsonl" } = context.params;
+    const { path, append } = context.params;
     const { openLog } = await import("./write/log-writer.ts");
-    return openLog(path, format, context);
+    return openLog({ path, append, format: formatOf(context.params) }, context);
   },
   process: (value, { resource, time, key }) => resource.write(time, key, value),
-  close: (log) => log.close(),
+  close: (log, ended) => log.close(ended),
 });

@@ -4,7 +4,7 @@ import type { Params } from "../../core/params.ts";
 import type { Header, Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Mode } from "../environment.ts";
-import type { Eventually } from "../eventually.ts";
+import { andThen, type Eventually } from "../eventually.ts";
 import type { Ports } from "../ports.ts";
 import type { Voice } from "../reporter.ts";
 import type { KeyRecord } from "./key-table.ts";
@@ -57,4 +57,9 @@ export interface Executor extends Inlet {
   neededProgress(): Micros;
   snapshot(): ExecutorSnapshot;
   restore(snapshot: ExecutorSnapshot): void;
+}
+
+/** Closes an executor for good. */
+export function retire(executor: Executor): Eventually {
+  return andThen(executor.close(), () => executor.dispose?.());
 }

@@ -83,7 +83,7 @@ export class LocalExecutor implements Executor, CallHost {
   close(): Eventually {
     if (!this.opened) return;
     this.opened = false;
-    return this.operator.close?.(this.resource);
+    return this.operator.close?.(this.resource, this.ending);
   }
 
   /** The hot path. It is kept small, so that the compiler makes one function of a whole hop. */

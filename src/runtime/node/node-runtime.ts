@@ -1,3 +1,4 @@
+import { messageOf } from "../../core/errors.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
 import { type Inlet, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
@@ -10,7 +11,7 @@ import { Ports, portNamesOf } from "../ports.ts";
 import { Reporter } from "../reporter.ts";
 import { addStamp, Stamper } from "../stamper.ts";
 import { type NodeStats, totalOf } from "../stats.ts";
-import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
+import { type Executor, type ExecutorSetup, type ExecutorSnapshot, retire } from "./executor.ts";
 import { FusionJunction } from "./fusion-junction.ts";
 import { Gate, type GateSnapshot } from "./gate.ts";
 import type { Junction } from "./junction.ts";
@@ -81,8 +82,7 @@ export class NodeRuntime {
   close(): Eventually {
     this.junction?.close();
     this.gate.abandon();
-    const closed = andThen(this.reopening, () => this.executor.close());
-    return andThen(closed, () => this.executor.dispose?.());
+    return andThen(this.reopening, () => retire(this.executor));
   }
 
   /** Takes effect between two objects, and loses none. */
@@ -97,15 +97,17 @@ export class NodeRuntime {
     });
   }
 
-  /** Closes the operator, and keeps its state and its queue until `open` or `revise`. */
-  async suspend(patience: Micros): Promise<void> {
+  /** Stops calling the operator, and keeps its state and its queue. Gives what lets it go on. */
+  async suspend(patience: Micros): Promise<() => Eventually> {
     const { clock } = this.environment;
     this.gate.pause();
     const cancel = clock.at(clock.now() + patience, () => this.gate.abandonCalls());
     await new Promise<void>((resolve) => this.gate.whenQuiet(resolve));
     cancel();
     await this.reopening;
+    if ((this.node.operator as ProcessorSpec | undefined)?.overlaps) return () => this.gate.resume();
     await this.executor.close();
+    return () => this.open();
   }
 
   /** Makes an executor for this node as `node` describes it, which writes to the same ports. */
@@ -133,7 +135,10 @@ export class NodeRuntime {
     (this.junction ?? this.stamper).setRules(this.behavior.rules);
     this.gate.queue.settings = node.queue;
     if (executor) {
-      void this.executor.dispose?.();
+      void guarded(
+        () => retire(this.executor),
+        (error) => this.reporter.warn(messageOf(error)),
+      );
       this.earlier.filtered += this.executor.filtered;
       executor.measuresAll = this.executor.measuresAll;
       this.gate.executor = executor;

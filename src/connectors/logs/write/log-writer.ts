@@ -1,4 +1,13 @@
-import { closeSync, createWriteStream, fstatSync, ftruncateSync, mkdirSync, open } from "node:fs";
+import {
+  closeSync,
+  createWriteStream,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  open,
+  openSync,
+  readSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import type { NodeContext } from "../../../core/context.ts";
@@ -10,7 +19,7 @@ import { toJson, writeJsonLine } from "./json.ts";
 import { Output, outputFault } from "./output.ts";
 import { widenCsv } from "./widen-csv.ts";
 
-type Format = "jsonl" | "csv";
+export type Format = "jsonl" | "csv";
 type Node = NodeContext<unknown>;
 
 /** On recorded input, the first rows wait so that the CSV header can cover them all. */
@@ -30,6 +39,16 @@ interface Target {
   readonly fd: number;
   /** False for a pipe or a device, which cannot be emptied or rewritten. */
   readonly isFile: boolean;
+  readonly append: boolean;
+}
+
+/** As a run that was killed may leave it. */
+function endsWithinLine(path: string): boolean {
+  const fd = openSync(path, "r");
+  const last = Buffer.from("\n");
+  readSync(fd, last, 0, 1, Math.max(0, fstatSync(fd).size - 1));
+  closeSync(fd);
+  return last.toString() !== "\n";
 }
 
 /** One file or stream. All the nodes that write to it share this, so that their lines never overlap. */
@@ -80,8 +99,10 @@ class LogWriter {
     return output.lineDone(node.live);
   }
 
-  async close(): Promise<void> {
+  /** A run that failed before it wrote anything leaves the file as it was. */
+  async close(ended: boolean): Promise<void> {
     const { target, table, output } = this;
+    this.isSpared ||= !ended && !this.hasStarted;
     this.cancelFlush?.();
     try {
       if (!this.isSpared) {
@@ -101,7 +122,11 @@ class LogWriter {
 
   /** Empties the file only when there is something to write, by when every reader has made its claim. */
   private start(): void {
-    if (!this.hasStarted && this.target?.isFile) ftruncateSync(this.target.fd);
+    const { target } = this;
+    if (!this.hasStarted && target?.isFile) {
+      if (!target.append) ftruncateSync(target.fd);
+      else if (endsWithinLine(target.path)) this.output.buffer.text("\n");
+    }
     this.hasStarted = true;
   }
 
@@ -135,11 +160,11 @@ class LogWriter {
 
 const writers = new Map<string, LogWriter>();
 
-async function openTarget(path: string): Promise<Target> {
+async function openTarget(path: string, append: boolean): Promise<Target> {
   try {
     mkdirSync(dirname(path), { recursive: true });
     const fd = await promisify(open)(path, "a");
-    return { path, fd, isFile: fstatSync(fd).isFile() };
+    return { path, fd, append, isFile: fstatSync(fd).isFile() };
   } catch (error) {
     throw new MistakeError({
       message: `This file cannot be written: ${CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}.`,
@@ -152,11 +177,17 @@ async function openTarget(path: string): Promise<Target> {
 export interface Log {
   /** Gives a promise only when the buffer is full. */
   write(time: Micros, key: string | undefined, value: unknown): Promise<void> | undefined;
-  close(): Promise<void>;
+  close(ended: boolean): Promise<void>;
 }
 
-export async function openLog(path: string, format: Format, node: Node): Promise<Log> {
-  const target = path === "-" || path === "/dev/stdout" ? undefined : await openTarget(path);
+interface Destination {
+  readonly path: string;
+  readonly format: Format;
+  readonly append: boolean;
+}
+
+export async function openLog({ path, format, append }: Destination, node: Node): Promise<Log> {
+  const target = path === "-" || path === "/dev/stdout" ? undefined : await openTarget(path, append);
   const identity = target ? identityOf(fstatSync(target.fd)) : "-";
   const shared = writers.get(identity);
   const writer = shared ?? new LogWriter(target, format);
@@ -184,11 +215,11 @@ export async function openLog(path: string, format: Format, node: Node): Promise
   writer.nodes.add(node);
   return {
     write: (time, key, value) => writer.write(time, key, value, node),
-    async close() {
+    async close(ended) {
       try {
         if (writer.nodes.size > 1 || !writer.nodes.has(node)) return;
         writers.delete(identity);
-        await writer.close();
+        await writer.close(ended);
       } finally {
         writer.nodes.delete(node);
         release?.();
