@@ -2,14 +2,19 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCheckCommand } from "./commands/check.ts";
+import { addDeployCommand } from "./commands/deploy.ts";
 import { addInitCommand } from "./commands/init.ts";
 import { addInspectCommand } from "./commands/inspect.ts";
+import { addKeygenCommand } from "./commands/keygen.ts";
 import { addOperatorsCommand } from "./commands/operators.ts";
+import { addPeerCommand } from "./commands/peer.ts";
 import { addPlanCommand } from "./commands/plan.ts";
 import { addRecordCommand } from "./commands/record.ts";
 import { addReplayCommand } from "./commands/replay.ts";
 import { addRunCommand } from "./commands/run.ts";
 import { addSimulateCommand } from "./commands/simulate.ts";
+import { addStatusCommand } from "./commands/status.ts";
+import { addStopCommand } from "./commands/stop.ts";
 import { EXIT, reportError } from "./output.ts";
 
 /** Each declares its options at once, and imports what does the work only when it runs. */
@@ -22,6 +27,11 @@ const COMMANDS = [
   addOperatorsCommand,
   addRecordCommand,
   addReplayCommand,
+  addKeygenCommand,
+  addPeerCommand,
+  addDeployCommand,
+  addStopCommand,
+  addStatusCommand,
   addSimulateCommand,
 ];
 

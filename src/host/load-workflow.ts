@@ -101,7 +101,16 @@ async function scopeFor(
 }
 
 /** Reads and checks a workflow file, and loads its modules. Throws a `MistakeError` with all that is wrong. */
-export async function loadWorkflow(path: string, options: LoadOptions = {}): Promise<Workflow> {
+export function loadWorkflow(path: string, options: LoadOptions = {}): Promise<Workflow> {
+  return loadWorkflowInPart(path, options, () => false);
+}
+
+/** Leaves the parameters of the nodes that `isElsewhere` picks, as written, for other peers to check. */
+export async function loadWorkflowInPart(
+  path: string,
+  options: LoadOptions,
+  isElsewhere: (node: unknown) => boolean,
+): Promise<Workflow> {
   const { set = [], env, checkFiles } = options;
   const folder = dirname(resolve(path));
   const parsed = parseWorkflow(await readWorkflowText(path), path);
@@ -110,6 +119,11 @@ export async function loadWorkflow(path: string, options: LoadOptions = {}): Pro
   return {
     ...checkWorkflow(definition, {
       ...scope,
+      findOperator: (use, node) => {
+        const answer = scope.findOperator(use, node);
+        const isFound = answer !== "elsewhere" && "operator" in answer;
+        return isFound && isElsewhere(ownMember(ownMember(definition, "nodes"), node)) ? "elsewhere" : answer;
+      },
       locate,
       mistakes,
       ...(checkFiles && FILE_CHECKS),

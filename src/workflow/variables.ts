@@ -30,6 +30,12 @@ export function expandVariables(text: string, place: Place, env: Environment): s
   return place.mistakes.reports === reportsBefore ? expanded : undefined;
 }
 
+/** The names that a value reads, at any depth. */
+export function variablesIn(value: unknown): string[] {
+  if (typeof value === "string") return [...value.matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(variablesIn) : [];
+}
+
 function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

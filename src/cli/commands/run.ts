@@ -1,11 +1,13 @@
 import type { Command } from "commander";
+import { addPeerOptions, type MeshFlags, wantsMesh } from "../mesh/options.ts";
 import { addRunOptions, type RunFlags } from "../run/options.ts";
 
-interface Flags extends RunFlags {
+interface Flags extends RunFlags, MeshFlags {
   readonly watch?: boolean;
 }
 
 async function run(flow: string, flags: Flags): Promise<void> {
+  if (wantsMesh(flags)) return (await import("../mesh/run-in-mesh.ts")).runInMesh(flow, flags);
   const { loadWorkflow } = await import("../../host/load-workflow.ts");
   const load = (): ReturnType<typeof loadWorkflow> =>
     loadWorkflow(flow, { set: flags.set, checkFiles: true });
@@ -18,7 +20,7 @@ async function run(flow: string, flags: Flags): Promise<void> {
 }
 
 export function addRunCommand(program: Command): void {
-  addRunOptions(program.command("run"))
+  addPeerOptions(addRunOptions(program.command("run")))
     .description("plan a workflow and run it")
     .argument("[flow]", "the workflow file", "flow.yaml")
     .option("--watch", "bring in edits to the file and its modules while it runs")

@@ -16,13 +16,17 @@ function parsePace(written: string): number {
   throw new InvalidArgumentError("Give a number above 0, such as 1 for real time.");
 }
 
-export function addRunOptions(command: Command): Command {
+export function addWorkflowOptions(command: Command): Command {
   return command
     .option("--set <NODE.PARAM=VALUE>", "set a parameter (repeatable)", (setting, earlier: string[] = []) => [
       ...earlier,
       setting,
     ])
-    .option("--pace <speed>", "play recorded input by the clock; 1 is real time", parsePace)
+    .option("--pace <speed>", "play recorded input by the clock; 1 is real time", parsePace);
+}
+
+export function addRunOptions(command: Command): Command {
+  return addWorkflowOptions(command)
     .option("--stats <file>", "write the closing counts to a JSON file")
     .option("--quiet", "print only warnings and errors")
     .option("--json", "print notes, warnings and the summary as JSON lines");

@@ -36,7 +36,7 @@ export function printEvent(event: RunEvent, { quiet, json }: RunFlags): void {
 }
 
 /** Found before the run, so that a long one does not end with nowhere to put its counts. */
-function checkWritable(file: string): void {
+export function checkWritable(file: string): void {
   try {
     accessSync(existsSync(file) ? file : dirname(resolve(file)), constants.W_OK);
   } catch (error) {
@@ -52,6 +52,10 @@ export function printSummary(name: string, stats: RunStats, flags: RunFlags): vo
     say(flags.json ? JSON.stringify({ type: "summary", ...stats }) : formatSummary(name, stats));
   if (flags.stats)
     writeFileSync(flags.stats, `${JSON.stringify({ version: STATS_VERSION, name, ...stats }, null, 2)}\n`);
+}
+
+export function wantsPanel({ quiet, json }: RunFlags): boolean {
+  return process.stderr.isTTY && process.env.TERM !== "dumb" && !quiet && !json;
 }
 
 export interface RunHooks {
@@ -90,8 +94,9 @@ export async function runInTerminal(
   const { engine } = conductor;
   const unwatch = watchProcess(engine);
   hooks.onStart?.(conductor);
-  const wantsPanel = process.stderr.isTTY && process.env.TERM !== "dumb" && !flags.quiet && !flags.json;
-  const hidePanel = wantsPanel ? showPanel(() => engine.stats(), engine.mode !== "recorded") : undefined;
+  const hidePanel = wantsPanel(flags)
+    ? showPanel(() => engine.stats(), engine.mode !== "recorded")
+    : undefined;
   try {
     await conductor.finished();
   } finally {

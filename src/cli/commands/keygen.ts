@@ -1,0 +1,14 @@
+import type { Command } from "commander";
+import { createMeshKey } from "../../host/mesh/api.ts";
+import { say } from "../output.ts";
+
+export function addKeygenCommand(program: Command): void {
+  program
+    .command("keygen")
+    .description("make a mesh key")
+    .argument("<file>", "where to write it")
+    .action(async (file: string) => {
+      await createMeshKey(file);
+      say(`Wrote ${file}. Copy it to each machine of the mesh, and keep it from everyone else.`);
+    });
+}

@@ -1,0 +1,72 @@
+import type { Command } from "commander";
+import { MistakeError } from "../../core/errors.ts";
+import type { MeshEvent } from "../../host/mesh/events.ts";
+import type { MeshOptions } from "../../host/mesh/member.ts";
+import { say } from "../output.ts";
+
+export interface MeshFlags {
+  readonly key?: string;
+  readonly join?: readonly string[];
+  readonly mdns?: boolean;
+  readonly listen?: string;
+  readonly tag?: readonly string[];
+  readonly operators?: readonly string[];
+  readonly allow?: readonly string[];
+  readonly bandwidth?: string;
+  readonly state?: string;
+  readonly quiet?: boolean;
+  readonly json?: boolean;
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** For every command that reaches a mesh. */
+export function addJoinOptions(command: Command): Command {
+  return command
+    .option("--key <file>", "the mesh's key, from tutti keygen")
+    .option("--join <HOST:PORT>", "any member of the mesh (repeatable)", collect)
+    .option("--mdns", "find members on the local network by multicast");
+}
+
+/** For those that become members of it. */
+export function addPeerOptions(command: Command): Command {
+  return addJoinOptions(command)
+    .option("--listen <HOST:PORT>", "where other peers reach this one (default: a free port on loopback)")
+    .option("--tag <tag>", 'take nodes with this "where" (repeatable)', collect)
+    .option("--operators <folder>", "offer the modules and packages in it (repeatable)", collect)
+    .option(
+      "--allow <grant>",
+      "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH or env:NAME (repeatable)",
+      collect,
+    )
+    .option("--bandwidth <rate>", 'what this peer has, for "needs", such as 100MB/s');
+}
+
+export function wantsMesh({ key, join, mdns, listen, tag, operators, allow, bandwidth }: MeshFlags): boolean {
+  return [key, join, mdns, listen, tag, operators, allow, bandwidth].some((flag) => flag !== undefined);
+}
+
+function printMeshEvent(event: MeshEvent, { quiet, json }: MeshFlags): void {
+  if (event.type !== "warning" && (event.type !== "note" || quiet)) return;
+  const parts = [event.type === "warning" && "warning", event.workflow, event.node, event.message];
+  say(json ? JSON.stringify(event) : parts.filter(Boolean).join(": "));
+}
+
+export function meshOptionsOf(flags: MeshFlags): MeshOptions {
+  const { key, join, mdns, listen, tag: tags, operators, allow, bandwidth, state } = flags;
+  if (key === undefined)
+    throw new MistakeError({
+      message: "A mesh needs --key FILE.",
+      hint: 'Make one with "tutti keygen FILE".',
+    });
+  const onEvent = (event: MeshEvent): void => printMeshEvent(event, flags);
+  return { key, join, mdns, listen, tags, operators, allow, bandwidth, state, onEvent };
+}
+
+export function visitOptionsOf(flags: MeshFlags): MeshOptions {
+  const options = meshOptionsOf(flags);
+  if (flags.join || flags.mdns) return options;
+  throw new MistakeError({ message: "Which mesh?", hint: "Name any member with --join HOST:PORT." });
+}

@@ -1,0 +1,42 @@
+import { MistakeError } from "../../core/errors.ts";
+import { Member } from "../../host/mesh/member.ts";
+import { loadForMesh } from "../../host/mesh/publish.ts";
+import type { RunFlags } from "../run/options.ts";
+import { showPanel } from "../run/panel.ts";
+import { checkWritable, printEvent, printSummary, wantsPanel } from "../run/run-in-terminal.ts";
+import { watchProcess } from "../run/signals.ts";
+import { type MeshFlags, meshOptionsOf } from "./options.ts";
+import { sayReady } from "./serve.ts";
+
+/** Runs a workflow as a peer, with the same messages, panel and summary as on one machine. */
+export async function runInMesh(
+  flow: string,
+  flags: RunFlags & MeshFlags & { watch?: boolean },
+): Promise<void> {
+  if (flags.watch) {
+    const hint = 'Repeat "tutti deploy" to replace a workflow that runs in one.';
+    throw new MistakeError({ message: "--watch does not work in a mesh.", hint });
+  }
+  const options = meshOptionsOf(flags);
+  if (flags.stats) checkWritable(flags.stats);
+  const workflow = await loadForMesh(flow, { set: flags.set, checkFiles: true }, false);
+  const member = await Member.join(options);
+  try {
+    const run = await member.run(workflow, {
+      pace: flags.pace,
+      onEvent: (event) => printEvent(event, flags),
+    });
+    const unwatch = watchProcess(run);
+    sayReady(member, flags);
+    const hidePanel = wantsPanel(flags) ? showPanel(() => run.stats(), true) : undefined;
+    try {
+      await run.finished;
+    } finally {
+      hidePanel?.();
+      unwatch();
+      printSummary(workflow.name, run.stats(), flags);
+    }
+  } finally {
+    await member.leave();
+  }
+}

@@ -1,0 +1,39 @@
+import { messageOf } from "../../core/errors.ts";
+import { Member, type Mesh } from "../../host/mesh/member.ts";
+import { isLoopback } from "../../host/mesh/network/address.ts";
+import { shortId } from "../../host/mesh/network/substrate.ts";
+import { say } from "../output.ts";
+import { STOP_SIGNALS } from "../run/signals.ts";
+import { type MeshFlags, meshOptionsOf } from "./options.ts";
+
+/** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
+const SAME_PRESS_MS = 200;
+
+/** Scripts wait for this line, so it is printed even under --quiet. */
+export function sayReady({ id, addresses }: Mesh, { json }: MeshFlags): void {
+  const reach = addresses.every(isLoopback) ? " (loopback: other machines cannot call it)" : "";
+  const text = `Peer ${shortId(id)} is ready on ${addresses.join(", ")}${reach}`;
+  say(json ? JSON.stringify({ type: "ready", id, addresses }) : text);
+}
+
+/** Serves until a signal, and then hands its work over. A second signal ends it at once. */
+export async function servePeer(flags: MeshFlags): Promise<void> {
+  // One workflow's stray callback must not end the others that this peer runs.
+  for (const event of ["unhandledRejection", "uncaughtException"])
+    process.on(event, (cause) =>
+      say(`warning: an error outside any call: ${cause?.stack ?? messageOf(cause)}`),
+    );
+  const member = await Member.join(meshOptionsOf(flags));
+  const signalled = new Promise((resolve) => {
+    let firstAt: number | undefined;
+    const onSignal = (): void => {
+      firstAt ??= performance.now();
+      if (performance.now() - firstAt > SAME_PRESS_MS) process.exit(1);
+      resolve(undefined);
+    };
+    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  });
+  sayReady(member, flags);
+  await signalled;
+  await member.leave();
+}

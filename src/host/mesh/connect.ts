@@ -1,0 +1,69 @@
+import type { Entry } from "../../mesh/registry/entry.ts";
+import { Registry } from "../../mesh/registry/registry.ts";
+import { type ClientParts, MeshClient } from "./client.ts";
+import type { MeshEvent } from "./events.ts";
+import { readMeshKey } from "./key-file.ts";
+import { type Address, splitAddress } from "./network/address.ts";
+import { Membership } from "./network/membership.ts";
+import { Libp2pSubstrate } from "./network/substrate.ts";
+import { Questions } from "./questions.ts";
+
+const VISITOR_PATIENCE_MS = 6_000;
+
+export interface ConnectOptions {
+  /** The key's file. */
+  readonly key: string;
+  /** `HOST:PORT` of any members. One that answers is enough. */
+  readonly join?: readonly string[];
+  /** Finds members on the local network by multicast, and lets them find this one. */
+  readonly mdns?: boolean;
+  /** Gets notes and warnings. Without it, warnings go to standard error. */
+  onEvent?(event: MeshEvent): void;
+}
+
+/** What members and visitors have in common. */
+export interface Connection extends ClientParts {
+  readonly membership: Membership;
+  readonly client: MeshClient;
+  close(): Promise<void>;
+}
+
+function warnOnStandardError(event: MeshEvent): void {
+  if (event.type === "warning") console.warn(`${event.node ?? event.workflow ?? "tutti"}: ${event.message}`);
+}
+
+/** Starts to listen, if told where. It has called nobody yet. */
+export async function connect(
+  options: ConnectOptions,
+  listen: Address | undefined,
+  onEntry: (entry: Entry) => void,
+): Promise<Connection> {
+  const report = options.onEvent ?? warnOnStandardError;
+  const warn = (message: string): void => report({ type: "warning", message });
+  for (const address of options.join ?? []) splitAddress(address, 1);
+  const key = await readMeshKey(options.key, warn);
+  const substrate = await Libp2pSubstrate.start({ key, listen, warn });
+  const membership = new Membership(substrate);
+  const registry = new Registry(substrate, onEntry);
+  const questions = new Questions(substrate, warn);
+  const parts = { substrate, registry, questions, report };
+  const close = (): Promise<void> => {
+    for (const part of [membership, registry, questions]) part.close();
+    return substrate.close();
+  };
+  return { ...parts, membership, client: new MeshClient(parts), close };
+}
+
+/** Does some work in a mesh without becoming a member: it listens nowhere, and is given no nodes. */
+export async function visitMesh<Result>(
+  options: ConnectOptions,
+  work: (client: MeshClient) => Promise<Result>,
+): Promise<Result> {
+  const { membership, client, close } = await connect(options, undefined, () => {});
+  try {
+    await membership.join(options.join ?? [], VISITOR_PATIENCE_MS);
+    return await work(client);
+  } finally {
+    await close();
+  }
+}

@@ -1,0 +1,103 @@
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { MistakeError } from "../../core/errors.ts";
+import { HIDDEN } from "../../core/redact.ts";
+import type { Environment } from "../../workflow/variables.ts";
+
+const FORMS = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH or env:NAME";
+const WELL_FORMED = /^(?:(?:read|write|device|exec):.+|net:.+:(?:\d{1,5}|\*)|env:[A-Za-z_]\w*)$/s;
+const MOST_LINKS = 40;
+/** Shorter values, such as a port's digit, would garble messages and hide little. */
+const SHORTEST_HIDDEN = 3;
+
+/** Follows every link, even one whose target is yet to be made. */
+export function realPathOf(path: string, linksLeft = MOST_LINKS): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path) return path;
+  }
+  const folder = realPathOf(dirname(path), linksLeft);
+  try {
+    const target = readlinkSync(join(folder, basename(path)));
+    // `resolve` would cancel a `..` against a folder that is itself a link.
+    if (linksLeft > 0) return realPathOf(isAbsolute(target) ? target : folder + sep + target, linksLeft - 1);
+  } catch {
+    // It is no link.
+  }
+  return join(folder, basename(path));
+}
+
+function isWithin(path: string, folder: string): boolean {
+  const steps = relative(folder, path);
+  return !isAbsolute(steps) && steps.split(sep)[0] !== "..";
+}
+
+function findProgram(name: string): string {
+  const folders = /[/\\]/.test(name) ? [] : (process.env.PATH ?? "").split(delimiter);
+  return folders.map((folder) => resolve(folder, name)).find((path) => existsSync(path)) ?? resolve(name);
+}
+
+/** Gives each thing one spelling. */
+function parse(grant: string): { kind: string; target: string } {
+  const kind = grant.slice(0, Math.max(0, grant.indexOf(":")));
+  const written = grant.slice(kind.length + 1);
+  if (kind === "read" || kind === "write") return { kind, target: realPathOf(resolve(written)) };
+  if (kind === "exec") return { kind, target: realPathOf(findProgram(written)) };
+  if (kind !== "net") return { kind, target: written };
+  return {
+    kind,
+    target: written
+      .toLowerCase()
+      .replace(/[[\]]/g, "")
+      .replace(/^localhost:/, "127.0.0.1:"),
+  };
+}
+
+export interface Reserved {
+  /** No workflow may read or write these. */
+  readonly secret: readonly string[];
+  readonly readOnly: readonly string[];
+}
+
+/** What a peer's owner lets workflows touch. Paths start from the working folder. */
+export class Grants {
+  /** The only variables that `${NAME}` can read. */
+  readonly env: Environment;
+  private readonly granted: readonly ReturnType<typeof parse>[];
+  private readonly reserved: Reserved;
+
+  constructor(allow: readonly string[], reserved: Reserved) {
+    for (const grant of allow) {
+      if (!WELL_FORMED.test(grant))
+        throw new MistakeError({ message: `"${grant}" is not a grant.`, hint: `Write ${FORMS}.` });
+    }
+    this.granted = allow.map(parse);
+    this.reserved = reserved;
+    const names = this.granted.filter(({ kind }) => kind === "env").map(({ target }) => target);
+    this.env = Object.fromEntries(names.map((name) => [name, process.env[name]]));
+  }
+
+  /** Why an operator may not have this access, if it may not. */
+  refusalOf(access: string): string | undefined {
+    const { kind, target } = parse(access);
+    const isFile = kind === "read" || kind === "write";
+    const reserved = [...this.reserved.secret, ...(kind === "write" ? this.reserved.readOnly : [])];
+    if (isFile && reserved.some((path) => isWithin(target, realPathOf(resolve(path)))))
+      return `no workflow may ${kind} ${target}, which belongs to the peer itself`;
+    const covers = (granted: string): boolean =>
+      isFile
+        ? isWithin(target, granted)
+        : granted === target || (kind === "net" && granted === target.replace(/\d+$/, "*"));
+    if (this.granted.some((grant) => grant.kind === kind && covers(grant.target))) return undefined;
+    return `it does not allow this (--allow ${isFile ? `${kind}:${target}` : access})`;
+  }
+
+  /** For text that leaves this peer. */
+  hideValues(text: string): string {
+    return Object.values(this.env).reduce<string>(
+      (hidden, value = "") => (value.length < SHORTEST_HIDDEN ? hidden : hidden.replaceAll(value, HIDDEN)),
+      text,
+    );
+  }
+}

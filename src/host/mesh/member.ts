@@ -1,0 +1,201 @@
+import { availableParallelism, totalmem } from "node:os";
+import { messageOf } from "../../core/errors.ts";
+import type { Entry, Publication } from "../../mesh/registry/entry.ts";
+import { RunLeases } from "../../mesh/registry/run-leases.ts";
+import { modeOf } from "../../runtime/sensors/sensor-group.ts";
+import type { Workflow } from "../../workflow/graph.ts";
+import { Mistakes, Place } from "../../workflow/place.ts";
+import { readAmount } from "../../workflow/read.ts";
+import { realClock } from "../real-clock.ts";
+import type { RunOptions } from "../run.ts";
+import type { DeployOptions } from "./client.ts";
+import { type Connection, type ConnectOptions, connect } from "./connect.ts";
+import { FORWARDED } from "./events.ts";
+import { Grants } from "./grants.ts";
+import { Hosting, slotOf } from "./hosting.ts";
+import { type MeshRun, OriginRun } from "./mesh-run.ts";
+import { OperatorFolders } from "./operator-folders.ts";
+import { type Offer, screen } from "./screen.ts";
+import type { MeshStatus, WorkflowSummary } from "./status.ts";
+import { END_RUN, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
+
+const ANY_LOOPBACK_PORT = "127.0.0.1:0";
+/** Long enough for peers that are started together. */
+const JOIN_PATIENCE_MS = 8_000;
+
+export interface MeshOptions extends ConnectOptions {
+  /** `HOST:PORT`. If absent, any free port on loopback. */
+  readonly listen?: string;
+  readonly tags?: readonly string[];
+  /** Folders of users' modules and packages to offer. */
+  readonly operators?: readonly string[];
+  /** Grants, such as `read:data` or `net:127.0.0.1:9000`. */
+  readonly allow?: readonly string[];
+  /** For nodes whose `needs` ask for some: bytes a second, or as `100MB/s`. */
+  readonly bandwidth?: number | string;
+  /** A folder in which to keep members, deployed workflows and nodes' state over a restart. */
+  readonly state?: string;
+}
+
+/** This process, as a peer of a mesh. */
+export interface Mesh {
+  readonly id: string;
+  /** Each `HOST:PORT` at which it listens. */
+  readonly addresses: readonly string[];
+  /** Runs a workflow until it ends or this peer leaves. Sensors and actuators with no `where` stay here. */
+  run(workflow: Workflow, options?: Pick<RunOptions, "pace" | "onEvent">): Promise<MeshRun>;
+  /** Leaves a workflow running in the mesh, in place of any of the same name. */
+  deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary>;
+  stop(name: string): Promise<void>;
+  status(): Promise<MeshStatus>;
+  /** Ends its runs, hands its other work over, and closes. */
+  leave(): Promise<void>;
+}
+
+function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state }: MeshOptions): Offer {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const place = new Place(new Mistakes()).at("bandwidth");
+  const profile = {
+    tags,
+    cores: availableParallelism(),
+    memory,
+    bandwidth: readAmount(bandwidth, place, "bytesPerSecond"),
+  };
+  place.mistakes.throwIfAny();
+  return {
+    profile,
+    grants: new Grants(allow, { secret: state === undefined ? [key] : [key, state], readOnly: operators }),
+    operators: new OperatorFolders(operators),
+  };
+}
+
+export class Member implements Mesh {
+  readonly id: string;
+  readonly addresses: readonly string[];
+  private readonly connection: Connection;
+  private readonly offer: Offer;
+  private readonly hosting: Hosting;
+  private readonly leases: RunLeases;
+  private readonly runs = new Map<string, OriginRun>();
+  private hasJoined = false;
+  private leaving: Promise<void> | undefined;
+
+  private constructor(connection: Connection, offer: Offer) {
+    const { substrate, registry, report } = connection;
+    this.id = substrate.id;
+    this.addresses = substrate.card.addresses;
+    this.connection = connection;
+    this.offer = offer;
+    const onFinished = ({ name, version }: Publication): void => registry.end(name, version, "finished");
+    const hosting = new Hosting({ substrate, offer, report, onFinished });
+    this.hosting = hosting;
+    this.leases = new RunLeases(substrate, {
+      onBegun: (publication, origin) =>
+        void hosting.set(slotOf({ publication, origin }), { publication, origin }),
+      onEnded: (publication) => void hosting.set(slotOf({ publication, origin: "" }), undefined),
+    });
+    this.serve();
+  }
+
+  static async join(options: MeshOptions): Promise<Member> {
+    const offer = offerOf(options);
+    let member: Member | undefined;
+    const connection = await connect(options, options.listen ?? ANY_LOOPBACK_PORT, (entry) =>
+      member?.onEntry(entry),
+    );
+    member = new Member(connection, offer);
+    try {
+      await connection.membership.join(options.join ?? [], JOIN_PATIENCE_MS);
+      await connection.client.sync();
+    } catch (error) {
+      await member.leave();
+      throw error;
+    }
+    member.hasJoined = true;
+    for (const entry of connection.registry.entries()) member.onEntry(entry);
+    await member.hosting.settled();
+    return member;
+  }
+
+  async run(
+    workflow: Workflow,
+    { pace, onEvent }: Pick<RunOptions, "pace" | "onEvent"> = {},
+  ): Promise<OriginRun> {
+    const { client, questions, report } = this.connection;
+    const { id: self, hosting, leases } = this;
+    const parts = { self, profile: this.offer.profile, client, questions, hosting, leases };
+    const run = await OriginRun.start(
+      parts,
+      workflow,
+      pace,
+      onEvent ?? ((event) => report({ ...event, workflow: workflow.name })),
+    );
+    const { version } = run.publication;
+    this.runs.set(version, run);
+    const forget = (): boolean => this.runs.delete(version);
+    run.finished.then(forget, forget);
+    return run;
+  }
+
+  deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary> {
+    return this.connection.client.deploy(workflow, options);
+  }
+
+  stop(name: string): Promise<void> {
+    return this.connection.client.stop(name);
+  }
+
+  status(): Promise<MeshStatus> {
+    return this.connection.client.status();
+  }
+
+  leave(): Promise<void> {
+    this.leaving ??= this.close();
+    return this.leaving;
+  }
+
+  private async close(): Promise<void> {
+    await Promise.allSettled([...this.runs.values()].map((run) => run.abort()));
+    this.leases.close();
+    await this.hosting.close();
+    await this.connection.close();
+  }
+
+  /** What it remembers waits until the members have been heard, who may know that it was stopped. */
+  private onEntry({ name, publication, phase }: Entry): void {
+    if (this.hasJoined)
+      void this.hosting.set(name, publication && phase === "running" ? { publication } : undefined);
+  }
+
+  private serve(): void {
+    const { substrate, questions, registry } = this.connection;
+    substrate.onLinked((peer) => {
+      this.leases.greet(peer);
+      if (substrate.neighbours().includes(peer)) registry.pullFrom(peer);
+    });
+    substrate.onLinkClosed((peer) => substrate.remotes.get(peer)?.isDead && this.leases.forget(peer));
+    substrate.handle("mesh.event", (message) => {
+      const { version, event } = FORWARDED.parse(message);
+      this.runs.get(version)?.report(event);
+    });
+    questions.serve(TIME, () => realClock.now());
+    questions.serve(REPORT, () => this.hosting.report());
+    questions.serve(END_RUN, (version) => this.runs.get(version)?.stop() !== undefined);
+    questions.serve(SYNC, async (entries) => {
+      registry.merge(entries);
+      if (entries.length > 0) await this.hosting.settled();
+      return registry.entries();
+    });
+    questions.serve(SCREEN, async (publication) => {
+      try {
+        const { workflow, refusals, shortages } = await screen(publication, this.offer);
+        const sensors = workflow.nodes.filter(({ operator }) => operator?.role === "sensor");
+        const isLive = new Map(sensors.map((node) => [node.name, modeOf([node]) === "live"]));
+        return { refusals: new Map([...shortages, ...refusals]), isLive };
+      } catch (error) {
+        const reason = this.offer.grants.hideValues(`it cannot read the workflow: ${messageOf(error)}`);
+        return { refusals: new Map(publication.nodes.map(({ name }) => [name, reason])), isLive: new Map() };
+      }
+    });
+  }
+}

@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import { identify } from "@libp2p/identify";
+import type { Libp2p } from "@libp2p/interface";
+import { kadDHT, passthroughMapper } from "@libp2p/kad-dht";
+import { peerIdFromString } from "@libp2p/peer-id";
+import { ping } from "@libp2p/ping";
+import { CID } from "multiformats/cid";
+import { code as RAW } from "multiformats/codecs/raw";
+import { create as createDigest } from "multiformats/hashes/digest";
+import { sha256 } from "multiformats/hashes/sha2";
+import type { PeerId } from "../../../mesh/substrate.ts";
+import { type Address, addressOf } from "./address.ts";
+
+const BUCKET_SIZE = 8;
+const RECORD_LIFE_MS = 120_000;
+const QUERY_TIMEOUT_MS = 3_000;
+/** A workflow's start asks for many keys at once, and its first objects should not wait behind them all. */
+const QUERIES_AT_ONCE = 2;
+
+export function dhtServices(): object {
+  return {
+    identify: identify({ protocolPrefix: "tutti" }),
+    ping: ping({ protocolPrefix: "tutti" }),
+    dht: kadDHT({
+      protocol: "/tutti/kad/1",
+      clientMode: false,
+      peerInfoMapper: passthroughMapper,
+      allowQueryWithZeroPeers: true,
+      kBucketSize: BUCKET_SIZE,
+      networkDialTimeout: { minTimeout: 1_000, maxTimeout: QUERY_TIMEOUT_MS },
+      reprovide: { validity: RECORD_LIFE_MS, interval: RECORD_LIFE_MS / 4, threshold: RECORD_LIFE_MS / 2 },
+    }),
+  };
+}
+
+function contentIdOf(key: string): CID {
+  return CID.createV1(RAW, createDigest(sha256.code, createHash("sha256").update(key).digest()));
+}
+
+/** Kademlia's provider records and peer lookups. A query that fails gives what it had found by then. */
+export class Dht {
+  private readonly node: Libp2p;
+  private readonly provided = new Set<string>();
+  private readonly waiting: (() => Promise<void>)[] = [];
+  private running = 0;
+  private isClosed = false;
+
+  constructor(node: Libp2p) {
+    this.node = node;
+  }
+
+  provide(key: string): void {
+    this.provided.add(key);
+    this.enqueue(async (signal) => {
+      if (this.provided.has(key)) await this.node.contentRouting.provide(contentIdOf(key), { signal });
+    });
+  }
+
+  withdraw(key: string): void {
+    this.provided.delete(key);
+    this.enqueue(async (signal) => {
+      if (!this.provided.has(key))
+        await this.node.contentRouting.cancelReprovide(contentIdOf(key), { signal });
+    });
+  }
+
+  find(key: string, found: (providers: readonly PeerId[]) => void): void {
+    const providers: PeerId[] = [];
+    const query = async (signal: AbortSignal): Promise<void> => {
+      for await (const { id } of this.node.contentRouting.findProviders(contentIdOf(key), { signal }))
+        providers.push(id.toString());
+    };
+    this.enqueue(query, () => found(providers));
+  }
+
+  async addressesOf(peer: PeerId): Promise<Address[]> {
+    const signal = AbortSignal.timeout(QUERY_TIMEOUT_MS);
+    const { multiaddrs } = await this.node.peerRouting.findPeer(peerIdFromString(peer), { signal });
+    return multiaddrs.map(addressOf);
+  }
+
+  close(): void {
+    this.isClosed = true;
+  }
+
+  private enqueue(query: (signal: AbortSignal) => Promise<void>, done?: () => void): void {
+    this.waiting.push(async () => {
+      if (!this.isClosed) await query(AbortSignal.timeout(QUERY_TIMEOUT_MS)).catch(() => {});
+      done?.();
+    });
+    if (this.running < QUERIES_AT_ONCE) void this.work();
+  }
+
+  private async work(): Promise<void> {
+    this.running++;
+    while (this.waiting.length > 0) await this.waiting.shift()?.();
+    this.running--;
+  }
+}

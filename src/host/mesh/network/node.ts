@@ -1,0 +1,98 @@
+import { createServer } from "node:net";
+import type { Connection, Libp2p } from "@libp2p/interface";
+import { tcp } from "@libp2p/tcp";
+import { yamux } from "@libp2p/yamux";
+import type { Multiaddr } from "@multiformats/multiaddr";
+import { createLibp2p } from "libp2p";
+import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
+import { ownMember } from "../../../core/value-path.ts";
+import { type Address, addressOf, resolveAddress, splitAddress } from "./address.ts";
+import { type Gate, keyedNoise } from "./key-proof.ts";
+
+/** Several frames, so that a link stays full while the receiver works on one. */
+const STREAM_WINDOW_BYTES = 4 * 2 ** 20;
+
+interface Dialler {
+  /** Always opens a new connection, to this very address. */
+  dial(address: Multiaddr, options: { signal: AbortSignal }): Promise<Connection>;
+}
+
+export type NetworkNode = Libp2p<{ dialler: { open: Dialler["dial"] } }>;
+
+export interface NodeOptions extends Gate {
+  /** Without it the node only visits: it takes no calls, and has no part in the DHT. */
+  readonly listen: Address | undefined;
+  /** Spares the DHT from waiting for peers that are known to be away. */
+  isAway(peer: string): boolean;
+}
+
+/** libp2p needs it, and Node 20 lacks it. */
+function addWithResolvers(): void {
+  if ("withResolvers" in Promise) return;
+  const value = (): object => {
+    const parts = {};
+    const promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
+    return { promise, ...parts };
+  };
+  Object.defineProperty(Promise, "withResolvers", { value, writable: true, configurable: true });
+}
+
+function listenFailure(address: Address, error: unknown): Error {
+  const start = `Cannot listen on ${address}`;
+  switch (ownMember(error, "code")) {
+    case "EADDRINUSE":
+      return new FaultError(
+        "port-in-use",
+        `${start}: the port is in use. End what has it, or choose another.`,
+      );
+    case "EADDRNOTAVAIL":
+    case "ENOTFOUND":
+    case "EAI_AGAIN":
+      return new MistakeError({
+        message: `${start}: that is not an address of this machine.`,
+        hint: "Give one of its own, or 0.0.0.0 for all of them.",
+      });
+    default:
+      return new FaultError("cannot-listen", `${start}: ${messageOf(error)}`);
+  }
+}
+
+/** Tries the port first, because libp2p's own error has lost the cause's code. */
+async function listenable(address: Address): Promise<string> {
+  try {
+    const [location] = (await resolveAddress(address)) as [Multiaddr];
+    await new Promise((resolve, reject) => {
+      const server = createServer().once("error", reject);
+      server.listen(splitAddress(addressOf(location)), () => server.close(resolve));
+    });
+    return location.toString();
+  } catch (error) {
+    throw error instanceof MistakeError ? error : listenFailure(address, error);
+  }
+}
+
+/** Makes a libp2p node with a new id, and does not start it. It contacts nothing by itself. */
+export async function createNode(options: NodeOptions): Promise<NetworkNode> {
+  addWithResolvers();
+  const listen = options.listen === undefined ? [] : [await listenable(options.listen)];
+  const dialler = ({ transportManager }: { transportManager: Dialler }): { open: Dialler["dial"] } => ({
+    open: (address, dialOptions) => transportManager.dial(address, dialOptions),
+  });
+  const window = { initialStreamWindowSize: STREAM_WINDOW_BYTES, maxStreamWindowSize: STREAM_WINDOW_BYTES };
+  return createLibp2p({
+    start: false,
+    addresses: { listen },
+    transports: [tcp()],
+    connectionEncrypters: [keyedNoise(options)],
+    streamMuxers: [yamux({ streamOptions: window })],
+    // Links watch themselves, and are more patient with a peer that is merely busy.
+    connectionMonitor: { enabled: false },
+    connectionManager: {
+      inboundConnectionThreshold: 200,
+      maxIncomingPendingConnections: 200,
+      maxConnections: 2_000,
+    },
+    connectionGater: { denyDialPeer: (peer) => options.isAway(peer.toString()) },
+    services: { dialler, ...(listen.length > 0 && (await import("./dht.ts")).dhtServices()) },
+  });
+}
