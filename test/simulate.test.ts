@@ -70,6 +70,37 @@ describe("tutti simulate FLOW", () => {
     expect(report.peers.map(({ load }) => Math.round(load * report.elapsedMs))).toEqual([0, 1_000]);
   });
 
+  test.each(["dans-ttl", "dans-basic", { scheme: "dans-ttl", reuse: true }])(
+    "gives one process's output under %j, for three inputs",
+    async (routing) => {
+      const folder = stage({
+        files: {
+          "c.csv": log(100, 9),
+          "sum.mjs": "export default ({ a, b, c }) => a.level + b.level * c.level;",
+        },
+        nodes: {
+          c: { use: "log-in", with: { path: "c.csv" } },
+          both: {
+            use: "./sum.mjs",
+            from: ["a", "b", "c"],
+            window: "20ms",
+            match: "all",
+            where: "box",
+            routing,
+          },
+        },
+      });
+      const report = await simulate(["--tag", "box=1,2,3"], folder);
+      const delivered = 100 - (report.lost.unrouted ?? 0) / 3;
+      expect(report).toMatchObject({
+        finished: true,
+        actuators: { out: { delivered, altered: 0, extra: 0 } },
+      });
+      expect(delivered).toBeGreaterThan(95);
+      expect(report.messages.byType["dans.object"]).toBeGreaterThan(0);
+    },
+  );
+
   test("waits for an async operator, and plays a timer in virtual time", async () => {
     const folder = folderWith({
       "slow.mjs": "export default (value) => new Promise((done) => setTimeout(done, 5, value));",

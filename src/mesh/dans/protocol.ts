@@ -46,7 +46,7 @@ export interface Marker extends Timed {
   readonly input: number;
   /** Numbers the object among its sender's. */
   readonly serial: number;
-  /** When the object was handed to the sender, and when its search ended, by the sender's clock. */
+  /** When the object's search began and ended, by the sender's clock. */
   readonly injectedAt: Micros;
   readonly sentAt: Micros;
   /** Hashes of the ids of all that get this marker. Absent where the sender will break the tie itself. */

@@ -62,19 +62,9 @@ export class DansSender {
       this.lose("overflow");
       return;
     }
-    const { host, reuse } = this;
-    const serial = host.nextSerial();
-    const injectedAt = host.substrate.clock.now();
+    const serial = this.host.nextSerial();
     this.kept.set(serial, { object, claimed: false });
-    if (reuse?.instance !== undefined && host.shuns(reuse.instance)) reuse.forget();
-    const settled = reuse?.next(injectedAt, this.patience());
-    if (settled !== undefined) this.mark(serial, injectedAt, new Set([settled]));
-    else {
-      this.search((candidates) => {
-        if (reuse?.instance !== undefined) candidates.add(reuse.instance);
-        this.mark(serial, injectedAt, candidates);
-      });
-    }
+    this.grid.whenReady(() => this.inject(serial));
   }
 
   claimed({ serial, stay }: Claim, instance: PeerId): void {
@@ -99,6 +89,20 @@ export class DansSender {
     this.detach();
     this.kept.clear();
     this.grid.close();
+  }
+
+  private inject(serial: number): void {
+    const { host, reuse } = this;
+    const injectedAt = host.substrate.clock.now();
+    if (reuse?.instance !== undefined && host.shuns(reuse.instance)) reuse.forget();
+    const settled = reuse?.next(injectedAt, this.patience());
+    if (settled !== undefined) this.mark(serial, injectedAt, new Set([settled]));
+    else {
+      this.search((candidates) => {
+        if (reuse?.instance !== undefined) candidates.add(reuse.instance);
+        this.mark(serial, injectedAt, candidates);
+      });
+    }
   }
 
   /** How long after a marker leaves a claim may come. */

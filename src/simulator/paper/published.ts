@@ -89,6 +89,7 @@ function dansSources(setting: Setting, route: DansRoute): (peer: SimulatedPeer) 
       levels: () => [GRID_LEVEL],
       poolSize: () => setting.pool.length,
       find: (cell, found) => peer.find(cellKey(POOL, cell), found),
+      whenReady: (callback) => callback(),
       close: () => {},
     };
     // A loss shows as a pair that never reaches the actuator.
