@@ -95,6 +95,16 @@ test("a replica answers for a node that has crashed", () => {
   expect(shareFound([peers[0]], 0.1)).toBe(1);
 });
 
+test("a crash costs the ring only a few more messages", () => {
+  const [calm, crashed] = [0, 3].map((crashes) => {
+    const { network, peers, wait } = ringOf(8);
+    for (const peer of peers.slice(0, crashes)) peer.crash();
+    wait(10);
+    return network.sent.get("chord.upkeep");
+  });
+  expect(crashed).toBeLessThan(2 * calm);
+});
+
 test.each(["crash", "freeze"])("the ring and its keys recover when a third of the nodes %s", (fault) => {
   const { peers, wait, expectOneRing, shareFound } = ringOf(90);
   const providers = peers.slice(30);

@@ -40,6 +40,7 @@ export class ChordNode {
   fingers: (ChordNode | undefined)[] = [];
   /** Nodes that fell silent. If one is behind a partition, it is the way to join the two rings again. */
   private lost: readonly ChordNode[] = [];
+  private lastRefusal: ChordNode | undefined;
   private awaited: ChordNode[] = [];
   private predecessorHeardAt: Micros = Infinity;
   private rounds = 0;
@@ -75,6 +76,7 @@ export class ChordNode {
     }
     wires.carry(this.machine, to.machine, parcel, arrive, () => {
       this.forget(to);
+      this.lastRefusal = to;
       this.lost = this.lost.filter((node) => node !== to);
       refused?.();
     });
@@ -158,7 +160,9 @@ export class ChordNode {
           0,
           SUCCESSORS,
         );
-        if (predecessor && !this.lost.includes(predecessor)) this.consider(predecessor);
+        // The successor may not know yet that its predecessor is gone.
+        const isGone = predecessor && (this.lost.includes(predecessor) || predecessor === this.lastRefusal);
+        if (predecessor && !isGone) this.consider(predecessor);
       });
     };
     this.tell(successor, UPKEEP, arrive, () => this.stabilise());
