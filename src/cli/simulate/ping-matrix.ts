@@ -34,12 +34,11 @@ function rowsOf(text: string): Row[] {
   const delimiter = [...DELIMITERS, " "].reduce((best, other) => (score(other) > score(best) ? other : best));
   const rows = lines
     .map((line, index) => ({ line: index + 1, cells: split(line, delimiter).map((cell) => cell.trim()) }))
-    .filter(({ cells }) => cells.some((cell) => cell !== "") && !/^(#|sep=)/.test(cells[0] ?? ""));
-  const width = rows.reduce(
-    (most, { cells }) => Math.max(most, cells.findLastIndex((cell) => cell !== "") + 1),
-    0,
+    .filter(({ cells }) => cells.some((cell) => cell !== "") && !/^(#|sep=|```)/.test(cells[0] ?? ""));
+  const used = new Set(
+    rows.flatMap(({ cells }) => cells.flatMap((cell, column) => (cell === "" ? [] : column))),
   );
-  return rows.map(({ line, cells }) => ({ line, cells: cells.slice(0, width) }));
+  return rows.map(({ line, cells }) => ({ line, cells: cells.filter((_, column) => used.has(column)) }));
 }
 
 function isBlank(cell: string): boolean {

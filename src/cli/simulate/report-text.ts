@@ -40,7 +40,7 @@ function peerTable({ peers, elapsedMs }: Report): string {
       formatShare(load),
       `${sent}`,
       `${received}`,
-      ((8 * bytesSent) / elapsedMs / 1_000).toFixed(2),
+      ((8 * bytesSent) / Math.max(elapsedMs, 1_000) / 1_000).toFixed(2),
       [...(alive ? [] : ["crashed"]), ...nodes].join(", "),
     ]);
   const table = formatTable(

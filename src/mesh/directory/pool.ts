@@ -35,9 +35,7 @@ export class Pool {
   private readonly roster: Roster;
   private readonly followers = new Set<() => void>();
   private readonly contacts = new Map<PeerId, Contact>();
-  private membership:
-    | { readonly watch: Watch; readonly record: MemberRecord; readonly stop: Cancel }
-    | undefined;
+  private membership: { readonly watch: Watch; readonly stop: Cancel } | undefined;
   private joins = 0;
   private listed: readonly string[] = [];
   private listingIsStale = false;
@@ -67,7 +65,7 @@ export class Pool {
       const stop = this.follow(watch, () => {
         this.listingIsStale = true;
       });
-      this.membership = { watch, record, stop };
+      this.membership = { watch, stop };
       this.changed();
     }
     let cancelled = false;
@@ -106,10 +104,12 @@ export class Pool {
 
   records(entries: Iterable<Entry> = this.roster.entries.values()): MemberRecord[] {
     const now = this.now();
-    const own = this.membership?.record;
-    return Array.from(entries, ({ record, renewedAt }) =>
-      record.id === own?.id ? { ...own, renewedAt: now } : { ...record, age: now - renewedAt },
-    );
+    return [...entries].map((entry) => {
+      const { id, tags, joinedAt, activeFrom, renewedAt } = entry.record;
+      return id === this.host.substrate.id
+        ? { id, tags, joinedAt, activeFrom, renewedAt: now, age: 0 }
+        : { id, tags, joinedAt, activeFrom, renewedAt, age: now - entry.renewedAt };
+    });
   }
 
   merge(records: readonly MemberRecord[]): void {

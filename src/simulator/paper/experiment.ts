@@ -1,5 +1,5 @@
 import type { Plot, Series } from "../../core/plot.ts";
-import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { formatDuration, MILLISECOND, SECOND } from "../../core/time.ts";
 import type { CellResult } from "./cell.ts";
 import type { Cell } from "./setting.ts";
 
@@ -63,49 +63,53 @@ export function variationOf({ skew, options }: Cell): string {
     .join(", ");
 }
 
-/** The paper's Figures 8 and 9, by file name. Figure 8 has a panel for each window and way of timing lookups. */
+/** The paper's Figures 8 and 9, by file name. Figure 8 has a panel for each way of timing lookups. */
 export function figuresOf(rows: readonly Row[]): Map<string, Plot> {
   const x = { label: "Nodes" };
-  const seriesOf = (
-    window: Micros,
-    shows: (cell: Cell) => boolean,
-    measure: (result: CellResult) => number,
-  ): Series[] =>
-    Object.entries(NAMES).flatMap(([scheme, name], index): Series[] => {
-      const points = rows
-        .filter(
-          ({ cell }) => cell.scheme === scheme && cell.window === window && shows(cell) && !variationOf(cell),
-        )
-        .map(({ cell, result }) => [cell.nodes, measure(result)] as const);
-      // Several schemes lie on top of each other at 100%.
-      return points.length > 0
-        ? [{ name, points, style: index === 0 || index === 3 ? "line" : "dashed" }]
-        : [];
-    });
-  const figures = new Map<string, Plot>();
-  for (const window of WINDOWS) {
-    for (const lookups of ["free", "timed"]) {
-      figures.set(`figure-8-${lookups}-${window / MILLISECOND}.svg`, {
-        title: `Figure 8: pairs fused, with a ${window / MILLISECOND} ms window and ${lookups} lookups`,
-        x,
-        y: { label: "Pairs fused (%)" },
-        series: seriesOf(
-          window,
-          (cell) => cell.lookups === lookups || cell.scheme === "exh",
-          ({ opr }) => 100 * opr,
-        ),
-      });
-    }
-  }
-  figures.set("figure-9.svg", {
-    title: "Figure 9: messages for each pair, with a 5000 ms window",
+  const plain = (lookups: string): Row[] =>
+    rows.filter(({ cell }) => !variationOf(cell) && (cell.lookups === lookups || cell.scheme === "exh"));
+  const figure8 = (lookups: string): Plot => ({
+    title: `Figure 8: pairs fused, with ${lookups} lookups`,
+    x,
+    y: { label: "Pairs fused (%)" },
+    series: seriesOf(plain(lookups), ({ opr }) => 100 * opr),
+  });
+  const widest = plain("timed").filter(({ cell }) => cell.window === WINDOWS.at(-1));
+  const figure9 = {
+    title: "Figure 9: messages for each pair, with a 5s window",
     x,
     y: { label: "Messages a pair", log: true },
-    series: seriesOf(
-      5 * SECOND,
-      (cell) => cell.lookups === "timed" || cell.scheme === "exh",
-      (result) => result.messagesPerPair,
-    ),
-  });
-  return figures;
+    series: seriesOf(widest, ({ messagesPerPair }) => messagesPerPair),
+  };
+  return new Map([
+    ["figure-8-free.svg", figure8("free")],
+    ["figure-8-timed.svg", figure8("timed")],
+    ["figure-9.svg", figure9],
+  ]);
+}
+
+/** A line for each scheme and window. Lines that would hide each other are drawn once, under all their names. */
+function seriesOf(rows: readonly Row[], measure: (result: CellResult) => number): Series[] {
+  const lines: { readonly names: string[]; readonly points: Series["points"] }[] = [];
+  for (const [scheme, name] of Object.entries(NAMES)) {
+    const byWindow = WINDOWS.map((window) => ({
+      window,
+      points: rows
+        .filter(({ cell }) => cell.scheme === scheme && cell.window === window)
+        .map(({ cell, result }) => [cell.nodes, measure(result)] as const),
+    })).filter(({ points }) => points.length > 0);
+    const differs = byWindow.some(({ points }) => !coincide(points, byWindow[0]?.points ?? []));
+    for (const { window, points } of differs ? byWindow : byWindow.slice(0, 1)) {
+      const label = differs ? `${name}, ${formatDuration(window)} window` : name;
+      const twin = lines.find((line) => coincide(line.points, points));
+      if (twin) twin.names.push(label);
+      else lines.push({ names: [label], points });
+    }
+  }
+  return lines.map(({ names, points }) => ({ name: names.join(" and "), points }));
+}
+
+/** To within a two-hundredth, which is less than the width of a line. */
+function coincide(first: Series["points"], second: Series["points"]): boolean {
+  return first.every(([, y], index) => Math.abs(y - (second[index]?.[1] ?? Infinity)) <= y / 200);
 }

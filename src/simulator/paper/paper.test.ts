@@ -49,15 +49,15 @@ test.each(["pinned", "spread"])(
   },
 );
 
-test("each figure has a point for each of the paper's sizes, and none for the variations", () => {
-  const rows = experimentCells(10, 1).map((cell) => ({
-    cell,
-    result: { opr: 0.5, messagesPerPair: cell.nodes },
-  }));
+test("figures have a point for each size, none for the variations, and one line for those that coincide", () => {
+  const rows = experimentCells(10, 1).map((cell) => {
+    const opr = cell.scheme === "dans-basic" ? cell.window / (10 * SECOND) : 1;
+    return { cell, result: { opr, messagesPerPair: cell.scheme === "exh" ? cell.nodes : 100 } };
+  });
   const figures = figuresOf(rows);
   const names = (file) => figures.get(file).series.map(({ name }) => name);
-  expect(names("figure-8-free-1700.svg")).toEqual(["EXH", "Basic", "TTL"]);
-  expect(names("figure-9.svg")).toEqual(["EXH", "Basic", "TTL", "pinned", "spread"]);
+  expect(names("figure-8-free.svg")).toEqual(["EXH and TTL", "Basic, 1.7s window", "Basic, 5s window"]);
+  expect(names("figure-9.svg")).toEqual(["EXH", "Basic and TTL and pinned and spread"]);
   for (const { points } of [...figures.values()].flatMap(({ series }) => series)) {
     expect(points.map(([nodes]) => nodes)).toEqual([1_024, 4_096, 8_192]);
   }
