@@ -1,4 +1,5 @@
-import { rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 /** Every run loads these, and one bundled file starts much faster than their many small ones. */
@@ -13,28 +14,44 @@ const leaveOtherPackages = {
   },
 };
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: {
-    index: "./src/index.ts",
-    tutti: "./src/cli/main.ts",
-    "sensor-worker": "./src/host/worker/sensor-thread.ts",
-    worker: "./src/host/worker/thread.ts",
-  },
+const forNode = {
   outdir: "dist",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
-  // The bundled packages are CommonJS, and require Node's own modules.
-  banner: {
-    js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
-  },
   // The build for Node prints to standard output when LOG_STREAM or LOG_TOKENS is set.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   plugins: [leaveOtherPackages],
   logLevel: "warning",
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  ...forNode,
+  entryPoints: {
+    index: "./src/index.ts",
+    "sensor-worker": "./src/host/worker/sensor-thread.ts",
+    worker: "./src/host/worker/thread.ts",
+  },
+  splitting: true,
+  format: "esm",
+});
+
+// The command is one classic script, a function that src/cli/launch.ts calls with what a module would have.
+const { outputFiles } = await build({
+  ...forNode,
+  entryPoints: ["./src/cli/main.ts"],
+  format: "cjs",
+  define: { "import.meta": "$importMeta" },
+  write: false,
+});
+const body = outputFiles[0].text.replace(/\bimport\(/g, () => "$import(");
+writeFileSync("dist/command.js", `(function (require, $import, $importMeta) {"use strict";${body}})`);
+await build({
+  ...forNode,
+  entryPoints: { tutti: "./src/cli/launch.ts" },
+  format: "esm",
+  define: { BUILD_HASH: JSON.stringify(createHash("sha256").update(body).digest("hex")) },
 });
 
 // Apart from the rest, with nothing of Node's in it, so that a browser can load it.

@@ -149,3 +149,25 @@ test("`append` adds to a log, on a line of its own", async () => {
     '{"cut sho\n{"time":0,"value":1}\n{"time":0,"value":1}\n',
   );
 });
+
+test("a module may throw the library's errors, from a copy of its own", async () => {
+  const source = `import { MistakeError } from "tuttiflow";
+    export default { open() { throw new MistakeError({ message: "No such cue." }); }, process() {} };`;
+  expect(await tutti(["run"], { cwd: project(source) })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("f: No such cue."),
+  });
+});
+
+test("a code cache that is another build's, or cannot be written, changes nothing", async () => {
+  const cwd = project("export default (n) => n;");
+  const values = async (XDG_CACHE_HOME) =>
+    valuesIn((await tutti(["run"], { cwd, env: { XDG_CACHE_HOME } })).stdout);
+  expect(await values(join(cwd, "log.csv"))).toEqual([1, 2, 3]);
+  await values(cwd);
+  const cache = join(cwd, "tuttiflow/run.code");
+  const { length } = readFileSync(cache);
+  writeFileSync(cache, Buffer.alloc(length, "stale"));
+  expect(await values(cwd)).toEqual([1, 2, 3]);
+  expect(readFileSync(cache, "latin1")).toMatch(/^[0-9a-f]{64}/);
+});

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCheckCommand } from "./commands/check.ts";
@@ -48,15 +47,19 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 // Standard output is for data, and users' modules print too.
 Object.assign(console, { log: console.error, info: console.error, debug: console.error });
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.mistake;
-  else process.exitCode = reportError(error);
+async function main(): Promise<void> {
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.mistake;
+    else process.exitCode = reportError(error);
+  }
+
+  // A timer or socket that a user's module left open must not keep a finished command alive.
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+  );
+  process.exit();
 }
 
-// A timer or socket that a user's module left open must not keep a finished command alive.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
-);
-process.exit();
+void main();

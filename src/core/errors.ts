@@ -17,10 +17,19 @@ export function formatDiagnostic({ message, hint, location }: Diagnostic): strin
   return `${place.length > 0 ? `${place.join(":")}: ` : ""}${message}${hint ? `\n  ${hint}` : ""}`;
 }
 
+/** A user's module may have its own copy of the library, so these errors are known by name and not by descent. */
+function isErrorNamed(thrown: unknown, name: string, member: string): boolean {
+  return thrown instanceof Error && thrown.name === name && member in thrown;
+}
+
 /** Mistakes in a command, a workflow or an input file. The command line exits with status 2. */
 export class MistakeError extends Error {
   override readonly name = "MistakeError";
   readonly diagnostics: readonly Diagnostic[];
+
+  static override [Symbol.hasInstance](thrown: unknown): thrown is MistakeError {
+    return isErrorNamed(thrown, "MistakeError", "diagnostics");
+  }
 
   constructor(...diagnostics: Diagnostic[]) {
     super(diagnostics.map(formatDiagnostic).join("\n"));
@@ -32,6 +41,10 @@ export class MistakeError extends Error {
 export class FaultError extends Error {
   override readonly name = "FaultError";
   readonly code: string;
+
+  static override [Symbol.hasInstance](thrown: unknown): thrown is FaultError {
+    return isErrorNamed(thrown, "FaultError", "code");
+  }
 
   constructor(code: string, message: string, options?: ErrorOptions) {
     super(message, options);
