@@ -76,7 +76,6 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
       });
       run.startOn(hosts);
       return Object.assign(run, {
-        workflow,
         values: (actuator = "out") => run.arrivals.get(actuator).map(({ value }) => value),
       });
     },

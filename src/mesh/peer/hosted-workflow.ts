@@ -305,7 +305,9 @@ export class HostedWorkflow implements Site {
 
   private onClaim(claim: Claim, former: Claim | undefined): void {
     this.wake();
-    if (claim.epoch === former?.epoch || claim.node === this.shape.nodes.length) return;
+    if (claim.node === this.shape.nodes.length) return;
+    this.residents.onClaim(claim);
+    if (claim.epoch === former?.epoch) return;
     this.placement.onClaim(claim);
     // Nobody else may think of telling an owner that it no longer is one.
     if (former && former.peer !== claim.peer) this.clock.defer(() => this.gossip.tell(former.peer));

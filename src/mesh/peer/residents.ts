@@ -1,6 +1,7 @@
 import { type Micros, SECOND } from "../../core/time.ts";
 import { allOf, type Eventually } from "../../runtime/eventually.ts";
 import type { NodeStats } from "../../runtime/stats.ts";
+import type { Claim } from "../routing/messages.ts";
 import type { Outbox } from "../routing/outbox.ts";
 import { CallServer } from "./call-server.ts";
 import { Instance } from "./instance.ts";
@@ -18,6 +19,7 @@ export class Residents {
   private readonly site: Site;
   private readonly wake: () => void;
   private readonly closing = new Map<Promise<void>, Micros>();
+  private ownedNodes: readonly number[] = [];
 
   constructor(site: Site, wake: () => void) {
     this.site = site;
@@ -32,11 +34,14 @@ export class Residents {
   }
 
   /** The nodes that the table gives to this peer. */
-  owned(): number[] {
-    const { shape, claims, self } = this.site;
-    return [...shape.nodes.keys()].filter(
-      (node) => claims.of(node)?.peer === self && claims.of(node)?.state !== "vacated",
-    );
+  owned(): readonly number[] {
+    return this.ownedNodes;
+  }
+
+  onClaim({ node, peer, state }: Claim): void {
+    const others = this.ownedNodes.filter((other) => other !== node);
+    const owns = peer === this.site.self && state !== "vacated";
+    this.ownedNodes = owns ? [...others, node].sort((a, b) => a - b) : others;
   }
 
   closeSuperseded(): void {

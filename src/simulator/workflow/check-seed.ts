@@ -1,4 +1,4 @@
-import { randomInteger, seededRandom } from "../../core/random.ts";
+import { type Random, randomInteger, seededRandom } from "../../core/random.ts";
 import { formatDuration, MILLISECOND, SECOND } from "../../core/time.ts";
 import { VirtualClock } from "../../core/virtual-clock.ts";
 import { Engine } from "../../runtime/engine.ts";
@@ -7,7 +7,7 @@ import { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";
 import { lan } from "../topology.ts";
 import { scheduleFaults } from "./random-faults.ts";
-import { pick, randomWorkflow } from "./random-workflow.ts";
+import { pick, randomWorkflow, showValue } from "./random-workflow.ts";
 import { type MeshOptions, SimulatedMesh, SimulatedWorkflow } from "./simulated-workflow.ts";
 import { type Delivered, withCollectors } from "./stand-ins.ts";
 
@@ -43,7 +43,7 @@ export function firstDifference(
   got: readonly Delivered[],
 ): string | undefined {
   const show = (delivered: Delivered | undefined): string =>
-    delivered ? JSON.stringify([delivered.id, delivered.time, delivered.key, delivered.value]) : "nothing";
+    delivered ? showValue([delivered.id, delivered.time, delivered.key, delivered.value]) : "nothing";
   for (let index = 0; index < Math.max(expected.length, got.length); index++) {
     const [wanted, seen] = [show(expected[index]), show(got[index])];
     if (wanted !== seen) return `result ${index + 1} of ${expected.length} is ${seen}, not ${wanted}`;
@@ -53,6 +53,37 @@ export function firstDifference(
 
 function isEnd({ operator }: WorkflowNode): boolean {
   return operator?.role === "sensor" || operator?.role === "actuator";
+}
+
+/** Sensors and actuators each have one peer among `lasting`. Other nodes share three pools, which joiners enter. */
+function startRandomWorkflow(
+  mesh: SimulatedMesh,
+  random: Random,
+  name: string,
+  lasting: readonly SimulatedPeer[],
+): SimulatedWorkflow {
+  const founders = [...mesh.network.peers];
+  const pace = random() < 0.5 ? 1 : undefined;
+  // Large values fill windows, and so make senders wait. Paced input cannot, and would overflow.
+  const workflow = randomWorkflow(random, name, INPUT_LENGTH, !pace && random() < 0.3 ? 600_000 : 0);
+  const pools = new Map(
+    workflow.nodes.map((node) => [
+      node.name,
+      isEnd(node) ? pick(random, lasting).id : pick(random, ["any", "even", "odd"]),
+    ]),
+  );
+  const poolOf = (node: WorkflowNode): string => pools.get(node.name) as string;
+  const fits = (peer: SimulatedPeer, node: WorkflowNode): boolean => {
+    if (isEnd(node)) return poolOf(node) === peer.id;
+    const place = founders.indexOf(peer);
+    if (poolOf(node) === "any" || place < 0 || place === founders.length - 1) return true;
+    return !lasting.includes(peer) && poolOf(node) === (place % 2 === 0 ? "even" : "odd");
+  };
+  const peer = random() < 0.6 ? pick(random, lasting) : undefined;
+  const origin = peer && { peer, nodes: [...pools.keys()].filter((node) => pools.get(node) === peer.id) };
+  const run = new SimulatedWorkflow(mesh, { workflow, fits, poolOf, pace, origin });
+  run.startOn(founders);
+  return run;
 }
 
 /** Runs random workflows through random faults within the promise, and holds the output against one process's. */
@@ -65,36 +96,14 @@ export async function checkSeed(seed: number, wrap?: MeshOptions["wrap"]): Promi
   // Flat-out input would be through before the first fault, were it not for the time that operators take.
   const cost = randomInteger(random, 2, 12) * MILLISECOND;
   const mesh = new SimulatedMesh(network, { wrap, cost: (node) => (node.startsWith("out") ? 0 : cost) });
-  const workflows = Array.from({ length: pick(random, [1, 1, 2, 3]) }, (_, index) =>
-    randomWorkflow(random, `flow${index}`, INPUT_LENGTH),
+  const runs = Array.from({ length: pick(random, [1, 1, 2, 3]) }, (_, index) =>
+    startRandomWorkflow(mesh, random, `flow${index}`, lasting),
   );
-  const runs = workflows.map((workflow) => {
-    const origin = random() < 0.6 ? pick(random, lasting) : undefined;
-    const homes = new Map(workflow.nodes.filter(isEnd).map(({ name }) => [name, pick(random, lasting)]));
-    const scattered = new Set(workflow.nodes.filter(() => random() < 0.7).map(({ name }) => name));
-    const fits = (peer: SimulatedPeer, node: WorkflowNode): boolean => {
-      if (isEnd(node)) return homes.get(node.name) === peer;
-      const place = peers.indexOf(peer);
-      if (place < 0 || !scattered.has(node.name)) return true;
-      return (
-        !lasting.includes(peer) && (peer === peers.at(-1) || (place + workflow.nodes.indexOf(node)) % 2 === 0)
-      );
-    };
-    const nodes = [...homes].filter(([, home]) => home === origin).map(([name]) => name);
-    const pace = random() < 0.5 ? 1 : undefined;
-    const run = new SimulatedWorkflow(mesh, {
-      workflow,
-      fits,
-      pace,
-      origin: origin && { peer: origin, nodes },
-    });
-    run.startOn(peers);
-    return run;
-  });
+  const workflows = runs.map(({ workflow }) => workflow);
 
   const transcript: [number, string][] = [];
   const owners = (): (SimulatedPeer | undefined)[] =>
-    runs.flatMap((run, index) => workflows[index]?.nodes.map(({ name }) => run.ownerOf(name)) ?? []);
+    runs.flatMap((run) => run.workflow.nodes.map(({ name }) => run.ownerOf(name)));
   const scene = {
     mesh,
     expendableOwners: () =>
@@ -110,8 +119,8 @@ export async function checkSeed(seed: number, wrap?: MeshOptions["wrap"]): Promi
 
   const problems: string[] = [];
   let results = 0;
-  for (const [index, run] of runs.entries()) {
-    const expected = await runAlone(workflows[index] as Workflow);
+  for (const run of runs) {
+    const expected = await runAlone(run.workflow);
     if (!run.finished) problems.push(`${run.name} did not finish`);
     for (const [actuator, arrivals] of run.arrivals) {
       const difference = firstDifference(expected.get(actuator) ?? [], arrivals);

@@ -1,7 +1,8 @@
-import { hashText, mixHash } from "../../core/hash.ts";
+import { mixHash } from "../../core/hash.ts";
 import type { Operator, ProcessorSpec } from "../../core/operator.ts";
 import { type Random, randomInteger } from "../../core/random.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
+import { isRecord, ownMember } from "../../core/value-path.ts";
 import { checkWorkflow, findAmong } from "../../workflow/check.ts";
 import { MATCH_RULES, type Workflow } from "../../workflow/graph.ts";
 import { type Row, recordedSensor } from "./stand-ins.ts";
@@ -12,8 +13,16 @@ export function pick<Item>(random: Random, items: readonly Item[]): Item {
   return items[randomInteger(random, 0, items.length - 1)] as Item;
 }
 
+/** JSON, less the padding that makes a value as large as a frame. */
+export function showValue(value: unknown): string {
+  return JSON.stringify(value, (name, member) => (name === "padding" ? member.length : member));
+}
+
 function digest(value: unknown): number {
-  return hashText(JSON.stringify(value)) % 1_000_003;
+  if (typeof value === "number") return value;
+  if (!isRecord(value) && !Array.isArray(value)) return 0;
+  if ("level" in value) return digest(value.level);
+  return Object.values(value).reduce((hash: number, member) => mixHash(hash, digest(member)), 1) % 1_000_003;
 }
 
 function reading(level: number): { level: number; room: string | undefined } {
@@ -39,7 +48,10 @@ const STATEFUL: Readonly<Record<string, ProcessorSpec>> = {
 };
 
 const STATELESS: Readonly<Record<string, ProcessorSpec>> = {
-  map: { stateless: true, process: (value) => reading(digest(value)) },
+  map: {
+    stateless: true,
+    process: (value) => ({ ...reading(digest(value) + 7), padding: ownMember(value, "padding") ?? "" }),
+  },
   thin: {
     stateless: true,
     process: (value) => (digest(value) % 3 === 0 ? undefined : reading(digest(value))),
@@ -54,12 +66,12 @@ const STATELESS: Readonly<Record<string, ProcessorSpec>> = {
 };
 
 /** Some times are equal, and some sensors end early. */
-function randomRows(random: Random, length: Micros): Row[] {
+function randomRows(random: Random, length: Micros, padding: string): Row[] {
   const period = randomInteger(random, 20, 90) * MILLISECOND;
   const end = random() < 0.2 ? length * random() : length;
   const rows: Row[] = [];
   for (let time = randomInteger(random, 0, period); time < end || rows.length === 0; ) {
-    rows.push({ time, value: reading(randomInteger(random, 0, 999)) });
+    rows.push({ time, value: { ...reading(randomInteger(random, 0, 999)), padding } });
     time += random() < 0.1 ? 0 : randomInteger(random, 1, (2 * period) / MILLISECOND) * MILLISECOND;
   }
   return rows;
@@ -78,7 +90,7 @@ function randomInputs(random: Random, outputs: readonly string[]): Record<string
 }
 
 /** A workflow of several stages over recorded input that lasts for `length`. Every node leads to an actuator. */
-export function randomWorkflow(random: Random, name: string, length: Micros): Workflow {
+export function randomWorkflow(random: Random, name: string, length: Micros, valueBytes: number): Workflow {
   const operators = new Map<string, Operator>(Object.entries({ ...STATEFUL, ...STATELESS }));
   operators.set("collect", { role: "actuator", process: () => {} });
   const nodes: Record<string, Record<string, unknown>> = {};
@@ -86,7 +98,7 @@ export function randomWorkflow(random: Random, name: string, length: Micros): Wo
   const keyed = (): Record<string, unknown> => (random() < 0.3 ? { key: "room" } : {});
   for (let left = randomInteger(random, 1, 3); left > 0; left--) {
     const sensor = `sensor${left}`;
-    operators.set(sensor, recordedSensor(randomRows(random, length)));
+    operators.set(sensor, recordedSensor(randomRows(random, length, "x".repeat(valueBytes))));
     nodes[sensor] = { use: sensor, ...keyed() };
     outputs.push(sensor);
   }

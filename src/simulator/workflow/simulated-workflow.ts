@@ -79,6 +79,7 @@ export class SimulatedMesh {
 /** A workflow on simulated peers, whose actuators only note what they are given. */
 export class SimulatedWorkflow {
   readonly name: string;
+  readonly workflow: Workflow;
   /** By actuator. */
   readonly arrivals = new Map<string, Arrival[]>();
   private readonly mesh: SimulatedMesh;
@@ -90,6 +91,7 @@ export class SimulatedWorkflow {
   constructor(mesh: SimulatedMesh, options: WorkflowOptions) {
     this.mesh = mesh;
     this.options = options;
+    this.workflow = options.workflow;
     this.name = options.workflow.name;
     for (const { name, operator } of options.workflow.nodes)
       if (operator?.role === "actuator") this.arrivals.set(name, []);
