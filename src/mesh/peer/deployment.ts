@@ -1,5 +1,6 @@
 import type { Mode } from "../../runtime/environment.ts";
 import type { RunEvent } from "../../runtime/events.ts";
+import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { LossReason } from "../routing/run-context.ts";
 import type { PeerId } from "../substrate.ts";
@@ -20,6 +21,8 @@ export interface Deployment {
   poolOf(node: WorkflowNode): string;
   /** Whether this peer has the node's operator, may run it, and meets its `where` and `needs`. */
   fits(node: WorkflowNode): boolean;
+  /** State from an earlier run, for a node that starts here with no checkpoint. It may differ from peer to peer. */
+  savedKeys?(node: WorkflowNode): readonly KeyRecord[];
 }
 
 /** The sensors and actuators that ask for no particular peer. */

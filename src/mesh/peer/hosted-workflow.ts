@@ -37,7 +37,7 @@ export class HostedWorkflow implements Site {
   readonly clock: Clock;
   readonly workflowClock: Clock;
   readonly mode: Mode;
-  readonly pace: number | undefined;
+
   readonly shape: Shape;
   readonly contacts: Contacts;
   readonly effort: Effort;
@@ -71,7 +71,7 @@ export class HostedWorkflow implements Site {
     this.self = peer.substrate.id;
     this.clock = peer.substrate.clock;
     this.mode = deployment.mode;
-    this.pace = deployment.pace;
+
     this.shape = new Shape(workflow);
     this.contacts = peer.contacts;
     this.effort = peer.effort;

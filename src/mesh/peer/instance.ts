@@ -2,6 +2,7 @@ import { FaultError, messageOf } from "../../core/errors.ts";
 import { type Inlet, MAIN_PORT } from "../../core/stream.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { andThen, type Eventually, guarded } from "../../runtime/eventually.ts";
+import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import { Pressure } from "../../runtime/pressure.ts";
 import type { Behavior } from "../../workflow/graph.ts";
 import { CheckpointStore } from "../routing/checkpoint-store.ts";
@@ -35,6 +36,7 @@ export class Instance implements Checkpointed {
   /** The opening or closing of the operator that is under way. */
   private settling: Eventually = undefined;
   private stageIsOpen = false;
+  private hasOpened = false;
   private behavior: Behavior;
   private pumping = false;
   private asking = false;
@@ -108,6 +110,11 @@ export class Instance implements Checkpointed {
     }
   }
 
+  readKeys(found: (keys: readonly KeyRecord[] | undefined) => void): void {
+    if (this.stageIsOpen) this.stage.whenQuiet(() => found(this.stage.keys()));
+    else found(this.hasOpened ? this.stage.keys() : undefined);
+  }
+
   isEager(): boolean {
     return this.acts && this.store !== undefined && this.site.members(this.node).length > 1;
   }
@@ -165,9 +172,11 @@ export class Instance implements Checkpointed {
     }
     for (const outbox of this.outboxes) stage.outlet(outbox.edge.port).connect(outbox);
     stage.outlet(MAIN_PORT).whenEnded(() => this.site.clock.defer(() => this.finish()));
+    const saved = checkpoint ? undefined : this.site.deployment.savedKeys?.(this.site.shape.node(this.node));
     if (checkpoint) stage.restore(checkpoint.stage);
+    else if (saved) stage.resumeFrom(saved);
     return andThen(stage.open(), () => {
-      this.stageIsOpen = true;
+      this.stageIsOpen = this.hasOpened = true;
       if (this.phase !== "opening") return;
       this.phase = "running";
       this.setBehavior(this.site.behaviorOf(this.node));

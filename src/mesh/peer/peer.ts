@@ -4,6 +4,7 @@ import { suggest } from "../../core/suggest.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import type { Environment } from "../../runtime/environment.ts";
 import { allOf, type Eventually } from "../../runtime/eventually.ts";
+import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import { DansPeer } from "../dans/peer.ts";
 import type { Directory } from "../directory/types.ts";
 import { Contacts, TICK } from "../routing/contacts.ts";
@@ -108,6 +109,14 @@ export class MeshPeer {
     const { nodes } = hosted.shape;
     const index = indexOfName("node", node, nodes);
     hosted.setBehavior(index, indexOfName("behavior", behavior, hosted.shape.node(index).behaviors));
+  }
+
+  /** Gives a node's state between two calls of its operator, to be used at once, or nothing if it is not here. */
+  keysOf(name: string, node: string, found: (keys: readonly KeyRecord[] | undefined) => void): void {
+    const hosted = this.byName.get(name);
+    const instance = hosted?.residents.instances.get(indexOfName("node", node, hosted.shape.nodes));
+    if (instance) instance.readKeys(found);
+    else found(undefined);
   }
 
   /** Hands this peer's nodes over to others, and calls back when it may be closed. */

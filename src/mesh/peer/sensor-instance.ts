@@ -67,7 +67,7 @@ export class SensorInstance {
     this.group = new SensorGroup(sensors, {
       clock: effort.watching(site.workflowClock),
       mode: site.mode,
-      pace: site.pace,
+      pace: site.deployment.pace,
       neededProgress: () => this.outboxes.map(({ needed }) => needed),
       tick: 2 * TICK,
       onFailure: (error, sensor) => {

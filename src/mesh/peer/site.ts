@@ -6,13 +6,14 @@ import type { Outbox, OutboxOwner } from "../routing/outbox.ts";
 import type { RunContext } from "../routing/run-context.ts";
 import type { Edge } from "../routing/shape.ts";
 import type { PeerId } from "../substrate.ts";
+import type { Deployment } from "./deployment.ts";
 import type { Effort } from "./effort.ts";
 
 /** What a peer gives to the nodes that it runs for one workflow. */
 export interface Site extends RunContext {
   /** The time that objects are stamped by, which all peers share. */
   readonly workflowClock: Clock;
-  readonly pace: number | undefined;
+
   /** The whole peer's. */
   readonly effort: Effort;
   readonly createExecutor: Environment["createExecutor"];
@@ -20,6 +21,7 @@ export interface Site extends RunContext {
   /** Whether a node stays with the origin, whatever happens. */
   isFixed(node: number): boolean;
   behaviorOf(node: number): Behavior;
+  readonly deployment: Deployment;
   /** Those of a node's pool that this peer knows. */
   members(node: number): readonly PeerId[];
   createOutbox(edge: Edge, owner: OutboxOwner): Outbox;

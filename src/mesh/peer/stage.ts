@@ -2,6 +2,7 @@ import type { Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Environment } from "../../runtime/environment.ts";
 import type { Eventually } from "../../runtime/eventually.ts";
+import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import { NodeRuntime, type NodeSnapshot } from "../../runtime/node/node-runtime.ts";
 import type { Outlet } from "../../runtime/outlet.ts";
 import type { NodeStats } from "../../runtime/stats.ts";
@@ -27,6 +28,8 @@ export interface Stage {
   whenQuiet(callback: () => void): void;
   snapshot(): unknown;
   restore(snapshot: unknown): void;
+  keys(): readonly KeyRecord[];
+  resumeFrom(keys: readonly KeyRecord[]): void;
   stats(): NodeStats;
   tick?(): void;
   onLoose?(loose: Body<"route.loose">): void;

@@ -58,7 +58,7 @@ export function pack(entries: readonly Entry[]): PackedBatch {
 export function unpack({ numbers, values, texts, qualities, traces }: PackedBatch): Entry[] {
   expectWellFormed(numbers.length === values.length * COLUMNS, "a batch's columns differ in length");
   const stamps = traces.length > 0 ? new Map(traces.map(({ at, stamps }) => [at, stamps])) : undefined;
-  return Array.from(values, (value, at): Entry => {
+  return values.map((value, at): Entry => {
     const row = at * COLUMNS;
     const progress = numbers[row + PROGRESS] as number;
     expectWellFormed(!Number.isNaN(progress), "a progress is no number");

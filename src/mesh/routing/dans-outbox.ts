@@ -4,7 +4,7 @@ import type { Micros } from "../../core/time.ts";
 import type { Pressure } from "../../runtime/pressure.ts";
 import { type DansObject, MOST_WAITING } from "../dans/protocol.ts";
 import type { DansSender } from "../dans/sender.ts";
-import { packParcels } from "./batch.ts";
+import { type Parcel, packParcels } from "./batch.ts";
 import type { Carried } from "./messages.ts";
 import { Outbox, type OutboxOwner } from "./outbox.ts";
 import type { RunContext } from "./run-context.ts";
@@ -12,6 +12,7 @@ import type { Edge } from "./shape.ts";
 
 /** Markers meet only if they are sent at about the same time, so recorded input goes in small steps. */
 const MOST_PER_TICK = 32;
+const MOST_UNSENT = 256;
 
 /**
  * The sending end of an edge into a node that DANS routes. Objects go to whichever instance claims them. Only
@@ -21,7 +22,9 @@ export class DansOutbox extends Outbox {
   private readonly run: RunContext;
   private readonly sender: DansSender;
   private readonly pressure: Pressure;
-  private readonly marks = new Deque<{ readonly after: number; readonly progress: Micros }>();
+  private readonly marks = new Deque<{ readonly after: number; progress: Micros }>();
+  /** They wait until the node has an owner to gather their results. */
+  private readonly unsent = new Deque<Parcel>();
   private latest: Micros = -Infinity;
   private pushed = 0;
   private allowance = 0;
@@ -41,18 +44,11 @@ export class DansOutbox extends Outbox {
   }
 
   override push(value: unknown, header: Header): void {
-    const { to, input } = this.edge;
-    const collector = this.run.claims.of(to)?.peer;
-    if (collector === undefined) {
-      this.run.lose(to, "unrouted", 1);
-      return;
-    }
-    const { time, key } = header;
-    const batch = packParcels([{ value, header }]);
-    const object: Carried & DansObject = { header: { time, key }, input, collector, batch };
-    this.sender.send(object);
+    this.unsent.push({ value, header });
     this.pushed++;
     this.allowance--;
+    if (this.unsent.length > MOST_UNSENT && this.unsent.shift()) this.run.lose(this.edge.to, "overflow", 1);
+    this.sendUnsent();
     this.pace();
   }
 
@@ -76,11 +72,15 @@ export class DansOutbox extends Outbox {
 
   override tick(): void {
     const { marks, sender } = this;
-    marks.push({ after: this.pushed, progress: this.latest });
-    while ((marks.at(0)?.after ?? Infinity) <= this.pushed - sender.waiting) {
+    this.sendUnsent();
+    const unresolved = this.unsent.length + sender.waiting;
+    const last = marks.at(marks.length - 1);
+    if (last?.after === this.pushed) last.progress = this.latest;
+    else marks.push({ after: this.pushed, progress: this.latest });
+    while ((marks.at(0)?.after ?? Infinity) <= this.pushed - unresolved) {
       super.advance(marks.shift()?.progress as Micros);
     }
-    if (this.ending === "held" && sender.waiting === 0) {
+    if (this.ending === "held" && unresolved === 0) {
       this.ending = "passed";
       super.end();
     }
@@ -92,6 +92,22 @@ export class DansOutbox extends Outbox {
   override close(): void {
     this.sender.close();
     super.close();
+  }
+
+  private sendUnsent(): void {
+    const { to, input } = this.edge;
+    const collector = this.run.claims.of(to)?.peer;
+    while (this.linked && collector !== undefined && this.unsent.length > 0) {
+      const parcel = this.unsent.shift() as Parcel;
+      const { time, key } = parcel.header;
+      const object: Carried & DansObject = {
+        header: { time, key },
+        input,
+        collector,
+        batch: packParcels([parcel]),
+      };
+      this.sender.send(object);
+    }
   }
 
   private pace(): void {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { randomInteger, seededRandom } from "../../core/random.ts";
@@ -183,4 +183,24 @@ test("state that is not plain data gets an error that says so", async () => {
   });
   await world.until(3 * SECOND);
   expect(world.events("failed")[0].error.message).toMatch(/^middle: Its state must be plain data/);
+});
+
+test("a new version takes the old one's place, and can start from its state", async () => {
+  const world = simulatedMesh(1);
+  const peer = world.mesh.peerOn(world.peers[0]);
+  const start = vi.spyOn(peer, "start");
+  const run = through(world, { use: "count", on: [0] });
+  world.at(3.01 * SECOND, () =>
+    peer.keysOf("flow", "middle", (keys) =>
+      peer.start({
+        ...start.mock.calls[0][0],
+        version: "2",
+        savedKeys: ({ name }) => (name === "middle" ? keys : []),
+      }),
+    ),
+  );
+  await world.finish(run);
+  expect(peer.status().workflows).toMatchObject([{ version: "2", finished: true }]);
+  expect(world.statusOn(0, "middle").stats.received).toBe(149);
+  expect(run.values()).toEqual(upTo(200));
 });

@@ -80,6 +80,13 @@ test.each(["pinned", "spread"])(
   },
 );
 
+test("live objects that come before a DANS node has an owner wait for one", async () => {
+  const world = simulatedMesh(4);
+  const run = heavy(world, { live: rows(50, { start: MILLISECOND }) }, 3, "dans-ttl");
+  expect(await world.finish(run)).toBe(true);
+  expect(run.values().sort((a, b) => a - b)).toEqual(upTo(50));
+});
+
 test.each(["dans-ttl", "dans-basic"])(
   "%s serves a stage between pinned ones, and the run ends",
   async (routing) => {
