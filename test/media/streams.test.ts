@@ -170,3 +170,32 @@ describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
     expect(ffmpeg(folder, "-i got.ts -frames:v 1 -f rawvideo -pix_fmt gray -")).toHaveLength(32 * 24);
   });
 });
+
+/** An RTSP microphone that plays a constant quarter of full scale, over the connection that asked for it. */
+function rtspMicrophone(socket) {
+  const description =
+    "v=0\r\ns=microphone\r\nm=audio 0 RTP/AVP 96\r\na=rtpmap:96 L16/8000/1\r\na=control:sound\r\n";
+  const answers = {
+    DESCRIBE: `Content-Type: application/sdp\r\nContent-Length: ${description.length}\r\n\r\n${description}`,
+    SETUP: "Session: 1\r\nTransport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n\r\n",
+  };
+  socket.on("data", (request) => {
+    const [, method, sequence] = /^([A-Z_]+) .*CSeq: (\d+)/s.exec(request) ?? [];
+    if (method) socket.write(`RTSP/1.0 200 OK\r\nCSeq: ${sequence}\r\n${answers[method] ?? "\r\n"}`);
+    for (let count = 0; method === "PLAY" && count < 100; count++) {
+      const head = Buffer.from([0x24, 0, 1, 76, 0x80, 96, 0, count, 0, 0, 0, 0, 0, 0, 0, 1]);
+      head.writeUInt32BE(160 * count, 8);
+      socket.write(Buffer.concat([head, Buffer.alloc(320, Buffer.of(0x20, 0))]));
+    }
+  });
+}
+
+test.skipIf(lacksProgram("ffmpeg"))("audio-in hears an RTSP stream", async () => {
+  const { host } = await serve(createServer(rtspMicrophone));
+  const { run, objects } = await gather({
+    ears: { use: "audio-in", with: { url: `rtsp://${host}/`, samples: 400 } },
+  });
+  onTestFinished(() => run.abort());
+  await eventually(() => objects.length).toBeGreaterThan(10);
+  expect(objects[10].value).toEqual({ rate: 8_000, channels: [new Float32Array(400).fill(0.25)] });
+});
