@@ -103,7 +103,7 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
   });
 
   test.each([
-    ["absent.mp4", /no such file|does not exist|not found/i],
+    ["absent.mp4", /flow\.json:1:\d+: There is no file .*absent\.mp4/],
     ["empty.mp4", /empty\.mp4: cannot be read: it is empty/],
     ["text.mp4", /text\.mp4: cannot be read: .*Invalid data/],
     ["sound.wav", /sound\.wav: cannot be read: it holds no video/],
@@ -146,6 +146,12 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
       expect(stderr).toMatch(/need ffmpeg, which is not on the PATH\. Install/);
       expect(status).toBe(1);
     }
+  });
+
+  test("a program that starts on a missing file is told so", async () => {
+    await expect(runToEnd(video({ url: "absent.mp4" }), folderWith())).rejects.toThrow(
+      "absent.mp4: cannot be read: there is no such file",
+    );
   });
 
   test("video-out says why it cannot write", async () => {

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { accessTo } from "../../src/connectors/media/address.ts";
 import { folderWith, startTutti, tutti } from "../support/command.ts";
 import { lacksProgram } from "../support/needs.ts";
-import { ffmpeg, gather, processesWith } from "./footage.ts";
+import { ffmpeg, gather, processesWith, runToEnd } from "./footage.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 const clip = (seconds, size = "64x48") =>
@@ -133,6 +133,14 @@ describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
     const { status, stderr } = await tutti(["run", "flow.json"], { cwd });
     expect(stderr).toMatch("pipe.mkv has stalled: no video came for 300ms");
     expect([status, processesWith(cwd)]).toEqual([1, []]);
+  });
+
+  test("a playlist file does not reach the network", async () => {
+    const { sockets, host } = await serve(createServer((socket) => socket.destroy()));
+    const list = `#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://${host}/a.ts\n#EXT-X-ENDLIST\n`;
+    const nodes = { camera: { use: "video-in", with: { url: "list.m3u8" } } };
+    await expect(runToEnd(nodes, folderWith({ "list.m3u8": list }))).rejects.toThrow("not on whitelist");
+    expect(sockets).toEqual([]);
   });
 
   test("a camera that is not plugged in is waited for", async () => {

@@ -71,7 +71,7 @@ export function accessTo(url: string, use: "read" | "write"): string[] {
   const address = parseAddress(url);
   if (address.kind === "stream") return [`net:${address.hostAndPort}`];
   if (address.kind === "device") return [`device:${address.name}`];
-  return [`${use}:${address.kind === "file" ? address.path : "-"}`];
+  return [address.kind === "file" ? `${use}:${address.path}` : "device:stdin"];
 }
 
 /** Names a file or a stream with its protocol first, so that no name can pass for an option or another protocol. */

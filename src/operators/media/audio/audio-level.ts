@@ -48,8 +48,8 @@ export const audioLevel = defineOperator({
   stateless: true,
   rules: () => ({ size: 48 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 0.02, BLOCK_BYTES),
-    coarse: measured({ step: 7 }, 0.98, 0.004, BLOCK_BYTES),
+    fine: measured({ step: 1 }, 1, 0.01, BLOCK_BYTES),
+    coarse: measured({ step: 7 }, 0.98, 0.002, BLOCK_BYTES),
   },
   compare(best, other): number {
     const [a, b] = [Number(ownMember(best, "rms")), Number(ownMember(other, "rms"))];

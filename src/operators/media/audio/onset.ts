@@ -37,8 +37,8 @@ export const onset = defineOperator({
   output: "record",
   rules: () => ({ size: 32 }),
   behaviors: {
-    spectrum: measured({ method: "spectrum" }, 1, 0.046, BLOCK_BYTES),
-    energy: measured({ method: "energy" }, 0.39, 0.028, BLOCK_BYTES),
+    spectrum: measured({ method: "spectrum" }, 1, 0.027, BLOCK_BYTES),
+    energy: measured({ method: "energy" }, 0.39, 0.018, BLOCK_BYTES),
   },
   compare(best, other): number {
     const apart = Math.abs(Number(ownMember(best, "offsetMs")) - Number(ownMember(other, "offsetMs")));

@@ -64,8 +64,8 @@ export const soundDirection = defineOperator({
   rules: () => ({ size: 64 }),
   behaviors: {
     fine: measured({ pairs: 1, resolution: 0.002 }, 1, 1.4, BLOCK_BYTES),
-    medium: measured({ pairs: 0.6, resolution: 0.012 }, 0.89, 0.74, BLOCK_BYTES),
-    coarse: measured({ pairs: 0.4, resolution: 0.03 }, 0.78, 0.48, BLOCK_BYTES),
+    medium: measured({ pairs: 0.6, resolution: 0.012 }, 0.89, 0.79, BLOCK_BYTES),
+    coarse: measured({ pairs: 0.4, resolution: 0.03 }, 0.78, 0.54, BLOCK_BYTES),
   },
   compare(best, other): number {
     if (isPoint(best)) return positionAgreement(best, other);

@@ -24,8 +24,8 @@ export const overlay = defineOperator({
   output: "video",
   stateless: true,
   behaviors: {
-    labelled: measured({ labels: true }, 1, 0.46, FRAME_BYTES),
-    bare: measured({ labels: false }, 0.88, 0.27, FRAME_BYTES),
+    labelled: measured({ labels: true }, 1, 0.47, FRAME_BYTES),
+    bare: measured({ labels: false }, 0.88, 0.3, FRAME_BYTES),
   },
   compare: frameAgreement,
   open: () => import("./marks.ts"),

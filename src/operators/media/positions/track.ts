@@ -88,8 +88,8 @@ export const track = defineOperator({
   },
   output: "record",
   behaviors: {
-    optimal: { with: { pairing: "optimal" }, precision: 1, ...processorTime({ fixed: 0.17 }) },
-    greedy: { with: { pairing: "greedy" }, precision: 0.998, ...processorTime({ fixed: 0.16 }) },
+    optimal: { with: { pairing: "optimal" }, precision: 1, ...processorTime({ fixed: 0.12 }) },
+    greedy: { with: { pairing: "greedy" }, precision: 0.998, ...processorTime({ fixed: 0.095 }) },
   },
   // Ids drift apart for good after one difference, but a wrong pairing shows at once in the velocity.
   compare(best, other): number {

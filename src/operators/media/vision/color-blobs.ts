@@ -86,9 +86,9 @@ export const colorBlobs = defineOperator({
   stateless: true,
   rules: () => ({ size: 128 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 0.7, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.99, 0.18, FRAME_BYTES),
-    coarse: measured({ step: 6 }, 0.97, 0.025, FRAME_BYTES),
+    fine: measured({ step: 1 }, 1, 0.63, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.99, 0.17, FRAME_BYTES),
+    coarse: measured({ step: 6 }, 0.97, 0.023, FRAME_BYTES),
   },
   compare: positionAgreement,
   open: () => new RegionFinder(8),

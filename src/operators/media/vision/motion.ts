@@ -142,7 +142,7 @@ export const motion = defineOperator({
   rules: () => ({ size: 512 }),
   behaviors: {
     fine: measured({ step: 1 }, 1, 2.2, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.98, 0.55, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.98, 0.54, FRAME_BYTES),
     coarse: measured({ step: 6 }, 0.94, 0.07, FRAME_BYTES),
   },
   compare: positionAgreement,
