@@ -6,12 +6,11 @@ import type { Lane, PeerId } from "../../../mesh/substrate.ts";
 import { type Address, addressOf, isLoopback, resolveAddress } from "./address.ts";
 import { Channel } from "./channel.ts";
 import { encodeMessage } from "./codec.ts";
-import type { NetworkNode } from "./node.ts";
+import { type NetworkNode, OPEN_TIMEOUT_MS } from "./node.ts";
 
 export const LINK_PROTOCOL = "/tutti/link";
 export const LANES = ["control", "data"] as const;
 
-const OPEN_TIMEOUT_MS = 5_000;
 /** Each of a peer's addresses has this start on the next. */
 const STAGGER_MS = 150;
 
@@ -93,14 +92,13 @@ export class Linker {
 
   /** Calls whichever address answers first. If none does, it throws an `AggregateError`. */
   async connect(addresses: readonly Address[], peer?: PeerId): Promise<Connection> {
-    const signal = AbortSignal.timeout(OPEN_TIMEOUT_MS);
     const locations = (await Promise.all(addresses.map(resolveAddress))).flat();
     let winner: Connection | undefined;
     const attempt = async (location: Multiaddr, index: number): Promise<Connection> => {
       if (index > 0) await sleep(index * STAGGER_MS);
       if (winner) return winner;
       const target = peer === undefined ? location : location.encapsulate(`/p2p/${peer}`);
-      const connection = await this.node.services.dialler.open(target, { signal });
+      const connection = await this.node.services.dialler.open(target);
       winner ??= connection;
       if (winner !== connection) hangUp(connection);
       return winner;
@@ -110,7 +108,7 @@ export class Linker {
 
   /** Makes a link of a new connection, and of a second one beside it. */
   async open(first: Connection, generation: number): Promise<Link> {
-    const signal = AbortSignal.timeout(OPEN_TIMEOUT_MS);
+    const signal = AbortSignal.timeout(2 * OPEN_TIMEOUT_MS);
     const connections = [first];
     const greet = async (connection: Connection, lane: Lane): Promise<End> => {
       const channel = new Channel(await connection.newStream(LINK_PROTOCOL, { signal }));
@@ -118,7 +116,7 @@ export class Linker {
       return { connection, channel };
     };
     try {
-      const second = await this.node.services.dialler.open(first.remoteAddr, { signal });
+      const second = await this.node.services.dialler.open(first.remoteAddr);
       connections.push(second);
       const [control, data] = await Promise.all([greet(first, "control"), greet(second, "data")]);
       const [{ card }] = await Promise.all([readGreeting(control, signal), readGreeting(data, signal)]);

@@ -12,12 +12,14 @@ import { type Gate, keyedNoise } from "./key-proof.ts";
 /** Several frames, so that a link stays full while the receiver works on one. */
 const STREAM_WINDOW_BYTES = 4 * 2 ** 20;
 
+export const OPEN_TIMEOUT_MS = 5_000;
+
 interface Dialler {
   /** Always opens a new connection, to this very address. */
   dial(address: Multiaddr, options: { signal: AbortSignal }): Promise<Connection>;
 }
 
-export type NetworkNode = Libp2p<{ dialler: { open: Dialler["dial"] } }>;
+export type NetworkNode = Libp2p<{ dialler: { open(address: Multiaddr): Promise<Connection> } }>;
 
 export interface NodeOptions extends Gate {
   /** Without it the node only visits: it takes no calls, and has no part in the DHT. */
@@ -75,8 +77,17 @@ async function listenable(address: Address): Promise<string> {
 export async function createNode(options: NodeOptions): Promise<NetworkNode> {
   addWithResolvers();
   const listen = options.listen === undefined ? [] : [await listenable(options.listen)];
-  const dialler = ({ transportManager }: { transportManager: Dialler }): { open: Dialler["dial"] } => ({
-    open: (address, dialOptions) => transportManager.dial(address, dialOptions),
+  const dialler = ({
+    transportManager,
+  }: {
+    transportManager: Dialler;
+  }): NetworkNode["services"]["dialler"] => ({
+    async open(address) {
+      // The signal stays tied to the socket, so it must not fire once the connection is open.
+      const controller = new AbortController();
+      const timer = setTimeout(() => controller.abort(), OPEN_TIMEOUT_MS);
+      return transportManager.dial(address, { signal: controller.signal }).finally(() => clearTimeout(timer));
+    },
   });
   const window = { initialStreamWindowSize: STREAM_WINDOW_BYTES, maxStreamWindowSize: STREAM_WINDOW_BYTES };
   return createLibp2p({
