@@ -3,7 +3,7 @@ import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
 import { MAIN_PORT } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
 import { input as inputOperator } from "../operators/input.ts";
-import { Conductor } from "../runtime/conductor.ts";
+import { Conductor, type ConductorOptions } from "../runtime/conductor.ts";
 import type { Engine, RunStats } from "../runtime/engine.ts";
 import type { RunEvent } from "../runtime/events.ts";
 import { type Outlet, tapOf } from "../runtime/outlet.ts";
@@ -20,6 +20,8 @@ export interface RunOptions {
   readonly pace?: number;
   /** A folder in which state is kept over a restart. */
   readonly state?: string;
+  /** False keeps one plan, where a live or paced run with a goal would adapt it to the costs that it measures. */
+  readonly adapt?: boolean;
   /** Gets notes, warnings and the rest. Without it, warnings go to standard error. */
   onEvent?(event: RunEvent): void;
 }
@@ -57,19 +59,22 @@ function warnOnStandardError(event: RunEvent): void {
 
 export interface StartOptions extends RunOptions {
   readonly clock?: Clock;
+  readonly profiled?: ConductorOptions["profiled"];
   /** Ends the run if it comes while the nodes are opening. */
   readonly signal?: AbortSignal;
 }
 
 /** Plans a workflow and opens its nodes. */
 export async function startConductor(workflow: Workflow, options: StartOptions): Promise<Conductor> {
-  const { pace, state, clock = realClock, onEvent: report = warnOnStandardError } = options;
+  const { pace, state, adapt, profiled, clock = realClock, onEvent: report = warnOnStandardError } = options;
   if (pace !== undefined && !(pace > 0 && Number.isFinite(pace))) {
     throw new MistakeError({ message: `The pace must be a number above 0, not ${pace}.` });
   }
   const keepsState = state !== undefined;
   const conductor = new Conductor(workflow, {
     clock,
+    adapt,
+    profiled,
     pace,
     report,
     createExecutor,

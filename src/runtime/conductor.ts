@@ -2,6 +2,9 @@ import type { Rules } from "../core/behavior.ts";
 import { type Plan, planWorkflow } from "../planner/plan.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { applyOrder } from "../workflow/orders.ts";
+import { isAdaptable } from "./adaptation/adaptable.ts";
+import type { Adapter } from "./adaptation/adapter.ts";
+import type { Behaviors } from "./adaptation/outlook.ts";
 import { checkControls, listenToControls } from "./controls.ts";
 import { behaviorOf, Engine, type EngineOptions, refuseUnrunnable } from "./engine.ts";
 import { canTakeOver } from "./node-changes.ts";
@@ -9,9 +12,14 @@ import { Revision } from "./revision.ts";
 import { gaugeSensor } from "./sensor-gauge.ts";
 import type { Sensor } from "./sensors/sensor.ts";
 
-export type ConductorOptions = Omit<EngineOptions, "behaviors">;
+export interface ConductorOptions extends Omit<EngineOptions, "behaviors"> {
+  /** False keeps to the plan that the rules give, whatever the run measures. */
+  readonly adapt?: boolean;
+  /** Lays a profile's rules over a workflow's own. */
+  profiled?(workflow: Workflow): Workflow;
+}
 
-/** Decides what an engine runs: it plans, obeys `control` nodes, and brings in edits. */
+/** Decides what an engine runs: it plans, adapts, obeys `control` nodes, and brings in edits. */
 export class Conductor {
   readonly engine: Engine;
   workflow: Workflow;
@@ -21,7 +29,11 @@ export class Conductor {
   private readonly gauged = new Map<string, Rules>();
   private readonly epilogues: (() => Promise<void>)[] = [];
   private concluded: Promise<void> | undefined;
-  private announced: Plan | undefined;
+  private announced: Behaviors = {};
+  private warnedOfMiss = false;
+  private adapter: Adapter | undefined;
+  /** Loaded only by the runs that may adapt. */
+  private adaptation: typeof import("./adaptation/adapter.ts") | undefined;
 
   constructor(workflow: Workflow, options: ConductorOptions) {
     checkControls(workflow);
@@ -32,7 +44,16 @@ export class Conductor {
   }
 
   start(): Promise<void> {
-    return this.engine.start(() => this.follow("as planned"));
+    return this.engine.start(async () => {
+      if (this.options.adapt !== false && this.engine.mode !== "recorded")
+        this.adaptation = await import("./adaptation/adapter.ts");
+      await this.follow("as planned");
+    });
+  }
+
+  /** The workflow with all that is known of its costs: the profile, the sensors' rates, and the run's own times. */
+  modelled(): Workflow {
+    return this.adapter?.governor.outlook.corrected() ?? this.ruled(this.workflow);
   }
 
   /** Registers work for when the engine has closed, however it ended. */
@@ -79,7 +100,11 @@ export class Conductor {
   }
 
   private planFor(workflow: Workflow): Plan {
-    const nodes = workflow.nodes.map((node) => {
+    return planWorkflow(this.ruled(workflow), { tolerateLoops: true });
+  }
+
+  private ruled(workflow: Workflow): Workflow {
+    const nodes = (this.options.profiled?.(workflow) ?? workflow).nodes.map((node) => {
       const gauged = this.gauged.get(node.name);
       if (!gauged) return node;
       return {
@@ -87,7 +112,7 @@ export class Conductor {
         behaviors: node.behaviors.map((each) => ({ ...each, rules: { ...gauged, ...each.rules } })),
       };
     });
-    return planWorkflow({ ...workflow, nodes }, { tolerateLoops: true });
+    return { ...workflow, nodes };
   }
 
   /** For sensors that are open: plans again once those that the goal depends on have been measured. */
@@ -95,6 +120,7 @@ export class Conductor {
     listenToControls(this.engine.graph.processors, (order, from) => this.obey(order, from));
     const unmeasured = new Set(this.plan.unmeasured.map(({ node }) => node));
     if (unmeasured.size === 0) this.enact(reason);
+    else this.adapter?.revise(this.ruled(this.workflow), this.plan.behaviors);
     for (const name of [...unmeasured]) {
       await gaugeSensor(this.engine, this.engine.part(name) as Sensor, (rules) => {
         this.gauged.set(name, rules);
@@ -106,9 +132,28 @@ export class Conductor {
     }
   }
 
+  /** Starts on `plan`, or on what the run's measurements make of it. */
   private enact(reason: string): void {
-    const { plan, announced, engine, options } = this;
-    const { behaviors } = plan;
+    const { plan, engine, adaptation } = this;
+    if (missesGoal(plan) && !this.warnedOfMiss) {
+      const message =
+        'No plan meets the goal, so the closest one runs. "tutti plan" shows what is in the way.';
+      this.options.report({ type: "warning", message });
+    }
+    this.warnedOfMiss = missesGoal(plan);
+    if (!adaptation || !isAdaptable(this.workflow, engine.mode)) {
+      this.adapter?.close();
+      this.adapter = undefined;
+    } else if (this.adapter) this.adapter.revise(this.ruled(this.workflow), plan.behaviors);
+    else {
+      const switchTo = (behaviors: Behaviors, why: string): void => this.switchTo(behaviors, why);
+      this.adapter = new adaptation.Adapter(engine, this.ruled(this.workflow), plan.behaviors, switchTo);
+    }
+    this.switchTo(this.adapter?.governor.behaviors ?? plan.behaviors, reason);
+  }
+
+  private switchTo(behaviors: Behaviors, reason: string): void {
+    const { engine } = this;
     for (const node of this.workflow.nodes) {
       // In the middle of a reload, the graph and the workflow may differ.
       const part = engine.graph.find(node.name);
@@ -116,16 +161,19 @@ export class Conductor {
         engine.setBehavior(node.name, behaviorOf(node, behaviors));
       }
     }
-    this.announced = plan;
-    if (missesGoal(plan) && !(announced && missesGoal(announced))) {
-      const message =
-        'No plan meets the goal, so the closest one runs. "tutti plan" shows what is in the way.';
-      options.report({ type: "warning", message });
+    if (!isSame(behaviors, this.plan.behaviors)) {
+      const modelled = this.modelled();
+      const nodes = modelled.nodes.map((node) => ({ ...node, pin: behaviors[node.name] }));
+      this.plan = planWorkflow({ ...modelled, nodes }, { tolerateLoops: true });
     }
-    if (JSON.stringify(behaviors) !== JSON.stringify(announced?.behaviors ?? {})) {
-      options.report({ type: "plan", behaviors, reason });
-    }
+    if (isSame(behaviors, this.announced)) return;
+    this.announced = behaviors;
+    this.options.report({ type: "plan", behaviors, reason });
   }
+}
+
+function isSame(a: Behaviors, b: Behaviors): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
 }
 
 function missesGoal({ status }: Plan): boolean {

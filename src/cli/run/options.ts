@@ -6,6 +6,7 @@ export interface RunFlags {
   readonly pace?: number;
   readonly stats?: string;
   readonly state?: string;
+  readonly adapt?: boolean;
   readonly quiet?: boolean;
   readonly json?: boolean;
 }
@@ -22,7 +23,8 @@ export function addWorkflowOptions(command: Command): Command {
       ...earlier,
       setting,
     ])
-    .option("--pace <speed>", "play recorded input by the clock; 1 is real time", parsePace);
+    .option("--pace <speed>", "play recorded input by the clock; 1 is real time", parsePace)
+    .option("--no-adapt", "keep one plan, whatever it turns out to cost");
 }
 
 export function addRunOptions(command: Command): Command {

@@ -90,7 +90,12 @@ export async function runInTerminal(
     printEvent(event, flags);
     hooks.onEvent?.(event);
   };
-  const conductor = await startInterruptibly(workflow, { pace: flags.pace, state: flags.state, onEvent });
+  const conductor = await startInterruptibly(workflow, {
+    pace: flags.pace,
+    state: flags.state,
+    adapt: flags.adapt,
+    onEvent,
+  });
   const { engine } = conductor;
   const unwatch = watchProcess(engine);
   hooks.onStart?.(conductor);

@@ -19,6 +19,7 @@ import type { KeyRecord } from "./key-table.ts";
 import { LocalExecutor } from "./local-executor.ts";
 import { Merge } from "./merge.ts";
 import { type Measurement, Meter } from "./meter.ts";
+import type { Queue } from "./queue.ts";
 
 const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
 
@@ -35,6 +36,8 @@ export class NodeRuntime {
   behavior: Behavior;
   readonly environment: Environment;
   readonly reporter: Reporter;
+  /** Whether its last timed call left the thread free meanwhile, as on a worker or behind a promise. */
+  worksApart = false;
   private readonly stamper: Stamper;
   private readonly ports: Ports;
   private readonly meter: Meter;
@@ -62,6 +65,16 @@ export class NodeRuntime {
   /** One for each input. They may be used before `open`, and what they are given waits. */
   get inlets(): readonly Inlet[] {
     return this.junction?.inlets ?? [this.gate];
+  }
+
+  /** What waits for the operator. */
+  get queue(): Queue {
+    return this.gate.queue;
+  }
+
+  /** How many objects have come for the operator, after any fusion. */
+  get offered(): number {
+    return this.gate.received;
   }
 
   private get executor(): Executor {
@@ -251,6 +264,7 @@ export class NodeRuntime {
       onSettled: () => this.gate.drain(),
       onTimerSet: () => this.environment.wake(),
       onMeasured: (value, header, busy) => {
+        this.worksApart = thread === "worker" || this.executor.pending > 0;
         this.meter.add(value, header, busy);
         this.gate.spend(busy);
         if (header.trace && operator?.role === "actuator") {

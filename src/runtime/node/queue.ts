@@ -22,6 +22,8 @@ interface Entry extends Waiting {
 export class Queue {
   private readonly entries = new Deque<Entry>();
   settings: QueueSettings;
+  /** Set while load is being shed: how long an object may wait, unless the queue blocks. */
+  shedAfter: Micros | undefined;
   private readonly environment: Environment;
   private readonly voice: Voice;
   private bytes = 0;
@@ -91,11 +93,19 @@ export class Queue {
   }
 
   private dropStale(): void {
-    if (this.maxAge === undefined) return;
-    const oldest = this.environment.clock.now() - this.maxAge;
-    while ((this.entries.at(0)?.queuedAt ?? Infinity) < oldest) {
-      this.voice.drop("too-old", `It cannot keep up: objects waited over ${formatDuration(this.maxAge)}.`);
+    const { maxAge, shedAfter } = this;
+    while (maxAge !== undefined && this.hasWaited(maxAge)) {
+      this.voice.drop("too-old", `It cannot keep up: objects waited over ${formatDuration(maxAge)}.`);
       this.remove();
     }
+    // The newest stays, so that results still come.
+    while (shedAfter !== undefined && !this.blocks && this.length > 1 && this.hasWaited(shedAfter)) {
+      this.voice.drop("shed", "No plan can keep up, so it drops the objects that would miss the delay goal.");
+      this.remove();
+    }
+  }
+
+  private hasWaited(span: Micros): boolean {
+    return (this.entries.at(0)?.queuedAt ?? Infinity) < this.environment.clock.now() - span;
   }
 }

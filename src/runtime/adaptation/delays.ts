@@ -1,0 +1,105 @@
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+
+/** Of results this close together only the slowest counts, so that one stall is not a thousand misses. */
+const SLOT = 10 * MILLISECOND;
+const MOST_SLOTS = 400;
+const MARGIN_SPAN = 2.5 * SECOND;
+const LEAST_SLOTS = 8;
+/** The tail leaves out this many of the slowest, which a stall may have hit. */
+const STRAYS = 2;
+/** A backlog from before a switch gets this long to drain. */
+const GRACE = 500 * MILLISECOND;
+const RECENT = { slots: 60, spells: 4 };
+const MOST_SPELLS = 7;
+const LASTING = 5;
+const DRAINING = 0.98;
+
+interface Slot {
+  readonly at: Micros;
+  delayMs: number;
+  readonly workMs: number;
+}
+
+/** What results take beyond the operators' own time: waits in fusions, other processes, the collector. */
+export interface Margin {
+  /** The operators' time that it was measured beside. */
+  readonly workMs: number;
+  readonly usualMs: number;
+  /** What slow results take beyond usual ones. */
+  readonly tailMs: number;
+}
+
+export const NO_MARGIN: Margin = { workMs: 0, usualMs: 0, tailMs: 0 };
+
+/** The delays of the results of the plan that runs. */
+export class Delays {
+  limitMs = Infinity;
+  lastMs = 0;
+  /** By end, since a prompt result at one must not hide the late ones at another. */
+  private readonly lateRuns: number[] = [];
+  private slots: Slot[] = [];
+  private since: Micros = -Infinity;
+  private lastAt: Micros = -Infinity;
+  private margin = NO_MARGIN;
+
+  get count(): number {
+    return this.slots.length;
+  }
+
+  /** How many of the latest results in a row were late, whichever plan they began under. */
+  get lateRun(): number {
+    return this.lateRuns.reduce((longest, run) => Math.max(longest, run), 0);
+  }
+
+  /** Whether results are late again and again. A stall and its backlog count once. */
+  get oftenLate(): boolean {
+    return (
+      this.spellsIn(this.slots.slice(-RECENT.slots)) >= RECENT.spells ||
+      this.spellsIn(this.slots) >= MOST_SPELLS
+    );
+  }
+
+  /** Whether all of the latest results were late, and no backlog is draining. */
+  get staysLate(): boolean {
+    const latest = this.slots.slice(-LASTING).map(({ delayMs }) => delayMs);
+    const isDraining = latest.every((delayMs, index) => delayMs < DRAINING * (latest[index - 1] ?? Infinity));
+    return latest.length === LASTING && Math.min(...latest) > this.limitMs && !isDraining;
+  }
+
+  restart(now: Micros): void {
+    this.since = now;
+    this.slots = [];
+  }
+
+  add(end: number, delayMs: number, workMs: number, now: Micros): void {
+    const isLate = delayMs > this.limitMs;
+    const isNew = now - this.lastAt >= SLOT;
+    if (isNew) this.lastAt = now;
+    this.lastMs = isNew ? delayMs : Math.max(this.lastMs, delayMs);
+    const run = this.lateRuns[end] ?? 0;
+    this.lateRuns[end] = isLate ? run + (isNew || run === 0 ? 1 : 0) : 0;
+    const last = this.slots.at(-1);
+    if (!last && now - this.since < GRACE && (isLate || now - delayMs * MILLISECOND < this.since)) return;
+    if (last && !isNew) last.delayMs = Math.max(last.delayMs, delayMs);
+    else if (this.slots.push({ at: now, delayMs, workMs }) > MOST_SLOTS) this.slots.shift();
+  }
+
+  /** Until this plan has given enough results, it is the margin of the plan before. Leaves out the `newest`. */
+  marginAt(now: Micros, newest: number): Margin {
+    const slots = this.slots.slice(0, Math.max(0, this.slots.length - newest));
+    if (slots.length < LEAST_SLOTS) return this.margin;
+    const recent = slots.filter(
+      ({ at }, index) => now - at < MARGIN_SPAN || index >= slots.length - LEAST_SLOTS,
+    );
+    const beyond = recent.map(({ delayMs, workMs }) => delayMs - workMs).sort((a, b) => a - b);
+    const usualMs = beyond[beyond.length >> 1] as number;
+    const workMs = recent.reduce((sum, slot) => sum + slot.workMs, 0) / recent.length;
+    this.margin = { workMs, usualMs, tailMs: (beyond.at(-1 - STRAYS) as number) - usualMs };
+    return this.margin;
+  }
+
+  private spellsIn(slots: readonly Slot[]): number {
+    const isLate = (slot: Slot | undefined): boolean => slot !== undefined && slot.delayMs > this.limitMs;
+    return slots.filter((slot, index) => isLate(slot) && !isLate(slots[index - 1])).length;
+  }
+}

@@ -1,0 +1,172 @@
+import type { Micros } from "../../core/time.ts";
+import { Level, Scatter } from "./level.ts";
+
+/** Keeps ratios finite where a clock is too coarse to see a call. */
+const LEAST_MS = 0.001;
+/** Just after a switch, a surprise is put down to the new setting, and later to the machine. */
+const ANCHORING_SAMPLES = 12;
+const TRUSTED_SAMPLES = 8;
+/** A time this far above the calm shows that there is trouble. */
+export const STRAINED = 1.4;
+const MOST_SETTINGS = 256;
+/** Hopeful, so that behaviors with no rules are tried one by one and none is skipped. */
+const GUESSED_SAVING = 0.25;
+/** How much cheaper a setting may prove, if it was only seen while it warmed up. */
+const WARM_UP_GAIN = 4;
+
+/** A behavior on one kind of input. */
+export interface Setting {
+  /** The behavior's place in the node's list, which is best first. */
+  readonly rank: number;
+  /** Tells apart the inputs that different plans give the node. */
+  readonly input: number;
+  /** What its rules say that it takes, or 0. */
+  readonly ruledMs: number;
+}
+
+interface Known extends Setting {
+  /** Its time when the slowdown is 1. */
+  shapeMs: number;
+  /** The least that it has taken for a while, or may be hoped to. */
+  calmMs: number;
+  /** False for as long as it has only run since trouble came, so that `calmMs` may be far too high. */
+  hasSeenCalm: boolean;
+  visits: number;
+  readonly scatter: Scatter;
+}
+
+export function keyOf({ rank, input }: Setting): number {
+  // Inputs are hashes, so no two lie within a list's length of each other.
+  return input + rank;
+}
+
+/** One node's time for a call. It is measured for the setting that runs, and carried by ratio to the others. */
+export class NodeCosts {
+  private readonly known = new Map<number, Known>();
+  private running: Setting | undefined;
+  private current: Known | undefined;
+  private level = new Level();
+  private slowdown = 1;
+  private anchoring = 0;
+  private isCold = true;
+  /** What a setting that has seen no calm would take in one, going by the setting before. */
+  private inferredCalmMs = Infinity;
+  /** The setting before, how much it was slowed, and whether that was more than a stall. */
+  private left: { readonly setting: Known; readonly strain: number; readonly isSure: boolean } | undefined;
+
+  /** Absent until the setting that runs has been timed. */
+  get measuredMs(): number | undefined {
+    return this.level.value;
+  }
+
+  /** What the setting that runs would take if nothing were slowing it. */
+  get calmMs(): number {
+    const inferredMs = this.left?.isSure ? this.inferredCalmMs : Infinity;
+    return Math.min(this.measuredMs ?? 0, this.current?.calmMs ?? Infinity, inferredMs);
+  }
+
+  /** Says whether the setting is a change. */
+  enter(setting: Setting): boolean {
+    if (this.running && keyOf(this.running) === keyOf(setting)) return false;
+    const { current, level } = this;
+    if (current && level.value !== undefined) {
+      const isSure = level.isEven || current.visits > 1;
+      // A stall that is already over must not be carried to the next setting.
+      if (level.latest * STRAINED < level.value) this.slowdown = level.latest / current.shapeMs;
+      const strain = level.value / Math.min(this.calmMs, this.inferredCalmMs);
+      const inheritsDoubt = !current.hasSeenCalm && !this.left?.isSure;
+      this.left = { setting: current, strain, isSure: isSure && !inheritsDoubt };
+      if (current.calmMs === Infinity) current.calmMs = level.value / (isSure ? 1 : WARM_UP_GAIN);
+    }
+    this.running = setting;
+    this.current = undefined;
+    this.level = new Level();
+    this.anchoring = ANCHORING_SAMPLES;
+    this.inferredCalmMs = Infinity;
+    return true;
+  }
+
+  /** The node now runs on another machine, where only the ratios between its settings still hold. */
+  move(): void {
+    for (const known of this.known.values()) known.calmMs = Infinity;
+    this.level = new Level();
+    this.left = undefined;
+    this.inferredCalmMs = Infinity;
+    this.anchoring = 0;
+    this.isCold = true;
+  }
+
+  add(busyMs: number, now: Micros): void {
+    const { level, running, isCold } = this;
+    this.isCold = false;
+    if (!running || isCold) return;
+    const before = level.value;
+    if (level.add(Math.max(LEAST_MS, busyMs), now) && this.current) {
+      this.anchoring = 0;
+      this.current.hasSeenCalm ||= busyMs < (before ?? 0);
+    }
+    if (level.value === undefined) return;
+    this.current ??= this.visit(running, level.value);
+    if (this.anchoring > 0) {
+      this.anchoring--;
+      this.current.shapeMs = level.value / this.slowdown;
+    } else this.slowdown = level.value / this.current.shapeMs;
+    if (level.count < TRUSTED_SAMPLES) return;
+    this.current.calmMs = Math.min(this.current.calmMs, level.value);
+    this.current.scatter.add(busyMs / level.value);
+  }
+
+  /** The setting's standard deviation as a share of its time, or 0 if that is not known. */
+  scatterOf(setting: Setting): number {
+    return this.known.get(keyOf(setting))?.scatter.least ?? 0;
+  }
+
+  /** `doubt`, from 0 to 1, is how far the estimate may fall towards the least that the setting has taken. */
+  estimate(setting: Setting, doubt: number): number {
+    if (this.known.size === 0) return setting.ruledMs;
+    const known = this.known.get(keyOf(setting));
+    const careful = this.slowdown * (known?.shapeMs ?? this.guess(setting));
+    if (doubt === 0 || !known || known === this.current) return careful;
+    return Math.max(Math.min(careful, known.calmMs), careful * (1 - doubt));
+  }
+
+  private visit(setting: Setting, ms: number): Known {
+    const key = keyOf(setting);
+    const known = this.known.get(key) ?? {
+      ...setting,
+      shapeMs: ms / this.slowdown,
+      calmMs: Infinity,
+      hasSeenCalm: false,
+      visits: 0,
+      scatter: new Scatter(),
+    };
+    known.visits++;
+    known.hasSeenCalm ||= (this.left?.strain ?? 1) < STRAINED;
+    if (!known.hasSeenCalm && this.left) {
+      const { setting: before, strain } = this.left;
+      const byRules = before.ruledMs > 0 ? (before.calmMs * setting.ruledMs) / before.ruledMs : 0;
+      this.inferredCalmMs = Math.max(ms / strain, byRules);
+    }
+    this.known.delete(key);
+    this.known.set(key, known);
+    if (this.known.size > MOST_SETTINGS) this.known.delete(this.known.keys().next().value as number);
+    return known;
+  }
+
+  /** The shape of a setting that has never run, from the likest that have. */
+  private guess(setting: Setting): number {
+    const distance = ({ rank, input }: Setting): number =>
+      2 * Math.abs(rank - setting.rank) + (input === setting.input ? 0 : 1);
+    const likest = [...this.known.values()].reverse().sort((a, b) => distance(a) - distance(b));
+    const ruled = likest.find(({ ruledMs }) => ruledMs > 0);
+    if (setting.ruledMs > 0) return setting.ruledMs * (ruled ? ruled.shapeMs / ruled.ruledMs : 1);
+    const better = likest.find(({ rank }) => rank <= setting.rank);
+    const worse = likest.find(({ rank }) => rank >= setting.rank);
+    if (better && worse && better.rank < worse.rank) {
+      const along = (setting.rank - better.rank) / (worse.rank - better.rank);
+      return better.shapeMs ** (1 - along) * worse.shapeMs ** along;
+    }
+    const { shapeMs, rank } = likest[0] as Known;
+    return shapeMs * (setting.rank > rank ? GUESSED_SAVING : 0.5) ** (setting.rank - rank);
+  }
+}
