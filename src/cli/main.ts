@@ -8,6 +8,7 @@ import { addKeygenCommand } from "./commands/keygen.ts";
 import { addOperatorsCommand } from "./commands/operators.ts";
 import { addPeerCommand } from "./commands/peer.ts";
 import { addPlanCommand } from "./commands/plan.ts";
+import { addProfileCommand } from "./commands/profile.ts";
 import { addRecordCommand } from "./commands/record.ts";
 import { addReplayCommand } from "./commands/replay.ts";
 import { addRunCommand } from "./commands/run.ts";
@@ -22,6 +23,7 @@ const COMMANDS = [
   addRunCommand,
   addCheckCommand,
   addPlanCommand,
+  addProfileCommand,
   addInspectCommand,
   addOperatorsCommand,
   addRecordCommand,

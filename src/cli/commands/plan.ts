@@ -31,6 +31,7 @@ export function addPlanCommand(program: Command): void {
       ...earlier,
       setting,
     ])
+    .option("--no-profile", "plan by the written rules, even where there is a profile")
     .option("--json", "print the result as JSON")
     .action(async (file: string, flags: PlanFlags) => {
       const { planFile } = await import("../plan/plan-file.ts");

@@ -1,11 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { FaultError, formatDiagnostic, messageOf } from "../../core/errors.ts";
+import { formatDuration, MILLISECOND } from "../../core/time.ts";
 import { loadWorkflow } from "../../host/load-workflow.ts";
+import { findProfile } from "../../host/profile/find-profile.ts";
 import { explainPlan } from "../../planner/explain.ts";
 import { frontierOf, frontierSvg, type Traded } from "../../planner/frontier.ts";
 import { type Method, type Plan, planWorkflow } from "../../planner/plan.ts";
+import type { RunEvent } from "../../runtime/events.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { EXIT, print, printJson, say } from "../output.ts";
+import { printEvent } from "../run/run-in-terminal.ts";
 import { describeFrontier, describePlan } from "./describe.ts";
 
 export interface PlanFlags {
@@ -15,6 +19,7 @@ export interface PlanFlags {
   readonly against?: Traded;
   readonly svg?: string;
   readonly set?: string[];
+  readonly profile?: boolean;
   readonly json?: boolean;
 }
 
@@ -42,12 +47,16 @@ function writePlot(file: string, svg: string): void {
 
 export async function planFile(file: string, flags: PlanFlags): Promise<void> {
   const { method, budget, against } = flags;
-  const workflow = await loadWorkflow(file, { set: flags.set });
+  const written = await loadWorkflow(file, { set: flags.set });
+  const tell = (event: RunEvent): void => printEvent(event, {});
+  const profile = flags.profile === false ? undefined : await findProfile(written, tell);
+  const workflow = profile?.apply(written) ?? written;
   const startedMs = performance.now();
   const plan = planWorkflow(workflow, { method, budget });
   const planningMs = Math.round(1000 * (performance.now() - startedMs)) / 1000;
   const explanation = explainPlan(workflow, plan, budget);
   const frontier = flags.frontier ? frontierOf(workflow, { method, budget, against }) : undefined;
+  const expectedDelayMs = profile?.expectedDelayMs(written, plan.behaviors);
   warnOfUnmeasured(workflow, plan);
   if (flags.json) {
     const { status, gap, behaviors, outcome, ...details } = plan;
@@ -56,9 +65,21 @@ export async function planFile(file: string, flags: PlanFlags): Promise<void> {
       against: frontier.against,
       complete: frontier.complete,
     };
-    printJson({ status, gap, behaviors, planningMs, outcome, ...details, ...explanation, ...traded });
+    printJson({
+      status,
+      gap,
+      behaviors,
+      planningMs,
+      outcome,
+      expectedDelayMs,
+      ...details,
+      ...explanation,
+      ...traded,
+    });
   } else {
     print(describePlan(workflow.goal, plan, explanation));
+    if (expectedDelayMs !== undefined)
+      print(`On this machine, expect a median delay of ${formatDuration(expectedDelayMs * MILLISECOND)}.`);
     if (frontier) print(`\n${describeFrontier(frontier, plan)}`);
   }
   if (frontier && flags.svg !== undefined) writePlot(flags.svg, frontierSvg(frontier, plan));

@@ -36,7 +36,7 @@ export async function replay(flow: string, file: string, flags: ReplayFlags): Pr
     );
   }
 
-  await runInTerminal(flags.arm ? workflow : disarm(workflow), flags);
+  await runInTerminal(flags.arm ? workflow : disarm(workflow), { ...flags, profile: false });
   if (flaw?.kind === "damaged") {
     const message = `damaged at byte ${flaw.offset}, so only the ${objects} objects before that were replayed`;
     throw new MistakeError({ message, location: { file } });

@@ -7,6 +7,7 @@ export interface RunFlags {
   readonly stats?: string;
   readonly state?: string;
   readonly adapt?: boolean;
+  readonly profile?: boolean;
   readonly quiet?: boolean;
   readonly json?: boolean;
 }
@@ -17,14 +18,19 @@ function parsePace(written: string): number {
   throw new InvalidArgumentError("Give a number above 0, such as 1 for real time.");
 }
 
-export function addWorkflowOptions(command: Command): Command {
+export function addInputOptions(command: Command): Command {
   return command
     .option("--set <NODE.PARAM=VALUE>", "set a parameter (repeatable)", (setting, earlier: string[] = []) => [
       ...earlier,
       setting,
     ])
-    .option("--pace <speed>", "play recorded input by the clock; 1 is real time", parsePace)
-    .option("--no-adapt", "keep one plan, whatever it turns out to cost");
+    .option("--pace <speed>", "play recorded input by the clock; 1 is real time", parsePace);
+}
+
+export function addWorkflowOptions(command: Command): Command {
+  return addInputOptions(command)
+    .option("--no-adapt", "keep one plan, whatever it turns out to cost")
+    .option("--no-profile", "plan by the written rules, even where there is a profile");
 }
 
 export function addRunOptions(command: Command): Command {

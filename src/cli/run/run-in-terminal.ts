@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { MistakeError, messageOf } from "../../core/errors.ts";
+import { findProfile } from "../../host/profile/find-profile.ts";
 import { type StartOptions, startConductor } from "../../host/run.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
 import type { RunStats } from "../../runtime/engine.ts";
@@ -90,7 +91,9 @@ export async function runInTerminal(
     printEvent(event, flags);
     hooks.onEvent?.(event);
   };
+  const profile = flags.profile === false ? undefined : await findProfile(workflow, onEvent);
   const conductor = await startInterruptibly(workflow, {
+    profiled: profile?.apply,
     pace: flags.pace,
     state: flags.state,
     adapt: flags.adapt,

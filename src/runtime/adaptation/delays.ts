@@ -11,6 +11,9 @@ const STRAYS = 2;
 const GRACE = 500 * MILLISECOND;
 const RECENT = { slots: 60, spells: 4 };
 const MOST_SPELLS = 7;
+/** Two amounts of work must differ by this factor to show how the margin grows. */
+const APART = 1.4;
+const MOST_GAIN = 1.5;
 const LASTING = 5;
 const DRAINING = 0.98;
 
@@ -25,11 +28,13 @@ export interface Margin {
   /** The operators' time that it was measured beside. */
   readonly workMs: number;
   readonly usualMs: number;
+  /** How much that grows for each millisecond more of theirs, as where a fusion waits out its inputs' skew. */
+  readonly gain: number;
   /** What slow results take beyond usual ones. */
   readonly tailMs: number;
 }
 
-export const NO_MARGIN: Margin = { workMs: 0, usualMs: 0, tailMs: 0 };
+export const NO_MARGIN: Margin = { workMs: 0, usualMs: 0, gain: 0, tailMs: 0 };
 
 /** The delays of the results of the plan that runs. */
 export class Delays {
@@ -41,6 +46,9 @@ export class Delays {
   private since: Micros = -Infinity;
   private lastAt: Micros = -Infinity;
   private margin = NO_MARGIN;
+  /** An earlier margin, beside different work. */
+  private reference: Margin | undefined;
+  private gain = 0;
 
   get count(): number {
     return this.slots.length;
@@ -67,6 +75,7 @@ export class Delays {
   }
 
   restart(now: Micros): void {
+    if (this.slots.length >= LEAST_SLOTS && this.margin.workMs > 0) this.reference = this.margin;
     this.since = now;
     this.slots = [];
   }
@@ -94,7 +103,12 @@ export class Delays {
     const beyond = recent.map(({ delayMs, workMs }) => delayMs - workMs).sort((a, b) => a - b);
     const usualMs = beyond[beyond.length >> 1] as number;
     const workMs = recent.reduce((sum, slot) => sum + slot.workMs, 0) / recent.length;
-    this.margin = { workMs, usualMs, tailMs: (beyond.at(-1 - STRAYS) as number) - usualMs };
+    const { reference } = this;
+    const isApart = reference && Math.max(workMs / reference.workMs, reference.workMs / workMs) >= APART;
+    if (isApart) this.gain = Math.max(0, (usualMs - reference.usualMs) / (workMs - reference.workMs));
+    // Less than nothing means that nodes overlap more than was thought, which goes with their time.
+    const gain = workMs > 0 ? Math.min(this.gain, MOST_GAIN, usualMs / workMs) : 0;
+    this.margin = { workMs, usualMs, gain, tailMs: (beyond.at(-1 - STRAYS) as number) - usualMs };
     return this.margin;
   }
 

@@ -1,4 +1,4 @@
-import type { Outcome } from "../../core/behavior.ts";
+import type { Outcome, Rules } from "../../core/behavior.ts";
 import { mixHash } from "../../core/hash.ts";
 import { Evaluation } from "../../planner/evaluation.ts";
 import type { Model, ModelNode, Option } from "../../planner/model.ts";
@@ -45,6 +45,11 @@ const MOST_TAIL_GROWTH = 2;
 /** Costs have a longer tail than a normal distribution, and about one in a hundred lies beyond this. */
 const SLOW_DEVIATIONS = 2.8;
 
+/** A resource rule that is absent, or the same as the delay rule, is taken to be processor time. */
+export function isProcessorTime({ resource, delay }: Rules): boolean {
+  return resource === undefined || JSON.stringify(resource) === JSON.stringify(delay);
+}
+
 /** The delay of a usual result, or of a slow one. */
 export function delayOf(
   { sensingMs, workMs, scatterMs }: Forecast,
@@ -52,8 +57,7 @@ export function delayOf(
   which: "usual" | "slow",
 ): number {
   const growth = margin.workMs > 0 ? workMs / margin.workMs : 1;
-  // Less than nothing means that nodes overlap more than was thought, which goes with their time.
-  const usualMs = margin.usualMs < 0 ? margin.usualMs * growth : margin.usualMs;
+  const usualMs = margin.usualMs + margin.gain * (workMs - margin.workMs);
   const tailMs = margin.tailMs * Math.min(MOST_TAIL_GROWTH, Math.sqrt(Math.max(1, growth)));
   return (
     sensingMs + workMs + usualMs + (which === "slow" ? Math.max(tailMs, SLOW_DEVIATIONS * scatterMs) : 0)
@@ -70,7 +74,6 @@ export class Forecaster {
   private readonly values: Evaluation;
   private readonly alone: readonly (readonly (readonly Option[])[])[];
   private readonly ranks: readonly (readonly number[])[];
-  /** A resource rule that is absent, or the same as the delay rule, is taken to be processor time. */
   private readonly resourceIsTime: readonly boolean[];
 
   constructor(model: Model) {
@@ -81,10 +84,7 @@ export class Forecaster {
       options.map(({ behavior }) => (model.nodes[node] as ModelNode).source.behaviors.indexOf(behavior)),
     );
     this.resourceIsTime = model.domains.map((options) =>
-      options.every(
-        ({ behavior: { rules } }) =>
-          rules.resource === undefined || JSON.stringify(rules.resource) === JSON.stringify(rules.delay),
-      ),
+      options.every(({ behavior }) => isProcessorTime(behavior.rules)),
     );
   }
 

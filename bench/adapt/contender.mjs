@@ -1,0 +1,51 @@
+// Runs one policy through some phases, in a process that has one core, and prints what it saw as JSON.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startWorkflow } from "../../dist/index.js";
+import { CALM, inWorld, loadStage, pinned } from "./stage.mjs";
+
+const WARM_UP_MS = 2_000;
+const { plan, newestOnly, phases, warmUpMs = WARM_UP_MS } = JSON.parse(process.argv[2]);
+
+const world = { ...CALM };
+const [results, plans] = [[], []];
+let startedAt = Infinity;
+const elapsed = () => (performance.now() - startedAt) / 1_000;
+
+let workflow = inWorld(await loadStage(), world, ({ delay, precision }) =>
+  results.push({ at: elapsed() - delay / 1_000, delay, precision }),
+);
+if (plan) workflow = pinned(workflow, plan);
+if (newestOnly) {
+  const keepsOne = (node) => ({ ...node, queue: { ...node.queue, size: 1, overflow: "drop-oldest" } });
+  workflow = { ...workflow, nodes: workflow.nodes.map(keepsOne) };
+}
+const everyOf = (behaviors) =>
+  workflow.nodes.find(({ name }) => name === "camera").behaviors.find(({ name }) => name === behaviors.camera)
+    .params.every;
+const onEvent = ({ type, behaviors, reason }) => {
+  if (type === "plan")
+    plans.push({ at: Math.max(0, elapsed()), behaviors, reason, every: everyOf(behaviors) });
+};
+
+// It shares this core, spins while it is told to, and ends when this process does.
+const RIVAL = `let spins = false;
+  process.on("message", (on) => { spins = on; spin(); }).on("disconnect", () => process.exit()).send("ready");
+  function spin() { for (const end = Date.now() + 20; spins && Date.now() < end; ); if (spins) setImmediate(spin); }`;
+const rival = spawn(process.execPath, ["-e", RIVAL], { stdio: ["ignore", "ignore", "inherit", "ipc"] });
+await once(rival, "message");
+
+const run = await startWorkflow(workflow, { adapt: !plan, onEvent });
+await sleep(warmUpMs);
+startedAt = performance.now();
+let end = 0;
+for (const { seconds, ...conditions } of phases) {
+  Object.assign(world, CALM, conditions);
+  rival.send(world.competing);
+  end += seconds;
+  await sleep(1_000 * (end - elapsed()));
+}
+await run.stop();
+rival.disconnect();
+console.log(JSON.stringify({ results: results.filter(({ at }) => at >= 0 && at < end), plans }));

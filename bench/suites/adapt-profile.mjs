@@ -1,0 +1,43 @@
+// How well a profile predicts the stage example's median delay, in runs that it has not seen.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { loadWorkflow, startWorkflow } from "../../dist/index.js";
+import { CALM, FLOW, inWorld, planAt } from "../adapt/stage.mjs";
+import { checkTarget, median, printTable } from "../measure.mjs";
+
+const COMMAND = join(import.meta.dirname, "../../dist/tutti.js");
+const tutti = (...args) =>
+  JSON.parse(execFileSync(process.execPath, [COMMAND, ...args, "--json"], { stdio: "pipe" }));
+
+const folder = mkdtempSync(join(tmpdir(), "tutti-"));
+const flow = join(folder, "flow.yaml");
+const text = readFileSync(FLOW, "utf8");
+writeFileSync(flow, text);
+tutti("profile", flow);
+
+const stage = await loadWorkflow(flow);
+const plans = {
+  best: planAt(stage, 0),
+  // No trial of the profile runs this one.
+  middle: { ...planAt(stage, 0), color: "coarse", shape: "medium", sound: "medium" },
+  cheapest: planAt(stage, -1),
+};
+const rows = [];
+for (const [name, plan] of Object.entries(plans)) {
+  const pin = (written, [node, behavior]) => written.replace(`\n  ${node}:\n`, `$&    pin: ${behavior}\n`);
+  writeFileSync(flow, Object.entries(plan).reduce(pin, text));
+  const { expectedDelayMs } = tutti("plan", flow);
+  const delays = [];
+  const workflow = inWorld(await loadWorkflow(flow), CALM, ({ delay }) => void delays.push(delay));
+  const run = await startWorkflow(workflow, { adapt: false });
+  await sleep(6_000);
+  await run.stop();
+  const measured = median(delays.slice(delays.length >> 2));
+  rows.push([name, expectedDelayMs, measured, 100 * (expectedDelayMs / measured - 1)]);
+}
+rmSync(folder, { recursive: true });
+printTable([["Plan", "Predicted, ms", "Measured, ms", "Error, %"], ...rows]);
+checkTarget("largest error, %", Math.max(...rows.map((row) => Math.abs(row[3]))), { atMost: 20 });
