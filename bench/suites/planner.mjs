@@ -5,7 +5,7 @@ import { generate } from "../planner/workflows.mjs";
 
 const FRAME_MS = 33;
 const WORKFLOWS = 11;
-const BUDGET = 30_000_000;
+const BUDGET = 20_000_000;
 const GRAPHS = [
   ["Chain, 50 × 4", "chain", 50],
   ["Tree, 30 × 4", "tree", 30],

@@ -1,5 +1,6 @@
 import type { Aim } from "./aim.ts";
 import type { Found } from "./found.ts";
+import { Neighbourhoods } from "./graph/neighbourhoods.ts";
 import { GraphSearch } from "./graph/search.ts";
 import { greedyPlan } from "./greedy.ts";
 import { Incumbent, type Search, type Stage } from "./incumbent.ts";
@@ -7,9 +8,12 @@ import type { Model } from "./model.ts";
 import { TreeSearch } from "./tree/search.ts";
 import { stepsOf } from "./tree/steps.ts";
 
-/** On a tree, labels may pile up where branching does well. So the two take turns, with this much work at first. */
-const FIRST_TURN = 20_000_000;
+/** No one way suits every workflow, so they take turns of growing length. These are the first, in steps. */
+const TREE_TURN = 20_000_000;
+const GRAPH_TURN = 400_000;
 const TURN_GROWTH = 4;
+const NEIGHBOURHOOD_TURN = 200_000;
+const NEIGHBOURHOOD_GROWTH = 2;
 const GAP_HALVINGS = 12;
 
 /** A cost that no plan within the limits is below: the highest that the bounds alone refute. */
@@ -33,7 +37,7 @@ export function searchExactly(model: Model, aim: Aim, budget: number): Found {
   incumbent.offer(greedyPlan(model, aim));
   const steps = stepsOf(model);
   const tree = steps && new TreeSearch(steps, incumbent);
-  const runFor = (search: Search, work: number): boolean => {
+  const runFor = (search: Pick<Search, "run">, work: number): boolean => {
     incumbent.budget = Math.min(budget, incumbent.work + work);
     const isDone = search.run();
     incumbent.budget = budget;
@@ -44,10 +48,14 @@ export function searchExactly(model: Model, aim: Aim, budget: number): Found {
     incumbent.stage = stage;
     if (tree?.glance()) return tree;
     let graph: GraphSearch | undefined;
-    for (let turn = tree ? FIRST_TURN : Infinity; !incumbent.isSpent; turn *= TURN_GROWTH) {
-      if (tree && runFor(tree, turn)) return tree;
+    let neighbourhoods: Neighbourhoods | undefined;
+    for (let round = 0; !incumbent.isSpent; round++) {
+      const growth = TURN_GROWTH ** round;
+      if (tree && runFor(tree, TREE_TURN * growth)) return tree;
       graph ??= new GraphSearch(incumbent);
-      if (runFor(graph, turn)) return graph;
+      if (runFor(graph, (tree ? TREE_TURN / 2 : GRAPH_TURN) * growth)) return graph;
+      neighbourhoods ??= new Neighbourhoods(incumbent);
+      runFor(neighbourhoods, (tree ? TREE_TURN / 4 : NEIGHBOURHOOD_TURN) * NEIGHBOURHOOD_GROWTH ** round);
     }
     return undefined;
   };

@@ -52,12 +52,13 @@ export class Choices {
     }
   }
 
-  /** Goes to a copy of `isOpen`. */
-  restore(wasOpen: Uint8Array): void {
+  keepOnly(domains: Domains): void {
     this.reopen(0);
-    for (let node = 0, slot = 0; slot < wasOpen.length; slot++) {
-      if (slot === this.first[node + 1]) node++;
-      if (!wasOpen[slot]) this.close(node, slot);
+    for (const [node, options] of domains.entries()) {
+      const kept = new Set(options);
+      for (let slot = this.first[node] as number; slot < (this.first[node + 1] as number); slot++) {
+        if (!kept.has(this.options[slot] as Option)) this.close(node, slot);
+      }
     }
   }
 

@@ -1,6 +1,6 @@
 import { isBelow, type Limit, missOf } from "../aim.ts";
 import { type Demands, easedBound, type Incumbent, type Search } from "../incumbent.ts";
-import type { Option } from "../model.ts";
+import type { Domains, Option } from "../model.ts";
 import { Bounds } from "./bounds.ts";
 import { Choices } from "./choices.ts";
 import type { CostBound } from "./cost-bound.ts";
@@ -29,10 +29,10 @@ export class GraphSearch implements Search {
    * Branches that can at best tie with the incumbent, set aside so that the search for less resource need look
    * nowhere else. Undefined if ties do not matter, or were too many to keep.
    */
-  private ties: { cost: number; isOpen: Uint8Array }[] | undefined;
+  private ties: { cost: number; domains: Domains }[] | undefined;
   private demands: Demands;
 
-  constructor(incumbent: Incumbent) {
+  constructor(incumbent: Incumbent, keepsTies = incumbent.mindsTies) {
     const choices = new Choices(incumbent.model);
     const { up, down } = incumbent.pulls();
     this.incumbent = incumbent;
@@ -45,8 +45,12 @@ export class GraphSearch implements Search {
     this.capacities = incumbent.aim.limits.filter(({ node }) => node !== undefined);
     this.singles = choices.options.map((option) => [option]);
     this.plan = [...incumbent.choice];
-    this.ties = incumbent.mindsTies ? [] : undefined;
+    this.ties = keepsTies ? [] : undefined;
     this.demands = this.currentDemands();
+  }
+
+  get sweepWork(): number {
+    return this.choices.sweepWork;
   }
 
   run(): boolean {
@@ -70,16 +74,23 @@ export class GraphSearch implements Search {
     return false;
   }
 
+  /** Starts afresh, among these options alone. */
+  runWithin(domains: Domains): boolean {
+    this.untried.length = 0;
+    this.choices.keepOnly(domains);
+    this.incumbent.work += this.sweepWork;
+    return this.run();
+  }
+
   breakTies(): boolean {
     const { incumbent, ties } = this;
     if (!ties) return false;
     incumbent.stage = "resource";
     let search: GraphSearch | undefined;
-    for (const { cost, isOpen } of ties) {
+    for (const { cost, domains } of ties) {
       if (isBelow(incumbent.score.cost, cost)) continue;
       search ??= new GraphSearch(incumbent);
-      search.choices.restore(isOpen);
-      if (!search.run()) break;
+      if (!search.runWithin(domains)) break;
     }
     return true;
   }
@@ -104,7 +115,7 @@ export class GraphSearch implements Search {
     if (isBelow(cost, score.cost)) return false;
     this.ties = this.ties.filter((tie) => !isBelow(score.cost, tie.cost));
     // A branch with one plan left needs no second look, as that plan has been offered.
-    if (this.mostStrained() >= 0) this.ties.push({ cost, isOpen: this.choices.isOpen.slice() });
+    if (this.mostStrained() >= 0) this.ties.push({ cost, domains: this.choices.domains() });
     if (this.ties.length > MOST_TIES) {
       this.ties = undefined;
       this.demands = this.currentDemands();

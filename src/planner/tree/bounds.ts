@@ -60,11 +60,17 @@ export class LabelBounds {
     }
   }
 
+  /** The quick part of `admits`, for a label that is not yet written. */
+  mayAdmit(step: number, precision: number, size: number): boolean {
+    const windows = this.windows as readonly [Range, Range, Range];
+    return !isOutside(windows[0], step, precision) && !isOutside(windows[1], step, size);
+  }
+
   admits(step: number, cells: Float64Array, row: number): boolean {
     const windows = this.windows as readonly [Range, Range, Range];
     const precision = cells[row + PRECISION] as number;
     const size = cells[row + SIZE] as number;
-    if (isOutside(windows[0], step, precision) || isOutside(windows[1], step, size)) return false;
+    if (!this.mayAdmit(step, precision, size)) return false;
     if (isOutside(windows[2], step, cells[row + FREQUENCY] as number)) return false;
     if ((cells[row + OVERLOAD] as number) > this.miss) return false;
     for (const { bound, column, most } of this.costs) {

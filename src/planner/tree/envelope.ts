@@ -10,15 +10,23 @@ export interface Envelope {
   readonly end: number;
 }
 
+function withRoom(array: Float64Array, length: number): Float64Array {
+  if (length <= array.length) return array;
+  const larger = new Float64Array(Math.max(length, 3 * array.length));
+  larger.set(array);
+  return larger;
+}
+
 /** Builds lower envelopes, and holds their lines in one array. */
 export class Envelopes {
   /** Lines looked at so far. */
   work = 0;
   readonly zero: Envelope = { start: 0, end: STRIDE };
-  private readonly lines: number[] = [0.5, 0.5, 0.5].fill(0);
+  private lines: Float64Array = new Float64Array(128 * STRIDE);
+  private end = STRIDE;
   private readonly mostLinesEach: number;
-  private draft: number[] = [];
-  private spare: number[] = [];
+  private draft: Float64Array = new Float64Array(64 * STRIDE);
+  private spare: Float64Array = new Float64Array(64 * STRIDE);
   private draftEnd = 0;
 
   /** `count` is how many envelopes will share the store. */
@@ -55,7 +63,8 @@ export class Envelopes {
 
   /** Lowers the draft, for x up to `widest`, to `slope × x + value + after(gain × x + shift)`. */
   add(after: Envelope, gain: number, shift: number, slope: number, value: number, widest: number): void {
-    const { lines, draft, draftEnd, spare: merged } = this;
+    const { lines, draft, draftEnd } = this;
+    const merged = withRoom(this.spare, draftEnd + after.end - after.start);
     const farthest = gain > 0 ? gain * widest + shift : shift;
     let next = after.start;
     while (next + STRIDE < after.end && (lines[next + STRIDE + 2] as number) < shift) next += STRIDE;
@@ -67,8 +76,10 @@ export class Envelopes {
       let b = 0;
       if (next < after.end && (lines[next + 2] as number) <= farthest) {
         const steepness = lines[next] as number;
-        a = Math.min(STEEPEST, steepness * gain + slope);
-        b = Math.min(STEEPEST, (steepness > 0 ? steepness * shift : 0) + (lines[next + 1] as number) + value);
+        a = steepness * gain + slope;
+        if (a > STEEPEST) a = STEEPEST;
+        b = (steepness > 0 ? steepness * shift : 0) + (lines[next + 1] as number) + value;
+        if (b > STEEPEST) b = STEEPEST;
       }
       if (old < draftEnd && (draft[old] as number) >= a) {
         a = draft[old] as number;
@@ -97,13 +108,18 @@ export class Envelopes {
 
   /** Stores the draft, and starts another. */
   finish(): Envelope {
-    const { lines, draft, draftEnd } = this;
-    const start = lines.length;
+    const { draft, end: start } = this;
+    let { draftEnd } = this;
     // One line that lies under them all is a weaker bound, but keeps memory in check.
-    if (draftEnd > this.mostLinesEach * STRIDE)
-      lines.push(draft[draftEnd - STRIDE] as number, draft[1] as number, 0);
-    else for (let index = 0; index < draftEnd; index++) lines.push(draft[index] as number);
+    if (draftEnd > this.mostLinesEach * STRIDE) {
+      draft[0] = draft[draftEnd - STRIDE] as number;
+      draftEnd = STRIDE;
+    }
+    const lines = withRoom(this.lines, start + draftEnd);
+    for (let index = 0; index < draftEnd; index++) lines[start + index] = draft[index] as number;
+    this.lines = lines;
+    this.end = start + draftEnd;
     this.draftEnd = 0;
-    return { start, end: lines.length };
+    return { start, end: this.end };
   }
 }

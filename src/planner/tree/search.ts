@@ -183,14 +183,17 @@ export class TreeSearch implements Search {
 
   private pair(index: number, combine: Step["combine"], one: number, other: number): void {
     const from = this.kept.cells;
-    const cells = this.fresh.reserve();
-    const row = this.fresh.end;
-    cells[row + PRECISION] = joined(
+    const precision = joined(
       combine.precision,
       from[one + PRECISION] as number,
       from[other + PRECISION] as number,
     );
-    cells[row + SIZE] = (from[one + SIZE] as number) + (from[other + SIZE] as number);
+    const size = (from[one + SIZE] as number) + (from[other + SIZE] as number);
+    if (!this.bounds.mayAdmit(index, precision, size)) return;
+    const cells = this.fresh.reserve();
+    const row = this.fresh.end;
+    cells[row + PRECISION] = precision;
+    cells[row + SIZE] = size;
     cells[row + FREQUENCY] = joined(
       combine.frequency,
       from[one + FREQUENCY] as number,
