@@ -7,14 +7,14 @@ const highs = await loadHighs();
 const term = (weight, variable) => `${weight < 0 ? "-" : "+"} ${Math.abs(weight)} ${variable}`;
 
 /**
- * x picks a behavior, and s is the size that enters it: zero unless it is picked, and else within the sizes that
- * can arrive. That is the tightest linear form of one node's choice. Precision is a product, so its log is linear.
+ * x picks a behavior, and s is the size that enters it: zero unless it is picked, and else at most the largest that
+ * can arrive. Precision is a product, so its log is linear.
  */
-function programOf(nodes, goal) {
+function programOf(nodes, goal, sizeCap) {
   const sums = { precision: [], resource: [], delay: [] };
   const rows = [];
   const picks = [];
-  let [least, most, produced] = [1, 1, []];
+  let [most, produced] = [1, []];
   for (const [node, { behaviors }] of Object.values(nodes).entries()) {
     const options = Object.values(behaviors).map((rules, which) => ({
       ...rules,
@@ -26,7 +26,7 @@ function programOf(nodes, goal) {
     for (const { x, s, size, precision, ...costs } of options) {
       picks.push(x);
       sums.precision.push(term(-Math.log(precision), x));
-      if (node > 0) rows.push(`${s} ${term(-most, x)} <= 0`, `${s} ${term(-least, x)} >= 0`);
+      if (node > 0) rows.push(`${s} ${term(-Math.min(most, sizeCap), x)} <= 0`);
       for (const [measure, { perInput, perOutput, fixed }] of Object.entries(costs)) {
         if (node === 0) sums[measure].push(term(fixed + perOutput * size.gain, x));
         else sums[measure].push(term(fixed, x), term(perInput + perOutput * size.gain, s));
@@ -34,7 +34,7 @@ function programOf(nodes, goal) {
     }
     const gains = options.map(({ size }) => size.gain);
     produced = options.map(({ s, size }) => term(-size.gain, s));
-    [least, most] = [least * Math.min(...gains), most * Math.max(...gains)];
+    most *= Math.max(...gains);
   }
   if (goal.atMost) rows.push(`${sums.delay.join(" ")} <= ${goal.atMost.delay}`);
   const objective = sums[goal.minimize ?? goal.maximize].join(" ");
@@ -42,8 +42,8 @@ function programOf(nodes, goal) {
 }
 
 /** The outcome is worked out again from what HiGHS picks, as its own figure drifts on long chains. */
-export function solveWithHighs(nodes, goal, timeLimitS) {
-  const program = programOf(nodes, goal);
+export function solveWithHighs(nodes, goal, timeLimitS, sizeCap = Infinity) {
+  const program = programOf(nodes, goal, sizeCap);
   const options = { time_limit: timeLimitS, mip_heuristic_run_feasibility_jump: false, output_flag: false };
   const { ms, result } = timed(() => highs.solve(program, options));
   const pinned = Object.entries(nodes).map(([name, node], index) => {

@@ -1,63 +1,67 @@
 // Exact planning beside the HiGHS solver, on the same chains.
 import { checkTarget, median, printTable } from "../measure.mjs";
 import { solveWithHighs } from "../planner/highs.mjs";
-import { checked, seeds, timePlanning, withinDelay } from "../planner/planner.mjs";
+import { checked, planWorkflow, seeds, timePlanning, withinDelay } from "../planner/planner.mjs";
 import { generate } from "../planner/workflows.mjs";
 
-const TIME_LIMIT_S = 4;
+const CHAINS = 9;
+const TIME_LIMIT_S = 2;
 const CASES = [
-  {
-    name: "least resource, 50 × 4",
-    count: 50,
-    chains: 11,
-    goalOf: () => ({ minimize: "resource" }),
-    target: 1000,
-  },
-  { name: "best precision within a delay, 20 × 4", count: 20, chains: 7, goalOf: withinDelay, target: 500 },
+  { name: "Least resource, 50 × 4", count: 50, goalOf: () => ({ minimize: "resource" }), target: 1000 },
+  { name: "Best precision within a delay, 20 × 4", count: 20, goalOf: withinDelay, target: 500 },
 ];
 
-const rows = CASES.map(({ name, count, chains, goalOf, target }) => {
-  const problems = seeds(chains).map((seed) => {
+/** A byte costs at least 1 here, so no good plan has a size above the limit, or above a known plan's cost. */
+function sizeCapOf({ goal, workflow }) {
+  return goal.atMost?.delay ?? planWorkflow(workflow, { method: "qstream" }).outcome.resource;
+}
+
+function runHighs({ nodes, goal }, plan, sizeCap) {
+  const { ms, outcome, timedOut } = solveWithHighs(nodes, goal, TIME_LIMIT_S, sizeCap);
+  const measure = goal.minimize ?? goal.maximize;
+  const isWithin = outcome && outcome.delay <= (goal.atMost?.delay ?? Infinity);
+  const loss = isWithin ? (goal.minimize ? 1 : -1) * (outcome[measure] / plan.outcome[measure] - 1) : 1;
+  if (plan.status !== "optimal" || loss < -1e-9) throw new Error("A plan that should be optimal is not");
+  return { ms, timedOut, isWorse: loss > 1e-4 };
+}
+
+const rows = [];
+const ratios = CASES.map(({ name, count, goalOf }) => {
+  const problems = seeds(CHAINS).map((seed) => {
     const nodes = generate({ count, seed });
     const goal = goalOf(nodes);
     return { nodes, goal, workflow: checked(nodes, goal) };
   });
-  for (const { workflow } of problems) timePlanning(workflow, {}, 30);
+  for (const { workflow } of problems) timePlanning(workflow, {}, 100);
   solveWithHighs(problems[0].nodes, problems[0].goal, 0.5);
-  const results = problems.map(({ nodes, goal, workflow }) => {
-    const { plan, ms } = timePlanning(workflow, {}, 31);
-    const highs = solveWithHighs(nodes, goal, TIME_LIMIT_S);
-    const measure = goal.minimize ?? goal.maximize;
-    const isWithin = highs.outcome && highs.outcome.delay <= (goal.atMost?.delay ?? Infinity);
-    const loss = isWithin
-      ? (goal.minimize ? 1 : -1) * (highs.outcome[measure] / plan.outcome[measure] - 1)
-      : 1;
-    if (plan.status !== "optimal" || loss < -1e-9) throw new Error(`The plan for ${name} is not the best`);
-    return { ms, highs, loss };
+  const results = problems.map((problem) => {
+    const { plan, ms } = timePlanning(problem.workflow, {}, 51);
+    return { ms, plain: runHighs(problem, plan), capped: runHighs(problem, plan, sizeCapOf(problem)) };
   });
-  const [ours, theirs] = [median(results.map(({ ms }) => ms)), median(results.map(({ highs }) => highs.ms))];
-  const share = (test) => `${results.filter(test).length} of ${chains}`;
-  const cells = [
-    name,
-    ours,
-    theirs,
-    theirs / ours,
-    share(({ highs }) => highs.timedOut),
-    share(({ loss }) => loss > 1e-4),
-  ];
-  return { name, target, ratio: theirs / ours, cells };
+  const ours = median(results.map(({ ms }) => ms));
+  const [plainRatio] = ["plain", "capped"].map((model) => {
+    const runs = results.map((result) => result[model]);
+    const theirs = median(runs.map(({ ms }) => ms));
+    const counts = ["timedOut", "isWorse"].map(
+      (flag) => `${runs.filter((run) => run[flag]).length} of ${CHAINS}`,
+    );
+    rows.push([name, model, ours, theirs, theirs / ours, ...counts]);
+    return theirs / ours;
+  });
+  return plainRatio;
 });
 
 printTable([
   [
     "Goal and chain",
+    "HiGHS's model",
     "Tutti, ms",
     "HiGHS, ms",
     "Ratio",
-    `HiGHS stopped at ${TIME_LIMIT_S} s`,
-    "HiGHS's plan is worse",
+    `Stopped at ${TIME_LIMIT_S} s`,
+    "Worse plan",
   ],
-  ...rows.map(({ cells }) => cells),
+  ...rows,
 ]);
-for (const { name, ratio, target } of rows)
-  checkTarget(`times faster than HiGHS: ${name}`, ratio, { atLeast: target });
+for (const [index, { name, target }] of CASES.entries())
+  checkTarget(`times faster: ${name}`, ratios[index], { atLeast: target });

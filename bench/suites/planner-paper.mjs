@@ -6,11 +6,11 @@ import { checked, planWorkflow, plotSvg, seeds, timePlanning } from "../planner/
 import { generate } from "../planner/workflows.mjs";
 
 const LENGTHS = [2, 5, 10, 20, 30, 40, 50];
-const CHAINS = 30;
+const CHAINS = 20;
 /** The slow methods get the first few chains of each size. */
 const SLOW_CHAINS = 3;
 const MOST_PLANS = 2 ** 20;
-const TIME_LIMIT_S = 2;
+const TIME_LIMIT_S = 1;
 const LEAST_RESOURCE = { minimize: "resource" };
 
 const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;

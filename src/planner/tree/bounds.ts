@@ -40,7 +40,9 @@ export class LabelBounds {
   prepare(demands: Demands, withTrades: boolean): void {
     const { tree } = this;
     const { down } = this.incumbent.pulls();
-    const tails = COSTS.filter((measure) => down.has(measure)).map((measure) => this.tailOf(measure));
+    const tails = COSTS.filter((measure) => down.has(measure)).map((measure) =>
+      this.tailOf(measure, demands.atMost[measure]),
+    );
     const precision = windowOf(tree, "precision", demands);
     this.windows = [precision, windowOf(tree, "size", demands, tails), windowOf(tree, "frequency", demands)];
     this.miss = demands.miss;
@@ -55,7 +57,7 @@ export class LabelBounds {
     for (const { bound: tail, column, most } of this.costs) {
       if (most === Infinity) continue;
       for (const bound of this.tradesOf(tail, precision.least, most)) {
-        this.trades.push({ bound, column, most: bound.allowance(demands.atLeast.precision, most) });
+        this.trades.push({ bound, column, most: bound.allowance });
       }
     }
   }
@@ -90,7 +92,9 @@ export class LabelBounds {
       if (atLeast[flow] > 0 && atLeast[flow] > (tree.range(flow).most[root] as number)) return true;
       if (atMost[flow] < Infinity && atMost[flow] < (tree.range(flow).least[root] as number)) return true;
     }
-    return COSTS.some((cost) => atMost[cost] < Infinity && this.tailOf(cost).overall() > atMost[cost]);
+    return COSTS.some(
+      (cost) => atMost[cost] < Infinity && this.tailOf(cost, atMost[cost]).overall() > atMost[cost],
+    );
   }
 
   /** Whether the demands last prepared for are out of reach together. */
@@ -118,10 +122,10 @@ export class LabelBounds {
     );
   }
 
-  private tailOf(measure: CostMeasure): Tail {
+  private tailOf(measure: CostMeasure, limit: number): Tail {
     let tail = this.tails.get(measure);
-    if (!tail) {
-      tail = new Tail(this.tree, measure);
+    if (!tail || tail.ceiling < limit) {
+      tail = new Tail(this.tree, measure, limit);
       this.tails.set(measure, tail);
       this.incumbent.work += tail.work;
     }
@@ -131,7 +135,7 @@ export class LabelBounds {
   private tradesOf(tail: Tail, needed: readonly number[], limit: number): Trade[] {
     const known = this.prices.get(tail.measure);
     const tradeAt = (price: number): Trade => {
-      const trade = new Trade(this.tree, tail, needed, price);
+      const trade = new Trade(this.tree, tail, needed, limit, price);
       this.incumbent.work += trade.tail.work;
       return trade;
     };

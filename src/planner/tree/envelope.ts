@@ -21,6 +21,8 @@ function withRoom(array: Float64Array, length: number): Float64Array {
 export class Envelopes {
   /** Lines looked at so far. */
   work = 0;
+  /** The draft is kept exact up to this value. Past it, it only stays past it. */
+  ceiling = Infinity;
   readonly zero: Envelope = { start: 0, end: STRIDE };
   private lines: Float64Array = new Float64Array(128 * STRIDE);
   private end = STRIDE;
@@ -29,7 +31,7 @@ export class Envelopes {
   private spare: Float64Array = new Float64Array(64 * STRIDE);
   private draftEnd = 0;
 
-  /** `count` is how many envelopes will share the store. */
+  /** `count` envelopes will share the store. */
   constructor(count: number) {
     this.mostLinesEach = Math.max(64, MOST_LINES / count);
   }
@@ -63,7 +65,7 @@ export class Envelopes {
 
   /** Lowers the draft, for x up to `widest`, to `slope × x + value + after(gain × x + shift)`. */
   add(after: Envelope, gain: number, shift: number, slope: number, value: number, widest: number): void {
-    const { lines, draft, draftEnd } = this;
+    const { lines, draft, draftEnd, ceiling } = this;
     const merged = withRoom(this.spare, draftEnd + after.end - after.start);
     const farthest = gain > 0 ? gain * widest + shift : shift;
     let next = after.start;
@@ -94,7 +96,7 @@ export class Envelopes {
         if (from > (merged[top - 1] as number)) break;
         from = 0;
       }
-      if (from > widest || from === Infinity) continue;
+      if (from > widest || from === Infinity || (top > 0 && a * from + b > ceiling)) continue;
       merged[top] = a;
       merged[top + 1] = b;
       merged[top + 2] = from;

@@ -57,6 +57,7 @@ export class TreeSearch implements Search {
   /** Follows one label through the tree. With no limits that is often the best plan, and this gives true. */
   glance(): boolean {
     const { bounds, incumbent } = this;
+    if (incumbent.stage === "resource" && this.hasOneBest()) return true;
     const demands = incumbent.demands();
     if (bounds.refutesAtOnce(demands)) return true;
     bounds.prepare(demands, false);
@@ -84,6 +85,15 @@ export class TreeSearch implements Search {
     if (this.bounds.refutesAtOnce(demands)) return true;
     this.bounds.prepare(demands, true);
     return this.bounds.tradesRefute();
+  }
+
+  /** If only one label at each step can match the objective, ties need no bounds on resource at all. */
+  private hasOneBest(): boolean {
+    const { incumbent } = this;
+    incumbent.stage = "cost";
+    this.bounds.prepare(incumbent.demands({ allowsTies: true }), false);
+    incumbent.stage = "resource";
+    return this.pass(1, undefined) === true;
   }
 
   /** Whether the pass kept every useful label, or undefined if it ran out of work or room. */
@@ -116,7 +126,8 @@ export class TreeSearch implements Search {
     const { fresh, starts, bounds } = this;
     const from = this.kept.cells;
     const isSensor = left < 0;
-    const [start, end] = isSensor ? [0, STRIDE] : [starts[left] as number, starts[left + 1] as number];
+    const start = isSensor ? 0 : (starts[left] as number);
+    const end = isSensor ? STRIDE : (starts[left + 1] as number);
     const capacity = this.capacities.get(node);
     this.incumbent.work += ((end - start) / STRIDE) * options.length * WORK_PER_LABEL;
     for (let taken = 0; taken < options.length; taken++) {

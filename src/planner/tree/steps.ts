@@ -89,7 +89,8 @@ export function rangeOf(steps: readonly Step[], measure: FlowMeasure): Range {
       most.push(joined(step.combine[measure], most[left] as number, most[right] as number));
       continue;
     }
-    const [leastIn, mostIn] = [inputOf(step, measure, least), inputOf(step, measure, most)];
+    const leastIn = inputOf(step, measure, least);
+    const mostIn = inputOf(step, measure, most);
     let low = ceiling;
     let high = 0;
     for (const option of step.options) {

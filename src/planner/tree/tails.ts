@@ -29,6 +29,8 @@ export class Tree {
  */
 export class Tail {
   readonly measure: CostMeasure;
+  /** It can be held against any limit up to this one. Dearer ways to go on are left out, to save time. */
+  readonly ceiling: number;
   /** The least cost up to and including each step. */
   readonly before: number[] = [];
   private readonly surcharge: Surcharge | undefined;
@@ -39,7 +41,7 @@ export class Tail {
   /** The least cost of the branches that join in after each step. */
   private readonly beside: number[];
 
-  constructor(tree: Tree, measure: CostMeasure, surcharge?: Surcharge) {
+  constructor(tree: Tree, measure: CostMeasure, ceiling: number, surcharge?: Surcharge) {
     const { steps } = tree;
     const { least, most } = tree.range("size");
     this.tree = tree;
@@ -47,6 +49,7 @@ export class Tail {
     this.surcharge = surcharge;
     this.leastSize = least;
     this.store = new Envelopes(steps.length);
+    this.ceiling = ceiling;
     this.envelopes = steps.map(() => this.store.zero);
     this.beside = steps.map(() => 0);
     for (const step of steps) this.before.push(this.leastUpTo(step));
@@ -63,6 +66,8 @@ export class Tail {
         this.beside[right] = (this.beside[index] as number) + (this.before[left] as number);
         continue;
       }
+      this.store.ceiling =
+        ceiling * (1 + 1e-9) - (this.before[left] as number) - (this.beside[left] as number);
       const inSize = least[left] as number;
       const widest = excess(most[left] as number, inSize);
       for (const option of step.options) {

@@ -65,26 +65,25 @@ function influences(tree: Tree, needed: readonly number[]): number[] {
 export class Trade {
   readonly tail: Tail;
   readonly price: number;
+  /** The most that the priced sum may be. */
+  readonly allowance: number;
   private readonly most: readonly number[];
   private readonly influence: readonly number[];
   private readonly tree: Tree;
 
-  constructor(tree: Tree, cost: Tail, needed: readonly number[], price: number) {
+  constructor(tree: Tree, cost: Tail, needed: readonly number[], limit: number, price: number) {
     this.tree = tree;
     this.price = price;
     this.most = tree.range("precision").most;
     this.influence = influences(tree, needed);
-    this.tail = new Tail(tree, cost.measure, (step, option) => this.surcharge(step, option));
+    const root = needed.length - 1;
+    this.allowance = (limit + this.priced(root, needed[root] as number)) * (1 + 1e-13) + price * 1e-13;
+    this.tail = new Tail(tree, cost.measure, this.allowance, (step, option) => this.surcharge(step, option));
   }
 
   /** The least priced sum of any plan that goes on from a label. */
   bound(step: number, precision: number, size: number, cost: number): number {
     return cost + this.priced(step, precision) + this.tail.after(step, size);
-  }
-
-  /** The most that the priced sum may be. */
-  allowance(leastPrecision: number, mostCost: number): number {
-    return (mostCost + this.priced(this.most.length - 1, leastPrecision)) * (1 + 1e-13) + this.price * 1e-13;
   }
 
   private priced(step: number, precision: number): number {
@@ -110,7 +109,7 @@ export function bestTrade(
   const guess = Math.log(Math.min(1e200, Math.max(1e-200, limit / 4)));
   let work = 0;
   const tryAt = (logPrice: number): { logPrice: number; trade: Trade; loss: number } => {
-    const trade = new Trade(tree, cost, needed, Math.exp(logPrice));
+    const trade = new Trade(tree, cost, needed, limit, Math.exp(logPrice));
     work += trade.tail.work;
     return { logPrice, trade, loss: (trade.tail.overall() - limit) / trade.price };
   };
