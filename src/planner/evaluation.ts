@@ -16,7 +16,8 @@ const SETTLED = 1e-14;
 /** A value that shrinks by a steady share would take thousands of turns to reach zero itself. */
 const AS_GOOD_AS_ZERO = 1e-30;
 const MOST_TURNS = 100_000;
-const MOST_LOOP_STEPS = 5_000_000;
+const MOST_LOOP_WORK = 30_000_000;
+const WORK_PER_OPTION = 4;
 
 export type Side = "least" | "most";
 
@@ -43,7 +44,7 @@ export class Evaluation {
   readonly ownResource: number[];
   readonly ownLoad: number[];
   readonly outcome: Record<Measure, number>;
-  /** Options looked at so far: the unit of the work budget. */
+  /** Steps of the work budget taken so far. */
   work = 0;
   /** Where the last sweep found a loop with no fixed point. */
   unsettled: Unsettled | undefined;
@@ -126,7 +127,7 @@ export class Evaluation {
       resource = pick(resource, itsResource);
       load = pick(load, times(itsResource, node.inputs.length === 0 ? itsRate : inRate) / 1000);
     }
-    this.work += options.length + (node.inputs.length >> 1) * options.length;
+    this.work += options.length * (WORK_PER_OPTION + node.inputs.length);
     this.precision[index] = precision;
     this.size[index] = size;
     this.frequency[index] = frequency;
@@ -143,7 +144,7 @@ export class Evaluation {
       .map((node, offset) => firstTurnOf(node, first + offset));
     for (const [offset, sources] of firstTurn.entries())
       this.step(first + offset, domains, sources, sources, sources);
-    const workLimit = this.work + MOST_LOOP_STEPS;
+    const workLimit = this.work + MOST_LOOP_WORK;
     for (let turn = 1; ; turn++) {
       let moving: Unsettled | undefined;
       let precisionMoves = false;

@@ -69,7 +69,7 @@ export class Incumbent {
   offer(choice: Domains): boolean {
     const before = this.offered.work;
     const score = scoreOf(this.aim, this.offered.sweep(choice));
-    this.work += 3 * (this.offered.work - before);
+    this.work += this.offered.work - before;
     if (this.choice.length > 0 && !isBetter(score, this.score)) return false;
     this.choice = [...choice];
     this.score = score;

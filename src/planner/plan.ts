@@ -15,7 +15,10 @@ export type Method = (typeof METHODS)[number];
 
 const SEARCHES = { exact: searchExactly, qstream: searchAsQstream, exhaustive: searchExhaustively };
 
-export const DEFAULT_BUDGET = 200_000_000;
+export const DEFAULT_BUDGET = 150_000_000;
+
+/** Whoever asks to try every plan expects to wait. */
+const EXHAUSTIVE_FACTOR = 4;
 
 export interface PlanOptions {
   readonly method?: Method;
@@ -29,7 +32,8 @@ export interface PlanOptions {
 
 /** Picks a behavior for each node. The same input always gives the same plan. */
 export function planWorkflow(workflow: Workflow, options: PlanOptions = {}): Plan {
-  const { method = "exact", budget = DEFAULT_BUDGET } = options;
+  const { method = "exact", budget = DEFAULT_BUDGET * (method === "exhaustive" ? EXHAUSTIVE_FACTOR : 1) } =
+    options;
   if (!METHODS.includes(method))
     throw mistake(`There is no method "${method}".`, suggest(`${method}`, METHODS), undefined);
   if (!(budget >= 0))

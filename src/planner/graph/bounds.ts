@@ -40,7 +40,7 @@ export class Bounds {
     const settled = this.settled?.sweep(choices.domains());
     for (const flow of this.flows) flow.sweep(settled);
     for (const cost of this.costs) cost.sweep();
-    return 3 * ((settled?.work ?? 0) - before) + (this.flows.length + this.costs.length) * choices.sweepWork;
+    return (settled?.work ?? 0) - before + (this.flows.length + this.costs.length) * choices.sweepWork;
   }
 
   narrow(demands: Readonly<Record<Measure, number>>): boolean {
