@@ -33,8 +33,14 @@ export interface FullRules {
 
 const FREE: Cost = { perInput: 0, perOutput: 0, fixed: 0, curve: undefined };
 
-function fullFlow(rule: number | FlowRule | undefined, combine: Combine): Flow {
-  if (rule === undefined) return { gain: 1, fixed: 0, curve: undefined, combine };
+const PASSED_ON = {
+  mean: { gain: 1, fixed: 0, curve: undefined, combine: "mean" },
+  sum: { gain: 1, fixed: 0, curve: undefined, combine: "sum" },
+  lead: { gain: 1, fixed: 0, curve: undefined, combine: "lead" },
+} as const;
+
+function fullFlow(rule: number | FlowRule | undefined, combine: keyof typeof PASSED_ON): Flow {
+  if (rule === undefined) return PASSED_ON[combine];
   if (typeof rule === "number") return { gain: 0, fixed: rule, curve: undefined, combine };
   const onlyCombines = rule.combine !== undefined && rule.fixed === undefined;
   return {
@@ -55,7 +61,7 @@ function fullCost(rule: number | CostRule | undefined): Cost {
 export function fullRules(rules: Rules, hasWindow: boolean): FullRules {
   const { precision } = rules;
   return {
-    precision: fullFlow(typeof precision === "number" ? { gain: precision } : precision, "mean"),
+    precision: typeof precision === "number" ? { gain: precision, fixed: 0, curve: undefined, combine: "mean" } : fullFlow(precision, "mean"),
     size: fullFlow(rules.size, "sum"),
     frequency: fullFlow(rules.frequency, hasWindow ? "lead" : "sum"),
     resource: fullCost(rules.resource),

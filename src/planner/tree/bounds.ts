@@ -122,7 +122,7 @@ export class LabelBounds {
     );
   }
 
-  private tailOf(measure: CostMeasure, limit: number): Tail {
+  tailOf(measure: CostMeasure, limit: number): Tail {
     let tail = this.tails.get(measure);
     if (!tail || tail.ceiling < limit) {
       tail = new Tail(this.tree, measure, limit);

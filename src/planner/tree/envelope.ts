@@ -1,5 +1,6 @@
 /** Lowering a line keeps it a lower bound, and this keeps sums of lines finite. */
 const STEEPEST = 1e300;
+const TYPICAL_LINES = 24;
 const MOST_LINES = 2_000_000;
 /** Each line is its slope, its value at 0, and the x from which it is the lowest. */
 const STRIDE = 3;
@@ -24,7 +25,7 @@ export class Envelopes {
   /** The draft is kept exact up to this value. Past it, it only stays past it. */
   ceiling = Infinity;
   readonly zero: Envelope = { start: 0, end: STRIDE };
-  private lines: Float64Array = new Float64Array(128 * STRIDE);
+  private lines: Float64Array;
   private end = STRIDE;
   private readonly mostLinesEach: number;
   private draft: Float64Array = new Float64Array(64 * STRIDE);
@@ -33,6 +34,7 @@ export class Envelopes {
 
   /** `count` envelopes will share the store. */
   constructor(count: number) {
+    this.lines = new Float64Array(count * TYPICAL_LINES * STRIDE);
     this.mostLinesEach = Math.max(64, MOST_LINES / count);
   }
 

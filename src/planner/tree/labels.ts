@@ -34,13 +34,13 @@ export interface Key {
 
 /** Labels in one growing array. A row is named by its offset. */
 export class Rows {
-  cells = new Float64Array(64 * STRIDE);
+  cells = new Float64Array(0);
   end = 0;
 
   /** Makes room for a row at `end`. It counts only once `end` is moved past it. */
   reserve(): Float64Array {
     if (this.end === this.cells.length) {
-      const larger = new Float64Array(2 * this.end);
+      const larger = new Float64Array(2 * this.end || 64 * STRIDE);
       larger.set(this.cells);
       this.cells = larger;
     }

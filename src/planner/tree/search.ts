@@ -2,7 +2,7 @@ import type { Measure } from "../../core/behavior.ts";
 import { isBetter, type Limit, missOf, type Score } from "../aim.ts";
 import type { Demands, Incumbent, Search } from "../incumbent.ts";
 import type { Option } from "../model.ts";
-import { costAt, flowAt, precisionAt, times } from "../rules.ts";
+import { COSTS, costAt, flowAt, precisionAt, times } from "../rules.ts";
 import { thinned } from "./beam.ts";
 import { LabelBounds } from "./bounds.ts";
 import { Dominance } from "./dominance.ts";
@@ -50,8 +50,6 @@ export class TreeSearch implements Search {
     this.bounds = new LabelBounds(this.tree, incumbent);
     for (const limit of incumbent.aim.limits)
       if (limit.node !== undefined) this.capacities.set(limit.node, limit);
-    // Row 0 is what a sensor reads.
-    this.kept.cells[PRECISION] = this.kept.cells[FREQUENCY] = 1;
   }
 
   /** Follows one label through the tree. With no limits that is often the best plan, and this gives true. */
@@ -60,6 +58,12 @@ export class TreeSearch implements Search {
     if (incumbent.stage === "resource" && this.hasOneBest()) return true;
     const demands = incumbent.demands();
     if (bounds.refutesAtOnce(demands)) return true;
+    const { aim, model, stage } = incumbent;
+    const cost = COSTS.find((measure) => measure === aim.measure && !aim.maximize && aim.limits.length === 0);
+    if (cost && stage === "cost" && this.steps.length === model.nodes.length) {
+      incumbent.offer(bounds.tailOf(cost, demands.atMost[cost]).cheapestPlan());
+      return bounds.refutesAtOnce(incumbent.demands());
+    }
     bounds.prepare(demands, false);
     return this.pass(1, undefined) === true || bounds.refutesAtOnce(incumbent.demands());
   }
@@ -100,6 +104,10 @@ export class TreeSearch implements Search {
   private pass(width: number, dominance: Dominance | undefined): boolean | undefined {
     const { steps, kept, fresh, starts, incumbent } = this;
     let isWhole = true;
+    // Row 0 is what a sensor reads.
+    kept.end = 0;
+    const sensed = kept.reserve();
+    sensed[PRECISION] = sensed[FREQUENCY] = 1;
     kept.end = STRIDE;
     for (let index = 0; index < steps.length; index++) {
       const step = steps[index] as Step;

@@ -1,4 +1,4 @@
-import type { Option } from "../model.ts";
+import type { Domains, Option } from "../model.ts";
 import { type CostMeasure, costAt, excess, type FlowMeasure, flowAt, times } from "../rules.ts";
 import { costSlope, flowSlope } from "../slopes.ts";
 import { type Envelope, Envelopes } from "./envelope.ts";
@@ -115,6 +115,26 @@ export class Tail {
       least = Math.min(least, own + this.after(sensor, flowAt(option.size, 1)));
     }
     return least;
+  }
+
+  /** On a chain: the plan that takes at each node the option with the least cost from there on. */
+  cheapestPlan(): Domains {
+    let inSize = 0;
+    return this.tree.steps.map((step, index) => {
+      let cheapest = step.options[0] as Option;
+      let least = Infinity;
+      const input = index === 0 ? 1 : inSize;
+      for (const option of step.options) {
+        const size = flowAt(option.size, input);
+        const own = costAt(this.measure === "delay" ? option.delay : option.resource, inSize, size);
+        const cost = times(this.weightOf(step, option), own) + this.after(index, size);
+        if (cost >= least) continue;
+        least = cost;
+        cheapest = option;
+      }
+      inSize = flowAt(cheapest.size, input);
+      return [cheapest];
+    });
   }
 
   /** Load is resource times a rate, which is taken at its least. */
