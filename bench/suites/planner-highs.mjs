@@ -45,7 +45,8 @@ const ratios = CASES.map(({ name, count, goalOf }) => {
     const counts = ["timedOut", "isWorse"].map(
       (flag) => `${runs.filter((run) => run[flag]).length} of ${CHAINS}`,
     );
-    rows.push([name, model, ours, theirs, theirs / ours, ...counts]);
+    const finished = median(runs.filter(({ timedOut }) => !timedOut).map(({ ms }) => ms)) ?? "";
+    rows.push([name, model, ours, theirs, theirs / ours, finished, ...counts]);
     return theirs / ours;
   });
   return plainRatio;
@@ -58,6 +59,7 @@ printTable([
     "Tutti, ms",
     "HiGHS, ms",
     "Ratio",
+    "HiGHS where it finished, ms",
     `Stopped at ${TIME_LIMIT_S} s`,
     "Worse plan",
   ],

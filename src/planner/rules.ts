@@ -61,7 +61,10 @@ function fullCost(rule: number | CostRule | undefined): Cost {
 export function fullRules(rules: Rules, hasWindow: boolean): FullRules {
   const { precision } = rules;
   return {
-    precision: typeof precision === "number" ? { gain: precision, fixed: 0, curve: undefined, combine: "mean" } : fullFlow(precision, "mean"),
+    precision:
+      typeof precision === "number"
+        ? { gain: precision, fixed: 0, curve: undefined, combine: "mean" }
+        : fullFlow(precision, "mean"),
     size: fullFlow(rules.size, "sum"),
     frequency: fullFlow(rules.frequency, hasWindow ? "lead" : "sum"),
     resource: fullCost(rules.resource),

@@ -7,8 +7,7 @@ import { Tail, type Tree } from "./tails.ts";
 import { bestTrade, Trade } from "./trade.ts";
 import { windowOf } from "./windows.ts";
 
-/** Labels that have spent unusually much or little are bounded better by a price off the best. */
-const OTHER_PRICES = [0.5, 2];
+const PRICE_HOLDS_WITHIN = 0.02;
 
 interface Check<Bound> {
   readonly bound: Bound;
@@ -56,9 +55,8 @@ export class LabelBounds {
     if (!withTrades || demands.atLeast.precision <= 0) return;
     for (const { bound: tail, column, most } of this.costs) {
       if (most === Infinity) continue;
-      for (const bound of this.tradesOf(tail, precision.least, most)) {
-        this.trades.push({ bound, column, most: bound.allowance });
-      }
+      const bound = this.tradeOf(tail, precision.least, most);
+      this.trades.push({ bound, column, most: bound.allowance });
     }
   }
 
@@ -132,21 +130,17 @@ export class LabelBounds {
     return tail;
   }
 
-  private tradesOf(tail: Tail, needed: readonly number[], limit: number): Trade[] {
+  /** The best price depends on the limit alone, so it is searched for again only when that has moved. */
+  private tradeOf(tail: Tail, needed: readonly number[], limit: number): Trade {
     const known = this.prices.get(tail.measure);
-    const tradeAt = (price: number): Trade => {
-      const trade = new Trade(this.tree, tail, needed, limit, price);
+    if (known && Math.abs(known.limit - limit) <= PRICE_HOLDS_WITHIN * limit) {
+      const trade = new Trade(this.tree, tail, needed, limit, known.price);
       this.incumbent.work += trade.tail.work;
       return trade;
-    };
-    let best: Trade;
-    if (known && Math.abs(known.limit - limit) <= 0.02 * limit) best = tradeAt(known.price);
-    else {
-      const { trade, work } = bestTrade(this.tree, tail, needed, limit);
-      this.incumbent.work += work;
-      this.prices.set(tail.measure, { limit, price: trade.price });
-      best = trade;
     }
-    return [best, ...OTHER_PRICES.map((factor) => tradeAt(factor * best.price))];
+    const { trade, work } = bestTrade(this.tree, tail, needed, limit);
+    this.incumbent.work += work;
+    this.prices.set(tail.measure, { limit, price: trade.price });
+    return trade;
   }
 }

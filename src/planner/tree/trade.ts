@@ -6,7 +6,7 @@ import { Tail, type Tree } from "./tails.ts";
 
 /** The search for a price spans this factor each way from its first guess, and narrows this many times. */
 const PRICE_SPAN = 100;
-const NARROWINGS = 7;
+const NARROWINGS = 5;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** The least share of a fall in log input, from `most` down to `least`, that shows in the log of `output`. */
