@@ -48,7 +48,7 @@ function escaped(text: string): string {
 
 function tickLabel(value: number): string {
   const size = Math.abs(value);
-  if (size !== 0 && (size >= 1e7 || size < 1e-4))
+  if (size !== 0 && (size >= 1e6 || size < 1e-4))
     return Number(value.toPrecision(6)).toExponential().replace("+", "");
   return value.toLocaleString("en", { maximumSignificantDigits: 10 });
 }

@@ -3,6 +3,7 @@ import {
   column,
   type Domains,
   firstTurnOf,
+  hasRules,
   type Loop,
   type Model,
   type ModelNode,
@@ -161,7 +162,10 @@ export class Evaluation {
       }
       if (!moving && !precisionMoves) return;
       const overflowed = moving && this[moving.measure][moving.node] === Infinity;
-      if (overflowed || turn >= MOST_TURNS || this.work > workLimit) {
+      // What is only passed on either settles once it has been round the loop, or never does.
+      const isEndless =
+        moving && turn === last - first + 3 && !hasRules(domains, moving.measure, first, last);
+      if (overflowed || isEndless || turn >= MOST_TURNS || this.work > workLimit) {
         // Precision stays within 0 and 1, so it cannot run away, however slowly it settles.
         this.unsettled ??= moving;
         return;

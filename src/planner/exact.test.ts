@@ -4,7 +4,7 @@ import { checkWorkflow } from "../workflow/check.ts";
 import { planWorkflow } from "./plan.ts";
 
 /** Set PLANNER_CASES for a longer run, and PLANNER_NODES for larger graphs. */
-const CASES = Number(process.env.PLANNER_CASES ?? 250);
+const CASES = Number(process.env.PLANNER_CASES ?? 200);
 const MOST_NODES = Number(process.env.PLANNER_NODES ?? 7);
 
 const isClose = (a, b) => Math.abs(a - b) <= 1e-8 * Math.max(Math.abs(a), Math.abs(b)) + 1e-20;

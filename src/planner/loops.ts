@@ -1,6 +1,6 @@
 import type { Aim } from "./aim.ts";
 import { Evaluation } from "./evaluation.ts";
-import { type Model, type ModelNode, mistake } from "./model.ts";
+import { hasRules, type Model, type ModelNode, mistake } from "./model.ts";
 import { nodesThatMatter } from "./unmeasured.ts";
 
 /**
@@ -11,10 +11,6 @@ export function checkLoops(model: Model, aim: Aim, tolerant: boolean): void {
   if (model.loops.length === 0) return;
   const matter = nodesThatMatter(model, aim);
   const most = new Evaluation(model, "most");
-  const isDeclared = (measure: "size" | "frequency", last: number): boolean =>
-    model.domains
-      .slice(0, last + 1)
-      .some((options) => options.some(({ behavior }) => behavior.rules[measure] !== undefined));
   for (;;) {
     const { unsettled } = most.sweep(model.domains);
     if (!unsettled) return;
@@ -24,7 +20,7 @@ export function checkLoops(model: Model, aim: Aim, tolerant: boolean): void {
       loop &&
       !loop.open.has(measure) &&
       !matter[measure].has(node) &&
-      (tolerant || !isDeclared(measure, loop.last))
+      (tolerant || !hasRules(model.domains, measure, 0, loop.last))
     ) {
       loop.open.add(measure);
       continue;

@@ -1,3 +1,4 @@
+import type { Rules } from "../core/behavior.ts";
 import { type Location, MistakeError } from "../core/errors.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../workflow/graph.ts";
@@ -49,6 +50,13 @@ export interface Model {
 export function firstTurnOf({ inputs, lead }: Sources, index: number): Sources {
   const early = inputs.filter((input) => input < index);
   return { inputs: early, lead: lead < index ? lead : (early[0] ?? -1) };
+}
+
+/** Whether any option of the nodes from `first` to `last` gives a rule for a measure. */
+export function hasRules(domains: Domains, measure: keyof Rules, first: number, last: number): boolean {
+  return domains
+    .slice(first, last + 1)
+    .some((options) => options.some(({ behavior }) => behavior.rules[measure] !== undefined));
 }
 
 /** One number for each of `count` things. NaN makes the engine store doubles from the start. */
