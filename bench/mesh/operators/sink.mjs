@@ -1,0 +1,3 @@
+import { receive } from "../traffic.mjs";
+
+export default { role: "actuator", process: receive };

@@ -1,0 +1,41 @@
+// What every contender in the hop benchmark sends and measures, so that only the way between differs.
+import { createInterface } from "node:readline";
+import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
+import { percentile } from "../measure.mjs";
+
+export const FRAME = { width: 640, height: 480, format: "rgb24", data: new Uint8Array(640 * 480 * 3).fill(7) };
+const BURST = 500;
+
+/** All processes of a machine share this clock. */
+const nowMicros = () => Number(process.hrtime.bigint() / 1_000n);
+
+export function report(figures) {
+  process.stdout.write(`${JSON.stringify(figures)}\n`);
+}
+
+/** Sends a spell of traffic for each line of standard input. `send` gives a promise to hold it back. */
+export async function sendOnRequest(send) {
+  for await (const line of createInterface({ input: process.stdin })) {
+    const { kind, count } = JSON.parse(line);
+    for (let index = 0; index < count; index++) {
+      // Sensors send with pauses, so each process has gone idle when its object comes.
+      if (kind === "paced") await sleep(2);
+      else if (kind === "frames" || index % BURST === 0) await turn();
+      const reading = { index, count, sentAt: nowMicros(), x: 0.25, y: -9.5, room: "stage" };
+      const full = send(kind === "frames" ? { ...FRAME, ...reading } : reading);
+      if (full) await full;
+    }
+  }
+}
+
+let spell;
+
+export function receive({ index, count, sentAt }) {
+  const now = nowMicros();
+  if (index === 0) spell = { startedAt: sentAt, delays: [] };
+  spell.delays.push(now - sentAt);
+  if (index < count - 1) return;
+  const { startedAt, delays } = spell;
+  const [p50, p99] = [0.5, 0.99].map((share) => percentile(delays, share));
+  report({ missing: count - delays.length, perSecond: (count * 1e6) / (now - startedAt), p50, p99 });
+}
