@@ -9,7 +9,11 @@ export function embeddedSettings(userDir) {
     credentialSecret: false,
     runtimeSyncDelivery: true,
     telemetry: { enabled: false, updateNotification: false },
-    externalModules: { autoInstall: false, palette: { allowInstall: false }, modules: { allowInstall: false } },
+    externalModules: {
+      autoInstall: false,
+      palette: { allowInstall: false },
+      modules: { allowInstall: false },
+    },
     logging: { console: { level: "error" } },
   };
 }

@@ -28,7 +28,11 @@ if (role === "sink") {
     let [header, left] = [undefined, 0];
     stream.addEventListener("message", ({ data }) => {
       // Each frame's header is written by itself, and so starts a chunk.
-      if (left === 0) [header, left] = [new Float64Array(Uint8Array.from(data.subarray(0, 24)).buffer), 24 + FRAME.data.length];
+      if (left === 0)
+        [header, left] = [
+          new Float64Array(Uint8Array.from(data.subarray(0, 24)).buffer),
+          24 + FRAME.data.length,
+        ];
       left -= data.byteLength;
       if (left === 0) receive({ index: header[0], count: header[1], sentAt: header[2] });
     });

@@ -3,7 +3,12 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
 import { percentile } from "../measure.mjs";
 
-export const FRAME = { width: 640, height: 480, format: "rgb24", data: new Uint8Array(640 * 480 * 3).fill(7) };
+export const FRAME = {
+  width: 640,
+  height: 480,
+  format: "rgb24",
+  data: new Uint8Array(640 * 480 * 3).fill(7),
+};
 const BURST = 500;
 
 /** All processes of a machine share this clock. */

@@ -2,7 +2,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkTarget, inTurns, printTable } from "../measure.mjs";
-import { folder, freePort, movesIn, operator, start, startPeer, startRun, until } from "../mesh/processes.mjs";
+import {
+  folder,
+  freePort,
+  movesIn,
+  operator,
+  start,
+  startPeer,
+  startRun,
+  until,
+} from "../mesh/processes.mjs";
 
 async function startPair(script, port) {
   const pair = {};
@@ -41,8 +50,13 @@ function spell({ source, sink }, kind, count, figure) {
   };
 }
 
-const [tutti, nodeRed, bare] = [await startTutti(), await startNodeRed(), await startPair("bare-libp2p.mjs", await freePort())];
-const compare = (rival, ...traffic) => inTurns({ ours: spell(tutti, ...traffic), theirs: spell(rival, ...traffic) });
+const [tutti, nodeRed, bare] = [
+  await startTutti(),
+  await startNodeRed(),
+  await startPair("bare-libp2p.mjs", await freePort()),
+];
+const compare = (rival, ...traffic) =>
+  inTurns({ ours: spell(tutti, ...traffic), theirs: spell(rival, ...traffic) });
 const rate = await compare(nodeRed, "burst", 50_000, "perSecond");
 const delay = await compare(nodeRed, "paced", 800, "p50");
 const frames = await compare(bare, "frames", 200, "perSecond");

@@ -53,7 +53,7 @@ export interface Run {
   abort(): Promise<RunStats>;
 }
 
-function warnOnStandardError(event: RunEvent): void {
+export function warnOnStandardError(event: RunEvent): void {
   if (event.type === "warning") console.warn(`${event.node ?? "tutti"}: ${event.message}`);
 }
 

@@ -20,8 +20,9 @@ export function folderWith(files = {}) {
 }
 
 /** Starts `tutti`, and kills it when the test ends. */
-export function startTutti(args, { cwd, env } = {}) {
-  const child = spawn(process.execPath, [COMMAND, ...args], { cwd, env: { ...process.env, ...env } });
+export function startTutti(args, { cwd, env, wrapper = [] } = {}) {
+  const [program, ...words] = [...wrapper, process.execPath, COMMAND, ...args];
+  const child = spawn(program, words, { cwd, env: { ...process.env, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"]) {
     child[stream].setEncoding("utf8").on("data", (text) => {

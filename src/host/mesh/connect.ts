@@ -1,5 +1,6 @@
-import type { Entry } from "../../mesh/registry/entry.ts";
+import { FaultError } from "../../core/errors.ts";
 import { Registry } from "../../mesh/registry/registry.ts";
+import { warnOnStandardError } from "../run.ts";
 import { type ClientParts, MeshClient } from "./client.ts";
 import type { MeshEvent } from "./events.ts";
 import { readMeshKey } from "./key-file.ts";
@@ -28,23 +29,20 @@ export interface Connection extends ClientParts {
   close(): Promise<void>;
 }
 
-function warnOnStandardError(event: MeshEvent): void {
-  if (event.type === "warning") console.warn(`${event.node ?? event.workflow ?? "tutti"}: ${event.message}`);
+export function reporterOf({ onEvent }: ConnectOptions): (event: MeshEvent) => void {
+  return onEvent ?? warnOnStandardError;
 }
 
 /** Starts to listen, if told where. It has called nobody yet. */
-export async function connect(
-  options: ConnectOptions,
-  listen: Address | undefined,
-  onEntry: (entry: Entry) => void,
-): Promise<Connection> {
-  const report = options.onEvent ?? warnOnStandardError;
+export async function connect(options: ConnectOptions, listen: Address | undefined): Promise<Connection> {
+  const report = reporterOf(options);
   const warn = (message: string): void => report({ type: "warning", message });
   for (const address of options.join ?? []) splitAddress(address, 1);
   const key = await readMeshKey(options.key, warn);
   const substrate = await Libp2pSubstrate.start({ key, listen, warn });
   const membership = new Membership(substrate);
-  const registry = new Registry(substrate, onEntry);
+  if (options.mdns) await membership.discover(key);
+  const registry = new Registry(substrate);
   const questions = new Questions(substrate, warn);
   const parts = { substrate, registry, questions, report };
   const close = (): Promise<void> => {
@@ -59,9 +57,14 @@ export async function visitMesh<Result>(
   options: ConnectOptions,
   work: (client: MeshClient) => Promise<Result>,
 ): Promise<Result> {
-  const { membership, client, close } = await connect(options, undefined, () => {});
+  const { membership, client, close } = await connect(options, undefined);
   try {
     await membership.join(options.join ?? [], VISITOR_PATIENCE_MS);
+    if (client.members().length === 0)
+      throw new FaultError(
+        "unreachable",
+        "No member was found. Start the peers with --mdns too, or name one with --join.",
+      );
     return await work(client);
   } finally {
     await close();

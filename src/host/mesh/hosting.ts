@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
 import { PoolDirectory } from "../../mesh/directory/directory.ts";
@@ -7,10 +8,13 @@ import { MeshPeer } from "../../mesh/peer/peer.ts";
 import type { Publication } from "../../mesh/registry/entry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
 import { createExecutor } from "../create-executor.ts";
+import { StateStore } from "../state/state-store.ts";
 import { type MeshEvent, toRunEvent } from "./events.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
+import type { Questions } from "./questions.ts";
+import { readKeys, SavedNodes } from "./saved-nodes.ts";
 import { type Offer, type Screening, screen } from "./screen.ts";
-import type { PeerReport, WorkflowReport } from "./topics.ts";
+import { KEYS, type PeerReport, type WorkflowReport } from "./topics.ts";
 
 /** A deployed workflow that is stopped or replaced has this long to deliver what is under way. */
 const LONGEST_DRAIN_MS = 2_000;
@@ -20,18 +24,26 @@ export interface Engagement {
   readonly publication: Publication;
   readonly origin?: PeerId;
   /** Where this peer is the origin, and so has the workflow already. */
-  readonly own?: { readonly screening: Screening; onEvent(event: WorkflowEvent): void };
+  readonly own?: {
+    readonly screening: Screening;
+    readonly store: StateStore | undefined;
+    onEvent(event: WorkflowEvent): void;
+  };
 }
 
 interface Share extends Engagement {
   readonly screening: Screening;
   readonly failures: Map<string, string>;
+  readonly saved: SavedNodes | undefined;
   isFinished: boolean;
 }
 
 export interface HostingOptions {
   readonly substrate: Libp2pSubstrate;
+  readonly questions: Questions;
   readonly offer: Offer;
+  /** The folder for nodes' state. */
+  readonly state: string | undefined;
   report(event: MeshEvent): void;
   /** A deployed workflow has come to the end of its input. */
   onFinished(publication: Publication): void;
@@ -58,9 +70,12 @@ export class Hosting {
     this.directory = new PoolDirectory(substrate, { tags: offer.profile.tags });
     const report = (event: PeerEvent): void => this.onEvent(event);
     this.peer = new MeshPeer({ substrate, directory: this.directory, createExecutor, report });
+    options.questions.serve(KEYS, ({ slot, version, nodes }) =>
+      readKeys(this.peer, slot, this.shares.get(slot)?.publication.version === version ? nodes : []),
+    );
   }
 
-  /** Puts a version, or nothing, in a slot. It settles once that has been done. */
+  /** Puts a version, or nothing, in a slot. It settles once that has been done, or has been warned of. */
   set(slot: string, engagement: Engagement | undefined): Promise<void> {
     if (engagement) this.wanted.set(slot, engagement);
     else this.wanted.delete(slot);
@@ -85,6 +100,7 @@ export class Hosting {
       const share = this.shares.get(slot);
       if (!share) return [];
       const { publication, origin, screening, failures } = share;
+      for (const node of failures.keys()) if (nodes[node]?.stats?.emitted) failures.delete(node);
       const refusals = new Map(screening.refusals);
       return [
         {
@@ -104,7 +120,11 @@ export class Hosting {
   async close(): Promise<void> {
     this.isClosed = true;
     await this.settled();
-    if (this.shares.size > 0) await new Promise<void>((done) => this.peer.leave(done));
+    const hasHeirs = this.shares.size > 0 && this.options.substrate.neighbours().length > 0;
+    await Promise.all(
+      [...this.shares].map(([slot, { saved }]) => saved?.close(() => hasHeirs || this.peer.stop(slot))),
+    );
+    if (hasHeirs) await new Promise<void>((done) => this.peer.leave(done));
     await this.peer.close();
     this.directory.close();
   }
@@ -118,8 +138,28 @@ export class Hosting {
       former && this.retire(slot, former),
     ]);
     if (screening.status === "rejected") throw screening.reason;
-    if (engagement && screening.value && engagement === this.wanted.get(slot) && !this.isClosed)
-      this.start(slot, { ...engagement, screening: screening.value, failures: new Map(), isFinished: false });
+    if (!engagement || !screening.value) return;
+    const store = await this.storeFor(engagement);
+    if (engagement !== this.wanted.get(slot) || this.isClosed) return;
+    const { questions, report } = this.options;
+    const { workflow } = screening.value;
+    const warn = (message: string, node?: string): void =>
+      report({ type: "warning", workflow: engagement.publication.name, node, message });
+    const saved = store && new SavedNodes({ peer: this.peer, questions, store, slot, workflow, warn });
+    this.start(slot, {
+      ...engagement,
+      screening: screening.value,
+      saved,
+      failures: new Map(),
+      isFinished: false,
+    });
+  }
+
+  /** Another peer's run is that peer's to remember, and recorded input is read again from its start. */
+  private async storeFor({ publication, origin, own }: Engagement): Promise<StateStore | undefined> {
+    const { state } = this.options;
+    if (origin !== undefined || state === undefined || publication.mode !== "live") return own?.store;
+    return StateStore.open(join(state, "deployed"), publication.name);
   }
 
   private start(slot: string, share: Share): void {
@@ -135,6 +175,7 @@ export class Hosting {
       pace,
       behaviors: Object.fromEntries(nodes.flatMap(({ name, planned }) => (planned ? [[name, planned]] : []))),
       origin: origin === undefined ? undefined : { peer: origin, nodes: kept },
+      savedKeys: (node) => share.saved?.recall(node) ?? [],
       poolOf: ({ name }) => pools.get(name) ?? "",
       // A deployed node tries again and again, so its file may come later. In a run, a failure is the end.
       fits: ({ name }) =>
@@ -149,6 +190,7 @@ export class Hosting {
       const deadline = performance.now() + LONGEST_DRAIN_MS;
       while (!share.isFinished && performance.now() < deadline) await sleep(10);
     }
+    await share.saved?.close(() => this.peer.stop(slot));
     await this.peer.stop(slot);
     this.shares.delete(slot);
     if (!share.own)

@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
-import { messageOf } from "../../core/errors.ts";
-import type { Entry, Publication } from "../../mesh/registry/entry.ts";
+import { FaultError, messageOf } from "../../core/errors.ts";
+import type { Publication } from "../../mesh/registry/entry.ts";
 import { RunLeases } from "../../mesh/registry/run-leases.ts";
 import { modeOf } from "../../runtime/sensors/sensor-group.ts";
 import type { Workflow } from "../../workflow/graph.ts";
@@ -8,13 +8,16 @@ import { Mistakes, Place } from "../../workflow/place.ts";
 import { readAmount } from "../../workflow/read.ts";
 import { realClock } from "../real-clock.ts";
 import type { RunOptions } from "../run.ts";
+import { StateStore } from "../state/state-store.ts";
 import type { DeployOptions } from "./client.ts";
-import { type Connection, type ConnectOptions, connect } from "./connect.ts";
+import { type Connection, type ConnectOptions, connect, reporterOf } from "./connect.ts";
 import { FORWARDED } from "./events.ts";
 import { Grants } from "./grants.ts";
 import { Hosting, slotOf } from "./hosting.ts";
 import { type MeshRun, OriginRun } from "./mesh-run.ts";
+import { isLoopback } from "./network/address.ts";
 import { OperatorFolders } from "./operator-folders.ts";
+import { PeerMemory } from "./peer-memory.ts";
 import { type Offer, screen } from "./screen.ts";
 import type { MeshStatus, WorkflowSummary } from "./status.ts";
 import { END_RUN, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
@@ -22,6 +25,8 @@ import { END_RUN, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
 const ANY_LOOPBACK_PORT = "127.0.0.1:0";
 /** Long enough for peers that are started together. */
 const JOIN_PATIENCE_MS = 8_000;
+/** For members that are only remembered, or sought by multicast. */
+const SEARCH_MS = 2_000;
 
 export interface MeshOptions extends ConnectOptions {
   /** `HOST:PORT`. If absent, any free port on loopback. */
@@ -77,17 +82,25 @@ export class Member implements Mesh {
   private readonly hosting: Hosting;
   private readonly leases: RunLeases;
   private readonly runs = new Map<string, OriginRun>();
-  private hasJoined = false;
+  private readonly state: string | undefined;
+  private readonly memory: PeerMemory | undefined;
   private leaving: Promise<void> | undefined;
 
-  private constructor(connection: Connection, offer: Offer) {
-    const { substrate, registry, report } = connection;
+  private constructor(
+    connection: Connection,
+    offer: Offer,
+    state: string | undefined,
+    memory: PeerMemory | undefined,
+  ) {
+    const { substrate, registry, questions, report } = connection;
+    this.state = state;
+    this.memory = memory;
     this.id = substrate.id;
     this.addresses = substrate.card.addresses;
     this.connection = connection;
     this.offer = offer;
     const onFinished = ({ name, version }: Publication): void => registry.end(name, version, "finished");
-    const hosting = new Hosting({ substrate, offer, report, onFinished });
+    const hosting = new Hosting({ substrate, questions, offer, state, report, onFinished });
     this.hosting = hosting;
     this.leases = new RunLeases(substrate, {
       onBegun: (publication, origin) =>
@@ -99,21 +112,16 @@ export class Member implements Mesh {
 
   static async join(options: MeshOptions): Promise<Member> {
     const offer = offerOf(options);
-    let member: Member | undefined;
-    const connection = await connect(options, options.listen ?? ANY_LOOPBACK_PORT, (entry) =>
-      member?.onEntry(entry),
-    );
-    member = new Member(connection, offer);
+    const warn = (message: string): void => reporterOf(options)({ type: "warning", message });
+    const memory = options.state === undefined ? undefined : await PeerMemory.open(options.state, warn);
+    const connection = await connect(options, options.listen ?? ANY_LOOPBACK_PORT);
+    const member = new Member(connection, offer, options.state, memory);
     try {
-      await connection.membership.join(options.join ?? [], JOIN_PATIENCE_MS);
-      await connection.client.sync();
+      await member.begin(options);
     } catch (error) {
       await member.leave();
       throw error;
     }
-    member.hasJoined = true;
-    for (const entry of connection.registry.entries()) member.onEntry(entry);
-    await member.hosting.settled();
     return member;
   }
 
@@ -123,7 +131,8 @@ export class Member implements Mesh {
   ): Promise<OriginRun> {
     const { client, questions, report } = this.connection;
     const { id: self, hosting, leases } = this;
-    const parts = { self, profile: this.offer.profile, client, questions, hosting, leases };
+    const store = this.state === undefined ? undefined : await StateStore.open(this.state, workflow.name);
+    const parts = { store, self, profile: this.offer.profile, client, questions, hosting, leases };
     const run = await OriginRun.start(
       parts,
       workflow,
@@ -161,10 +170,39 @@ export class Member implements Mesh {
     await this.connection.close();
   }
 
-  /** What it remembers waits until the members have been heard, who may know that it was stopped. */
-  private onEntry({ name, publication, phase }: Entry): void {
-    if (this.hasJoined)
+  private async begin({ join = [], mdns }: MeshOptions): Promise<void> {
+    const { membership, registry, client, report, substrate } = this.connection;
+    const { members = [], entries = [] } = this.memory?.recalled ?? {};
+    if (mdns && this.addresses.every(isLoopback))
+      report({
+        type: "warning",
+        message: "Peers cannot find one that listens on loopback. Add --listen 0.0.0.0:7400.",
+      });
+    for (const address of members) membership.expect(address);
+    const hasOtherWays = mdns || members.length > 0;
+    await membership.join(join, join.length > 0 ? JOIN_PATIENCE_MS : SEARCH_MS).catch((error) => {
+      // After a power cut, some peer has to be the first to come back.
+      if (!hasOtherWays || !(error instanceof FaultError)) throw error;
+      report({
+        type: "warning",
+        message: `${error.message}
+  This peer starts alone, and keeps trying.`,
+      });
+    });
+    await client.sync();
+    // Only now, because the members may know that what it remembers has been stopped.
+    registry.merge(entries);
+    registry.follow(({ name, publication, phase }) => {
       void this.hosting.set(name, publication && phase === "running" ? { publication } : undefined);
+      void this.remember();
+    });
+    substrate.onLinked(() => void this.remember());
+    await Promise.all([this.hosting.settled(), this.remember()]);
+  }
+
+  private async remember(): Promise<void> {
+    const { membership, registry } = this.connection;
+    await this.memory?.save({ members: membership.addresses, entries: registry.entries() });
   }
 
   private serve(): void {
@@ -183,7 +221,7 @@ export class Member implements Mesh {
     questions.serve(END_RUN, (version) => this.runs.get(version)?.stop() !== undefined);
     questions.serve(SYNC, async (entries) => {
       registry.merge(entries);
-      if (entries.length > 0) await this.hosting.settled();
+      if (entries.length > 0) await Promise.all([this.hosting.settled(), this.remember()]);
       return registry.entries();
     });
     questions.serve(SCREEN, async (publication) => {

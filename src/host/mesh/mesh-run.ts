@@ -9,6 +9,7 @@ import type { RunStats } from "../../runtime/engine.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import type { NodeStats } from "../../runtime/stats.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import type { StateStore } from "../state/state-store.ts";
 import type { MeshClient } from "./client.ts";
 import { toRunEvent } from "./events.ts";
 import { type Hosting, slotOf } from "./hosting.ts";
@@ -44,6 +45,7 @@ export interface RunParts {
   readonly questions: Questions;
   readonly hosting: Hosting;
   readonly leases: RunLeases;
+  readonly store: StateStore | undefined;
 }
 
 function statsOf(node: WorkflowNode, summary: NodeSummary | undefined): NodeStats {
@@ -165,7 +167,7 @@ export class OriginRun implements MeshRun {
     void hosting.set(slot, {
       publication,
       origin: self,
-      own: { screening, onEvent: (event) => this.onEvent(event) },
+      own: { screening, store: this.parts.store, onEvent: (event) => this.onEvent(event) },
     });
     const poll = async (): Promise<void> => {
       this.reports = new Map([...this.reports, ...(await client.reports())]);

@@ -52,6 +52,17 @@ export type PeerReport = z.infer<typeof PEER_REPORT>;
 
 export const REPORT = topic({ name: "a peer", question: z.null(), answer: PEER_REPORT });
 
+/** The encoded state of those of some nodes that a peer runs. */
+export const KEYS = topic({
+  name: "nodes' state",
+  question: z.object({ slot: z.string(), version: z.string(), nodes: z.array(z.string()) }),
+  answer: z.map(
+    z.string(),
+    z.custom<Uint8Array>((value) => value instanceof Uint8Array),
+  ),
+  lane: "data",
+});
+
 export const TIME = topic({ name: "the time", question: z.null(), answer: z.number(), patienceMs: 1_000 });
 
 /** Has the peer that runs a version end it, as Ctrl-C would. */

@@ -17,15 +17,14 @@ const ENTRIES = z.object({ entries: z.array(ENTRY) });
  */
 export class Registry {
   private readonly substrate: Substrate;
-  private readonly onChange: (entry: Entry) => void;
   private readonly byName = new Map<string, Entry>();
   private readonly detach: readonly Cancel[];
+  private onChange: ((entry: Entry) => void) | undefined;
   private digest = 0;
   private cancelTimer: Cancel | undefined;
 
-  constructor(substrate: Substrate, onChange: (entry: Entry) => void) {
+  constructor(substrate: Substrate) {
     this.substrate = substrate;
-    this.onChange = onChange;
     this.detach = [
       substrate.handle("registry.digest", (message, from) => {
         if (DIGEST.parse(message).digest !== this.digest) this.pullFrom(from);
@@ -40,6 +39,12 @@ export class Registry {
       }),
     ];
     this.compare();
+  }
+
+  /** Tells the one listener of each entry that there is, and of each change from now on. */
+  follow(onChange: (entry: Entry) => void): void {
+    this.onChange = onChange;
+    for (const entry of this.entries()) onChange(entry);
   }
 
   entries(): Entry[] {
@@ -71,7 +76,7 @@ export class Registry {
     if (news.length === 0) return false;
     const stamps = this.entries().map((entry) => JSON.stringify(stampOf(entry)));
     this.digest = hashText(stamps.sort().join());
-    for (const entry of news) this.onChange(entry);
+    for (const entry of news) this.onChange?.(entry);
     return true;
   }
 

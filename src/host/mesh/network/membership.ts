@@ -5,7 +5,7 @@ import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import type { PeerId } from "../../../mesh/substrate.ts";
 import { type Address, addressOf } from "./address.ts";
 import { REFUSALS, refusalIn } from "./key-proof.ts";
-import { asSeenFrom, CARD } from "./link.ts";
+import { asSeenFrom, CARD, type Card } from "./link.ts";
 import type { Libp2pSubstrate } from "./substrate.ts";
 
 /** Up to this size a mesh is fully linked. Beyond it, further links open when they are needed. */
@@ -57,6 +57,7 @@ export class Membership {
   private readonly introduced = new Set<PeerId>();
   private readonly introductions = new Set<Promise<void>>();
   private readonly detach: readonly Cancel[];
+  private stopDiscovery: (() => unknown) | undefined;
   private readonly timer = setInterval(() => this.tick(), TICK_MS);
 
   constructor(substrate: Libp2pSubstrate) {
@@ -93,7 +94,7 @@ export class Membership {
     const isHopeless = ({ peer, failure }: Haunt): boolean =>
       peer === this.substrate.id || refusalIn(failure ?? "") !== undefined;
     while (this.substrate.neighbours().length === 0 && performance.now() < deadline) {
-      if ([...this.haunts.values()].every(isHopeless)) break;
+      if (!this.stopDiscovery && [...this.haunts.values()].every(isHopeless)) break;
       for (const [address, haunt] of this.haunts)
         if (performance.now() - haunt.triedAtMs > JOIN_RETRY_MS) this.call(address, haunt);
       await sleep(10);
@@ -114,7 +115,13 @@ export class Membership {
     throw new FaultError("unreachable", `${message}\n  ${hint}`);
   }
 
+  async discover(key: Uint8Array): Promise<void> {
+    const { discoverByMulticast } = await import("./mdns.ts");
+    this.stopDiscovery = await discoverByMulticast(this.substrate.node, key, (card) => this.hearOf(card));
+  }
+
   close(): void {
+    this.stopDiscovery?.();
     clearInterval(this.timer);
     for (const detach of this.detach) detach();
   }
@@ -146,17 +153,24 @@ export class Membership {
   private meet({ cards }: z.infer<typeof MEMBERS>, from: PeerId): void {
     const via = this.substrate.remotes.get(from)?.link?.ends.control.connection.remoteAddr;
     this.introduced.add(from);
-    for (const card of cards) {
-      if (!via || card.id === this.substrate.id) continue;
-      const remote = this.substrate.remote(card.id);
-      if (remote.link) continue;
-      remote.card ??= asSeenFrom(addressOf(via), card);
-      remote.seenAtMs = performance.now();
-      if (remote.failedAtMs > -Infinity || !this.wantsNeighbours) continue;
-      const calling = remote.call();
-      this.introductions.add(calling);
-      void calling.then(() => this.introductions.delete(calling));
-    }
+    if (via) for (const card of cards) this.hearOf(asSeenFrom(addressOf(via), card));
+  }
+
+  private hearOf(card: Card): void {
+    if (card.id === this.substrate.id) return;
+    const remote = this.substrate.remote(card.id);
+    if (remote.link) return;
+    // A member may be known by several addresses, and may have moved to another network.
+    const addresses = [...new Set([...card.addresses, ...(remote.card?.addresses ?? [])])].slice(
+      0,
+      MOST_ADDRESSES / 2,
+    );
+    remote.card = { ...card, addresses };
+    remote.seenAtMs = performance.now();
+    if (remote.failedAtMs > -Infinity || !this.wantsNeighbours) return;
+    const calling = remote.call();
+    this.introductions.add(calling);
+    void calling.then(() => this.introductions.delete(calling));
   }
 
   private call(address: Address, haunt: Haunt): void {

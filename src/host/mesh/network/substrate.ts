@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Cancel } from "../../../core/clock.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
@@ -42,12 +41,12 @@ export class Libp2pSubstrate implements Substrate {
   readonly random = Math.random;
   readonly remotes = new Map<PeerId, Remote>();
   id: PeerId = "";
+  node!: NetworkNode;
   private readonly options: SubstrateOptions;
   private readonly handlers = new Map<string, (message: never, from: PeerId) => void>();
   private readonly closeListeners = new Set<Listener>();
   private readonly linkListeners = new Set<Listener>();
   private readonly warnedAtMs = new Map<string, number>();
-  private node!: NetworkNode;
   private host!: RemoteHost;
   private dht: Dht | undefined;
   private heart: NodeJS.Timeout | undefined;
@@ -152,7 +151,12 @@ export class Libp2pSubstrate implements Substrate {
     clearInterval(this.heart);
     this.dht?.close();
     await new Promise(setImmediate);
-    await Promise.race([this.node.stop(), sleep(LONGEST_FAREWELL_MS, undefined, { ref: false })]);
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise((done) => {
+      timer = setTimeout(done, LONGEST_FAREWELL_MS);
+      Promise.resolve(this.node.stop()).then(done, done);
+    });
+    clearTimeout(timer);
     for (const remote of this.remotes.values()) remote.close();
   }
 
