@@ -54,9 +54,11 @@ describe.skipIf(lacksNamespaces())("in network namespaces", () => {
       mesh.run(["ran.json"], seed, on(1, -5_000)),
       mesh.succeed(["deploy", "deployed.json"], seed, on(1, 0)),
     ]);
-    const { peers } = JSON.parse((await mesh.succeed(["status", "--json"], seed, on(1, 0))).stdout);
-    const offsets = peers.map(({ clockOffsetMs }) => Math.round(clockOffsetMs / 1_000) + 0);
-    expect(offsets.sort((a, b) => a - b)).toEqual([-5, -5, 0, 0, 5]);
+    await eventually(async () => {
+      const { peers } = JSON.parse((await mesh.succeed(["status", "--json"], seed, on(1, 0))).stdout);
+      const offsets = peers.map(({ clockOffsetMs }) => Math.round(clockOffsetMs / 1_000) + 0);
+      expect(offsets.sort((a, b) => a - b)).toEqual([-5, -5, 0, 0, 5]);
+    });
 
     const outlets = [run, edge];
     const flowing = async () => {

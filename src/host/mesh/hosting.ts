@@ -5,6 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { PoolDirectory } from "../../mesh/directory/directory.ts";
 import type { PeerEvent, WorkflowEvent } from "../../mesh/peer/deployment.ts";
 import { MeshPeer } from "../../mesh/peer/peer.ts";
+import type { NodeStatus } from "../../mesh/peer/status.ts";
 import type { Publication } from "../../mesh/registry/entry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
 import { createExecutor } from "../create-executor.ts";
@@ -17,7 +18,7 @@ import { type Offer, type Screening, screen } from "./screen.ts";
 import { KEYS, type PeerReport, type WorkflowReport } from "./topics.ts";
 
 /** A deployed workflow that is stopped or replaced has this long to deliver what is under way. */
-const LONGEST_DRAIN_MS = 2_000;
+const LONGEST_DRAIN_MS = 10_000;
 
 /** A version of a workflow that this peer is to take part in. */
 export interface Engagement {
@@ -188,13 +189,33 @@ export class Hosting {
     if (share.origin === undefined && !share.isFinished) {
       this.peer.endInput(slot);
       const deadline = performance.now() + LONGEST_DRAIN_MS;
-      while (!share.isFinished && performance.now() < deadline) await sleep(10);
+      while (!share.isFinished && performance.now() < deadline && this.canDrain(slot)) await sleep(20);
+      if (!share.isFinished && this.keptFor(slot) > 0) {
+        const message = `It ended before ${this.keptFor(slot)} objects were known to be delivered.`;
+        this.tell(share, { type: "warning", message });
+      }
     }
     await share.saved?.close(() => this.peer.stop(slot));
     await this.peer.stop(slot);
     this.shares.delete(slot);
     if (!share.own)
       this.tell(share, { type: "note", message: `Version ${share.publication.version} has ended.` });
+  }
+
+  private nodesOf(slot: string): NodeStatus[] {
+    return Object.values(this.peer.status().workflows.find(({ name }) => name === slot)?.nodes ?? {});
+  }
+
+  /** Not past a node that has no owner. A peer that owns nothing has nothing to wait for. */
+  private canDrain(slot: string): boolean {
+    const nodes = this.nodesOf(slot);
+    const { id } = this.options.substrate;
+    const takesPart = nodes.some(({ owner, served }) => owner === id || served > 0);
+    return takesPart && !this.isClosed && nodes.every(({ owner }) => owner !== undefined);
+  }
+
+  private keptFor(slot: string): number {
+    return this.nodesOf(slot).reduce((sum, { kept }) => sum + kept, 0);
   }
 
   private onEvent(event: PeerEvent): void {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { Lane, PeerId, Substrate } from "../../mesh/substrate.ts";
 
-const USUAL_PATIENCE_MS = 2_000;
+const USUAL_PATIENCE_MS = 4_000;
 
 const ASK = z.object({ serial: z.int(), topic: z.string(), body: z.unknown() });
 const ANSWER = z.object({ serial: z.int(), body: z.unknown() });

@@ -16,7 +16,7 @@ export const SYNC = topic({
   name: "the registry",
   question: z.array(ENTRY),
   answer: z.array(ENTRY),
-  patienceMs: 5_000,
+  patienceMs: 15_000,
 });
 
 /** Which nodes a peer could not run, and why. It may have modules to load first. */
@@ -63,7 +63,7 @@ export const KEYS = topic({
   lane: "data",
 });
 
-export const TIME = topic({ name: "the time", question: z.null(), answer: z.number(), patienceMs: 1_000 });
+export const TIME = topic({ name: "the time", question: z.null(), answer: z.number() });
 
 /** Has the peer that runs a version end it, as Ctrl-C would. */
 export const END_RUN = topic({ name: "ending a run", question: z.string(), answer: z.boolean() });
