@@ -59,7 +59,7 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
     statusOn: (number, node) => mesh.peerOn(peers[number]).status().workflows[0].nodes[node],
 
     /** A node's `live` or `recorded` gives its rows, `on` the peers that fit it, and `use` may be an operator. */
-    start(written, { name = "flow", origin, keeps = [], hosts = peers, pace } = {}) {
+    start(written, { name = "flow", origin, keeps = [], hosts = peers, pace, goal } = {}) {
       const operators = new Map(Object.entries(OPERATORS));
       const nodes = {};
       for (const [node, { live, recorded, on, ...rest }] of Object.entries(written)) {
@@ -67,10 +67,14 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
         if (typeof own === "object") operators.set(node, own);
         nodes[node] = typeof own === "object" ? { ...rest, use: node } : rest;
       }
-      const workflow = checkWorkflow({ name, nodes }, { findOperator: (use) => findAmong(operators, use) });
+      const workflow = checkWorkflow(
+        { name, goal, nodes },
+        { findOperator: (use) => findAmong(operators, use) },
+      );
       const run = new SimulatedWorkflow(mesh, {
         workflow,
         pace,
+        adapts: true,
         fits: (peer, node) => written[node.name].on?.includes(peers.indexOf(peer)) ?? true,
         origin: origin === undefined ? undefined : { peer: peers[origin], nodes: keeps },
       });

@@ -9,7 +9,9 @@ async function deploy(flow: string, flags: MeshFlags & RunFlags): Promise<void> 
   const workflow = await loadForMesh(flow, { set: flags.set }, true);
   const { visitMesh } = await import("../../host/mesh/connect.ts");
   const { formatWorkflow } = await import("../mesh/status-text.ts");
-  const summary = await visitMesh(options, (client) => client.deploy(workflow, { pace: flags.pace }));
+  const summary = await visitMesh(options, (client) =>
+    client.deploy(workflow, { pace: flags.pace, adapt: flags.adapt }),
+  );
   if (flags.json) printJson(summary);
   else say(formatWorkflow(summary));
 }

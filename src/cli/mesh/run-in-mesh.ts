@@ -24,6 +24,7 @@ export async function runInMesh(
   try {
     const run = await member.run(workflow, {
       pace: flags.pace,
+      adapt: flags.adapt,
       onEvent: (event) => printEvent(event, flags),
     });
     const unwatch = watchProcess(run);

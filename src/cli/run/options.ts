@@ -28,13 +28,12 @@ export function addInputOptions(command: Command): Command {
 }
 
 export function addWorkflowOptions(command: Command): Command {
-  return addInputOptions(command)
-    .option("--no-adapt", "keep one plan, whatever it turns out to cost")
-    .option("--no-profile", "plan by the written rules, even where there is a profile");
+  return addInputOptions(command).option("--no-adapt", "keep one plan, whatever it turns out to cost");
 }
 
 export function addRunOptions(command: Command): Command {
   return addWorkflowOptions(command)
+    .option("--no-profile", "plan by the written rules, even where there is a profile")
     .option("--stats <file>", "write the closing counts to a JSON file")
     .option("--quiet", "print only warnings and errors")
     .option("--json", "print notes, warnings and the summary as JSON lines");

@@ -29,6 +29,8 @@ export interface ClientParts {
 export interface DeployOptions {
   /** Plays recorded input by the clock, this many times faster than real time. */
   readonly pace?: number;
+  /** False keeps one plan, whatever it turns out to cost. */
+  readonly adapt?: boolean;
 }
 
 /** Deploys, stops and looks at workflows, as a member or as a visitor. */
@@ -76,10 +78,10 @@ export class MeshClient {
   }
 
   /** Replaces any version that runs. That one goes on if this one cannot run, or is put back if this one fails. */
-  async deploy(workflow: Workflow, { pace }: DeployOptions = {}): Promise<WorkflowSummary> {
+  async deploy(workflow: Workflow, { pace, adapt }: DeployOptions = {}): Promise<WorkflowSummary> {
     const { questions, registry, report } = this.parts;
     const { name } = workflow;
-    const draft = await publish(workflow, { pace, kept: [], report });
+    const draft = await publish(workflow, { pace, adapt, kept: [], report });
     await this.sync();
     const { publication, homeless } = await survey(questions, this.members(), draft, workflow);
     const former = await this.healthyVersionOf(name);

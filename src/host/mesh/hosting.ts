@@ -165,7 +165,7 @@ export class Hosting {
 
   private start(slot: string, share: Share): void {
     const { publication, origin, screening } = share;
-    const { version, mode, pace, nodes } = publication;
+    const { version, mode, pace, adapts, nodes } = publication;
     const pools = new Map(nodes.map(({ name, pool }) => [name, pool]));
     const kept = nodes.filter(({ isKept }) => isKept).map(({ name }) => name);
     this.shares.set(slot, share);
@@ -174,6 +174,7 @@ export class Hosting {
       version,
       mode,
       pace,
+      adapts,
       behaviors: Object.fromEntries(nodes.flatMap(({ name, planned }) => (planned ? [[name, planned]] : []))),
       origin: origin === undefined ? undefined : { peer: origin, nodes: kept },
       savedKeys: (node) => share.saved?.recall(node) ?? [],

@@ -48,7 +48,7 @@ export interface Mesh {
   /** Each `HOST:PORT` at which it listens. */
   readonly addresses: readonly string[];
   /** Runs a workflow until it ends or this peer leaves. Sensors and actuators with no `where` stay here. */
-  run(workflow: Workflow, options?: Pick<RunOptions, "pace" | "onEvent">): Promise<MeshRun>;
+  run(workflow: Workflow, options?: Pick<RunOptions, "pace" | "adapt" | "onEvent">): Promise<MeshRun>;
   /** Leaves a workflow running in the mesh, in place of any of the same name. */
   deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary>;
   stop(name: string): Promise<void>;
@@ -127,7 +127,7 @@ export class Member implements Mesh {
 
   async run(
     workflow: Workflow,
-    { pace, onEvent }: Pick<RunOptions, "pace" | "onEvent"> = {},
+    { pace, adapt, onEvent }: Pick<RunOptions, "pace" | "adapt" | "onEvent"> = {},
   ): Promise<OriginRun> {
     const { client, questions, report } = this.connection;
     const { id: self, hosting, leases } = this;
@@ -136,7 +136,7 @@ export class Member implements Mesh {
     const run = await OriginRun.start(
       parts,
       workflow,
-      pace,
+      { pace, adapt },
       onEvent ?? ((event) => report({ ...event, workflow: workflow.name })),
     );
     const { version } = run.publication;

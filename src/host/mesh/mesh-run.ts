@@ -13,7 +13,7 @@ import type { StateStore } from "../state/state-store.ts";
 import type { MeshClient } from "./client.ts";
 import { toRunEvent } from "./events.ts";
 import { type Hosting, slotOf } from "./hosting.ts";
-import { isProgramsOwn, publish } from "./publish.ts";
+import { isProgramsOwn, type PublishOptions, publish } from "./publish.ts";
 import type { Questions } from "./questions.ts";
 import { withBehaviorsOf } from "./screen.ts";
 import { type NodeSummary, summariseWorkflows } from "./status.ts";
@@ -90,14 +90,14 @@ export class OriginRun implements MeshRun {
   static async start(
     parts: RunParts,
     workflow: Workflow,
-    pace: number | undefined,
+    options: Pick<PublishOptions, "pace" | "adapt">,
     report: OriginRun["report"],
   ): Promise<OriginRun> {
     const kept = [
       ...nodesKeptByOrigin(workflow),
       ...workflow.nodes.filter(isProgramsOwn).map(({ name }) => name),
     ];
-    const draft = await publish(workflow, { pace, kept, report });
+    const draft = await publish(workflow, { ...options, kept, report });
     const others = parts.client.members().filter((peer) => peer !== parts.self);
     const { publication, homeless } = await survey(parts.questions, others, draft, workflow);
     const run = new OriginRun(parts, workflow, publication, report);

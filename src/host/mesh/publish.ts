@@ -16,6 +16,7 @@ import { hashModule } from "./operator-folders.ts";
 
 export interface PublishOptions {
   readonly pace?: number;
+  readonly adapt?: boolean;
   /** The nodes that stay in this process. */
   readonly kept: readonly string[];
   report(event: RunEvent): void;
@@ -89,7 +90,7 @@ function checkRunnable(node: WorkflowNode, isKept: boolean): void {
 /** Plans a workflow, and describes it for other peers. */
 export async function publish(
   workflow: Workflow,
-  { pace, kept, report }: PublishOptions,
+  { pace, adapt = true, kept, report }: PublishOptions,
 ): Promise<Publication> {
   for (const node of workflow.nodes) checkRunnable(node, kept.includes(node.name));
   const planned = planFor(workflow, report);
@@ -102,6 +103,7 @@ export async function publish(
         pool: isKept ? "" : poolOf(node, writtenNode(workflow, node.name), module),
         module,
         behaviors: node.behaviors.flatMap(({ name }) => name ?? []),
+        rules: node.behaviors.map(({ rules }) => ({ ...rules })),
         planned: ownMember(planned, node.name) as string | undefined,
         isKept,
       };
@@ -118,6 +120,7 @@ export async function publish(
     definition: { ...workflow.definition, nodes: Object.fromEntries(shared) },
     mode: modeOf(workflow.nodes, pace),
     pace,
+    adapts: adapt,
     nodes,
   };
 }

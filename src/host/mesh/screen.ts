@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Rules } from "../../core/behavior.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { hidePasswords } from "../../core/redact.ts";
 import { ownMember } from "../../core/value-path.ts";
@@ -58,15 +59,21 @@ function checkVariables(written: unknown, { env }: Grants): void {
   }
 }
 
-/** Gives the nodes that lack their operators the same list of behaviors as other peers see. */
+/** Gives the nodes that lack their operators the same behaviors and rules as other peers see. */
 export function withBehaviorsOf({ nodes }: Publication, workflow: Workflow): Workflow {
-  const namesOf = new Map(nodes.map(({ name, behaviors }) => [name, behaviors]));
+  const published = new Map(nodes.map((node) => [node.name, node]));
   const align = (node: WorkflowNode): WorkflowNode => {
-    const names = namesOf.get(node.name) ?? [];
-    const behaviors = names.map(
+    const { behaviors: names = [], rules = [], planned, isKept } = published.get(node.name) ?? {};
+    if (node.operator) return node;
+    const listed = names.map(
       (name) => node.behaviors.find((behavior) => behavior.name === name) ?? { name, params: {}, rules: {} },
     );
-    return node.operator || names.length === 0 ? node : { ...node, behaviors };
+    const behaviors = (names.length === 0 ? node.behaviors : listed).map((behavior, rank) => ({
+      ...behavior,
+      rules: (rules[rank] as Rules | undefined) ?? behavior.rules,
+    }));
+    // Only its own peer knows a kept node's pin, and what a switch would do to it.
+    return { ...node, behaviors, pin: isKept ? planned : node.pin };
   };
   return { ...workflow, nodes: workflow.nodes.map(align) };
 }

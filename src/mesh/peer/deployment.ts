@@ -15,6 +15,8 @@ export interface Deployment {
   readonly pace?: number;
   /** The plan: a behavior's name for each node that has several. */
   readonly behaviors?: Readonly<Record<string, string>>;
+  /** Whether the plan follows the measured costs, where there is a goal and the input is timed. */
+  readonly adapts?: boolean;
   /** The peer that runs the workflow and waits for its end, and the nodes that stay there. Absent if deployed. */
   readonly origin?: { readonly peer: PeerId; readonly nodes: readonly string[] };
   /** The name of the pool of the peers that fit a node. */

@@ -90,6 +90,10 @@ export const HANDLERS: Handlers = {
   "route.result"(workflow, result, from) {
     instanceAt(workflow, result.node, result.epoch)?.stage.onResult?.(result, from);
   },
+  "route.costs": ({ adaptation }, costs, from) => adaptation?.onCosts(costs, from),
+  "route.shed": ({ adaptation }, order) => adaptation?.onShed(order),
+  "route.audition": ({ adaptation }, audition, from) => adaptation?.auditions.onAudition(audition, from),
+  "route.auditioned": ({ adaptation }, answer, from) => adaptation?.auditions.onAuditioned(answer, from),
   "route.loose"({ residents }, loose) {
     const instance = residents.instances.get(loose.node);
     if (instance?.phase === "running" || instance?.phase === "ending") instance.stage.onLoose?.(loose);

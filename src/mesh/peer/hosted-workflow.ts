@@ -1,10 +1,12 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { hashText } from "../../core/hash.ts";
+import { isAdaptable } from "../../runtime/adaptation/adaptable.ts";
 import { behaviorOf } from "../../runtime/engine.ts";
 import type { Environment, Mode } from "../../runtime/environment.ts";
 import { andThen, type Eventually } from "../../runtime/eventually.ts";
 import type { Behavior } from "../../workflow/graph.ts";
+import { MeshAdaptation } from "../adaptation/mesh-adaptation.ts";
 import type { Directory } from "../directory/types.ts";
 import { ClaimTable, generationOf, nextEpoch } from "../routing/claims.ts";
 import type { Contacts } from "../routing/contacts.ts";
@@ -50,6 +52,7 @@ export class HostedWorkflow implements Site {
   readonly placement = new Placement(this, this);
   readonly timekeeping: Timekeeping;
   readonly ledger: Ledger;
+  readonly adaptation: MeshAdaptation | undefined;
   phase: "waiting" | "running" | "leaving" | "over" | "stopped" = "waiting";
   finished = false;
   private readonly peer: PeerParts;
@@ -92,6 +95,8 @@ export class HostedWorkflow implements Site {
     });
     this.timekeeping = new Timekeeping(this, this.gossip, origin?.peer);
     this.workflowClock = this.timekeeping.clock;
+    const adapts = deployment.adapts && isAdaptable(workflow, this.mode);
+    this.adaptation = adapts ? new MeshAdaptation(this, workflow) : undefined;
     this.relief = new Relief(this, this.gossip);
     this.dansNodes = new DansNodes(this, {
       ...peer,
@@ -262,6 +267,7 @@ export class HostedWorkflow implements Site {
     this.keeper.share(this.placement.standbys(), false);
     const move = this.phase === "running" && this.relief.tick(residents.instances.values());
     if (move) this.publish(move);
+    if (this.phase === "running") this.adaptation?.tick(residents.instances.values());
     for (const instance of residents.sensors) {
       if (gossip.ending) instance.stop();
       for (const node of instance.isDone ? instance.nodes : []) {
@@ -285,6 +291,7 @@ export class HostedWorkflow implements Site {
   private closeAll(): Eventually {
     this.leavePools();
     this.placement.close();
+    this.adaptation?.auditions.close();
     return this.residents.close();
   }
 

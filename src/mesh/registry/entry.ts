@@ -10,6 +10,7 @@ export const PUBLICATION = z.object({
   definition: z.unknown(),
   mode: z.enum(["recorded", "paced", "live"]),
   pace: z.number().positive().optional(),
+  adapts: z.boolean().optional(),
   nodes: z.array(
     z.object({
       name,
@@ -18,6 +19,8 @@ export const PUBLICATION = z.object({
       module: name.optional(),
       /** For peers that lack the operator, which may be what declares them. */
       behaviors: z.array(name),
+      /** Each behavior's cost rules as the publisher has them, so that every peer plans alike. */
+      rules: z.array(z.record(z.string(), z.unknown())).optional(),
       planned: name.optional(),
       /** Stays with the peer that runs the workflow. */
       isKept: z.boolean(),

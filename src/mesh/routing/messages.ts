@@ -61,6 +61,22 @@ const checkpoint = z.object({
   stage: z.unknown(),
 });
 
+export const MOST_CALLS_REPORTED = 16;
+const span = z.number().nonnegative();
+
+/** What a node has lately cost its owner. */
+const costs = z.object({
+  node: count,
+  epoch: count,
+  offered: count,
+  /** How many calls it has under way at once, if it leaves the peer's main thread free. */
+  width: z.number().positive().optional(),
+  linkMs: span,
+  calls: z
+    .array(z.object({ behavior: z.int(), busy: span, delay: span, age: span }))
+    .max(MOST_CALLS_REPORTED),
+});
+
 /** `run` names one version of one workflow, and `node` is an index into its nodes. */
 const about = { run: count, node: count };
 /** `stream` and `target` are the epochs of the edge's sender and receiver. */
@@ -126,6 +142,11 @@ export const SCHEMAS = {
     /** Absent where the peer will not take the call. */
     outcome: outcome.optional(),
   }),
+  "route.costs": z.object({ run: count, nodes: z.array(costs) }),
+  "route.shed": z.object({ run: count, longestWait: span }),
+  "route.audition": z.object({ ...about, epoch: count, behavior: count, batch }),
+  /** `busy` is the quickest call, and `spent` the whole audition. */
+  "route.auditioned": z.object({ ...about, epoch: count, busy: span, spent: span }),
   "route.loose": z.object({ ...about, outcome }),
 };
 
@@ -155,6 +176,7 @@ const BULKY: ReadonlySet<MessageType> = new Set([
   "route.call",
   "route.result",
   "route.loose",
+  "route.audition",
 ]);
 
 export function laneOf(type: MessageType): Lane {

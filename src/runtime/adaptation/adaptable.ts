@@ -1,6 +1,5 @@
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Mode } from "../environment.ts";
-import { isSensor } from "../node-changes.ts";
 import { needsReopening } from "../params-change.ts";
 
 /** Whether there is a goal to hold, and anything to hold it with. Input that is not timed keeps one plan. */
@@ -18,9 +17,10 @@ export function withSensorsKeptOpen(
 ): Workflow {
   const keptOpen = (node: WorkflowNode): WorkflowNode => {
     const first = node.behaviors[0]?.params ?? {};
+    // A peer that lacks the operator cannot tell.
     const reopens =
-      isSensor(node) && node.behaviors.some(({ params }) => needsReopening(node.operator, first, params));
-    return reopens ? { ...node, pin: node.pin ?? behaviors[node.name] } : node;
+      !node.operator || node.behaviors.some(({ params }) => needsReopening(node.operator, first, params));
+    return node.inputs.length === 0 && reopens ? { ...node, pin: node.pin ?? behaviors[node.name] } : node;
   };
   return { ...workflow, nodes: workflow.nodes.map(keptOpen) };
 }

@@ -19,8 +19,8 @@ const AS_STATED: Standard = { room: 1, utilization: SATURATED.utilization, doubt
 /** A saturated thread hides some of its input, and has a backlog to clear. */
 const RETREAT: Standard = { room: 0.85, utilization: 0.7, doubt: 0 };
 const ADVANCE: Standard = { room: 0.95, utilization: 0.85, doubt: 0 };
-/** Smaller gains, as shares of a limit or of a measured objective, are not worth a switch. */
-const LEAST_GAIN = { miss: 0.05, cost: 0.15 };
+/** Smaller gains, as shares of a limit or of the objective, are not worth a switch, but to the best plan of all. */
+const LEAST_GAIN = { miss: 0.05, cost: 0.15, quality: 0.01 };
 
 export interface GovernorHost {
   seatOf(node: number): Seat;
@@ -178,7 +178,7 @@ export class Governor {
     const { outlook, patience, delays } = this;
     this.searchedAt = now;
     const isSettled = delays.lateRun === 0 && patience.hasWaited(now, delays.count);
-    const isDone = outlook.isIdeal && outlook.scoreOf(this.present, AS_STATED).miss === 0;
+    const isDone = outlook.isIdeal(outlook.choice) && outlook.scoreOf(this.present, AS_STATED).miss === 0;
     const standard = { ...ADVANCE, room: ADVANCE.room * patience.caution(now), doubt: patience.doubt };
     const best = isSettled && !isDone ? outlook.best(standard) : undefined;
     const benefit = best && this.benefitOf(best);
@@ -217,7 +217,8 @@ export class Governor {
     const isLateOnPaper = delayOf(this.present, outlook.margin, "slow") > outlook.delayLimitMs;
     if (!isLateOnPaper && stated.miss < miss - LEAST_GAIN.miss) return "bring it closer to the goal";
     const { measure, maximize } = outlook.aim;
-    const least = MEASURED.has(measure) ? LEAST_GAIN.cost * Math.abs(cost) : 0;
+    const share = MEASURED.has(measure) ? LEAST_GAIN.cost : outlook.isIdeal(choice) ? 0 : LEAST_GAIN.quality;
+    const least = share * Math.abs(cost);
     if (isBelow(miss, score.miss) || !isBelow(score.cost, cost - least)) return undefined;
     return `allow ${maximize ? "more" : "less"} ${measure}`;
   }

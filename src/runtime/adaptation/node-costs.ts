@@ -49,6 +49,8 @@ export class NodeCosts {
   private slowdown = 1;
   private anchoring = 0;
   private isCold = true;
+  /** From a move until the first times there, which tell of the new machine and not of the setting. */
+  private hasMoved = false;
   /** What a setting that has seen no calm would take in one, going by the setting before. */
   private inferredCalmMs = Infinity;
   /** The setting before, how much it was slowed, and whether that was more than a stall. */
@@ -81,7 +83,7 @@ export class NodeCosts {
     this.running = setting;
     this.current = undefined;
     this.level = new Level();
-    this.anchoring = ANCHORING_SAMPLES;
+    this.anchoring = this.hasMoved ? 0 : ANCHORING_SAMPLES;
     this.inferredCalmMs = Infinity;
     return true;
   }
@@ -94,6 +96,7 @@ export class NodeCosts {
     this.inferredCalmMs = Infinity;
     this.anchoring = 0;
     this.isCold = true;
+    this.hasMoved = this.known.size > 0;
   }
 
   add(busyMs: number, now: Micros): void {
@@ -107,6 +110,7 @@ export class NodeCosts {
     }
     if (level.value === undefined) return;
     this.current ??= this.visit(running, level.value);
+    this.hasMoved = false;
     if (this.anchoring > 0) {
       this.anchoring--;
       this.current.shapeMs = level.value / this.slowdown;
@@ -134,7 +138,7 @@ export class NodeCosts {
     const key = keyOf(setting);
     const known = this.known.get(key) ?? {
       ...setting,
-      shapeMs: ms / this.slowdown,
+      shapeMs: this.hasMoved ? this.guess(setting) : ms / this.slowdown,
       calmMs: Infinity,
       hasSeenCalm: false,
       visits: 0,

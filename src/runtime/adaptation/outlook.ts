@@ -76,12 +76,12 @@ export class Outlook {
     this.watched = workflow.nodes.map((node) => earlier?.watchedLike(node) ?? new Watched());
   }
 
-  /** Whether no plan could better the one that runs, whatever the costs. */
-  get isIdeal(): boolean {
+  /** Whether no plan could better this one, whatever the costs. */
+  isIdeal(choice: Choice): boolean {
     const { measure, maximize } = this.aim;
     if (MEASURED.has(measure)) return this.model.domains.every(({ length }) => length === 1);
     const bound = new Evaluation(this.model, maximize ? "most" : "least").sweep(this.model.domains);
-    return this.forecast(this.choice).outcome[measure] === bound.outcome[measure];
+    return this.forecast(choice).outcome[measure] === bound.outcome[measure];
   }
 
   choiceOf(behaviors: Behaviors): Choice {

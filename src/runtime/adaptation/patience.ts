@@ -18,6 +18,7 @@ export class Patience {
   private retreatedAt: Micros = -Infinity;
   private tried: { readonly at: Micros; readonly wasRetry: boolean } | undefined;
   private failedRetries = 0;
+  private failedAdvances = 0;
   private room = { share: 1, setAt: -Infinity };
   private peak = { workMs: 0, slowMs: 0 };
   private hasEased = false;
@@ -38,8 +39,10 @@ export class Patience {
     if (results < SETTLING.results) return;
     this.peak = { workMs: Math.max(this.peak.workMs, workMs), slowMs: Math.max(this.peak.slowMs, slowMs) };
     this.hasEased = workMs * EASING < this.peak.workMs;
-    if (!this.hasEased && slowMs * TAIL_EASING >= this.peak.slowMs) return;
-    this.failedRetries = 0;
+    // A tail comes and goes by chance too, so it is believed only until that has misled.
+    const isTailEased = this.failedAdvances === 0 && slowMs * TAIL_EASING < this.peak.slowMs;
+    if (!this.hasEased && !isTailEased) return;
+    this.failedRetries = this.failedAdvances = 0;
     this.room.share = 1;
   }
 
@@ -76,6 +79,8 @@ export class Patience {
     const { tried } = this;
     this.tried = undefined;
     this.retreatedAt = now;
+    if (tried)
+      this.failedAdvances = now - tried.at > TRIAL ? 0 : this.failedAdvances + (tried.wasRetry ? 0 : 1);
     if (wasMarginal && this.caution(now) === 1) {
       this.room = { share: CAUTION.step, setAt: now };
       if (!tried?.wasRetry) return;

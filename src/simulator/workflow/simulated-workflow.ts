@@ -1,3 +1,4 @@
+import type { Params } from "../../core/params.ts";
 import type { Micros } from "../../core/time.ts";
 import { PoolDirectory } from "../../mesh/directory/directory.ts";
 import { poolName } from "../../mesh/directory/screening.ts";
@@ -15,7 +16,7 @@ export interface MeshOptions {
   /** Stands between a peer and the network. */
   wrap?(peer: SimulatedPeer): Substrate;
   /** The processor time that one call of a node's operator takes. */
-  cost?(node: string): Micros;
+  cost?(node: string, params: Params, peer: SimulatedPeer): Micros;
 }
 
 export interface WorkflowOptions {
@@ -26,6 +27,7 @@ export interface WorkflowOptions {
   poolOf?(node: WorkflowNode): string;
   readonly origin?: { readonly peer: SimulatedPeer; readonly nodes: readonly string[] };
   readonly pace?: number;
+  readonly adapts?: boolean;
   readonly behaviors?: Deployment["behaviors"];
 }
 
@@ -121,6 +123,7 @@ export class SimulatedWorkflow {
         version: "1",
         mode,
         pace,
+        adapts: this.options.adapts,
         behaviors,
         origin: origin && { peer: origin.peer.id, nodes: origin.nodes },
         poolOf: (node) => poolOf?.(node) ?? poolName(`${workflow.name}.${node.name}`, node),
