@@ -12,6 +12,9 @@ import { Revision } from "./revision.ts";
 import { gaugeSensor } from "./sensor-gauge.ts";
 import type { Sensor } from "./sensors/sensor.ts";
 
+/** Live objects wait while the planner works, and a hard graph could keep it for seconds. */
+const LIVE_BUDGET = 1_000_000;
+
 export interface ConductorOptions extends Omit<EngineOptions, "behaviors"> {
   /** False keeps to the plan that the rules give, whatever the run measures. */
   readonly adapt?: boolean;
@@ -30,6 +33,7 @@ export class Conductor {
   private readonly epilogues: (() => Promise<void>)[] = [];
   private concluded: Promise<void> | undefined;
   private announced: Behaviors = {};
+  private isLive = false;
   private warnedOfMiss = false;
   private adapter: Adapter | undefined;
   /** Loaded only by the runs that may adapt. */
@@ -45,7 +49,8 @@ export class Conductor {
 
   start(): Promise<void> {
     return this.engine.start(async () => {
-      if (this.options.adapt !== false && this.engine.mode !== "recorded")
+      this.isLive = this.engine.mode !== "recorded";
+      if (this.options.adapt !== false && this.isLive)
         this.adaptation = await import("./adaptation/adapter.ts");
       await this.follow("as planned");
     });
@@ -100,7 +105,8 @@ export class Conductor {
   }
 
   private planFor(workflow: Workflow): Plan {
-    return planWorkflow(this.ruled(workflow), { tolerateLoops: true });
+    const budget = this.isLive ? LIVE_BUDGET : undefined;
+    return planWorkflow(this.ruled(workflow), { tolerateLoops: true, budget });
   }
 
   private ruled(workflow: Workflow): Workflow {

@@ -39,7 +39,8 @@ function mayAudition({ operator, behaviors, routing }: WorkflowNode): boolean {
 /** Finds a faster peer for a node, with no harm to the run: others time its operator on a copy of one object. */
 export class Auditions {
   private readonly site: AdaptingSite;
-  private readonly askedAt = new Map<string, Micros>();
+  /** By node and peer. */
+  private readonly asked = new Map<string, { readonly at: Micros; readonly wait: Micros }>();
   private readonly servers = new Map<number, { readonly server: CallServer; readonly since: Micros }>();
   private latest: (Performer & { readonly peer: PeerId; readonly at: Micros }) | undefined;
   private nextAt: Micros = -Infinity;
@@ -54,15 +55,20 @@ export class Auditions {
     const now = site.clock.now();
     if (now < this.nextAt) return;
     this.nextAt = now + GAP;
-    for (const [key, at] of this.askedAt) if (now - at >= REPEAT_AFTER) this.askedAt.delete(key);
+    for (const [key, { at }] of this.asked) if (now - at >= 2 * REPEAT_AFTER) this.asked.delete(key);
     for (const performer of [...performers()].sort((a, b) => b.busy - a.busy)) {
       const { node, epoch, rank, busy, input } = performer;
       if (site.isFixed(node) || !mayAudition(site.shape.node(node)) || busy * STEP_COST ** rank < LEAST_WORTH)
         continue;
-      const isNew = (peer: PeerId): boolean => peer !== site.self && !this.askedAt.has(`${node} ${peer}`);
-      const peer = site.members(node).find(isNew);
+      const isDue = (peer: PeerId): boolean => {
+        const { at = -Infinity, wait = 0 } = this.asked.get(`${node} ${peer}`) ?? {};
+        return peer !== site.self && now - at >= wait;
+      };
+      const peer = site.members(node).find(isDue);
       if (peer === undefined) continue;
-      this.askedAt.set(`${node} ${peer}`, now);
+      // A peer that has just joined may not answer yet, and a busy link may soon be quicker.
+      const wait = Math.min(REPEAT_AFTER, 2 * (this.asked.get(`${node} ${peer}`)?.wait ?? GAP));
+      this.asked.set(`${node} ${peer}`, { at: now, wait });
       this.latest = { ...performer, peer, at: now };
       try {
         site.post(peer, "route.audition", { node, epoch, behavior: rank, batch: packParcels([input]) });
@@ -105,14 +111,20 @@ export class Auditions {
     // The object went there and an answer came back, so this counts the link's delay and its bandwidth.
     const travel = site.clock.now() - latest.at - spent;
     const saved = latest.busy - busy;
-    if (saved < LEAST_SAVING * latest.busy || saved * STEP_COST ** latest.rank < travel) return;
-    const message = `A call takes ${Math.round((100 * busy) / latest.busy)}% of the time on another peer, so it moves there.`;
-    site.report({ type: "note", node: site.shape.node(node).name, message });
-    site.publish({ node, epoch: nextEpoch(epoch, from), peer: from, state: "held" });
+    if (saved < LEAST_SAVING * latest.busy)
+      this.asked.set(`${node} ${from}`, { at: latest.at, wait: REPEAT_AFTER });
+    else if (saved * STEP_COST ** latest.rank >= travel) this.move(latest, from, busy);
   }
 
   close(): void {
     for (const node of this.servers.keys()) this.dismiss(node);
+  }
+
+  private move({ node, epoch, busy: ownTime }: Performer, to: PeerId, busy: Micros): void {
+    const { site } = this;
+    const message = `A call takes ${Math.round((100 * busy) / ownTime)}% of the time on another peer, so it moves there.`;
+    site.report({ type: "note", node: site.shape.node(node).name, message });
+    site.publish({ node, epoch: nextEpoch(epoch, to), peer: to, state: "held" });
   }
 
   private dismiss(node: number): void {

@@ -160,6 +160,14 @@ describe("shedding", () => {
     expect([run.dropped(), run.plan()]).toEqual([{ shed }, { detect: "fine" }]);
   });
 
+  test("spares the backlog from a stall, which clears by itself", async () => {
+    const run = await rig({ nodes: { detect: { ms: { only: 10 } } }, delay: 60, hertz: 50 });
+    run.pass(2);
+    run.world.stalls.push(3_000);
+    run.pass(10);
+    expect(await run.lost()).toBe(0);
+  });
+
   test("never touches a queue that blocks", async () => {
     expect(await (await overloaded({ overflow: "block" })).lost()).toBe(0);
   });

@@ -15,6 +15,8 @@ const RETREAT_GAP = 50 * MILLISECOND;
 const PROBATION = 750 * MILLISECOND;
 const SATURATED = { utilization: 0.92, for: 150 * MILLISECOND };
 
+const CLEARING = 0.98;
+
 const AS_STATED: Standard = { room: 1, utilization: SATURATED.utilization, doubt: 0 };
 /** A saturated thread hides some of its input, and has a backlog to clear. */
 const RETREAT: Standard = { room: 0.85, utilization: 0.7, doubt: 0 };
@@ -40,7 +42,7 @@ function isSame(a: Choice, b: Choice): boolean {
 /** Decides when to change plan: down at once, and up with care. It has no timer, and is told the time. */
 export class Governor {
   outlook: Outlook;
-  /** Since when results have been late with no plan left that would help. */
+  /** Since when results have been late, with more input than any plan can keep up with. */
   corneredSince: Micros | undefined;
   private readonly host: GovernorHost;
   private readonly delays = new Delays();
@@ -50,6 +52,7 @@ export class Governor {
   private reviewedAt: Micros = -Infinity;
   private searchedAt: Micros = -Infinity;
   private saturatedSince: Micros | undefined;
+  private corneredAtMs = 0;
   private betterSince: Micros | undefined;
 
   constructor(workflow: Workflow, behaviors: Behaviors, host: GovernorHost, now: Micros) {
@@ -124,7 +127,7 @@ export class Governor {
     this.patience.note(measured.workMs, delayOf(measured, outlook.margin, "slow"), delays.count);
     this.saturatedSince =
       measured.utilization > SATURATED.utilization ? (this.saturatedSince ?? now) : undefined;
-    if (delays.lateRun === 0) this.corneredSince = undefined;
+    if (delays.lateRun === 0) [this.corneredSince, this.corneredAtMs] = [undefined, 0];
     const trouble = this.troubleAt(isExplained, now);
     if (trouble) this.retreat(trouble, now);
     else if (now - this.searchedAt >= SEARCH_GAP) this.advance(measured, now);
@@ -156,7 +159,7 @@ export class Governor {
 
   private retreat(trouble: string, now: Micros): void {
     const { outlook, present, delays } = this;
-    if (now - this.searchedAt < (this.corneredSince === undefined ? RETREAT_GAP : SEARCH_GAP)) return;
+    if (now - this.searchedAt < (this.corneredAtMs === 0 ? RETREAT_GAP : SEARCH_GAP)) return;
     this.searchedAt = now;
     this.betterSince = undefined;
     // The plan that runs has failed, even if the forecast finds nothing wrong with it.
@@ -170,8 +173,16 @@ export class Governor {
     if (gain > 0 && (best.score.miss === 0 || gain >= LEAST_GAIN.miss)) {
       this.patience.retreated(now, delays.oftenLate);
       this.switchTo(best.choice, `because ${trouble}`, now);
-    } else if (delays.lateRun > 0) this.corneredSince ??= now;
+    } else if (delays.lateRun > 0) this.noteCornered(now);
     else delays.restart(now);
+  }
+
+  /** The backlog from a stall or a failover clears by itself, and is no reason to shed. */
+  private noteCornered(now: Micros): void {
+    const { lastMs } = this.delays;
+    const isClearing = this.saturatedSince === undefined || lastMs < CLEARING * this.corneredAtMs;
+    this.corneredSince = isClearing ? undefined : (this.corneredSince ?? now);
+    this.corneredAtMs = lastMs;
   }
 
   private advance(measured: Forecast, now: Micros): void {
@@ -234,5 +245,6 @@ export class Governor {
     this.delays.restart(now);
     this.patience.restart(now);
     this.saturatedSince = this.betterSince = this.corneredSince = undefined;
+    this.corneredAtMs = 0;
   }
 }

@@ -3,7 +3,7 @@ import type { NodeRuntime } from "../node/node-runtime.ts";
 import type { Governor } from "./governor.ts";
 
 /** The backlog of a better plan gets this long to drain under the cheapest. */
-const PATIENCE = 300 * MILLISECOND;
+const PATIENCE = 500 * MILLISECOND;
 const CALM = 3 * SECOND;
 const LEAST_WAIT = MILLISECOND;
 
