@@ -16,7 +16,12 @@ import {
 async function startPair(script, port) {
   const pair = {};
   for (const role of ["sink", "source"]) {
-    pair[role] = start(process.execPath, [join(import.meta.dirname, "../mesh", script), role, port]);
+    pair[role] = start(process.execPath, [
+      "--no-warnings",
+      join(import.meta.dirname, "../mesh", script),
+      role,
+      port,
+    ]);
     await until(script, () => pair[role].results.pop());
   }
   return pair;

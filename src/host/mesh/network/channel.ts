@@ -1,5 +1,6 @@
 import type { Stream } from "@libp2p/interface";
 import { decodeMessage } from "./codec.ts";
+import { batchWindowUpdates } from "./tuning.ts";
 
 /** A checkpoint holds all of a node's state and queue. */
 export const LARGEST_MESSAGE_BYTES = 256 * 2 ** 20;
@@ -34,6 +35,7 @@ export class Channel {
 
   constructor(stream: Stream) {
     this.stream = stream;
+    batchWindowUpdates(stream);
     stream.addEventListener("message", ({ data }) => {
       this.silentBeats = 0;
       for (const chunk of data instanceof Uint8Array ? [data] : data) this.take(chunk);

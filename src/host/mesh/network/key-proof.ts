@@ -9,6 +9,7 @@ import type {
 import { type NoiseComponents, noise } from "@libp2p/noise";
 import { byteStream } from "@libp2p/utils";
 import { type Address, addressOf } from "./address.ts";
+import { joinWrites } from "./tuning.ts";
 
 /** Of all that peers say to each other. Peers that differ in it do not connect. */
 export const PROTOCOL_VERSION = 1;
@@ -76,6 +77,7 @@ export function keyedNoise({ key, onRefused }: Gate): (components: NoiseComponen
     const secure =
       (isCaller: boolean) =>
       async (raw: MessageStream, options?: SecureConnectionOptions): Promise<SecuredConnection> => {
+        joinWrites(raw);
         const secured = await inner[isCaller ? "secureOutbound" : "secureInbound"](raw, options);
         try {
           await proveKey(secured, key, components.peerId.toString(), isCaller, options?.signal);

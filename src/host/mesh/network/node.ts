@@ -8,9 +8,7 @@ import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
 import { type Address, addressOf, resolveAddress, splitAddress } from "./address.ts";
 import { type Gate, keyedNoise } from "./key-proof.ts";
-
-/** Several frames, so that a link stays full while the receiver works on one. */
-const STREAM_WINDOW_BYTES = 4 * 2 ** 20;
+import { STREAM_WINDOW_BYTES } from "./tuning.ts";
 
 export const OPEN_TIMEOUT_MS = 5_000;
 
