@@ -18,6 +18,8 @@ const LONGEST_START_MS = 8_000;
 /** It must have run for this long, since a node may fail a moment after it has been placed. */
 const PROBATION_MS = 500;
 const POLL_MS = 100;
+/** How long a peer that has gone silent stays in the status. */
+const SHOWN_FOR_MS = 30_000;
 
 export interface ClientParts {
   readonly substrate: Libp2pSubstrate;
@@ -44,7 +46,9 @@ export class MeshClient {
   /** The members that answer, with this peer if it is one. */
   members(): PeerId[] {
     const { substrate } = this.parts;
-    const others = substrate.neighbours().filter((peer) => substrate.remotes.get(peer)?.isResponsive);
+    const others = [...substrate.remotes.values()]
+      .filter(({ id, card }) => card?.isMember && substrate.wayTo(id))
+      .map(({ id }) => id);
     return substrate.card.isMember ? [substrate.id, ...others] : others;
   }
 
@@ -63,10 +67,10 @@ export class MeshClient {
   async status(): Promise<MeshStatus> {
     const { substrate, questions, registry } = this.parts;
     const [reports] = await Promise.all([this.reports(), this.sync()]);
-    const cards = [
-      substrate.card,
-      ...[...substrate.remotes.values()].flatMap(({ card, isDead }) => (card && !isDead ? [card] : [])),
-    ];
+    const lately = [...substrate.remotes.values()].filter(
+      ({ isDead, seenAtMs }) => !isDead && performance.now() - seenAtMs < SHOWN_FOR_MS,
+    );
+    const cards = [substrate.card, ...lately.flatMap(({ card }) => card ?? [])];
     const peers = cards
       .filter(({ isMember }) => isMember)
       .sort((a, b) => (`${a.addresses[0]}` < `${b.addresses[0]}` ? -1 : 1))

@@ -1,10 +1,17 @@
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
-import type { Lane, PeerId, Substrate } from "../../mesh/substrate.ts";
+import type { Lane, PeerId } from "../../mesh/substrate.ts";
+import type { Libp2pSubstrate } from "./network/substrate.ts";
 
 const USUAL_PATIENCE_MS = 4_000;
 
-const ASK = z.object({ serial: z.int(), topic: z.string(), body: z.unknown() });
+const ASK = z.object({
+  serial: z.int(),
+  to: z.string(),
+  topic: z.string(),
+  patienceMs: z.int().max(60_000),
+  body: z.unknown(),
+});
 const ANSWER = z.object({ serial: z.int(), body: z.unknown() });
 
 /** A kind of question that one peer can ask another. */
@@ -17,20 +24,24 @@ export interface Topic<Question, Answer> {
   readonly patienceMs?: number;
 }
 
-/** Questions and answers between peers. */
+/** Questions and answers between peers. One that cannot be called, as on loopback, is asked through another. */
 export class Questions {
-  private readonly substrate: Substrate;
+  private readonly substrate: Libp2pSubstrate;
   private readonly answerers = new Map<string, (body: unknown, from: PeerId, serial: number) => void>();
   private readonly open = new Map<number, { readonly peer: PeerId; settle(body?: unknown): void }>();
   private readonly warn: (message: string) => void;
   private serial = 0;
 
-  constructor(substrate: Substrate, warn: (message: string) => void) {
+  constructor(substrate: Libp2pSubstrate, warn: (message: string) => void) {
     this.substrate = substrate;
     this.warn = warn;
     substrate.handle("mesh.ask", (message, from) => {
-      const { topic, body, serial } = ASK.parse(message);
-      this.answerers.get(topic)?.(body, from, serial);
+      const { serial, ...question } = ASK.parse(message);
+      if (question.to === substrate.id) this.answerers.get(question.topic)?.(question.body, from, serial);
+      else
+        void this.put(question.to, question).then((body) =>
+          substrate.send(from, { type: "mesh.answer", serial, body }, "control"),
+        );
     });
     substrate.handle("mesh.answer", (message, from) => {
       const { serial, body } = ANSWER.parse(message);
@@ -55,22 +66,14 @@ export class Questions {
   }
 
   /** Gives nothing if no fit answer comes in time. */
-  ask<Question, Answer>(
-    peer: PeerId,
+  async ask<Question, Answer>(
+    to: PeerId,
     topic: Topic<Question, Answer>,
     body: Question,
   ): Promise<Answer | undefined> {
-    const serial = this.serial++;
-    return new Promise((resolve) => {
-      const settle = (answer?: unknown): void => {
-        clearTimeout(timer);
-        this.open.delete(serial);
-        resolve(topic.answer.safeParse(answer).data);
-      };
-      const timer = setTimeout(settle, topic.patienceMs ?? USUAL_PATIENCE_MS);
-      this.open.set(serial, { peer, settle });
-      this.substrate.send(peer, { type: "mesh.ask", serial, topic: topic.name, body }, "control");
-    });
+    const { name, patienceMs = USUAL_PATIENCE_MS } = topic;
+    const answer = await this.put(this.substrate.wayTo(to) ?? to, { to, topic: name, patienceMs, body });
+    return topic.answer.safeParse(answer).data;
   }
 
   /** The answers of the members that gave one. */
@@ -87,5 +90,19 @@ export class Questions {
 
   close(): void {
     for (const { settle } of this.open.values()) settle();
+  }
+
+  private put(peer: PeerId, question: Omit<z.infer<typeof ASK>, "serial">): Promise<unknown> {
+    const serial = this.serial++;
+    return new Promise((resolve) => {
+      this.substrate.send(peer, { type: "mesh.ask", serial, ...question }, "control");
+      const settle = (answer?: unknown): void => {
+        clearTimeout(timer);
+        this.open.delete(serial);
+        resolve(answer);
+      };
+      const timer = setTimeout(settle, question.patienceMs);
+      this.open.set(serial, { peer, settle });
+    });
   }
 }

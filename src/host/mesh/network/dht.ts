@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { identify } from "@libp2p/identify";
 import type { Libp2p } from "@libp2p/interface";
 import { kadDHT, passthroughMapper } from "@libp2p/kad-dht";
@@ -14,8 +15,12 @@ import { type Address, addressOf } from "./address.ts";
 const BUCKET_SIZE = 8;
 const RECORD_LIFE_MS = 120_000;
 const QUERY_TIMEOUT_MS = 3_000;
-/** A workflow's start asks for many keys at once, and its first objects should not wait behind them all. */
 const QUERIES_AT_ONCE = 2;
+/**
+ * A query takes tens of milliseconds of processor, and a workflow's start asks for dozens. In a small mesh the
+ * directory finds its pools among the neighbours, so there they are spaced out.
+ */
+const SMALL_MESH_GAP_MS = 500;
 
 export function dhtServices(): object {
   return {
@@ -40,12 +45,14 @@ function contentIdOf(key: string): CID {
 /** Kademlia's provider records and peer lookups. A query that fails gives what it had found by then. */
 export class Dht {
   private readonly node: Libp2p;
+  private readonly isSmallMesh: () => boolean;
   private readonly provided = new Set<string>();
   private readonly waiting: (() => Promise<void>)[] = [];
   private running = 0;
   private isClosed = false;
 
-  constructor(node: Libp2p) {
+  constructor(node: Libp2p, isSmallMesh: () => boolean) {
+    this.isSmallMesh = isSmallMesh;
     this.node = node;
   }
 
@@ -88,12 +95,15 @@ export class Dht {
       if (!this.isClosed) await query(AbortSignal.timeout(QUERY_TIMEOUT_MS)).catch(() => {});
       done?.();
     });
-    if (this.running < QUERIES_AT_ONCE) void this.work();
+    if (this.running < (this.isSmallMesh() ? 1 : QUERIES_AT_ONCE)) void this.work();
   }
 
   private async work(): Promise<void> {
     this.running++;
-    while (this.waiting.length > 0) await this.waiting.shift()?.();
+    while (this.waiting.length > 0) {
+      await this.waiting.shift()?.();
+      if (this.isSmallMesh() && !this.isClosed) await sleep(SMALL_MESH_GAP_MS, undefined, { ref: false });
+    }
     this.running--;
   }
 }

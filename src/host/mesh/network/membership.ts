@@ -141,7 +141,14 @@ export class Membership {
   private welcome(peer: PeerId): void {
     const card = this.substrate.remotes.get(peer)?.card;
     if (card?.isSettled && card.addresses[0]) this.expect(card.addresses[0]).peer = peer;
-    this.introduceAllTo(peer);
+    for (const each of new Set([peer, ...this.uncallable()])) this.introduceAllTo(each);
+  }
+
+  /** Newcomers cannot call these, so these must learn of the newcomers. */
+  private uncallable(): PeerId[] {
+    return [...this.substrate.remotes.values()]
+      .filter(({ link }) => link?.card.addresses.length === 0)
+      .map(({ id }) => id);
   }
 
   private introduceAllTo(peer: PeerId): void {
@@ -153,10 +160,10 @@ export class Membership {
   private meet({ cards }: z.infer<typeof MEMBERS>, from: PeerId): void {
     const via = this.substrate.remotes.get(from)?.link?.ends.control.connection.remoteAddr;
     this.introduced.add(from);
-    if (via) for (const card of cards) this.hearOf(asSeenFrom(addressOf(via), card));
+    if (via) for (const card of cards) this.hearOf(asSeenFrom(addressOf(via), card), from);
   }
 
-  private hearOf(card: Card): void {
+  private hearOf(card: Card, introducer?: PeerId): void {
     if (card.id === this.substrate.id) return;
     const remote = this.substrate.remote(card.id);
     if (remote.link) return;
@@ -167,6 +174,7 @@ export class Membership {
     );
     remote.card = { ...card, addresses };
     remote.seenAtMs = performance.now();
+    remote.introducer = introducer ?? remote.introducer;
     if (remote.failedAtMs > -Infinity || !this.wantsNeighbours) return;
     const calling = remote.call();
     this.introductions.add(calling);
@@ -194,7 +202,7 @@ export class Membership {
     const { remotes } = this.substrate;
     const neighbours = this.substrate.neighbours();
     const listener = neighbours[Math.floor(Math.random() * neighbours.length)];
-    if (listener) this.introduceAllTo(listener);
+    for (const peer of new Set([listener ?? [], this.uncallable()].flat())) this.introduceAllTo(peer);
     for (const [address, haunt] of this.haunts) {
       if (remotes.get(haunt.peer ?? "")?.link) haunt.seenAtMs = performance.now();
       else if (this.wantsNeighbours && isDue(haunt.seenAtMs, haunt.triedAtMs)) this.call(address, haunt);

@@ -36,6 +36,8 @@ export class Remote {
   readonly id: PeerId;
   card: Card | undefined;
   link: Link | undefined;
+  /** The member that last said that it is linked to this one. */
+  introducer: PeerId | undefined;
   isDead = false;
   /** When it was last linked, or first heard of. */
   seenAtMs = performance.now();

@@ -1,6 +1,7 @@
 import type { Cancel } from "../../../core/clock.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
+import { VIEW_SIZE } from "../../../mesh/directory/types.ts";
 import type { Lane, Message, PeerId, Substrate } from "../../../mesh/substrate.ts";
 import { realClock } from "../../real-clock.ts";
 import { type Address, addressOf, splitAddress } from "./address.ts";
@@ -12,6 +13,7 @@ import { createNode, type NetworkNode } from "./node.ts";
 import { BEAT_MS, Remote, type RemoteHost } from "./remote.ts";
 
 const FORGOTTEN_AFTER_MS = 10 * 60_000;
+const HEARSAY_LIFE_MS = 4_000;
 const SAME_WARNING_GAP_MS = 60_000;
 const MOST_WARNINGS_A_GAP = 100;
 const LONGEST_FAREWELL_MS = 500;
@@ -129,6 +131,15 @@ export class Libp2pSubstrate implements Substrate {
     return remote;
   }
 
+  /** The peer itself if its link answers, or else a member that lately said that its own does. */
+  wayTo(peer: PeerId): PeerId | undefined {
+    const remote = this.remotes.get(peer);
+    if (peer === this.id || remote?.isResponsive) return peer;
+    if (!remote || remote.link || remote.isDead || performance.now() - remote.seenAtMs > HEARSAY_LIFE_MS)
+      return undefined;
+    return this.remotes.get(remote.introducer ?? "")?.isResponsive ? remote.introducer : undefined;
+  }
+
   /** Links to whichever peer is at an address, and gives its id. */
   async linkTo(address: Address): Promise<PeerId> {
     const connection = await this.host.linker.connect([address]);
@@ -171,7 +182,8 @@ export class Libp2pSubstrate implements Substrate {
     });
     this.node = node;
     this.id = node.peerId.toString();
-    if (listen !== undefined) this.dht = new (await import("./dht.ts")).Dht(node);
+    if (listen !== undefined)
+      this.dht = new (await import("./dht.ts")).Dht(node, () => this.neighbours().length < VIEW_SIZE);
     this.host = {
       linker: new Linker(node, () => this.card),
       lookUp: async (peer) => (await this.dht?.addressesOf(peer)) ?? [],
