@@ -64,3 +64,15 @@ await build({
   target: "es2023",
   logLevel: "warning",
 });
+
+// The editor's page, with React and the rest bundled in, so that it needs no internet.
+await build({
+  entryPoints: ["main.tsx", "main.css", "index.html", "icon.svg"].map((name) => `./web/${name}`),
+  outdir: "dist/web",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2023",
+  loader: { ".html": "copy", ".svg": "copy" },
+  logLevel: "warning",
+});

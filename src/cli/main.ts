@@ -15,12 +15,14 @@ import { addRunCommand } from "./commands/run.ts";
 import { addSimulateCommand } from "./commands/simulate.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addStopCommand } from "./commands/stop.ts";
+import { addUiCommand } from "./commands/ui.ts";
 import { EXIT, reportError } from "./output.ts";
 
 /** Each declares its options at once, and imports what does the work only when it runs. */
 const COMMANDS = [
   addInitCommand,
   addRunCommand,
+  addUiCommand,
   addCheckCommand,
   addPlanCommand,
   addProfileCommand,

@@ -64,7 +64,7 @@ function checkReadable(grant: string, { where }: WorkflowNode): Diagnostic | und
   }
 }
 
-const FILE_CHECKS: AccessChecks = {
+export const FILE_CHECKS: AccessChecks = {
   checkAccess: checkReadable,
   checkTogether: (nodes) => checkFileClashes({ name: "", nodes }),
 };

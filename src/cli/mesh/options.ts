@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { MistakeError } from "../../core/errors.ts";
 import type { MeshEvent } from "../../host/mesh/events.ts";
 import type { MeshOptions } from "../../host/mesh/member.ts";
@@ -22,6 +22,11 @@ function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+export function allowOption(): Option {
+  const forms = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH or env:NAME (repeatable)";
+  return new Option("--allow <grant>", forms).argParser<string[]>(collect);
+}
+
 /** For every command that reaches a mesh. */
 export function addJoinOptions(command: Command): Command {
   return command
@@ -36,11 +41,7 @@ export function addPeerOptions(command: Command): Command {
     .option("--listen <HOST:PORT>", "where other peers reach this one (default: a free port on loopback)")
     .option("--tag <tag>", 'take nodes with this "where" (repeatable)', collect)
     .option("--operators <folder>", "offer the modules and packages in it (repeatable)", collect)
-    .option(
-      "--allow <grant>",
-      "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH or env:NAME (repeatable)",
-      collect,
-    )
+    .addOption(allowOption())
     .option("--bandwidth <rate>", 'what this peer has, for "needs", such as 100MB/s');
 }
 

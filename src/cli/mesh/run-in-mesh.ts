@@ -1,18 +1,15 @@
 import { MistakeError } from "../../core/errors.ts";
 import { Member } from "../../host/mesh/member.ts";
 import { loadForMesh } from "../../host/mesh/publish.ts";
-import type { RunFlags } from "../run/options.ts";
 import { showPanel } from "../run/panel.ts";
 import { checkWritable, printEvent, printSummary, wantsPanel } from "../run/run-in-terminal.ts";
 import { watchProcess } from "../run/signals.ts";
-import { type MeshFlags, meshOptionsOf } from "./options.ts";
+import type { EditorFlags } from "../ui/options.ts";
+import { meshOptionsOf } from "./options.ts";
 import { sayReady } from "./serve.ts";
 
 /** Runs a workflow as a peer, with the same messages, panel and summary as on one machine. */
-export async function runInMesh(
-  flow: string,
-  flags: RunFlags & MeshFlags & { watch?: boolean },
-): Promise<void> {
+export async function runInMesh(flow: string, flags: EditorFlags): Promise<void> {
   if (flags.watch) {
     const hint = 'Repeat "tutti deploy" to replace a workflow that runs in one.';
     throw new MistakeError({ message: "--watch does not work in a mesh.", hint });
@@ -22,6 +19,8 @@ export async function runInMesh(
   const workflow = await loadForMesh(flow, { set: flags.set, checkFiles: true }, false);
   const member = await Member.join(options);
   try {
+    if (flags.metrics) await (await import("../ui/metrics.ts")).offerPeerMetrics(flags, member);
+    if (flags.ui) await (await import("../ui/edit-in-browser.ts")).showMeshRun(flow, flags, member);
     const run = await member.run(workflow, {
       pace: flags.pace,
       adapt: flags.adapt,

@@ -4,6 +4,7 @@ import { isLoopback } from "../../host/mesh/network/address.ts";
 import { shortId } from "../../host/mesh/network/substrate.ts";
 import { say } from "../output.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
+import type { MetricsFlags } from "../ui/options.ts";
 import { type MeshFlags, meshOptionsOf } from "./options.ts";
 
 /** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
@@ -17,13 +18,14 @@ export function sayReady({ id, addresses }: Mesh, { json }: MeshFlags): void {
 }
 
 /** Serves until a signal, and then hands its work over. A second signal ends it at once. */
-export async function servePeer(flags: MeshFlags): Promise<void> {
+export async function servePeer(flags: MeshFlags & MetricsFlags): Promise<void> {
   // One workflow's stray callback must not end the others that this peer runs.
   for (const event of ["unhandledRejection", "uncaughtException"])
     process.on(event, (cause) =>
       say(`warning: an error outside any call: ${cause?.stack ?? messageOf(cause)}`),
     );
   const member = await Member.join(meshOptionsOf(flags));
+  if (flags.metrics) await (await import("../ui/metrics.ts")).offerPeerMetrics(flags, member);
   const signalled = new Promise((resolve) => {
     let firstAt: number | undefined;
     const onSignal = (): void => {

@@ -25,6 +25,8 @@ export interface ListenerOptions {
   readonly origins?: readonly string[];
   /** A larger WebSocket message ends its connection. */
   readonly maxMessageBytes: number;
+  /** Whether a caller may open a WebSocket. Any may, if this is absent. */
+  admits?(request: IncomingMessage): boolean;
   onRequest(request: IncomingMessage, response: ServerResponse): void;
   onSocket(socket: WebSocket, request: IncomingMessage): void;
   /** Hears of refused and broken connections, which the listener lives through. */
@@ -74,7 +76,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   server.maxConnections = MOST_CONNECTIONS;
   server.on("upgrade", (request, stream, head) => {
     stream.on("error", () => stream.destroy());
-    if (refuse(request)) {
+    if (refuse(request) || options.admits?.(request) === false) {
       stream.end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n", () => stream.destroy());
       return;
     }

@@ -9,7 +9,7 @@ import { readAmount } from "../../workflow/read.ts";
 import { realClock } from "../real-clock.ts";
 import type { RunOptions } from "../run.ts";
 import { StateStore } from "../state/state-store.ts";
-import type { DeployOptions } from "./client.ts";
+import type { DeployOptions, MeshClient } from "./client.ts";
 import { type Connection, type ConnectOptions, connect, reporterOf } from "./connect.ts";
 import { FORWARDED } from "./events.ts";
 import { Grants } from "./grants.ts";
@@ -20,7 +20,7 @@ import { OperatorFolders } from "./operator-folders.ts";
 import { PeerMemory } from "./peer-memory.ts";
 import { type Offer, screen } from "./screen.ts";
 import type { MeshStatus, WorkflowSummary } from "./status.ts";
-import { END_RUN, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
+import { END_RUN, type PeerReport, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
 
 const ANY_LOOPBACK_PORT = "127.0.0.1:0";
 /** Long enough for peers that are started together. */
@@ -156,6 +156,15 @@ export class Member implements Mesh {
 
   status(): Promise<MeshStatus> {
     return this.connection.client.status();
+  }
+
+  get client(): MeshClient {
+    return this.connection.client;
+  }
+
+  /** This peer's own counters. */
+  report(): PeerReport {
+    return this.hosting.report();
   }
 
   leave(): Promise<void> {

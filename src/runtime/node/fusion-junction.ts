@@ -1,6 +1,6 @@
 import type { Rules } from "../../core/behavior.ts";
 import { mixHash } from "../../core/hash.ts";
-import type { Header, Inlet, Quality } from "../../core/stream.ts";
+import type { Header, Inlet, Quality, Stamp } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { Fusion, type FusionOutput } from "../../fusion/fusion.ts";
 import { qualityAfter } from "../../planner/quality.ts";
@@ -13,9 +13,18 @@ import type { Junction } from "./junction.ts";
 
 type Members = readonly (Header | undefined)[];
 
+/** Is shown the members of each result, and must not keep the list. */
+export type FusionWatcher = (members: Members) => void;
+
+/** Few objects are traced, but any can say which sensor it came from, and when. */
+function traceOf({ trace, source, id, time, enteredAt }: Header): readonly Stamp[] {
+  return trace ?? [{ node: source, id, time, leftAt: enteredAt }];
+}
+
 /** Puts a fusion in a node, and gives its results their ids and quality. */
 export class FusionJunction implements Junction, FusionOutput {
   readonly inlets: readonly Inlet[];
+  readonly watchers: FusionWatcher[] = [];
   private readonly unmatchedOutlet: Inlet;
   private readonly fusion: Fusion;
   private readonly inputs: readonly Input[];
@@ -103,9 +112,10 @@ export class FusionJunction implements Junction, FusionOutput {
     const quality = this.qualityOf(members);
     const { time, key, source, enteredAt } = lead;
     const trace = lead.trace && [
-      ...members.flatMap((member) => (member !== lead && member?.trace) || []),
+      ...members.flatMap((member) => (member && member !== lead ? traceOf(member) : [])),
       ...lead.trace,
     ];
+    if (this.watchers.length > 0) for (const watcher of [...this.watchers]) watcher(members);
     this.output.push(value, { id, time, key, source, enteredAt, quality, trace });
   }
 

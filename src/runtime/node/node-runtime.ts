@@ -12,7 +12,7 @@ import { Reporter } from "../reporter.ts";
 import { addStamp, Stamper } from "../stamper.ts";
 import { type NodeStats, totalOf } from "../stats.ts";
 import { type Executor, type ExecutorSetup, type ExecutorSnapshot, retire } from "./executor.ts";
-import { FusionJunction } from "./fusion-junction.ts";
+import { FusionJunction, type FusionWatcher } from "./fusion-junction.ts";
 import { Gate, type GateSnapshot } from "./gate.ts";
 import type { Junction } from "./junction.ts";
 import type { KeyRecord } from "./key-table.ts";
@@ -175,6 +175,15 @@ export class NodeRuntime {
   measure(listener: ((measurement: Measurement) => void) | undefined): void {
     this.meter.listener = listener;
     this.executor.measuresAll = listener !== undefined;
+  }
+
+  /** Watches a fusion's results, until the function that it returns is called or an edit starts it afresh. */
+  watchFusion(watcher: FusionWatcher): () => void {
+    const watchers = this.junction instanceof FusionJunction ? this.junction.watchers : [];
+    watchers.push(watcher);
+    return () => {
+      if (watchers.includes(watcher)) watchers.splice(watchers.indexOf(watcher), 1);
+    };
   }
 
   /** The least progress, not yet reached, at which this node would do something. */

@@ -1,0 +1,41 @@
+import type { Member } from "../../host/mesh/member.ts";
+import type { Conductor } from "../../runtime/conductor.ts";
+import { serveMetrics, type Vitals, vitalsOf } from "../../server/metrics.ts";
+import { say } from "../output.ts";
+import type { RunHooks } from "../run/run-in-terminal.ts";
+import type { MetricsFlags } from "./options.ts";
+
+/** Serves until the process ends. */
+export async function offerMetrics({ metrics, json }: MetricsFlags, read: () => Vitals): Promise<void> {
+  if (!metrics) return;
+  const { authority, reach } = await serveMetrics(metrics.host, metrics.port, read);
+  const url = `http://${authority}/metrics`;
+  say(json ? JSON.stringify({ type: "metrics", url }) : `Metrics are at ${url} (${reach}).`);
+}
+
+export async function offerRunMetrics(flags: MetricsFlags): Promise<RunHooks> {
+  let running: Conductor | undefined;
+  await offerMetrics(flags, () => vitalsOf(running));
+  return {
+    onStart(conductor) {
+      running = conductor;
+      const forget = (): void => {
+        if (running === conductor) running = undefined;
+      };
+      conductor.engine.finished.then(forget, forget);
+    },
+  };
+}
+
+export function peerVitalsOf(member: Member): Vitals {
+  const nodes = member
+    .report()
+    .workflows.flatMap(({ name: workflow, nodes }) =>
+      [...nodes].flatMap(([node, { stats }]) => (stats ? { workflow, node, stats } : [])),
+    );
+  return { running: true, nodes };
+}
+
+export function offerPeerMetrics(flags: MetricsFlags, member: Member): Promise<void> {
+  return offerMetrics(flags, () => peerVitalsOf(member));
+}

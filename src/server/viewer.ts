@@ -1,0 +1,142 @@
+import type { WebSocket } from "ws";
+import { z } from "zod";
+import { messageOf } from "../core/errors.ts";
+import { present } from "../workflow/read.ts";
+import { builtInCards, modelOf } from "./edit/cards.ts";
+import type { MeshWatch } from "./mesh-watch.ts";
+import type { Command, PageMessage, Reply, Update } from "./protocol.ts";
+import type { Studio } from "./studio.ts";
+import { Peeks } from "./watch/peeks.ts";
+import { Probe } from "./watch/probe.ts";
+
+const UPDATE_EVERY_MS = 100;
+/** Nodes show their values at every so many updates. */
+const PEEK_EVERY = 2;
+const MOST_PEEKS = 60;
+const MOST_COMMANDS = 16;
+/** A page that asks and never reads is cut off. */
+const MOST_UNSENT_BYTES = 32 * 2 ** 20;
+const POLICY_VIOLATION = 1008;
+
+const id = z.number();
+const PAGE_MESSAGE: z.ZodType<PageMessage> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("review"), id, text: z.string(), live: z.boolean() }),
+  z.object({ type: z.literal("save"), id, text: z.string(), base: z.string() }),
+  z.object({ type: z.literal("start"), id, paced: z.boolean() }),
+  z.object({ type: z.literal("stop"), id }),
+  z.object({ type: z.literal("seen") }),
+  z.object({
+    type: z.literal("watch"),
+    output: z.string().optional(),
+    peeks: z.array(z.string()),
+    plan: z.boolean(),
+  }),
+]);
+
+/**
+ * Serves one page. Nothing is queued for it: an update is put together only once the last has been seen, so a
+ * stalled or hidden page costs the workflow neither memory nor time.
+ */
+export class Viewer {
+  private readonly socket: WebSocket;
+  private readonly studio: Studio;
+  private readonly mesh: MeshWatch | undefined;
+  private readonly peeks = new Peeks();
+  private probe: Probe | undefined;
+  private wantsPlan = false;
+  private awaitsSeen = false;
+  private updates = 0;
+  private commands = 0;
+  private readonly sent = new Map<string, unknown>();
+  private logLength = 0;
+  private delaysLength = 0;
+
+  constructor(socket: WebSocket, studio: Studio, mesh: MeshWatch | undefined) {
+    this.socket = socket;
+    this.studio = studio;
+    this.mesh = mesh;
+    const timer = setInterval(() => this.guarded(() => this.update()), UPDATE_EVERY_MS);
+    socket.on("message", (data) =>
+      this.guarded(() => this.hear(PAGE_MESSAGE.parse(JSON.parse(String(data))))),
+    );
+    socket.on("close", () => {
+      clearInterval(timer);
+      this.probe?.release();
+      this.peeks.release();
+    });
+    this.guarded(() => this.update());
+  }
+
+  /** No trouble with a page may end the show. */
+  private guarded(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.studio.runner.say("warning", `A page was disconnected: ${messageOf(error)}`);
+      this.socket.close(POLICY_VIOLATION);
+    }
+  }
+
+  private hear(message: PageMessage): void {
+    if (message.type === "seen") this.awaitsSeen = false;
+    else if (message.type !== "watch") void this.answer(message);
+    else {
+      this.wantsPlan = message.plan;
+      this.peeks.follow(message.peeks.slice(0, MOST_PEEKS));
+      if (message.output === this.probe?.output) return;
+      this.probe?.release();
+      this.probe = message.output === undefined ? undefined : new Probe(message.output);
+    }
+  }
+
+  private async answer(command: Command & { id: number }): Promise<void> {
+    const { id } = command;
+    try {
+      if (++this.commands > MOST_COMMANDS) throw new Error("The editor is busy. Try again.");
+      this.send({ type: "reply", id, result: await this.studio.obey(command) });
+    } catch (error) {
+      this.send({ type: "reply", id, error: this.studio.secrets.scrub(messageOf(error)) });
+    } finally {
+      this.commands--;
+    }
+  }
+
+  private send(message: Update | Reply | Buffer): void {
+    if (this.socket.bufferedAmount > MOST_UNSENT_BYTES) this.socket.terminate();
+    else this.socket.send(Buffer.isBuffer(message) ? message : JSON.stringify(message));
+  }
+
+  private ifNew<Value>(name: string, value: Value): Value | undefined {
+    if (this.sent.get(name) === value) return undefined;
+    this.sent.set(name, value);
+    return value;
+  }
+
+  private update(): void {
+    if (this.awaitsSeen) return;
+    const { runner, file, secrets } = this.studio;
+    const { conductor, engine, log, delays } = runner;
+    const probed = this.probe?.take(runner, secrets.scrub);
+    const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(engine, secrets.scrub) : undefined;
+    const hasNews = this.ifNew("run of reading", runner.state) !== undefined || engine !== undefined;
+    const modelled = this.wantsPlan && this.ifNew("plan", conductor?.plan) && conductor?.modelled();
+    const news: Omit<Update, "type"> = present({
+      operators: this.updates++ === 0 ? builtInCards() : undefined,
+      file: this.ifNew("file", file),
+      run: this.ifNew("run", runner.state),
+      figures: this.ifNew("figures", runner.figures),
+      model: modelled ? modelOf(modelled) : undefined,
+      log: log.length > this.logLength ? log.since(this.logLength) : undefined,
+      delays: delays.length > this.delaysLength ? delays.since(this.delaysLength) : undefined,
+      peeks: peeked?.values.length ? Object.fromEntries(peeked.values) : undefined,
+      reading: hasNews ? probed?.reading : undefined,
+      mesh: this.ifNew("mesh", this.mesh?.picture),
+    });
+    this.logLength = log.length;
+    this.delaysLength = delays.length;
+    if (Object.keys(news).length === 0) return;
+    for (const picture of [probed?.picture, ...(peeked?.pictures ?? [])]) if (picture) this.send(picture);
+    this.send({ type: "update", ...news });
+    this.awaitsSeen = true;
+  }
+}

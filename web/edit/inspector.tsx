@@ -1,0 +1,131 @@
+import type { ReactNode } from "react";
+import { OVERFLOWS, ROUTING_SCHEMES, THREADS } from "../../src/workflow/definition.ts";
+import { NODE_KEYS, QUEUE_KEYS, WORKFLOW_KEYS } from "../../src/workflow/keys.ts";
+import { removeNodes, renameNode } from "../document/operations.ts";
+import { type OutlineNode, recordOf } from "../document/outline.ts";
+import { select } from "../graph/actions.ts";
+import { SHORTCUTS } from "../shell/keys.ts";
+import { Section } from "../shell/parts.tsx";
+import { change } from "../state/draft.ts";
+import { cardFor, editor } from "../state/state.ts";
+import { useStore } from "../state/store.ts";
+import { Field, type FieldSpec, TextBox } from "./field.tsx";
+import { GoalForm } from "./goal-form.tsx";
+import { Behaviors, Inputs } from "./node-sections.tsx";
+
+const MORE_KEYS: Readonly<Record<string, FieldSpec>> = {
+  use: { type: "string", summary: NODE_KEYS.use },
+  key: { type: "string", summary: NODE_KEYS.key },
+  thread: { type: "choice", choices: THREADS, default: "main", summary: NODE_KEYS.thread },
+  concurrency: { type: "number", default: 1, summary: NODE_KEYS.concurrency },
+  "queue size": { type: "number", summary: QUEUE_KEYS.size },
+  "queue maxAge": { type: "duration", summary: QUEUE_KEYS.maxAge },
+  "queue overflow": {
+    type: "choice",
+    choices: OVERFLOWS,
+    default: OVERFLOWS[0],
+    summary: QUEUE_KEYS.overflow,
+  },
+  where: { type: "string", summary: NODE_KEYS.where },
+  needs: { type: "any", summary: NODE_KEYS.needs },
+  routing: { type: "any", default: ROUTING_SCHEMES[0], summary: NODE_KEYS.routing },
+};
+
+export function Parameters({
+  node,
+  adjustableOnly,
+}: {
+  node: OutlineNode;
+  adjustableOnly?: boolean;
+}): ReactNode {
+  const card = useStore(editor, (state) => cardFor(state, node.use));
+  const path = ["nodes", node.name, "with"];
+  const unknown = Object.keys(recordOf(node.written.with)).map((name) => [name, { type: "any" }]);
+  const all: Record<string, FieldSpec> = { ...card?.params, ...Object.fromEntries(unknown), ...card?.params };
+  const specs = Object.entries(all).filter(([, spec]) => spec.adjustable || !adjustableOnly);
+  const takesAny = card !== undefined && !card.params && !adjustableOnly;
+  if (specs.length === 0 && !takesAny) return null;
+  return (
+    <Section
+      title="Parameters"
+      aside={
+        specs.some(([, spec]) => spec.adjustable) && <span className="adjustable">takes effect at once</span>
+      }
+    >
+      {takesAny ? (
+        <Field path={path} spec={{ type: "any", summary: NODE_KEYS.with }} />
+      ) : (
+        specs.map(([name, spec]) => <Field key={name} path={[...path, name]} spec={spec} />)
+      )}
+    </Section>
+  );
+}
+
+function NodeForm({ node }: { node: OutlineNode }): ReactNode {
+  const card = useStore(editor, (state) => cardFor(state, node.use));
+  const rename = (name: string): void => {
+    if (editor.state.outline.nodes.some((other) => other.name === name) || !/^\p{L}[^.]*$/u.test(name)) {
+      editor.set({ complaint: "A node's name must be its own, start with a letter, and have no dot." });
+      return;
+    }
+    change((text) => renameNode(text, node.name, name));
+    select(name);
+  };
+  return (
+    <>
+      <div className="heading">
+        <TextBox label="Node name" value={node.name} onCommit={rename} />
+        <p className="hint">
+          {node.use && <code>{node.use}</code>} {card?.summary ?? (node.fuses && "Joins its inputs by time.")}
+        </p>
+      </div>
+      <Parameters node={node} />
+      {(card?.role !== "sensor" || node.wires.length > 0) && <Inputs node={node} />}
+      <Behaviors node={node} />
+      <details className="section">
+        <summary>Keys, queue, threads and mesh</summary>
+        {Object.entries(MORE_KEYS).map(([label, spec]) => (
+          <Field key={label} label={label} path={["nodes", node.name, ...label.split(" ")]} spec={spec} />
+        ))}
+      </details>
+      <div className="section">
+        <button
+          type="button"
+          className="danger"
+          onClick={() => change((text) => removeNodes(text, [node.name]))}
+        >
+          Remove node
+        </button>
+      </div>
+    </>
+  );
+}
+
+export function Inspector(): ReactNode {
+  const node = useStore(editor, ({ outline, selected }) =>
+    outline.nodes.find(({ name }) => name === selected?.node),
+  );
+  return (
+    <aside className="side" aria-label="Inspector">
+      {node ? (
+        <NodeForm key={node.name} node={node} />
+      ) : (
+        <>
+          <Section title="Workflow">
+            <Field path={["name"]} spec={{ type: "string", summary: WORKFLOW_KEYS.name }} />
+          </Section>
+          <Section title="Goal">
+            <GoalForm />
+          </Section>
+          <Section title="Keys">
+            {SHORTCUTS.map(([keys, act]) => (
+              <div className="row spread hint" key={keys}>
+                {act} <kbd>{keys}</kbd>
+              </div>
+            ))}
+          </Section>
+        </>
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,136 @@
+import type { ReactNode } from "react";
+import { MAIN_PORT } from "../../src/core/stream.ts";
+import { MATCH_RULES } from "../../src/workflow/definition.ts";
+import { BEHAVIOR_KEYS, INPUT_KEYS, NODE_KEYS } from "../../src/workflow/keys.ts";
+import { present } from "../../src/workflow/read.ts";
+import { connect, freeName, rewire } from "../document/operations.ts";
+import { type OutlineNode, recordOf, sourceOf, type Wire } from "../document/outline.ts";
+import { renameKey } from "../document/yaml-edit.ts";
+import { factsOf, lookOf } from "../graph/layout.ts";
+import { IconButton, Section } from "../shell/parts.tsx";
+import { change, setAt } from "../state/draft.ts";
+import { editor } from "../state/state.ts";
+import { useStore } from "../state/store.ts";
+import { Field, TextBox } from "./field.tsx";
+
+export function Inputs({ node: { name, wires, fuses } }: { node: OutlineNode }): ReactNode {
+  const state = useStore(editor, (all) => all);
+  const outputs = state.outline.nodes.flatMap((other) => {
+    const { role, ports } = lookOf(state, other);
+    return role === "actuator"
+      ? []
+      : [MAIN_PORT, ...ports].map((port) => sourceOf({ node: other.name, port }));
+  });
+  const replace = (index: number, ...wire: Wire[]): void =>
+    change((text) => rewire(text, (all, owner) => (owner === name ? all.toSpliced(index, 1, ...wire) : all)));
+  const add = ([node = "", port = MAIN_PORT]: string[]): void =>
+    change((text) => connect(text, node, port, name));
+  const names = wires.map((wire) => wire.name);
+  return (
+    <Section title="Inputs">
+      {wires.map((wire, index) => (
+        <div className="row" key={index}>
+          <TextBox
+            label={`Name of input ${index + 1}`}
+            value={wire.name}
+            onCommit={(text) =>
+              replace(index, { ...wire, name: freeName(text || wire.node, names.toSpliced(index, 1)) })
+            }
+          />
+          {wire.name !== sourceOf(wire) && <span className="hint">← {sourceOf(wire)}</span>}
+          {(["optional", "feedback"] as const).map((trait) => (
+            <button
+              type="button"
+              key={trait}
+              className="chip"
+              title={INPUT_KEYS[trait]}
+              aria-pressed={wire.settings[trait] === true}
+              onClick={() =>
+                replace(index, {
+                  ...wire,
+                  settings: present({ ...wire.settings, [trait]: !wire.settings[trait] || undefined }),
+                })
+              }
+            >
+              {trait}
+            </button>
+          ))}
+          <IconButton icon="close" label={`Remove input ${wire.name}`} onClick={() => replace(index)} />
+        </div>
+      ))}
+      <select
+        aria-label="Add an input"
+        className="unset"
+        value=""
+        onChange={({ target }) => add(target.value.split("."))}
+      >
+        <option value="">Add an input…</option>
+        {outputs.map((output) => (
+          <option key={output}>{output}</option>
+        ))}
+      </select>
+      {(wires.length > 1 || fuses) && (
+        <Field path={["nodes", name, "window"]} spec={{ type: "duration", summary: NODE_KEYS.window }} />
+      )}
+      {fuses && (
+        <>
+          <Field
+            path={["nodes", name, "match"]}
+            spec={{ type: "choice", choices: MATCH_RULES, default: "nearest", summary: NODE_KEYS.match }}
+          />
+          <Field
+            path={["nodes", name, "lead"]}
+            spec={{ type: "choice", choices: names, default: names[0], summary: NODE_KEYS.lead }}
+          />
+          <Field path={["nodes", name, "wait"]} spec={{ type: "duration", summary: NODE_KEYS.wait }} />
+        </>
+      )}
+    </Section>
+  );
+}
+
+export function Behaviors({ node: { name, written } }: { node: OutlineNode }): ReactNode {
+  const choices = useStore(editor, (state) => factsOf(state, name))?.behaviors ?? [];
+  const own = Object.keys(recordOf(written.behaviors));
+  const path = ["nodes", name, "behaviors"];
+  const add = (): void =>
+    setAt([...path, freeName(own.length > 0 ? "coarse" : "fine", own)], { precision: 1, delay: 1 });
+  return (
+    <Section title="Behaviors" aside={<IconButton icon="plus" label="Add a behavior" onClick={add} />}>
+      {choices.length === 0 && (
+        <p className="hint">Add ways to run this node, and the plan picks one to meet the goal.</p>
+      )}
+      {choices.length > 0 && (
+        <Field
+          path={["nodes", name, "pin"]}
+          spec={{ type: "choice", choices, default: "as planned", adjustable: true, summary: NODE_KEYS.pin }}
+        />
+      )}
+      {own.map((behavior) => (
+        <div className="behavior" key={behavior}>
+          <div className="row">
+            <TextBox
+              label="Name of the behavior"
+              value={behavior}
+              onCommit={(to) =>
+                change((text) => renameKey(text, [...path, behavior], freeName(to || "usual", own)))
+              }
+            />
+            <IconButton
+              icon="close"
+              label={`Remove behavior ${behavior}`}
+              onClick={() => setAt([...path, behavior], undefined)}
+            />
+          </div>
+          {(["with", "precision", "delay", "resource"] as const).map((key) => (
+            <Field
+              key={key}
+              path={[...path, behavior, key]}
+              spec={{ type: "any", summary: BEHAVIOR_KEYS[key] }}
+            />
+          ))}
+        </div>
+      ))}
+    </Section>
+  );
+}

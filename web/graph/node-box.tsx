@@ -1,0 +1,107 @@
+import {
+  BaseEdge,
+  type EdgeProps,
+  getBezierPath,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+} from "@xyflow/react";
+import { memo, type ReactNode } from "react";
+import { MAIN_PORT } from "../../src/core/stream.ts";
+import { totalOf } from "../../src/runtime/stats.ts";
+import { figure, milliseconds, showValue } from "../format.ts";
+import { editor, live } from "../state/state.ts";
+import { useStore } from "../state/store.ts";
+import { Picture } from "../watch/picture.tsx";
+import type { Look } from "./layout.ts";
+
+export type BoxNode = Node<Look, "box">;
+
+function Readout({ name }: { name: string }): ReactNode {
+  const peek = useStore(live, ({ peeks }) =>
+    peeks.has(name) ? showValue(peeks.get(name)).slice(0, 60) : undefined,
+  );
+  const settings = useStore(editor, ({ outline }) => {
+    const params = outline.nodes.find((node) => node.name === name)?.written.with;
+    return params ? showValue(params).slice(1, -1) : "";
+  });
+  const isRunning = useStore(editor, ({ run }) => run.phase === "running");
+  return isRunning && peek !== undefined ? (
+    <div className="peek">{peek}</div>
+  ) : (
+    <div className="peek idle">{settings}</div>
+  );
+}
+
+function Counts({ name }: { name: string }): ReactNode {
+  const figures = useStore(live, (state) => state.figures?.nodes[name]);
+  const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
+  if (!figures?.ports) return <div className="counts" />;
+  const { outRate, emitted, delayMs, queued, dropped, status } = figures;
+  const reasons = Object.entries(dropped).map(([reason, count]) => `${figure(count)} ${reason}`);
+  const trouble =
+    status ??
+    (reasons.length === 1 ? reasons[0] : totalOf(dropped) > 0 && `${figure(totalOf(dropped))} dropped`);
+  return (
+    <div className="counts">
+      <span className={outRate > 0 ? "rate flowing" : "rate"}>
+        {isRunning ? `${figure(outRate)}/s` : `${figure(emitted, 4)} out`}
+      </span>
+      {delayMs !== undefined && <span title="Delay since the sensor">{milliseconds(delayMs)}</span>}
+      {queued > 0 && <span title="Objects that wait">{figure(queued)} held</span>}
+      {trouble && (
+        <span className="flag warning" title={reasons.join(", ")}>
+          {trouble}
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps<BoxNode>): ReactNode {
+  const mistake = useStore(
+    editor,
+    ({ review }) => review?.mistakes.find(({ path }) => path[0] === "nodes" && path[1] === name)?.message,
+  );
+  const behavior = useStore(live, ({ figures }) => figures?.nodes[name]?.behavior);
+  return (
+    <div className={`box ${role}${mistake ? " wrong" : ""}`}>
+      {role !== "sensor" && <Handle type="target" position={Position.Left} />}
+      {role !== "actuator" && <Handle type="source" position={Position.Right} id={MAIN_PORT} />}
+      <div className="title">
+        <strong>{name}</strong>
+        {behavior && <span className="chip">{behavior}</span>}
+      </div>
+      <div className="caption">{caption}</div>
+      {showsVideo && <Picture of={name} />}
+      <Readout name={name} />
+      <Counts name={name} />
+      {ports.map((port) => (
+        <div className="port" key={port}>
+          {port}
+          <Handle type="source" position={Position.Right} id={port} />
+        </div>
+      ))}
+      {mistake && <div className="flag error">{mistake}</div>}
+    </div>
+  );
+}
+
+function Cord(props: EdgeProps): ReactNode {
+  const { source, sourceHandleId } = props;
+  const flows = useStore(
+    live,
+    ({ figures }) => (figures?.nodes[source]?.portRates?.[sourceHandleId ?? MAIN_PORT] ?? 0) > 0,
+  );
+  return (
+    <BaseEdge
+      path={getBezierPath(props)[0]}
+      className={flows ? "flowing" : undefined}
+      interactionWidth={18}
+    />
+  );
+}
+
+export const NODE_TYPES = { box: memo(Box) };
+export const EDGE_TYPES = { default: memo(Cord) };

@@ -1,0 +1,173 @@
+import { type KeyboardEvent, type PointerEvent, type ReactNode, useRef } from "react";
+import type { Outcome } from "../../src/core/behavior.ts";
+import type { FrontierPoint } from "../../src/planner/frontier.ts";
+import type { DelayPoint, LogEntry } from "../../src/server/protocol.ts";
+import { clockTime, figure, milliseconds } from "../format.ts";
+import { scaleOf } from "../watch/charts.tsx";
+
+const WIDTH = 960;
+const [LEFT, RIGHT, TOP] = [56, WIDTH - 16, 30];
+
+/** Round numbers that cover a range. */
+function ticksOver(least: number, most: number): number[] {
+  const rough = (most - least || Math.abs(most) || 1) / 5;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const first = Math.floor(least / step);
+  return Array.from(
+    { length: Math.max(2, Math.ceil(most / step) - first + 1) },
+    (_, index) => (first + index) * step,
+  );
+}
+
+function Rows({
+  ticks,
+  y,
+  show,
+}: {
+  ticks: number[];
+  y(value: number): number;
+  show(value: number): string;
+}): ReactNode {
+  return ticks.map((tick) => (
+    <g key={tick}>
+      <path className="grid" d={`M${LEFT} ${y(tick)}H${RIGHT}`} />
+      <text x={LEFT - 8} y={y(tick) + 4} textAnchor="end">
+        {show(tick)}
+      </text>
+    </g>
+  ));
+}
+
+interface FrontierProps {
+  readonly points: readonly FrontierPoint[];
+  readonly chosen: Outcome;
+  readonly limit: number | undefined;
+  onLimit(delayMs: number): void;
+}
+
+export function FrontierPlot({ points, chosen, limit, onLimit }: FrontierProps): ReactNode {
+  const bottom = 268;
+  const outcomes = [...points.map(({ outcome }) => outcome), chosen];
+  const delays = outcomes.map(({ delay }) => delay);
+  const precisions = outcomes.map(({ precision }) => precision);
+  // The axis stands still under the pointer, whatever is measured meanwhile.
+  const heldTicks = useRef<number[]>(undefined);
+  const across =
+    heldTicks.current ??
+    ticksOver(0, Math.min(Math.max(...delays, limit ?? 0), 4 * Math.max(...delays)) * 1.1);
+  const up = ticksOver(Math.min(...precisions) * 0.98, Math.max(...precisions));
+  const [x, y] = [scaleOf(across, LEFT, RIGHT), scaleOf(up, bottom, TOP)];
+  const widest = across.at(-1) as number;
+  const at = Math.min(limit ?? widest, widest);
+  const moveTo = (delay: number): void =>
+    onLimit(Number(Math.min(widest, Math.max(widest / 500, delay)).toPrecision(3)));
+  const follow = ({ currentTarget, clientX }: PointerEvent): void => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    if (heldTicks.current) moveTo(((((clientX - left) / width) * WIDTH - LEFT) / (RIGHT - LEFT)) * widest);
+  };
+  const grab = (event: PointerEvent): void => {
+    event.currentTarget.setPointerCapture(event.pointerId);
+    heldTicks.current = across;
+    follow(event);
+  };
+  const release = (): void => {
+    heldTicks.current = undefined;
+  };
+  const nudge = ({ key }: KeyboardEvent): void => {
+    if (key === "ArrowLeft" || key === "ArrowRight")
+      moveTo(at + (key === "ArrowLeft" ? -widest : widest) / 50);
+  };
+  const steps = points
+    .map(
+      ({ outcome }, index) =>
+        (index === 0 ? `M${x(outcome.delay)} ${bottom}` : `H${x(outcome.delay)}`) +
+        `V${y(outcome.precision)}`,
+    )
+    .join("");
+  return (
+    <div
+      className="frontier"
+      role="slider"
+      tabIndex={0}
+      aria-label="Delay limit"
+      aria-valuemin={0}
+      aria-valuemax={widest}
+      aria-valuenow={at}
+      onPointerDown={grab}
+      onPointerMove={follow}
+      onLostPointerCapture={release}
+      onKeyDown={nudge}
+    >
+      <svg className="chart" viewBox={`0 0 ${WIDTH} ${bottom + 24}`} aria-hidden="true">
+        <Rows ticks={up} y={y} show={figure} />
+        {across.map((tick) => (
+          <text key={tick} x={x(tick)} y={bottom + 18} textAnchor={tick === widest ? "end" : "middle"}>
+            {milliseconds(tick)}
+          </text>
+        ))}
+        {steps && <path className="area" d={`${steps}H${RIGHT}V${bottom}Z`} />}
+        {steps && <path className="series s0" d={`${steps}H${RIGHT}`} />}
+        {points.map(({ outcome }) => (
+          <circle
+            key={outcome.delay}
+            className="point"
+            cx={x(outcome.delay)}
+            cy={y(outcome.precision)}
+            r={4}
+          />
+        ))}
+        <rect className="beyond" x={x(at)} y={TOP - 6} width={RIGHT - x(at)} height={bottom - TOP + 6} />
+        <path className="limit" d={`M${x(at)} ${TOP - 10}V${bottom}`} />
+        <g transform={`translate(${Math.min(x(at), WIDTH - 52)} 0)`}>
+          <rect className="grip" x={-52} width={104} height={22} rx={11} />
+          <text className="on-grip" y={15} textAnchor="middle">
+            ‹ {limit === undefined ? "no limit" : `≤ ${milliseconds(limit)}`} ›
+          </text>
+        </g>
+        <circle className="chosen" cx={x(chosen.delay)} cy={y(chosen.precision)} r={8} />
+      </svg>
+    </div>
+  );
+}
+
+export function DelayPlot({
+  points,
+  changes,
+}: {
+  points: readonly DelayPoint[];
+  changes: readonly LogEntry[];
+}): ReactNode {
+  const bottom = 176;
+  const [start, end] = [points[0]?.at ?? 0, points.at(-1)?.at ?? 0];
+  const up = ticksOver(
+    0,
+    Math.max(...points.flatMap((point) => [point.measuredMs ?? 0, point.plannedMs ?? 0, point.limitMs ?? 0])),
+  );
+  const [x, y] = [scaleOf([start, end], LEFT, RIGHT), scaleOf(up, bottom, 12)];
+  const line = (member: keyof DelayPoint): string =>
+    points
+      .flatMap((point) => (point[member] === undefined ? [] : `${x(point.at)},${y(point[member])}`))
+      .join(" ");
+  return (
+    <svg className="chart" viewBox={`0 0 ${WIDTH} ${bottom + 22}`} role="img" aria-label="Delay over time">
+      <Rows ticks={up} y={y} show={milliseconds} />
+      <text x={LEFT} y={bottom + 18}>
+        {clockTime(start)}
+      </text>
+      <text x={RIGHT} y={bottom + 18} textAnchor="end">
+        {clockTime(end)}
+      </text>
+      {changes
+        .filter(({ at }) => at >= start && at <= end)
+        .map(({ at, message }, index) => (
+          <path key={index} className="change" d={`M${x(at)} ${bottom}V12l-4 -7h8l-4 7`}>
+            <title>{message}</title>
+          </path>
+        ))}
+      <polyline className="limit" points={line("limitMs")} />
+      <polyline className="series s0" points={line("plannedMs")} />
+      <polyline className="series s1" points={line("measuredMs")} />
+    </svg>
+  );
+}

@@ -1,0 +1,64 @@
+import { duplicateSelected, select, tidy } from "../graph/actions.ts";
+import { redo, save, startOrStop, undo } from "../state/draft.ts";
+import { editor, VIEWS } from "../state/state.ts";
+
+export const SHORTCUTS = [
+  ["/", "Add a node"],
+  ["Tab, Enter", "Choose a node"],
+  ["Delete", "Remove a node or a wire"],
+  ["Ctrl D", "Duplicate"],
+  ["L", "Lay out"],
+  ["Ctrl Z, Ctrl Y", "Undo, redo"],
+  ["Ctrl S", "Save and apply"],
+  ["Ctrl Enter", "Run or stop"],
+  ["1 to 4", "Change view"],
+] as const;
+
+/** A field gives up what has been typed in it when it loses the focus. */
+function afterTyping(act: () => unknown): () => void {
+  return () => {
+    const field = document.activeElement;
+    if (field instanceof HTMLInputElement) field.blur();
+    act();
+  };
+}
+
+function search(): void {
+  editor.set({ view: "Edit", showsSource: false });
+  queueMicrotask(() => document.querySelector<HTMLElement>(".palette input")?.focus());
+}
+
+function actFor({
+  key,
+  ctrlKey,
+  metaKey,
+  shiftKey,
+  altKey,
+  target,
+}: KeyboardEvent): (() => void) | undefined {
+  const isTyping =
+    target instanceof Element && target.matches("input:not([type=range], [type=checkbox]), textarea");
+  const name = (ctrlKey || metaKey ? "ctrl " : "") + key.toLowerCase();
+  if (name === "ctrl s") return afterTyping(save);
+  if (name === "ctrl enter") return afterTyping(startOrStop);
+  if (isTyping || altKey) return undefined;
+  const view = VIEWS[Number(name) - 1];
+  if (view) return () => editor.set({ view });
+  const edits = editor.state.view === "Edit";
+  return new Map([
+    ["ctrl z", shiftKey ? redo : undo],
+    ["ctrl y", redo],
+    ["ctrl d", edits ? duplicateSelected : undefined],
+    ["l", edits ? tidy : undefined],
+    ["/", search],
+    ["escape", () => select(undefined)],
+  ]).get(name);
+}
+
+export function listenToKeys(): void {
+  addEventListener("keydown", (event) => {
+    const act = actFor(event);
+    if (act) event.preventDefault();
+    act?.();
+  });
+}

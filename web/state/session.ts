@@ -1,0 +1,78 @@
+import { type Interest, PROBE_PICTURE, type Update } from "../../src/server/protocol.ts";
+import { noteFile, requestReview } from "./draft.ts";
+import { keepConnected, tell } from "./link.ts";
+import { editor, isUnsaved, live } from "./state.ts";
+
+const KEPT_ENTRIES = 300;
+const KEPT_READINGS = 60;
+
+let interest: Interest = { peeks: [], plan: false };
+let nodesInView: readonly string[] = [];
+
+function declareInterest(): void {
+  const { view, selected, showsSource } = editor.state;
+  const output = view === "Watch" && selected ? `${selected.node}.${selected.port}` : undefined;
+  const showsGraph = view === "Watch" || (view === "Edit" && !showsSource);
+  const next = { output, peeks: showsGraph ? nodesInView : [], plan: view === "Plan" };
+  if (JSON.stringify(next) === JSON.stringify(interest)) return;
+  if (output !== interest.output) {
+    live.set({
+      readings: [],
+      pictures: new Map([...live.state.pictures].filter(([of]) => of !== PROBE_PICTURE)),
+    });
+  }
+  interest = next;
+  tell({ type: "watch", ...interest });
+}
+
+export function peekAt(nodes: readonly string[]): void {
+  nodesInView = nodes;
+  declareInterest();
+}
+
+function extended<Entry>(
+  list: readonly Entry[],
+  added: readonly Entry[] | undefined,
+  most: number,
+): readonly Entry[] {
+  return added ? [...list, ...added].slice(-most) : list;
+}
+
+function onUpdate(update: Update, pictures: [string, ImageData][]): void {
+  const { operators, file, run, reading } = update;
+  if (run && run.serial !== editor.state.run.serial) {
+    live.set({ figures: undefined, model: undefined, readings: [], peeks: new Map() });
+  }
+  if (operators) editor.set({ operators });
+  if (!editor.state.base)
+    editor.set({ view: run?.phase !== "stopped" ? "Watch" : update.mesh ? "Mesh" : "Edit" });
+  if (run) editor.set({ run });
+  if (file) void noteFile(file);
+  const { state } = live;
+  const isWatched = reading !== undefined && reading.output === interest.output;
+  const shown = pictures.filter(([of]) => of !== PROBE_PICTURE || isWatched);
+  live.set({
+    figures: update.figures ?? state.figures,
+    model: update.model ?? state.model,
+    mesh: update.mesh ?? state.mesh,
+    log: extended(state.log, update.log, KEPT_ENTRIES),
+    delays: extended(state.delays, update.delays, KEPT_ENTRIES),
+    readings: extended(state.readings, isWatched ? [reading] : undefined, KEPT_READINGS),
+    peeks: update.peeks ? new Map([...state.peeks, ...Object.entries(update.peeks)]) : state.peeks,
+    pictures: shown.length > 0 ? new Map([...state.pictures, ...shown]) : state.pictures,
+  });
+}
+
+export function startSession(): void {
+  editor.subscribe(declareInterest);
+  addEventListener("beforeunload", (event) => isUnsaved(editor.state) && event.preventDefault());
+  keepConnected({
+    onUpdate,
+    onOpen() {
+      editor.set({ link: "open" });
+      live.set({ log: [], delays: [] });
+      tell({ type: "watch", ...interest });
+      if (editor.state.base) void requestReview(false);
+    },
+  });
+}
