@@ -91,12 +91,7 @@ describe("tutti simulate FLOW", () => {
         },
       });
       const report = await simulate(["--tag", "box=1,2,3"], folder);
-      const delivered = 100 - (report.lost.unrouted ?? 0) / 3;
-      expect(report).toMatchObject({
-        finished: true,
-        actuators: { out: { delivered, altered: 0, extra: 0 } },
-      });
-      expect(delivered).toBeGreaterThan(95);
+      expect(report).toMatchObject({ finished: true, actuators: { out: WHOLE } });
       expect(report.messages.byType["dans.object"]).toBeGreaterThan(0);
     },
   );

@@ -32,9 +32,8 @@ checkTarget(
   { atMost: 1.1 },
 );
 for (const [name, heading] of Object.entries(PER_PEER)) {
-  checkTarget(
-    `growth of the mean: ${heading.toLowerCase()}`,
-    growth((result) => result[name].mean),
-    { atMost: logGrowth },
-  );
+  for (const statistic of ["mean", "most"]) {
+    const grown = growth((result) => result[name][statistic]);
+    checkTarget(`growth of the ${statistic}: ${heading.toLowerCase()}`, grown, { atMost: logGrowth });
+  }
 }
