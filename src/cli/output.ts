@@ -10,13 +10,21 @@ export function printable(text: string): string {
   );
 }
 
+function onPrinted(error: NodeJS.ErrnoException | null | undefined): void {
+  // A reader that has had enough is no fault, but a full disk is.
+  if (!error || error.code === "EPIPE" || error.code === "ECONNRESET" || process.exitCode === EXIT.failed)
+    return;
+  say(`Writing standard output failed: ${error.message}`);
+  process.exitCode = EXIT.failed;
+}
+
 /** Writes a command's data to standard output. */
 export function print(text: string): void {
-  process.stdout.write(`${printable(text)}\n`);
+  process.stdout.write(`${printable(text)}\n`, onPrinted);
 }
 
 export function printJson(data: unknown): void {
-  process.stdout.write(`${JSON.stringify(data, null, 2)}\n`);
+  process.stdout.write(`${JSON.stringify(data, null, 2)}\n`, onPrinted);
 }
 
 /** Writes anything that is not data to standard error. */

@@ -40,11 +40,17 @@ function tidy(written: string): string {
   return /^ *\u00a0|^ *[\w-]+:\u00a0/m.test(text) ? text.replaceAll("\u00a0", " ") : text;
 }
 
-/** Stops at runaway nesting, over which the library would spend many seconds. */
+/** Stops at runaway nesting or length, over which the library would spend many seconds and gigabytes. */
 function* tokensOf(text: string, lines: LineCounter, locationAt: Syntax["locationAt"]): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
+  let tokens = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (++tokens > LIMITS.tokens) {
+      const message = `The workflow has more than ${LIMITS.tokens} tokens: words, marks and gaps.`;
+      const hint = "Move bulky data to a file of its own.";
+      throw new MistakeError({ message, hint, location: locationAt(parser.offset) });
+    }
     yield* parser.next(lexeme);
     if (parser.stack.length > 2 * LIMITS.nesting) {
       throw new MistakeError({ message: TOO_DEEP, hint: "Flatten it.", location: locationAt(parser.offset) });

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { MistakeError, messageOf } from "../../core/errors.ts";
+import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { findProfile } from "../../host/profile/find-profile.ts";
 import { type StartOptions, startConductor } from "../../host/run.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
@@ -51,8 +51,12 @@ export function checkWritable(file: string): void {
 export function printSummary(name: string, stats: RunStats, flags: RunFlags): void {
   if (!flags.quiet)
     say(flags.json ? JSON.stringify({ type: "summary", ...stats }) : formatSummary(name, stats));
-  if (flags.stats)
+  if (!flags.stats) return;
+  try {
     writeFileSync(flags.stats, `${JSON.stringify({ version: STATS_VERSION, name, ...stats }, null, 2)}\n`);
+  } catch (error) {
+    throw new FaultError("output-failed", `Writing ${flags.stats} failed: ${messageOf(error)}`);
+  }
 }
 
 export function wantsPanel({ quiet, json }: RunFlags): boolean {

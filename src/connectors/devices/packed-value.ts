@@ -73,14 +73,37 @@ export function pack(value: unknown, attachments: Attachments, depth = 0): unkno
   return record;
 }
 
+interface ViewType {
+  new (buffer: ArrayBuffer): unknown;
+  readonly BYTES_PER_ELEMENT?: number;
+}
+
+function isPairs(value: unknown, isKey: (key: unknown) => boolean): boolean {
+  return (
+    Array.isArray(value) && value.every((pair) => Array.isArray(pair) && pair.length === 2 && isKey(pair[0]))
+  );
+}
+
+const VALUE_FITS = new Map<string, (value: unknown) => boolean>([
+  ["number", (value) => typeof value === "string" || typeof value === "number"],
+  ["bigint", (value) => (typeof value === "string" ? /^-?\d+$/.test(value) : Number.isInteger(value))],
+  ["date", (value) => typeof value === "number"],
+  ["map", (value) => isPairs(value, () => true)],
+  ["set", Array.isArray],
+  ["record", (value) => isPairs(value, (key) => typeof key === "string")],
+]);
+
 function unpackArray(type: string, { offset, length }: Record<string, unknown>, bytes: Uint8Array): unknown {
-  const View = ownMember(ARRAY_TYPES, type) as (new (buffer: ArrayBuffer) => unknown) | undefined;
+  const View = ownMember(ARRAY_TYPES, type) as ViewType | undefined;
   if (!View && type !== "buffer" && type !== "arraybuffer")
     throw new Error(`"${type}" is not a known ${TAG}`);
   const isCount = (count: unknown): count is number => Number.isInteger(count) && (count as number) >= 0;
   if (!isCount(offset) || !isCount(length) || offset + length > bytes.length) {
     throw new Error(`a ${type} array lies outside the ${bytes.length} bytes that came with it`);
   }
+  const itemBytes = View?.BYTES_PER_ELEMENT ?? 1;
+  if (length % itemBytes !== 0)
+    throw new Error(`the length of a ${type} array must be a multiple of ${itemBytes}`);
   // A copy is aligned, and does not keep the rest of the message alive.
   const { buffer } = new Uint8Array(bytes.subarray(offset, offset + length));
   if (View) return new View(buffer);
@@ -100,8 +123,11 @@ export function unpack(json: unknown, bytes: Uint8Array, depth = 0): unknown {
     }
     return json;
   }
+  const type = members[TAG];
+  if (typeof type !== "string") throw new Error(`a ${TAG} must be text`);
   const value = unpack(members.value, bytes, depth + 1);
-  switch (members[TAG]) {
+  if (VALUE_FITS.get(type)?.(value) === false) throw new Error(`the value of a "${type}" has the wrong form`);
+  switch (type) {
     case "number":
       return Number(value);
     case "bigint":
@@ -117,6 +143,6 @@ export function unpack(json: unknown, bytes: Uint8Array, depth = 0): unknown {
     case "record":
       return Object.fromEntries(value as [string, unknown][]);
     default:
-      return unpackArray(String(members[TAG]), members, bytes);
+      return unpackArray(type, members, bytes);
   }
 }

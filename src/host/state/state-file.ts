@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Encoder } from "cbor-x";
+import { readWholeFile } from "../../connectors/read-whole-file.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import { ownMember } from "../../core/value-path.ts";
+import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 
@@ -84,30 +84,59 @@ export function encodeStateFile(nodes: readonly SavedNode[]): Buffer {
   return Buffer.concat([Buffer.from(`tutti-state ${VERSION} ${sha256(body)}\n`), body]);
 }
 
-export async function readStateFile(file: string): Promise<SavedNode[]> {
-  const refuse = (message: string, hint: string): MistakeError =>
-    new MistakeError({ message, hint, location: { file } });
-  let bytes: Buffer;
+function isSavedKey(saved: unknown): boolean {
+  if (!isRecord(saved)) return false;
+  const { key = "", timer = 0, time, id, source } = saved;
+  const isNamed = typeof key === "string" && typeof id === "number" && typeof source === "string";
+  return isNamed && Number.isFinite(timer) && Number.isFinite(time);
+}
+
+function isSavedNode(saved: unknown): boolean {
+  if (!isRecord(saved)) return false;
+  const { name, fingerprint, keys } = saved;
+  const isNamed = typeof name === "string" && typeof fingerprint === "string";
+  return isNamed && keys instanceof Uint8Array && listIn(keys, isSavedKey) !== undefined;
+}
+
+/** A right checksum does not show that Tutti wrote the file. */
+function listIn(bytes: Uint8Array, isItem: (item: unknown) => boolean): unknown[] | undefined {
   try {
-    bytes = await readFile(file);
-  } catch (error) {
-    if (ownMember(error, "code") === "ENOENT") return [];
-    throw refuse(`The saved state cannot be read: ${messageOf(error)}`, "Check the folder given to --state.");
+    const list: unknown = cbor.decode(bytes);
+    return Array.isArray(list) && list.every(isItem) ? list : undefined;
+  } catch {
+    return undefined;
   }
+}
+
+function refusal(file: string, message: string, hint: string): MistakeError {
+  return new MistakeError({ message, hint, location: { file } });
+}
+
+export function decodeStateFile(bytes: Buffer, file: string): SavedNode[] {
   const [line = "", version, checksum] =
     FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
   if (Number(version) > VERSION) {
-    throw refuse(
-      `The saved state has version ${version}, and this Tutti reads ${VERSION}.`,
-      "Upgrade Tutti.",
-    );
+    const message = `The saved state has version ${version}, and this Tutti reads ${VERSION}.`;
+    throw refusal(file, message, "Upgrade Tutti.");
   }
   const body = bytes.subarray(line.length);
-  if (checksum !== sha256(body)) {
-    throw refuse(
-      "The saved state is damaged, and has been left as it is.",
-      "Restore it from a backup, or move it away to start afresh.",
-    );
+  const nodes = checksum === sha256(body) && listIn(body, isSavedNode);
+  if (nodes) return nodes as SavedNode[];
+  throw refusal(
+    file,
+    "The saved state is damaged, and has been left as it is.",
+    "Restore it from a backup, or move it away to start afresh.",
+  );
+}
+
+export function readStateFile(file: string): SavedNode[] {
+  let bytes: Buffer;
+  try {
+    bytes = readWholeFile(file);
+  } catch (error) {
+    if (ownMember(error, "code") === "ENOENT") return [];
+    const message = `The saved state cannot be read: ${messageOf(error)}`;
+    throw refusal(file, message, "Check the folder given to --state.");
   }
-  return cbor.decode(body);
+  return decodeStateFile(bytes, file);
 }

@@ -40,7 +40,7 @@ export class StateStore {
         location: { file: folder },
       });
     });
-    const store = new StateStore(file, await readStateFile(file));
+    const store = new StateStore(file, readStateFile(file));
     await store.removeDrafts();
     return store;
   }

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { unescape as decodePercents } from "node:querystring";
 import mqtt, { type IClientOptions, type MqttClient } from "mqtt";
 import type { NodeContext } from "../../../core/context.ts";
 import { MistakeError, messageOf } from "../../../core/errors.ts";
+import { readWholeFile } from "../../read-whole-file.ts";
 import { decodeText } from "../../text.ts";
 import { hostOf } from "../../web/guard.ts";
 import { type Attempt, keepConnected } from "../reconnection.ts";
@@ -19,7 +19,7 @@ function readPem(file: string | undefined): string | undefined {
   if (file === undefined) return undefined;
   let pem: string;
   try {
-    pem = decodeText(readFileSync(file));
+    pem = decodeText(readWholeFile(file));
   } catch (error) {
     throw new MistakeError({ message: `cannot be read: ${messageOf(error)}`, location: { file } });
   }

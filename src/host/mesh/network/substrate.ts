@@ -11,6 +11,7 @@ import type { Dht } from "./dht.ts";
 import { type Card, cutLink, hangUp, LINK_PROTOCOL, Linker } from "./link.ts";
 import { createNode, type NetworkNode } from "./node.ts";
 import { BEAT_MS, Remote, type RemoteHost } from "./remote.ts";
+import { checkShape } from "./shapes.ts";
 
 const FORGOTTEN_AFTER_MS = 10 * 60_000;
 const HEARSAY_LIFE_MS = 4_000;
@@ -215,6 +216,7 @@ export class Libp2pSubstrate implements Substrate {
     if (typeof type !== "string") from.close("it has no type");
     else {
       try {
+        checkShape(type, message);
         this.handlers.get(type)?.(message as never, from.id);
       } catch (error) {
         from.close(`${type}: ${messageOf(error).replace(/\s+/g, " ").slice(0, 200)}`);
