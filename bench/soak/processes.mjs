@@ -1,0 +1,139 @@
+// The soak's real processes: peers, the broker and commands. All are on loopback.
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { userInfo } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+
+const PATIENCE_MS = 60_000;
+export const execute = promisify(execFile);
+
+const running = new Set();
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
+
+/** Gives what `probe` does, once that is truthy. */
+export async function until(what, probe) {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`Waited ${PATIENCE_MS / 1000} s for ${what}.`);
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A process that can be stopped and started again. What it says goes to `NAME.log`. */
+class Service {
+  constructor(name, folder) {
+    Object.assign(this, { name, folder, starts: 0, surprises: [] });
+  }
+
+  /** Gives the first line that matches `ready`. */
+  launch(program, args, ready, options) {
+    const child = spawn(program, args, { cwd: this.folder, stdio: ["ignore", "ignore", "pipe"], ...options });
+    let readyLine;
+    let failure;
+    this.child = child;
+    this.starts++;
+    running.add(child);
+    createInterface(child.stderr).on("line", (line) => {
+      appendFileSync(join(this.folder, `${this.name}.log`), `${new Date().toISOString()} ${line}\n`);
+      if (ready.test(line)) readyLine ??= line;
+      if (/outside any call|Bug in Tutti|MaxListeners/.test(line))
+        this.surprises.push(`${this.name}: ${line}`);
+    });
+    child.on("error", (error) => {
+      failure = error;
+    });
+    child.on("exit", (status, signal) => {
+      running.delete(child);
+      failure = new Error(`${this.name} ended unasked, with ${signal ?? status}. See ${this.name}.log.`);
+      if (this.child === child) this.surprises.push(failure.message);
+    });
+    return until(`${this.name} to start`, () => (failure ? Promise.reject(failure) : readyLine));
+  }
+
+  async end(signal) {
+    const { child } = this;
+    this.child = undefined;
+    child.kill(signal);
+    await until(`${this.name} to end on ${signal}`, () => !running.has(child));
+  }
+}
+
+export class Broker extends Service {
+  constructor(folder, port) {
+    super("mosquitto", folder);
+    this.url = `mqtt://127.0.0.1:${port}`;
+    const settings = [`user ${userInfo().username}`, `listener ${port} 127.0.0.1`, "allow_anonymous true"];
+    writeFileSync(join(folder, "mosquitto.conf"), settings.join("\n"));
+  }
+
+  start() {
+    const env = { PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
+    return this.launch("mosquitto", ["-c", "mosquitto.conf"], /running/, { env });
+  }
+}
+
+export class Peer extends Service {
+  constructor(name, folder, flags) {
+    super(name, folder);
+    this.flags = flags;
+  }
+
+  async start(member) {
+    const probed = ["--expose-gc", "--import", new URL("probe.mjs", import.meta.url).href];
+    const joining = member ? ["--join", member.address] : [];
+    const command = ["dist/tutti.js", "peer", "--json", "--key", "mesh.key", "--operators", "operators"];
+    const args = [...probed, ...command, ...joining, ...this.flags];
+    const stdio = ["ignore", "ignore", "pipe", "ipc"];
+    const { id, addresses } = JSON.parse(await this.launch(process.execPath, args, /"ready"/, { stdio }));
+    Object.assign(this, { id, address: addresses[0] });
+  }
+
+  async measure() {
+    this.child.send("measure");
+    const [figures] = await once(this.child, "message", { signal: AbortSignal.timeout(PATIENCE_MS) });
+    return figures;
+  }
+}
+
+export function tutti(folder, ...args) {
+  const options = { cwd: folder, timeout: PATIENCE_MS };
+  return execute(process.execPath, ["dist/tutti.js", ...args], options);
+}
+
+/** Gives a function that counts the peers' descendants, with those that have outlived their peer. */
+export function descendantCounter(peers) {
+  let known = new Set();
+  return async () => {
+    const { stdout } = await execute("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "stat="]);
+    const living = [...stdout.matchAll(/(\d+)\s+(\d+)\s+(\S)/g)].map(([, id, parent, state]) => ({
+      id: Number(id),
+      parent: Number(parent),
+      state,
+    }));
+    // An orphan that has ended waits for the system to collect it, which a container may never do.
+    known = new Set(living.filter(({ id, state }) => known.has(id) && state !== "Z").map(({ id }) => id));
+    const parents = new Set([...peers.map(({ child }) => child?.pid), ...known]);
+    for (const parent of parents) {
+      for (const { id } of living.filter((each) => each.parent === parent)) {
+        parents.add(id);
+        known.add(id);
+      }
+    }
+    return known.size;
+  };
+}

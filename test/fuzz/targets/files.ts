@@ -1,0 +1,112 @@
+import assert from "node:assert";
+import { createHash } from "node:crypto";
+import { ftruncateSync, openSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { workerData } from "node:worker_threads";
+import { crc32 } from "node:zlib";
+import { Opcode } from "@mcap/core";
+import { decode, encode } from "cbor-x";
+import { playBack } from "../../../src/connectors/recording/playback.ts";
+import { scanRecording } from "../../../src/connectors/recording/scan.ts";
+import { RecordingWriter } from "../../../src/connectors/recording/writer.ts";
+import { readMeshKey } from "../../../src/host/mesh/key-file.ts";
+import { readProfiles } from "../../../src/host/profile/profile-file.ts";
+import {
+  decodeKeys,
+  decodeStateFile,
+  encodeKeys,
+  encodeStateFile,
+} from "../../../src/host/state/state-file.ts";
+import { byteMutator, mutateValue } from "../mutate.ts";
+import { ODD_DATA, PACKED_TYPES } from "./devices.ts";
+
+let descriptor = 0;
+
+function saved(bytes) {
+  const path = join(workerData.folder, "input");
+  descriptor ||= openSync(path, "w");
+  writeSync(descriptor, bytes, 0, bytes.length, 0);
+  ftruncateSync(descriptor, bytes.length);
+  return path;
+}
+
+const KEYS = encodeKeys([
+  { state: { last: ODD_DATA }, timer: 9, header: { key: "k", time: 5, id: 7, source: "a" } },
+]);
+const NODE = { name: "a", fingerprint: "f", keys: KEYS };
+const mutateStateFile = byteMutator([encodeStateFile([NODE])]);
+const mutateStateBody = byteMutator([encode([NODE])]);
+const mutateKeys = byteMutator([KEYS]);
+
+export const state = {
+  make(random) {
+    const choice = random();
+    if (choice < 0.1) return mutateStateFile(random);
+    if (choice < 0.3) return encodeStateFile(mutateValue([NODE], random));
+    if (choice < 0.5) return encodeStateFile([{ ...NODE, keys: encode(mutateValue(decode(KEYS), random)) }]);
+    if (choice < 0.8) return encodeStateFile([{ ...NODE, keys: mutateKeys(random) }]);
+    const body = mutateStateBody(random);
+    return Buffer.concat([
+      Buffer.from(`tutti-state 1 ${createHash("sha256").update(body).digest("hex")}\n`),
+      body,
+    ]);
+  },
+  feed(bytes) {
+    for (const { keys } of decodeStateFile(bytes, "flow.state")) {
+      for (const { timer = 0, header } of decodeKeys(keys, 0))
+        assert(Number.isFinite(timer) && Number.isFinite(header.time));
+    }
+  },
+};
+
+function sampleRecording(hasEnded) {
+  const parts = [];
+  const writer = new RecordingWriter((bytes) => parts.push(Buffer.from(bytes)));
+  writer.describe({ workflow: "w", sensors: ["a", "b"], plan: { a: "fine" }, end: 9 });
+  for (const [index, value] of ODD_DATA.entries()) writer.add(index ? "a" : "b", "out", 5 - index, value);
+  writer.flush();
+  if (hasEnded) writer.end();
+  return Buffer.concat(parts);
+}
+
+/** Puts each chunk's checksum right, so that the damage reaches what lies behind it. */
+function mendChecksums(bytes) {
+  for (let start = 8, end = 0; start + 49 <= bytes.length; start = end) {
+    end = start + 9 + Number(bytes.readBigUInt64LE(start + 1));
+    if (bytes[start] === Opcode.CHUNK)
+      bytes.writeUInt32LE(crc32(bytes.subarray(start + 49, end)), start + 33);
+  }
+  return bytes;
+}
+
+const mutateRecording = byteMutator([true, false].map(sampleRecording), PACKED_TYPES);
+
+export const recording = {
+  make: (random) => (random() < 0.9 ? mendChecksums(mutateRecording(random)) : mutateRecording(random)),
+  feed(bytes) {
+    const found = scanRecording(saved(bytes));
+    const { sensors, end = 0 } = found.manifest;
+    assert(
+      Number.isSafeInteger(end) && sensors.every((name) => typeof name === "string"),
+      "a sound manifest",
+    );
+    for (const sensor of sensors) Array.from(playBack(found, sensor, ["out"]));
+  },
+};
+
+const LINE = { gain: 1, fixed: 0 };
+const BEHAVIOR = { name: "fine", samples: 9, agreement: 1, size: LINE, typical: { ms: 2 }, error: {} };
+const PROFILED = { name: "a", fingerprint: "f", worksApart: false, behaviors: [BEHAVIOR] };
+const PROFILES = { version: 1, profiles: [{ machine: "m", measuredAt: "2025", nodes: [PROFILED] }] };
+
+export const profile = {
+  make: byteMutator([JSON.stringify(PROFILES)]),
+  feed: (bytes) => readProfiles(saved(bytes)),
+};
+
+const KEY = `tutti-mesh-key 1 ${"0123456789abcdef".repeat(4)}\n`;
+
+export const meshKey = {
+  make: byteMutator([KEY, Buffer.from(`\ufeff${KEY}`, "utf16le")]),
+  feed: async (bytes) => assert.equal((await readMeshKey(saved(bytes), () => {})).length, 32),
+};

@@ -1,0 +1,91 @@
+import assert from "node:assert";
+import { parsePingMatrix } from "../../../src/cli/simulate/ping-matrix.ts";
+import { LineCutter } from "../../../src/connectors/logs/read/lines.ts";
+import { LiveReader } from "../../../src/connectors/logs/read/live.ts";
+import { readRecorded } from "../../../src/connectors/logs/read/recorded.ts";
+import { byteMutator, inPieces, pick } from "../mutate.ts";
+
+const SILENT = { note() {}, unreadable() {} };
+const SETTINGS = [
+  ...[{}, {}, { unit: "ms" }, { time: "t", unit: "s" }, { time: "1", value: "2", unit: "ns", offset: -5 }],
+  ...[{ value: "a" }, { zone: "+01:00" }, { time: "t", format: "DD/MM/YYYY" }],
+];
+
+function inMemory(pieces) {
+  return {
+    name: "log",
+    size: pieces.reduce((sum, { length }) => sum + length, 0),
+    async *blocks() {
+      const cutter = new LineCutter("log");
+      for (const piece of pieces) yield { text: cutter.write(piece), share: 0.5 };
+      yield { text: cutter.end(), share: 1 };
+    },
+  };
+}
+
+function logTarget(samples, words) {
+  const mutate = byteMutator(samples, words);
+  return {
+    make: (random) => ({
+      pieces: inPieces(mutate(random), random),
+      settings: { ...pick(random, SETTINGS), live: random() < 0.25 },
+    }),
+    async feed({ pieces, settings }) {
+      if (settings.live) {
+        const reader = new LiveReader("log", settings, SILENT);
+        for (const piece of [...pieces, undefined]) await reader.take(piece);
+        return;
+      }
+      let newest = -Infinity;
+      for await (const { times, values } of readRecorded(inMemory(pieces), settings, SILENT)) {
+        assert(times.length === values.length && !values.includes(undefined), "each row has a value");
+        for (const time of times) {
+          assert(Number.isSafeInteger(time) && time >= newest, `${time} is a whole time, in order`);
+          newest = time;
+        }
+      }
+    },
+  };
+}
+
+const DATES = [
+  "2025-03-30T02:30:00.123+01:00",
+  "31/12/99",
+  "12:00:60",
+  "Z",
+  " PM",
+  "Feb",
+  "1700000000",
+  "E-2",
+];
+
+export const logTable = logTarget(
+  [
+    "t,a\n1.5,2\n2.5,x\n",
+    't;a\r\n1,5;"x;\n""y"\r\n0,5;3,25\r\n',
+    "# t a\n1305031102.17 1e3\n1305031103.2 -1\n",
+    "Title\nt [ms]\ta\n1\t007\n2\t\n",
+    "t,a\n2025-01-02T03:04:05Z,1\n2025-01-02 03:04:06.5,2\n",
+    "date,time,a\n13/04/2025,1:02 PM,1\n",
+    '"t","a"\n"1",1575033823462017210,NA\n',
+    "sec,nsec,a\n1700000000,5,true\n",
+    Buffer.from("\ufefft,é\n1.5,2\n", "utf16le"),
+  ],
+  [...DATES, "sep=;\n", "|", '""'],
+);
+
+export const logJsonLines = logTarget(
+  [
+    '{"t":1.5,"a":[1,{"b":null}]}\n{"t":0.5,"a":"é\\n"}\n',
+    '{"time":1305031102175304,"key":"k","value":1}\n',
+    '{"t":"2025-01-02T03:04:05Z","a":12345678901234567890}\n',
+    '{"header":{"stamp":{"sec":1700000000,"nanosec":5}}}\n',
+    "[1.5,2]\n[2.5,3]\n",
+  ],
+  [...DATES, '"t":', '{"a":', "\\u", "\\ud800"],
+);
+
+export const pingMatrix = {
+  make: byteMutator([",A,B\nA,1,20.5\nB,30,2\n", "1;2,5\n3;4", "# ms\n0 1\n1 0\n"]),
+  feed: (bytes) => void parsePingMatrix(String(bytes), "pings.csv"),
+};

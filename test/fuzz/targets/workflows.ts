@@ -1,0 +1,150 @@
+import { decodeText } from "../../../src/connectors/text.ts";
+import { BUILT_INS } from "../../../src/host/built-ins.ts";
+import { compileExpression } from "../../../src/operators/expression/compile.ts";
+import { FUNCTIONS } from "../../../src/operators/expression/functions.ts";
+import { ExpressionError } from "../../../src/operators/expression/tokens.ts";
+import { checkWorkflow, findAmong } from "../../../src/workflow/check.ts";
+import { applyOverrides } from "../../../src/workflow/overrides.ts";
+import { parseWorkflow } from "../../../src/workflow/parse.ts";
+import { byteMutator, mutateValue, pick } from "../mutate.ts";
+import { isPlainError } from "./errors.ts";
+
+const SCOPE = { env: { X: "7" }, findOperator: (use) => findAmong(BUILT_INS, use), resolvePath: String };
+
+const TEXTS = [
+  "nodes:\n  a: { use: timer }\n  b:\n    from: a\n",
+  "x-a: &a {use: timer}\nnodes:\n  a: *a\n  b: {<<: *a}\n",
+  '{"nodes":{"a":{},"b":{"from":["a"]}}}',
+  "name: |\n  é\nnodes: {a: {key: 'k'}} # note\n",
+  "goal: {atMost: {delay: 6ms}}\nnodes:\n  a:\n",
+  `nodes:\n a:\n  use: timer\n  with: {every: "$\{X}"}`,
+  "---\nversion: 1\nnodes:\n  a:\n    from:\n    - a\n",
+];
+const SYNTAX = [
+  "&a ",
+  "*a",
+  "<<: ",
+  "- ",
+  "? ",
+  ": ",
+  "!!binary ",
+  "!!set ",
+  "!x ",
+  "|\n",
+  ">-\n",
+  "\n---\n",
+  "%YAML 1.1\n",
+];
+const mutateText = byteMutator(TEXTS, SYNTAX);
+
+export const workflowText = {
+  make: (random) => ({
+    bytes: mutateText(random),
+    set: random() < 0.05 ? [`a.every=${mutateText(random)}`] : [],
+  }),
+  feed({ bytes, set }) {
+    const parsed = parseWorkflow(decodeText(bytes), "flow.yaml");
+    const { definition, locate, mistakes } = applyOverrides(parsed, set, SCOPE.findOperator);
+    checkWorkflow(definition, { ...SCOPE, locate, mistakes });
+  },
+};
+
+const a = { use: "input" };
+const DEFINITIONS = [
+  {
+    nodes: {
+      a,
+      b: a,
+      c: { from: ["a", "b"], window: "40ms", match: "unique", lead: "b", wait: 5, key: "k" },
+    },
+  },
+  {
+    nodes: {
+      a,
+      c: { from: { a: "a", b: { node: "a", optional: true, match: "latest", window: 1 } }, window: 9 },
+    },
+  },
+  {
+    nodes: { a, c: { from: { a: "a", b: { node: "c", feedback: true } }, queue: { size: 1, bytes: "1MB" } } },
+  },
+  {
+    nodes: {
+      a: { ...a, where: "x", needs: { cores: 1 } },
+      c: { from: "a", routing: { scheme: "spread", hold: 9 } },
+    },
+  },
+  {
+    version: 1,
+    goal: { maximize: "precision", atMost: { delay: "60ms" }, atLeast: { frequency: 2 } },
+    nodes: {
+      a: {
+        pin: "p",
+        behaviors: {
+          p: {
+            precision: 0.9,
+            delay: 2,
+            size: {
+              curve: [
+                [0, 1],
+                [2, 3],
+              ],
+            },
+          },
+          q: {},
+        },
+      },
+    },
+  },
+];
+const WITH_EACH_OPERATOR = [...BUILT_INS].map(([use, { role, example }]) => ({
+  nodes: role === "sensor" ? { b: { use, with: example } } : { a, b: { use, from: "a", with: example } },
+}));
+const WORDS = [
+  ..."a b c a.x c.unmatched use from with thread worker concurrency window match all between pin".split(" "),
+  ..."behaviors precision delay resource size load curve scale spread dans-ttl overflow block ui x-y".split(
+    " ",
+  ),
+];
+
+export const workflowDefinition = {
+  make(random) {
+    let definition = pick(random, random() < 0.5 ? DEFINITIONS : WITH_EACH_OPERATOR);
+    const words = [...WORDS, ...Object.keys(BUILT_INS.get(definition.nodes.b?.use)?.params ?? {})];
+    do definition = mutateValue(definition, random, words);
+    while (random() < 0.4);
+    return definition;
+  },
+  feed: (definition) => void checkWorkflow(definition, SCOPE),
+};
+
+const EXPRESSIONS = [
+  "1 + 2 * x - 4 / 8 ** -1 % 3",
+  "x > 5 ? 'a' : not y or gap ?? .5e1",
+  "args.0.1 + args[-1] + value['a b'] + gap?.a",
+  "room in ['hall', \"\\u00e9\"] && { x, 'a b': [time, key] } != null",
+  ...[...FUNCTIONS.keys()].flatMap((name) => [`${name}(args)`, `${name}(room, x)`, `${name}(x, y, 2)`]),
+];
+const mutateExpression = byteMutator(EXPRESSIONS, [
+  "x",
+  "args",
+  "room",
+  "value",
+  "samples",
+  " in ",
+  "?",
+  "??",
+  "**",
+]);
+const VALUE = { x: 3, y: 4, args: [[1, 2], 5], room: "hall", "a b": 1, samples: new Float32Array([1, 3]) };
+
+export const expression = {
+  make: (random) => ({
+    source: String(mutateExpression(random)),
+    value: random() < 0.5 ? VALUE : mutateValue(VALUE, random),
+  }),
+  feed({ source, value }) {
+    if (compileExpression(source)(value, { time: 1, key: "k", note() {} }) === undefined)
+      throw new TypeError("An expression gave undefined.");
+  },
+  refuses: (error) => error instanceof ExpressionError || isPlainError(error),
+};

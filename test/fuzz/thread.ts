@@ -1,0 +1,34 @@
+// Feeds one target its inputs. The thread that started this one watches `progress`, and catches a hang.
+import { inspect } from "node:util";
+import { parentPort, workerData } from "node:worker_threads";
+import { FaultError, MistakeError } from "../../src/core/errors.ts";
+import { hashText, mixHash } from "../../src/core/hash.ts";
+import { seededRandom } from "../../src/core/random.ts";
+import * as targets from "./targets/index.ts";
+
+const { name, from, inputs, seconds, shows, progress } = workerData;
+const target = { ...targets }[name];
+const { refuses = (error) => error instanceof MistakeError || error instanceof FaultError } = target;
+const deadline = performance.now() + seconds * 1000;
+const salt = hashText(name);
+// Stacks would be most of the cost of a refusal, so only a replay has them.
+Error.stackTraceLimit = shows ? 20 : 0;
+
+function tally(isAccepted) {
+  progress[1]++;
+  if (isAccepted) progress[2]++;
+}
+
+for (let seed = from; progress[1] < inputs && performance.now() < deadline; seed++) {
+  progress[0] = seed;
+  const input = target.make(seededRandom(mixHash(salt, seed)));
+  if (shows) parentPort.postMessage({ input: inspect(input, { depth: 9 }) });
+  try {
+    await target.feed(input, tally);
+    if (!target.hasManyInputs) tally(true);
+  } catch (error) {
+    tally(false);
+    if (!refuses(error)) parentPort.postMessage({ seed, problem: inspect(error) });
+  }
+  if (shows) break;
+}
