@@ -21,6 +21,10 @@ export class Outlet implements Inlet {
     this.stamper = stamper;
   }
 
+  get isRead(): boolean {
+    return this.targets.length > 0;
+  }
+
   connect(target: Inlet): void {
     this.targets = [...this.targets, target];
     if (this.ended) target.end();

@@ -24,7 +24,7 @@ async function survey(client: MeshClient): Promise<MeshPicture> {
         behavior,
         rate,
         waiting: problems[0],
-        pool: poolOf(version, node),
+        pool: [...new Set([peer ?? [], poolOf(version, node)].flat())],
       })),
     })),
   };

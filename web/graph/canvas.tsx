@@ -2,25 +2,29 @@ import { Background, type Connection, type Edge, Panel, ReactFlow, useReactFlow 
 import { type DragEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { connect, removeNodes, rewire } from "../document/operations.ts";
+import type { Point } from "../document/outline.ts";
 import { Empty, IconButton } from "../shell/parts.tsx";
 import { change } from "../state/draft.ts";
 import { peekAt } from "../state/session.ts";
 import { type EditorState, editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { addNode, moveNodes, select, tidy } from "./actions.ts";
-import { heightOf, lookOf, NODE_WIDTH, placesOf } from "./layout.ts";
+import { heightOf, lanesOf, lookOf, NODE_WIDTH, placesOf } from "./layout.ts";
 import { type BoxNode, EDGE_TYPES, NODE_TYPES } from "./node-box.tsx";
 
 export const DRAGGED_OPERATOR = "application/x-tutti-operator";
 
-const FIT = { padding: 0.05, maxZoom: 1.1 };
+const FIT = { padding: "28px", maxZoom: 1.1 } as const;
 const GRID: [number, number] = [4, 4];
 const DELETE_KEYS = ["Delete", "Backspace"];
 const MOST_PEEKS = 60;
 
 /** Keeps the objects of nodes that have not changed, so that they are not drawn again. */
-function nodesOf(state: EditorState, earlier: readonly BoxNode[]): BoxNode[] {
-  const places = placesOf(state);
+function nodesOf(
+  state: EditorState,
+  places: ReadonlyMap<string, Point>,
+  earlier: readonly BoxNode[],
+): BoxNode[] {
   const known = new Map(earlier.map((node) => [node.id, node]));
   const keepsSelection = known.get(state.selected?.node ?? "")?.selected;
   return state.outline.nodes.map((node) => {
@@ -48,6 +52,7 @@ function edgeId(target: string, index: number): string {
 }
 
 function edgesOf({ outline, selectedBy }: EditorState, earlier: readonly Edge[]): Edge[] {
+  const isAutomatic = outline.nodes.every(({ place }) => !place);
   const chosen = new Set(
     earlier.filter((edge) => edge.selected && selectedBy === "wire").map(({ id }) => id),
   );
@@ -57,6 +62,7 @@ function edgesOf({ outline, selectedBy }: EditorState, earlier: readonly Edge[])
       source: node,
       sourceHandle: port,
       target: name,
+      data: { lanes: isAutomatic ? lanesOf(node, name) : [] },
       selected: chosen.has(edgeId(name, index)),
       className: settings.feedback || settings.optional ? "loose" : undefined,
     })),
@@ -93,7 +99,8 @@ export function Canvas(): ReactNode {
 
   useEffect(() => {
     const state = { ...editor.state, outline, review, selected };
-    setNodes((earlier) => nodesOf(state, earlier));
+    const places = placesOf(state);
+    setNodes((earlier) => nodesOf(state, places, earlier));
     setEdges((earlier) => edgesOf(state, earlier));
   }, [outline, review, selected]);
 
@@ -108,8 +115,8 @@ export function Canvas(): ReactNode {
   };
   const fit = (): void => void flow.fitView(FIT).then(peekInView);
 
-  // While the layout is automatic, the picture follows it.
-  const isAutomatic = outline.nodes.every(({ place }) => !place);
+  // The picture follows nodes that are laid out automatically.
+  const isAutomatic = outline.nodes.some(({ place }) => !place);
   const shape = `${nodes.length} ${edges.length}`;
   const fitted = useRef({ view: "", shape });
   useEffect(() => {
@@ -163,6 +170,7 @@ export function Canvas(): ReactNode {
         snapToGrid
         snapGrid={GRID}
         zoomOnDoubleClick={false}
+        zIndexMode="manual"
       >
         <Background gap={20} />
         <Panel position="bottom-left" className="tools">

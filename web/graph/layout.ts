@@ -45,7 +45,12 @@ export function heightOf({ ports, showsVideo }: Look): number {
   return NODE_HEIGHT + ports.length * PORT_HEIGHT + (showsVideo ? PICTURE_HEIGHT : 0);
 }
 
-let last = { shape: "", places: new Map<string, Point>() };
+let last = { shape: "", places: new Map<string, Point>(), lanes: new Map<string, Point[]>() };
+
+/** Where a wire crosses each column that it skips, in the last layout. */
+export function lanesOf(source: string, target: string): Point[] {
+  return last.lanes.get(`${source}.${target}`) ?? [];
+}
 
 /** Where each node stands: as the file says, and otherwise from left to right along the wires. */
 export function placesOf(state: EditorState): Map<string, Point> {
@@ -73,7 +78,14 @@ export function placesOf(state: EditorState): Map<string, Point> {
       const { x, y, height } = graph.node(String(index));
       return [name, { x: x - NODE_WIDTH / 2, y: y - height / 2 }];
     });
-    last = { shape, places: new Map(places) };
+    const columns = new Set(places.map(([, { x }]) => x + NODE_WIDTH / 2));
+    const lanes = graph
+      .edges()
+      .map((edge): [string, Point[]] => [
+        `${loose[Number(edge.v)]?.name}.${loose[Number(edge.w)]?.name}`,
+        (graph.edge(edge).points as Point[]).slice(1, -1).filter(({ x }) => columns.has(x)),
+      ]);
+    last = { shape, places: new Map(places), lanes: new Map(lanes) };
   }
   const below = nodes.reduce(
     (y, { place }) => (place ? Math.max(y, place.y + NODE_HEIGHT + PICTURE_HEIGHT) : y),

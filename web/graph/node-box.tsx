@@ -10,11 +10,14 @@ import {
 import { memo, type ReactNode } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { totalOf } from "../../src/runtime/stats.ts";
+import type { Point } from "../document/outline.ts";
 import { figure, milliseconds, showValue } from "../format.ts";
 import { editor, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Picture } from "../watch/picture.tsx";
-import type { Look } from "./layout.ts";
+import { type Look, NODE_WIDTH } from "./layout.ts";
+
+const LANE_INSET = 8;
 
 export type BoxNode = Node<Look, "box">;
 
@@ -38,7 +41,8 @@ function Counts({ name }: { name: string }): ReactNode {
   const figures = useStore(live, (state) => state.figures?.nodes[name]);
   const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
   if (!figures?.ports) return <div className="counts" />;
-  const { outRate, emitted, delayMs, queued, dropped, status } = figures;
+  const { portRates, emitted, delayMs, queued, dropped, status } = figures;
+  const outRate = portRates[MAIN_PORT] || figures.outRate;
   const reasons = Object.entries(dropped).map(([reason, count]) => `${figure(count)} ${reason}`);
   const trouble =
     status ??
@@ -49,7 +53,7 @@ function Counts({ name }: { name: string }): ReactNode {
         {isRunning ? `${figure(outRate)}/s` : `${figure(emitted, 4)} out`}
       </span>
       {delayMs !== undefined && <span title="Delay since the sensor">{milliseconds(delayMs)}</span>}
-      {queued > 0 && <span title="Objects that wait">{figure(queued)} held</span>}
+      {queued > 1 && <span title="Objects that wait">{figure(queued)} queued</span>}
       {trouble && (
         <span className="flag warning" title={reasons.join(", ")}>
           {trouble}
@@ -65,13 +69,14 @@ function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps
     ({ review }) => review?.mistakes.find(({ path }) => path[0] === "nodes" && path[1] === name)?.message,
   );
   const behavior = useStore(live, ({ figures }) => figures?.nodes[name]?.behavior);
+  const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
   return (
     <div className={`box ${role}${mistake ? " wrong" : ""}`}>
       {role !== "sensor" && <Handle type="target" position={Position.Left} />}
       {role !== "actuator" && <Handle type="source" position={Position.Right} id={MAIN_PORT} />}
       <div className="title">
         <strong>{name}</strong>
-        {behavior && <span className="chip">{behavior}</span>}
+        {isRunning && behavior && <span className="chip">{behavior}</span>}
       </div>
       <div className="caption">{caption}</div>
       {showsVideo && <Picture of={name} />}
@@ -88,19 +93,28 @@ function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps
   );
 }
 
+function pathOf(props: EdgeProps): string {
+  const { sourceX, sourceY, targetX, targetY, data } = props;
+  const lanes = (data?.lanes ?? []) as Point[];
+  if (lanes.length === 0) return getBezierPath(props)[0];
+  let from = { x: sourceX, y: sourceY };
+  const curveTo = (x: number, y: number): string =>
+    `C${(from.x + x) / 2} ${from.y} ${(from.x + x) / 2} ${y} ${x} ${y}`;
+  let path = `M${sourceX} ${sourceY}`;
+  for (const { x, y } of lanes) {
+    path += `${curveTo(x - NODE_WIDTH / 2 + LANE_INSET, y)}H${x + NODE_WIDTH / 2 - LANE_INSET}`;
+    from = { x: x + NODE_WIDTH / 2 - LANE_INSET, y };
+  }
+  return path + curveTo(targetX, targetY);
+}
+
 function Cord(props: EdgeProps): ReactNode {
   const { source, sourceHandleId } = props;
   const flows = useStore(
     live,
     ({ figures }) => (figures?.nodes[source]?.portRates?.[sourceHandleId ?? MAIN_PORT] ?? 0) > 0,
   );
-  return (
-    <BaseEdge
-      path={getBezierPath(props)[0]}
-      className={flows ? "flowing" : undefined}
-      interactionWidth={18}
-    />
-  );
+  return <BaseEdge path={pathOf(props)} className={flows ? "flowing" : undefined} interactionWidth={18} />;
 }
 
 export const NODE_TYPES = { box: memo(Box) };

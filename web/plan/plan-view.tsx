@@ -99,6 +99,16 @@ function Planning({ model }: { model: Workflow }): ReactNode {
     const goal = withLimit(model.goal ?? {}, "atMost", "delay", limit);
     return orMessage(() => planWorkflow({ ...model, goal }, { budget: BUDGET, tolerateLoops: true }));
   }, [model, limit]);
+  const figures = useStore(live, (state) => state.figures);
+  const isRunning = useStore(editor, ({ run }) => run.phase === "running");
+  const running = useMemo(() => {
+    const nodes = model.nodes.map((node) => ({ ...node, pin: figures?.nodes[node.name]?.behavior }));
+    return (
+      isRunning &&
+      figures &&
+      orMessage(() => planWorkflow({ ...model, nodes }, { budget: 0, tolerateLoops: true }))
+    );
+  }, [model, figures, isRunning]);
   if (typeof plan === "string") return <Empty title="This cannot be planned">{plan}</Empty>;
   const { precision, delay, load } = plan.outcome;
   return (
@@ -116,13 +126,23 @@ function Planning({ model }: { model: Workflow }): ReactNode {
           <Tile label="planned delay" value={milliseconds(delay)} />
           <Tile label="cores" value={figure(load, 2)} />
         </div>
-        <Section title="The best precision for each delay" aside="Drag the limit to plan again">
+        <Section
+          title="The best precision for each delay"
+          aside={
+            <span className="legend">
+              <span className="s0">best plan</span>
+              <span className="s1">running</span>
+              <span className="s2">drag the limit to plan again</span>
+            </span>
+          }
+        >
           {typeof frontier === "string" ? (
             <p className="hint">{frontier}</p>
           ) : (
             <FrontierPlot
               points={frontier.points}
               chosen={plan.outcome}
+              running={typeof running === "object" ? running.outcome : undefined}
               limit={limit}
               onLimit={(delayMs) => setAt(LIMIT_PATH, `${delayMs}ms`)}
             />

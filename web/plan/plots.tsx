@@ -42,13 +42,15 @@ function Rows({
 interface FrontierProps {
   readonly points: readonly FrontierPoint[];
   readonly chosen: Outcome;
+  /** Adaptation may hold a run to a more careful plan than the chosen one. */
+  readonly running: Outcome | undefined;
   readonly limit: number | undefined;
   onLimit(delayMs: number): void;
 }
 
-export function FrontierPlot({ points, chosen, limit, onLimit }: FrontierProps): ReactNode {
+export function FrontierPlot({ points, chosen, running, limit, onLimit }: FrontierProps): ReactNode {
   const bottom = 268;
-  const outcomes = [...points.map(({ outcome }) => outcome), chosen];
+  const outcomes = [...points.map(({ outcome }) => outcome), chosen, running ?? chosen];
   const delays = outcomes.map(({ delay }) => delay);
   const precisions = outcomes.map(({ precision }) => precision);
   // The axis stands still under the pointer, whatever is measured meanwhile.
@@ -125,6 +127,7 @@ export function FrontierPlot({ points, chosen, limit, onLimit }: FrontierProps):
             ‹ {limit === undefined ? "no limit" : `≤ ${milliseconds(limit)}`} ›
           </text>
         </g>
+        {running && <circle className="running" cx={x(running.delay)} cy={y(running.precision)} r={11} />}
         <circle className="chosen" cx={x(chosen.delay)} cy={y(chosen.precision)} r={8} />
       </svg>
     </div>

@@ -127,7 +127,7 @@ export function App(): ReactNode {
     <>
       <Header />
       <Banners />
-      <main>
+      <main className={isOpen && link !== "open" ? "offline" : undefined}>
         {isOpen && <Body />}
         {!isOpen && link === "refused" && (
           <Empty title="This page needs its token">

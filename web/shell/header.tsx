@@ -65,7 +65,7 @@ export function Header(): ReactNode {
         <button
           type="button"
           className={lags && !hasMistakes ? "primary" : ""}
-          disabled={!unsaved && !lags}
+          disabled={link !== "open" || (!unsaved && !lags)}
           onClick={save}
         >
           {lags && !hasMistakes ? "Apply" : "Save"}

@@ -39,7 +39,7 @@ export function Plot({ series }: { series: ReadonlyMap<string, [number, number][
   const values = points.map(([, value]) => value);
   const x = scaleOf(
     points.map(([time]) => time),
-    0,
+    44,
     WIDTH,
   );
   const y = scaleOf(values, PLOT_HEIGHT - 8, 8);

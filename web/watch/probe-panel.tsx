@@ -91,7 +91,7 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
         {hasPicture && <Picture of={PROBE_PICTURE} />}
         {sound && <Meters sound={sound} />}
         {series && series.size > 0 && <Plot series={series} />}
-        {last && !hasPicture && <pre className="value">{showValue(last.value, "")}</pre>}
+        {last && !hasPicture && !sound && <pre className="value">{showValue(last.value, "")}</pre>}
         {!last && (
           <p className="hint">
             {isRunning ? "Nothing has passed here lately." : "Press Run to see what passes here."}

@@ -98,7 +98,7 @@ export class Sensor implements ContextSource {
     const outlet = port === undefined ? this.ports.main : this.ports.named(port);
     const id = this.firstId + this.sent++;
     if (!this.timeMoved) this.watchClock(time);
-    const traced = enteredAt >= this.nextTraceAt;
+    const traced = enteredAt >= this.nextTraceAt && outlet.isRead;
     if (traced) this.nextTraceAt = enteredAt + TRACE_INTERVAL;
     const { name: source, quality } = this;
     outlet.push(value, {

@@ -1,0 +1,152 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+import { checkTarget, median, percentile, printTable } from "../measure.mjs";
+
+// Tutti's own copy, since the one that comes with Node-RED cannot pause.
+const WebSocket = createRequire(new URL("../../package.json", import.meta.url))("ws");
+
+const ROUNDS = 12;
+const SPELL_MS = 700;
+const STALL_MS = 6_000;
+
+const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const folder = mkdtempSync(join(tmpdir(), "tutti-"));
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+
+async function withEditor(command, nodes, work) {
+  writeFileSync(join(folder, "flow.yaml"), JSON.stringify({ nodes }, null, 2));
+  const child = spawn(process.execPath, [pathOf("../../dist/tutti.js"), ...command], { cwd: folder });
+  const page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
+  try {
+    const [url] = /http\S+/.exec(await once(child.stderr, "data"));
+    const metric = async (name) => {
+      const lines = (await (await fetch(new URL("/metrics", url))).text()).split("\n");
+      return Number(lines.find((line) => line.startsWith(name)).split(" ")[1]);
+    };
+    return await work({ url, page, metric });
+  } finally {
+    child.kill("SIGKILL");
+    await page.close();
+  }
+}
+
+function chainFrom(first, length) {
+  const steps = Array.from({ length }, (_, index) => [
+    `step${index + 1}`,
+    { use: "map", from: `step${index}`, with: { expression: "value + 1" } },
+  ]);
+  return { step0: first, ...Object.fromEntries(steps) };
+}
+
+/** One process takes turns with a page that watches an edge, and with none. */
+async function throughput({ url, page, metric }) {
+  const emitted = () => metric('tutti_node_emitted_total{workflow="flow",node="step5"}');
+  const rate = async () => {
+    await sleep(200);
+    const [before, startedAt] = [await emitted(), performance.now()];
+    await sleep(SPELL_MS);
+    return (1_000 * ((await emitted()) - before)) / (performance.now() - startedAt);
+  };
+  const pairs = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    await page.goto(url);
+    await page.locator('[data-id="step3"]').click();
+    await page.locator(".value").waitFor();
+    const open = await rate();
+    await page.goto("about:blank");
+    pairs.push({ open, closed: await rate() });
+  }
+  const [open, closed] = ["open", "closed"].map((name) => median(pairs.map((pair) => pair[name])));
+  return { open, closed, cost: 100 * (1 - median(pairs.map((pair) => pair.open / pair.closed))) };
+}
+
+/** Pages ask for video, and then read nothing. Gives the growth of the least of several readings. */
+async function stalledGrowth({ url, metric }) {
+  const leastMegabytes = async () => {
+    const readings = [];
+    for (let reading = 0; reading < 15; reading++) {
+      readings.push(
+        (await metric("nodejs_heap_size_used_bytes")) + (await metric("nodejs_external_memory_bytes")),
+      );
+      await sleep(100);
+    }
+    return Math.min(...readings) / 2 ** 20;
+  };
+  const sockets = Array.from(
+    { length: 4 },
+    () => new WebSocket(url.replace("http", "ws").replace("/?", "/api/socket?")),
+  );
+  await Promise.all(sockets.map((socket) => once(socket, "message")));
+  for (const socket of sockets) {
+    socket.send(JSON.stringify({ type: "watch", output: "camera.out", peeks: ["camera"], plan: false }));
+    socket.send(JSON.stringify({ type: "seen" }));
+    socket.on("error", () => {}).pause();
+  }
+  const before = await leastMegabytes();
+  await sleep(STALL_MS);
+  return (await leastMegabytes()) - before;
+}
+
+/** The time between frames, with the pointer moved before each. */
+async function dragFrames({ url, page }) {
+  await page.goto(url);
+  await page.locator('[data-id="n199"]').waitFor();
+  await sleep(1_000);
+  const { x, y } = await page.locator('[data-id="n105"]').boundingBox();
+  await page.mouse.move(x + 20, y + 8);
+  await page.mouse.down();
+  await page.mouse.move(x + 30, y + 8, { steps: 3 });
+  await page.locator(".react-flow__node.dragging").waitFor();
+  return page.evaluate(
+    async ([clientX, clientY]) => {
+      const times = [];
+      for (let step = 0; step <= 120; step++) {
+        dispatchEvent(
+          new MouseEvent("mousemove", {
+            clientX: clientX + 2 * step,
+            clientY: clientY + step,
+            buttons: 1,
+            view: window,
+          }),
+        );
+        times.push(await new Promise(requestAnimationFrame));
+      }
+      const { x: reached } = document.querySelector('[data-id="n105"]').getBoundingClientRect();
+      if (reached < clientX + 150) throw new Error("The node did not follow the pointer.");
+      return times.slice(1).map((time, index) => time - times[index]);
+    },
+    [x + 30, y + 8],
+  );
+}
+
+const grid = Array.from({ length: 200 }, (_, index) => [
+  `n${index}`,
+  index < 16 ? { use: "timer" } : { use: "map", from: `n${index - 16}`, with: { expression: "value" } },
+]);
+const frames = await withEditor(["ui"], Object.fromEntries(grid), dragFrames);
+const growth = await withEditor(["run", "--ui"], { camera: { use: "stage-camera" } }, stalledGrowth);
+const rates = await withEditor(
+  ["run", "--ui"],
+  chainFrom({ use: pathOf("../editor/flood.mjs") }, 5),
+  throughput,
+);
+await browser.close();
+rmSync(folder, { recursive: true });
+
+printTable([
+  ["Five filters, flat out", "Objects/s"],
+  ["No page open", rates.closed],
+  ["Watching an edge", rates.open],
+]);
+checkTarget("Throughput lost to an open editor, %", rates.cost, { atMost: 5 });
+checkTarget("Memory gained while four pages stall, MB", growth, { atMost: 5 });
+checkTarget("Median frame while dragging among 200 nodes, ms", median(frames), { atMost: 17.5 });
+checkTarget("95th percentile of those frames, ms", percentile(frames, 0.95), { atMost: 34 });
+process.exit();

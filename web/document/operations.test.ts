@@ -1,0 +1,105 @@
+import { readdirSync, readFileSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import { connect, placeNodes, removeNodes, renameNode } from "./operations.ts";
+import { outlineOf } from "./outline.ts";
+import { edit } from "./yaml-edit.ts";
+
+const FLOW = `# A room
+goal: { at: [soft] }
+nodes:
+  wave: # the source
+    use: signal
+    with: { rate: 50,   shape: 'saw' } # odd spacing
+
+  soft:
+    use: smooth
+    from: wave
+
+  both:
+    from: [wave, soft]
+    window: 40ms
+`;
+
+test("an edit touches nothing but its value", () => {
+  const set = (name, value) => edit(FLOW, [["nodes", "wave", "with", name], value]);
+  expect(set("rate", 60)).toBe(FLOW.replace("50", "60"));
+  expect(set("shape", "saw")).toBe(FLOW);
+  expect(set("color", "#f00")).toBe(FLOW.replace("'saw'", `'saw', color: "#f00"`));
+  expect(set("rate", undefined)).toBe(FLOW.replace("rate: 50,   ", ""));
+});
+
+test("changing a parameter of any example changes one line", () => {
+  const examples = new URL("../../examples/", import.meta.url);
+  let changes = 0;
+  for (const folder of readdirSync(examples)) {
+    const text = readFileSync(new URL(`${folder}/flow.yaml`, examples), "utf8");
+    for (const { name, written } of outlineOf(text).nodes) {
+      for (const [param, value] of Object.entries(written.with ?? {})) {
+        if (typeof value === "object" || String(value).includes("\n")) continue;
+        const lines = edit(text, [["nodes", name, "with", param], "a, b"]).split("\n");
+        expect(lines.filter((line, index) => line !== text.split("\n")[index])).toHaveLength(1);
+        changes++;
+      }
+    }
+  }
+  expect(changes).toBeGreaterThan(20);
+});
+
+test("renaming follows wires and the goal, and a fusion's input keeps its name", () => {
+  expect(parse(renameNode(FLOW, "soft", "calm"))).toMatchObject({
+    goal: { at: ["calm"] },
+    nodes: { calm: { from: "wave" }, both: { from: { wave: "wave", soft: "calm" } } },
+  });
+});
+
+test("wiring, placing and removing can be taken back to the same text", () => {
+  const added = edit(FLOW, [["nodes", "tick"], { use: "timer" }]);
+  const wired = connect(added, "tick", "out", "soft");
+  expect(wired).toContain("from: [wave, tick]");
+  const placed = placeNodes(wired, new Map([["wave", { x: 1.2, y: 2 }]]));
+  expect(placed).toContain("# odd spacing\n    ui: { x: 1, y: 2 }\n");
+  expect(removeNodes(placeNodes(placed, new Map()), ["tick"])).toBe(FLOW);
+});
+
+test("an edit under an alias leaves its other uses alone", () => {
+  const text = "nodes:\n  a: { with: &usual { x: 1, y: 2 } }\n  b: { with: *usual }\n";
+  expect(parse(edit(text, [["nodes", "b", "with", "x"], 5])).nodes).toEqual({
+    a: { with: { x: 1, y: 2 } },
+    b: { with: { x: 5, y: 2 } },
+  });
+});
+
+test("any value can be set and removed, in any style of file", () => {
+  const key = fc.constantFrom("a", "b", "c d", "é:");
+  const value = fc.oneof(
+    fc.string(),
+    fc.integer(),
+    fc.constantFrom("one\ntwo\n", "007", true, ["x", [1]], { k: "{" }),
+  );
+  const styles = [
+    stringify,
+    (data) => stringify(data, { indent: 4 }),
+    JSON.stringify,
+    (data) => JSON.stringify(data, null, 2),
+  ];
+  const params = fc.dictionary(key, value, { noNullPrototype: true });
+  fc.assert(
+    fc.property(
+      params,
+      key,
+      fc.option(value, { nil: undefined }),
+      fc.constantFrom(...styles),
+      (given, name, set, style) => {
+        const text = style({ nodes: { first: { with: given, use: "map" }, last: { use: "timer" } } });
+        const { nodes } = (style === JSON.stringify ? JSON.parse : parse)(
+          edit(text, [["nodes", "first", "with", name], set]),
+        );
+        expect(nodes.first.with ?? {}).toEqual({ ...given, [name]: set });
+        expect([nodes.first.use, nodes.last]).toEqual(["map", { use: "timer" }]);
+      },
+    ),
+    { seed: 1, numRuns: 400 },
+  );
+});
