@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { MCAP_MAGIC } from "@mcap/core";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import type { Workflow } from "../../workflow/graph.ts";
@@ -104,8 +104,10 @@ export function createRecorder(file: string, workflow: Workflow, replace: boolea
     abandon(): void {
       if (writer.messageCount > 0 && !failure) return void finish();
       clearTimeout(timer);
+      // A write that failed may have left whole objects, which `bytes` does not count.
+      const isEmpty = fstatSync(descriptor).size === 0;
       closeSync(descriptor);
-      if (isNew && bytes === 0) unlinkSync(file);
+      if (isNew && isEmpty) unlinkSync(file);
     },
   };
 }
