@@ -1,4 +1,7 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { folderWith, jsonLines, startTutti } from "./support/command.ts";
 import { recorded, rowsOf, runToEnd, startTest, takes, valuesOf, warningsOf } from "./support/runs.ts";
 
 const stamped = { use: "input", with: { stamped: true } };
@@ -123,4 +126,47 @@ describe("recorded input by the clock", () => {
     expect(valuesOf(run, "pair")).toEqual([{ a: "y", b: "live" }]);
     await run.stop();
   });
+});
+
+test("stamped rows that wait in a pipe, while an operator keeps the thread, do not turn late", async () => {
+  const detector = `import { existsSync } from "node:fs";
+    const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+    export default (row) => {
+      console.log("seen", row.t);
+      if (row.t > 0) return row;
+      while (!existsSync("sent")) block(5);
+      block(300);
+      return row;
+    };`;
+  const nodes = {
+    a: { use: "log-in", with: { path: "-", live: true, time: "t", unit: "ms" } },
+    b: { use: "./detector.mjs", from: "a" },
+    out: { use: "log-out", ...pair },
+  };
+  const cwd = folderWith({ "flow.yaml": { nodes }, "detector.mjs": detector });
+  const run = startTutti(["run"], { cwd });
+  run.child.stdin.write('{"t":0}\n');
+  await run.waitFor("stderr", /seen 0/);
+  await new Promise((resolve) => run.child.stdin.end('{"t":20}\n{"t":40}\n{"t":60}\n', resolve));
+  writeFileSync(join(cwd, "sent"), "");
+  const { stdout } = await run.exited;
+  expect(jsonLines(stdout).map(({ value }) => value.b.t)).toEqual([0, 20, 40, 60]);
+});
+
+test("a stamped sensor that a full queue has paused does not turn late", async () => {
+  const b = { use: takes(300), from: "a", queue: { size: 1, overflow: "block" } };
+  const run = await startTest({ a: stamped, b, pair });
+  for (const ms of [0, 20, 40, 60, 80]) {
+    let ready = run.input("a").push(ms, ms * 1000);
+    void run
+      .input("a")
+      .ready()
+      .then(() => {
+        ready = true;
+      });
+    while (!ready) await run.advance("10ms");
+  }
+  await run.advance("2s");
+  expect(valuesOf(run, "pair").map(({ b }) => b)).toEqual([0, 20, 40, 60, 80]);
+  await run.stop();
 });

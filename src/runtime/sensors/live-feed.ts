@@ -7,6 +7,7 @@ import { andThen, type Eventually, guarded } from "../eventually.ts";
 import { needsReopening } from "../params-change.ts";
 import { type Feed, type FeedHost, OBJECTS_PER_PROGRESS } from "./feed.ts";
 import type { Sensor } from "./sensor.ts";
+import { Silence } from "./silence.ts";
 import { StampGuard } from "./stamp-guard.ts";
 
 const DEFAULT_LATENESS = 100 * MILLISECOND;
@@ -21,9 +22,9 @@ export class LiveFeed implements Feed {
   private readonly host: FeedHost;
   private readonly timing: Timing;
   private readonly guard: StampGuard | undefined;
+  private readonly silence: Silence;
   private readonly stampLateness: Micros;
-  /** Objects that are stamped on arrival cannot be late, so this is 0 until the sensor gives a time. */
-  private lateness: Micros;
+  private bringsStamps: boolean;
   /** What is emitted while nodes are opening, before the run begins or during a reload. */
   private early: (() => void)[] | undefined = [];
   private opening = 0;
@@ -40,12 +41,18 @@ export class LiveFeed implements Feed {
     this.timing = timingOf(sensor.operator, sensor.params);
     const { lateness } = sensor.params;
     this.stampLateness = typeof lateness === "number" ? lateness : DEFAULT_LATENESS;
-    this.lateness = this.timing === "stamped" ? this.stampLateness : 0;
+    this.bringsStamps = this.timing === "stamped";
     this.guard = this.timing === "stamped" ? this.createGuard() : undefined;
+    this.silence = new Silence(sensor.clock, () => host.wake());
   }
 
   get showsTimeOfDay(): boolean {
     return this.timing === "arrival" || Math.abs(this.guard?.offset ?? Infinity) < SAME_CLOCK;
+  }
+
+  /** Objects that are stamped on arrival cannot be late. */
+  private get lateness(): Micros {
+    return this.bringsStamps ? this.stampLateness : 0;
   }
 
   open(): Eventually {
@@ -85,6 +92,7 @@ export class LiveFeed implements Feed {
     }
     if (this.sinceProgress++ === 0) this.host.wake();
     else if (this.sinceProgress > OBJECTS_PER_PROGRESS) this.host.settle();
+    if (this.bringsStamps) this.noteHeard();
     return !pressure.full;
   }
 
@@ -121,12 +129,12 @@ export class LiveFeed implements Feed {
     this.sinceProgress = 0;
     this.guard?.review(now);
     const offset = this.offset();
-    this.sensor.ports.advance(offset === undefined ? this.newest : Math.floor(now + offset) - this.lateness);
+    this.sensor.ports.advance(offset === undefined ? this.newest : this.progressAt(now, offset));
   }
 
   whenProgressReaches(time: Micros): Micros {
     const offset = this.offset();
-    return offset === undefined || time <= this.sensor.progress
+    return offset === undefined || time <= this.sensor.progress || this.silence.paused
       ? Infinity
       : Math.ceil(time + this.lateness - offset);
   }
@@ -142,9 +150,30 @@ export class LiveFeed implements Feed {
     return this.guard.offset ?? (this.host.usesTimeOfDay() ? 0 : undefined);
   }
 
+  private progressAt(now: Micros, offset: Micros): Micros {
+    const byClock = (instant: Micros): Micros => Math.floor(instant + offset) - this.lateness;
+    const newest = this.guard?.newest ?? this.newest;
+    if (!this.bringsStamps || byClock(now) <= newest) return byClock(now);
+    return Math.max(newest - this.lateness, byClock(this.silence.heardUntil(now)));
+  }
+
+  private noteHeard(): void {
+    const { silence } = this;
+    const { pressure } = this.sensor.environment;
+    silence.break();
+    if (silence.paused || !pressure.full) return;
+    silence.paused = true;
+    pressure.whenRelieved(() => {
+      silence.paused = false;
+      this.guard?.excuseSilence(this.sensor.clock.now());
+      this.host.wake();
+    });
+  }
+
   private emitLive(value: unknown, time: Micros | undefined, port: string | undefined, now: Micros): void {
-    if (time !== undefined) this.lateness = this.stampLateness;
+    if (time !== undefined) this.bringsStamps = true;
     const stamp = Math.floor(time ?? now + (this.guard?.offset ?? 0));
+    this.newest = stamp;
     if (this.guard) this.guard.offer({ value, time: stamp, port, arrivedAt: now });
     else this.sensor.send(value, stamp, now, port);
   }

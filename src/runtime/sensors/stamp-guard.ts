@@ -26,10 +26,10 @@ export interface GuardOutput {
 export class StampGuard {
   /** The sensor's time less ours, as the promptest recent object showed it. */
   offset: Micros | undefined;
+  newest: Micros = -Infinity;
   private readonly output: GuardOutput;
   private readonly lateness: Micros;
   private readonly jump: Micros;
-  private newest: Micros = -Infinity;
   private heardAt: Micros = 0;
   private doubted: Stamped | undefined;
 
@@ -56,6 +56,12 @@ export class StampGuard {
 
   review(now: Micros): void {
     if (now >= this.deadline) this.settleDoubt(true);
+  }
+
+  /** A sensor that was made to wait goes on from where it stopped, until its stamps show that it has caught up. */
+  excuseSilence(now: Micros): void {
+    if (this.offset !== undefined) this.offset -= now - this.heardAt;
+    this.heardAt = now;
   }
 
   end(): void {
