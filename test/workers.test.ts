@@ -125,3 +125,34 @@ test("a live sensor whose worker crashes is started again", async () => {
   await vi.waitFor(() => expect(values.length).toBeGreaterThan(1), { timeout: 30_000 });
   await run.stop();
 });
+
+test("a rejected promise that nothing awaits is reported, and costs no object", async () => {
+  const source = `export default async (n) => {
+    if (n === 1) Promise.reject(new Error("stray"));
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    return n;
+  };`;
+  const { results, warnings } = await runInWorker(source, [1, 2]);
+  expect(results).toEqual([1, 2]);
+  expect(warnings).toEqual([expect.stringMatching(/nothing awaits.*stray/)]);
+});
+
+test("a run can be aborted while a worker opens again for another behavior", async () => {
+  const source = `export default {
+    params: { model: { type: "string", summary: "Which one." } },
+    open: ({ params, note }) => (note(params.model), params.model === "huge" ? new Promise(() => {}) : 0),
+    process: (value) => value,
+  };`;
+  const behaviors = { small: { with: { model: "small" } }, huge: { with: { model: "huge" } } };
+  const nodes = {
+    s: { use: "input" },
+    w: { use: "./operator.mjs", from: "s", thread: "worker", behaviors, pin: "small" },
+    order: { use: "control", from: "s" },
+  };
+  const notes = [];
+  const workflow = await buildWorkflow({ nodes }, { folder: folderWith({ "operator.mjs": source }) });
+  const run = await startWorkflow(workflow, { onEvent: ({ message }) => notes.push(message) });
+  run.input("s").push({ pin: { w: "huge" } });
+  await vi.waitFor(() => expect(notes).toContain("huge"), { timeout: 20_000 });
+  expect((await run.abort()).nodes.w.queued).toBe(0);
+});

@@ -3,6 +3,7 @@ import { format } from "node:util";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { Operator } from "../../core/operator.ts";
+import { describeThrow } from "../../runtime/node-error.ts";
 import type { Voice } from "../../runtime/reporter.ts";
 import { BUILT_INS } from "../built-ins.ts";
 import { loadOperatorModule } from "../load-module.ts";
@@ -32,6 +33,10 @@ export async function enterThread<Message>(): Promise<Thread<Message>> {
     setStatus: (status) => tell({ type: "status", status }),
     fail: (error) => tell({ type: "fail", error: toRecord(error, data.modulePath) }),
   };
+  // It belongs to no object, and ending the thread would cost the one that came next.
+  process.on("unhandledRejection", (cause) =>
+    voice.warn(`A promise that nothing awaits was rejected: ${describeThrow(cause, data.modulePath)}`),
+  );
   const operator = data.modulePath
     ? await loadOperatorModule(data.modulePath)
     : BUILT_INS.get(data.use ?? "");

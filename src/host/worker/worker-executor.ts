@@ -12,6 +12,15 @@ import { type Pending, WorkerLink } from "./worker-link.ts";
 /** Sending ahead hides the round trip, but what has been sent is out of the queue's reach and only ages. */
 const MOST_SENT_AHEAD = 32;
 const QUICK_CALL: Micros = 200;
+/** Stands for the reply of a thread that has ended. */
+const SILENCE: Reply = {
+  type: "reply",
+  outputs: [],
+  keys: [],
+  filtered: 0,
+  busy: 0,
+  neededProgress: Infinity,
+};
 
 interface Sent extends Pending {
   /** Progress that came after this request, and leaves after its results. */
@@ -70,6 +79,10 @@ export class WorkerExecutor implements Executor {
     const { link } = this;
     this.link = undefined;
     await link?.terminate();
+    // Whoever waits for it to open or close would wait for ever.
+    for (const { request, onReply } of link?.unanswered ?? []) {
+      if (request.type === "open" || request.type === "close") onReply(SILENCE);
+    }
   }
 
   push(value: unknown, header: Header): void {
@@ -160,18 +173,10 @@ export class WorkerExecutor implements Executor {
   private recover(cause: string, [culprit, ...innocent]: Sent[]): void {
     const { voice } = this.setup;
     const message = `Its worker crashed: ${cause}`;
-    const silence: Reply = {
-      type: "reply",
-      outputs: [],
-      keys: [],
-      filtered: 0,
-      busy: 0,
-      neededProgress: Infinity,
-    };
     const request = culprit?.request;
     this.link = undefined;
     if (request?.type === "open" || request?.type === "close") {
-      culprit?.onReply({ ...silence, error: { code: "worker-crashed", message } });
+      culprit?.onReply({ ...SILENCE, error: { code: "worker-crashed", message } });
       return;
     }
     if (request?.type === "push") voice.drop("crashed", message);
@@ -182,6 +187,6 @@ export class WorkerExecutor implements Executor {
     }
     this.open(this.params).catch((error) => voice.fail(error));
     for (const sent of innocent) (this.link as WorkerLink<Sent> | undefined)?.send(sent);
-    if (request?.type === "end" || request?.type === "rewind") culprit?.onReply(silence);
+    if (request?.type === "end" || request?.type === "rewind") culprit?.onReply(SILENCE);
   }
 }
