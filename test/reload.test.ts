@@ -170,3 +170,33 @@ test("a log keeps its lines through a refused edit and a renaming", async () => 
     /^time,n\r?\n\d+,1\r?\n\d+,2\r?\n\d+,3\r?\n$/,
   );
 });
+
+test("what a slow node has queued outlives the node that was to read it", async () => {
+  const files = {
+    "slow.mjs": "export default (v) => new Promise((resolve) => setTimeout(resolve, 10, v));",
+    "late.mjs": "export default { open: () => new Promise((r) => setTimeout(r, 200)), process: (v) => v };",
+  };
+  const through = (name) => ({
+    in: stdin,
+    slow: { use: "./slow.mjs", from: "in" },
+    [name]: { use: "./late.mjs", from: "slow" },
+    out: { use: "log-out", from: name },
+  });
+  const run = watch(through("before"), files);
+  await run.ask(0);
+  const sent = Array.from({ length: 100 }, (_, n) => n);
+  for (const n of sent.slice(1)) run.child.stdin.write(`{"n":${n}}\n`);
+  await run.save("flow.yaml", { nodes: through("after") });
+  run.child.stdin.end();
+  expect(jsonLines((await run.exited).stdout).map(({ value }) => value.n)).toEqual(sent);
+});
+
+test("mending a new module brings in the edit that was refused for it", async () => {
+  const run = watch({ in: stdin, out: { use: "log-out", from: "in" } }, { "new.mjs": "export default (" });
+  await run.ask(1);
+  const added = { use: "./new.mjs", from: "in" };
+  await run.save("flow.yaml", { nodes: { in: stdin, added, out: { use: "log-out", from: "added" } } });
+  expect(run.output.stderr).toMatch(/was refused/);
+  await run.save("new.mjs", COUNT);
+  expect(await run.ask(2)).toEqual({ n: 2, count: 1 });
+});

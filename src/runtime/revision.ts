@@ -30,6 +30,7 @@ export class Revision {
   private readonly steps: readonly Step[];
   private readonly removed: readonly Part[];
   private readonly undo: (() => Eventually)[] = [];
+  private readonly resumes: (() => void)[] = [];
 
   constructor(engine: Engine, workflow: Workflow, behaviors: Readonly<Record<string, string>>) {
     this.engine = engine;
@@ -58,6 +59,7 @@ export class Revision {
       await this.rollBack();
       throw error;
     } finally {
+      for (const resume of this.resumes) resume();
       release();
     }
     return [...new Set([...changed, ...this.removed].map(({ node }) => node.name))];
@@ -74,10 +76,12 @@ export class Revision {
         return sensors.remove(part);
       }),
     );
-    for (const part of leaving) {
-      if (part instanceof Sensor) continue;
+    // What a slow node still has in its queue must wait for the new wiring, and not end in a node that goes.
+    const feeders = new Set(this.removed.flatMap(({ node }) => node.inputs.map((input) => input.node)));
+    for (const part of graph.processors) {
       if (this.removed.includes(part)) await this.drain(part);
-      this.undo.push(await part.suspend(PATIENCE));
+      if (leaving.includes(part)) this.undo.push(await part.suspend(PATIENCE));
+      else if (feeders.has(part.node.name)) this.resumes.push(await part.pause(PATIENCE));
     }
   }
 

@@ -1,5 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import { FileWatcher } from "../../host/file-watcher.ts";
+import { modulesTried } from "../../host/load-module.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import type { RunFlags } from "./options.ts";
@@ -45,10 +46,9 @@ class Watch {
     this.wake();
   };
 
-  private async loadAndWatch(): Promise<Workflow> {
-    const workflow = await this.load();
-    this.files.add(workflow.nodes.flatMap(({ modulePath }) => modulePath ?? []));
-    return workflow;
+  private loadAndWatch(): Promise<Workflow> {
+    // Mending a module for which an edit was refused must bring that edit in.
+    return this.load().finally(() => this.files.add(modulesTried()));
   }
 
   private async runOnce(workflow: Workflow): Promise<void> {

@@ -110,15 +110,28 @@ export class NodeRuntime {
     });
   }
 
-  /** Stops calling the operator, and keeps its state and its queue. Gives what lets it go on. */
-  async suspend(patience: Micros): Promise<() => Eventually> {
+  /** Stops calling the operator, and waits a while for the calls under way. Gives what lets it go on. */
+  async pause(patience: Micros): Promise<() => void> {
     const { clock } = this.environment;
     this.gate.pause();
-    const cancel = clock.at(clock.now() + patience, () => this.gate.abandonCalls());
-    await new Promise<void>((resolve) => this.gate.whenQuiet(resolve));
-    cancel();
+    await new Promise<void>((resolve) => {
+      const cancel = clock.at(clock.now() + patience, resolve);
+      this.gate.whenQuiet(() => {
+        cancel();
+        resolve();
+      });
+    });
+    return () => this.gate.resume();
+  }
+
+  /** Pauses and closes the operator, and keeps its state and its queue. Gives what lets it go on. */
+  async suspend(patience: Micros): Promise<() => Eventually> {
+    const resume = await this.pause(patience);
+    const stuck = this.executor.pending > 0;
+    if (stuck) this.gate.abandonCalls();
     await this.reopening;
-    if ((this.node.operator as ProcessorSpec | undefined)?.overlaps) return () => this.gate.resume();
+    // A worker that was stuck is gone, and must be opened again whatever its operator allows.
+    if (!stuck && (this.node.operator as ProcessorSpec | undefined)?.overlaps) return resume;
     await this.executor.close();
     return () => this.open();
   }
