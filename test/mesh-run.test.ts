@@ -114,6 +114,16 @@ test("all four routings deliver, and a node's warnings reach the run", async () 
   for (const scheme of schemes.slice(2)) expect(new Set(ticksBy(scheme)).size).toBe(ticksBy(scheme).length);
 });
 
+test("a run that is ended while a node has no peer says that not all was delivered", async () => {
+  const nodes = { tick: { use: "timer" }, out: { use: "log-out", from: "tick", where: "nowhere" } };
+  const run = await meshIn({ "flow.json": { nodes } }).run(["flow.json"]);
+  const { status, stderr } = await end(run, "SIGINT");
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringContaining("Ended before all was delivered: no peer runs out."),
+  ]);
+});
+
 test("a mesh of one runs a workflow, and --state carries it over a restart", async () => {
   const nodes = {
     tick: { use: "timer", with: { every: "1ms", count: 3 } },

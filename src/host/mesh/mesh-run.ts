@@ -1,3 +1,4 @@
+import { FaultError } from "../../core/errors.ts";
 import { SECOND } from "../../core/time.ts";
 import { type PeerProfile, shortfalls } from "../../mesh/directory/screening.ts";
 import { nodesKeptByOrigin, type WorkflowEvent } from "../../mesh/peer/deployment.ts";
@@ -129,7 +130,13 @@ export class OriginRun implements MeshRun {
       if (this.finalStats) return;
       this.parts.hosting.peer.endInput(this.slot);
       // Nothing can drain through a node that no peer runs.
-      if (this.waiting.size > 0) setTimeout(this.end, LONGEST_FAILURE_DRAIN_MS).unref();
+      const giveUp = (): void => {
+        if (this.finalStats) return;
+        const message = `Ended before all was delivered: no peer runs ${[...this.waiting].join(", ")}.`;
+        if (this.waiting.size > 0) void this.abort(new FaultError("undelivered", message));
+        else setTimeout(giveUp, LONGEST_FAILURE_DRAIN_MS).unref();
+      };
+      setTimeout(giveUp, LONGEST_FAILURE_DRAIN_MS).unref();
     });
     return this.finished;
   }
