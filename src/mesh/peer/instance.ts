@@ -1,16 +1,17 @@
-import { FaultError, messageOf } from "../../core/errors.ts";
 import { type Inlet, MAIN_PORT } from "../../core/stream.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { andThen, type Eventually, guarded } from "../../runtime/eventually.ts";
 import type { KeyRecord } from "../../runtime/node/key-table.ts";
+import type { NodeSnapshot } from "../../runtime/node/node-runtime.ts";
 import { Pressure } from "../../runtime/pressure.ts";
 import type { Behavior } from "../../workflow/graph.ts";
 import { CheckpointStore } from "../routing/checkpoint-store.ts";
-import { type Checkpointed, Checkpointer } from "../routing/checkpointer.ts";
+import { type Capture, type Checkpointed, Checkpointer } from "../routing/checkpointer.ts";
 import { Inbox } from "../routing/inbox.ts";
 import type { Body, Checkpoint } from "../routing/messages.ts";
 import type { Outbox } from "../routing/outbox.ts";
 import type { PeerId } from "../substrate.ts";
+import { canBeCapturedInPassing, captureInPassing, captureWhole } from "./capture.ts";
 import { Effort } from "./effort.ts";
 import { environmentFor, type Site } from "./site.ts";
 import { createStage, type Stage } from "./stage.ts";
@@ -33,13 +34,14 @@ export class Instance implements Checkpointed {
   private readonly pressure = new Pressure();
   private readonly checkpointer: Checkpointer;
   private readonly acts: boolean;
+  private readonly capturesInPassing: boolean;
   /** The opening or closing of the operator that is under way. */
   private settling: Eventually = undefined;
   private stageIsOpen = false;
   private hasOpened = false;
   private behavior: Behavior;
   private pumping = false;
-  private asking = false;
+  private followingUp = false;
   private draining = false;
   private perReading = 1;
 
@@ -49,19 +51,22 @@ export class Instance implements Checkpointed {
     this.node = node;
     this.epoch = epoch;
     this.acts = shape.node(node).operator?.role === "actuator";
+    // What is sent round a loop is saved with the checkpoint, and so must be all there when that is taken.
+    this.capturesInPassing =
+      canBeCapturedInPassing(shape.node(node)) && shape.outputs(node).every(({ feedback }) => !feedback);
     this.behavior = site.behaviorOf(node);
     this.effort = new Effort(site.clock, site.effort);
     this.stage = createStage(
       site,
       node,
       epoch,
-      environmentFor(site, node, this.pressure, this.effort, this.askSoon),
+      environmentFor(site, node, this.pressure, this.effort, this.followUpSoon),
     );
     const owner = {
       epoch,
       pressure: this.pressure,
       onReleased: () => this.checkpoint(),
-      onNeeded: this.askSoon,
+      onNeeded: this.followUpSoon,
     };
     this.inboxes = shape.inputs(node).map((edge) => new Inbox(site, edge, epoch));
     this.outboxes = shape.outputs(node).map((edge) => site.createOutbox(edge, owner));
@@ -74,6 +79,7 @@ export class Instance implements Checkpointed {
     for (const outbox of this.outboxes) outbox.tick();
     if (!this.takesInput) return;
     for (const inbox of this.inboxes) inbox.tick();
+    if (this.site.mode === "live" && this.phase === "running") this.presumeProgress();
     if (this.stageIsOpen) this.stage.tick?.();
     this.checkpoint();
   }
@@ -119,18 +125,11 @@ export class Instance implements Checkpointed {
     return this.acts && this.store !== undefined && this.site.members(this.node).length > 1;
   }
 
-  whenQuiet(callback: () => void): void {
-    if (this.stageIsOpen && this.store) this.stage.whenQuiet(() => void this.attempt(callback));
-    else callback();
-  }
-
-  snapshot(): unknown {
-    try {
-      return this.effort.measure(() => this.stage.snapshot());
-    } catch (cause) {
-      const message = `Its state must be plain data, so that it can move to another peer: ${messageOf(cause)}`;
-      throw new FaultError("unsendable", message, { cause });
-    }
+  capture(callback: (capture: Capture) => void): void {
+    const { stage, effort } = this;
+    if (!this.stageIsOpen || !this.store) callback({ stage: undefined, isThrough: () => true });
+    else if (this.capturesInPassing) callback(effort.measure(() => captureInPassing(stage)));
+    else stage.whenQuiet(() => void this.attempt(() => callback(effort.measure(() => captureWhole(stage)))));
   }
 
   close(): Eventually {
@@ -149,6 +148,11 @@ export class Instance implements Checkpointed {
 
   private attempt(work: () => Eventually): Eventually {
     return guarded(work, (error) => this.site.fail(this.node, error));
+  }
+
+  private presumeProgress(): void {
+    const furthest = Math.max(...this.inboxes.map(({ progress }) => progress));
+    for (const inbox of this.inboxes) if (inbox.presumeProgress(furthest)) this.pumpSoon();
   }
 
   private recall(): void {
@@ -173,7 +177,7 @@ export class Instance implements Checkpointed {
     for (const outbox of this.outboxes) stage.outlet(outbox.edge.port).connect(outbox);
     stage.outlet(MAIN_PORT).whenEnded(() => this.site.clock.defer(() => this.finish()));
     const saved = checkpoint ? undefined : this.site.deployment.savedKeys?.(this.site.shape.node(this.node));
-    if (checkpoint) stage.restore(checkpoint.stage);
+    if (checkpoint) stage.restore(checkpoint.stage as NodeSnapshot);
     else if (saved) stage.resumeFrom(saved);
     return andThen(stage.open(), () => {
       this.stageIsOpen = this.hasOpened = true;
@@ -202,13 +206,14 @@ export class Instance implements Checkpointed {
     return this.settling;
   }
 
-  /** Asks the senders for the progress that this node, or any after it, waits for. */
-  private readonly askSoon = (): void => {
-    if (this.asking || this.site.mode === "recorded") return;
-    this.asking = true;
+  /** Moves the checkpoint on, and asks senders for the progress that this node or any after it waits for. */
+  private readonly followUpSoon = (): void => {
+    if (this.followingUp) return;
+    this.followingUp = true;
     this.site.clock.defer(() => {
-      this.asking = false;
-      if (this.phase !== "running") return;
+      this.followingUp = false;
+      this.checkpoint();
+      if (this.phase !== "running" || this.site.mode === "recorded") return;
       const needs = [this.stage.neededProgress(), ...this.outboxes.map(({ needed }) => needed)];
       for (const time of needs.sort((a, b) => a - b)) for (const inbox of this.inboxes) inbox.need(time);
     });
@@ -219,8 +224,7 @@ export class Instance implements Checkpointed {
     this.pumping = true;
     this.site.clock.defer(() => {
       this.effort.measure(() => this.attempt(() => this.pump()));
-      this.askSoon();
-      this.checkpoint();
+      this.followUpSoon();
     });
   };
 

@@ -1,11 +1,5 @@
-import type { Inlet } from "../../core/stream.ts";
-import type { Micros } from "../../core/time.ts";
 import type { Environment } from "../../runtime/environment.ts";
-import type { Eventually } from "../../runtime/eventually.ts";
-import type { KeyRecord } from "../../runtime/node/key-table.ts";
-import { NodeRuntime, type NodeSnapshot } from "../../runtime/node/node-runtime.ts";
-import type { Outlet } from "../../runtime/outlet.ts";
-import type { NodeStats } from "../../runtime/stats.ts";
+import { NodeRuntime } from "../../runtime/node/node-runtime.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { Collector } from "../routing/collector.ts";
 import type { Body } from "../routing/messages.ts";
@@ -18,19 +12,7 @@ import type { Site } from "./site.ts";
 const BLOCKING_QUEUE = { size: 512, bytes: 2 * 2 ** 20, overflow: "block" } as const;
 
 /** What a node's owner runs between its inboxes and its outboxes. */
-export interface Stage {
-  readonly inlets: readonly Inlet[];
-  outlet(port: string): Outlet;
-  open(): Eventually;
-  close(): Eventually;
-  setBehavior(behavior: Behavior): void;
-  neededProgress(): Micros;
-  whenQuiet(callback: () => void): void;
-  snapshot(): unknown;
-  restore(snapshot: unknown): void;
-  keys(): readonly KeyRecord[];
-  resumeFrom(keys: readonly KeyRecord[]): void;
-  stats(): NodeStats;
+export interface Stage extends NodeRuntime {
   tick?(): void;
   onLoose?(loose: Body<"route.loose">): void;
   onResult?(result: Body<"route.result">, from: PeerId): void;
@@ -56,19 +38,6 @@ class SpreadStage extends NodeRuntime implements Stage {
       },
     });
     this.scatter = scatter as Scatter;
-  }
-
-  /** Waiting for the calls under way would leave the whole pool idle at each checkpoint. */
-  override whenQuiet(callback: () => void): void {
-    callback();
-  }
-
-  override snapshot(): NodeSnapshot {
-    const snapshot = super.snapshot();
-    return {
-      ...snapshot,
-      gate: { ...snapshot.gate, queued: [...this.scatter.underWay(), ...snapshot.gate.queued] },
-    };
   }
 
   tick(): void {

@@ -10,6 +10,12 @@ import type { RunContext } from "./run-context.ts";
 const USUAL_GAP = 100 * MILLISECOND;
 const EAGER_GAP = 5 * MILLISECOND;
 
+export interface Capture {
+  readonly stage: unknown;
+  /** Whether the node has dealt with the objects that it had taken in and that `stage` leaves out. */
+  isThrough(): boolean;
+}
+
 export interface Checkpointed {
   readonly epoch: number;
   readonly inboxes: readonly Inbox[];
@@ -20,16 +26,20 @@ export interface Checkpointed {
   readonly phase: "recalling" | "opening" | "running" | "ending" | "finished" | "closed";
   /** Whether what is done again would show, as it does with an actuator that may move. */
   isEager(): boolean;
-  whenQuiet(callback: () => void): void;
-  snapshot(): unknown;
+  /** Calls back at a moment when what it gives agrees with the inboxes and outboxes. */
+  capture(callback: (capture: Capture) => void): void;
 }
 
 interface Pending {
   readonly checkpoint: Checkpoint;
+  readonly capture: Capture;
   /** Each outbox's position when it was taken. */
-  readonly marks: readonly number[];
+  readonly tails: readonly number[];
+  /** And when the objects that the capture leaves out were through. */
+  marks?: readonly number[];
   readonly floors: readonly number[];
   readonly keepers: string;
+  readonly hurried: boolean;
 }
 
 /**
@@ -41,7 +51,7 @@ export class Checkpointer {
   private readonly context: RunContext;
   private readonly node: Checkpointed;
   private serial = 0;
-  private awaitingQuiet = false;
+  private capturing = false;
   private pending: Pending | undefined;
   private last: Pending | undefined;
   private takenAt: Micros = -Infinity;
@@ -55,14 +65,14 @@ export class Checkpointer {
 
   /** Whether a successor would have nothing to do again. */
   get isCurrent(): boolean {
-    return !this.awaitingQuiet && !this.pending && !this.hasChanged();
+    return !this.capturing && !this.pending && !this.hasChanged();
   }
 
   /** Does whatever can be done now. It must not be called from within the node. */
   advance(urgent: boolean): void {
     if (this.pending) this.complete(this.pending);
     const { node, context } = this;
-    if (this.pending || this.awaitingQuiet || (node.phase !== "running" && node.phase !== "finished")) return;
+    if (this.pending || this.capturing || (node.phase !== "running" && node.phase !== "finished")) return;
     const hurried =
       urgent || node.phase === "finished" || node.inboxes.some((inbox) => inbox.wantsCheckpoint);
     const askedAt = context.clock.now();
@@ -70,17 +80,17 @@ export class Checkpointer {
       return;
     const gap = Math.max(node.isEager() ? 0 : USUAL_GAP, 4 * context.contacts.longestRoundTrip());
     if (!hurried && askedAt - this.takenAt < gap) return;
-    this.awaitingQuiet = true;
-    node.whenQuiet(() => {
-      this.awaitingQuiet = false;
-      if (node.phase === "running" || node.phase === "finished") this.take(askedAt, hurried);
+    this.capturing = true;
+    node.capture((capture) => {
+      this.capturing = false;
+      if (node.phase === "running" || node.phase === "finished") this.take(capture, askedAt, hurried);
     });
   }
 
   private hasChanged(): boolean {
     const { last, node } = this;
     if (node.inboxes.some((inbox) => !inbox.isCommitted)) return true;
-    if (node.outboxes.some((outbox, index) => outbox.tail !== (last?.marks[index] ?? 0))) return true;
+    if (node.outboxes.some((outbox, index) => outbox.tail !== (last?.tails[index] ?? 0))) return true;
     return last !== undefined && last.keepers !== this.keepers();
   }
 
@@ -88,8 +98,8 @@ export class Checkpointer {
     return this.node.store?.keepers().join() ?? "";
   }
 
-  private take(askedAt: Micros, hurried: boolean): void {
-    const { epoch, inboxes, outboxes, store, phase } = this.node;
+  private take(capture: Capture, askedAt: Micros, hurried: boolean): void {
+    const { epoch, inboxes, outboxes, phase } = this.node;
     const finished = phase === "finished";
     const checkpoint: Checkpoint = {
       epoch,
@@ -97,7 +107,7 @@ export class Checkpointer {
       finished,
       inputs: inboxes.map((inbox) => inbox.snapshot()),
       outputs: outboxes.map((outbox) => outbox.snapshot()),
-      stage: store && !finished ? this.node.snapshot() : undefined,
+      stage: capture.stage,
     };
     const keepers = this.keepers();
     this.takenAt = this.context.clock.now();
@@ -105,16 +115,23 @@ export class Checkpointer {
     this.costGap = Math.max(10 * (this.takenAt - askedAt), staysHere ? 0 : timeToSend(checkpoint));
     this.pending = {
       checkpoint,
-      marks: outboxes.map(({ tail }) => tail),
+      capture,
+      hurried,
+      tails: outboxes.map(({ tail }) => tail),
       floors: outboxes.map(({ edge, tail, keptCount }) => (edge.feedback ? tail - keptCount : tail)),
       keepers,
     };
-    if (hurried) for (const outbox of outboxes) if (!outbox.edge.feedback) outbox.hurry();
+
     this.complete(this.pending);
   }
 
   private complete(pending: Pending): void {
     const { inboxes, outboxes, store } = this.node;
+    if (!pending.marks) {
+      if (!pending.capture.isThrough()) return;
+      pending.marks = outboxes.map(({ tail }) => tail);
+      if (pending.hurried) for (const outbox of outboxes) if (!outbox.edge.feedback) outbox.hurry();
+    }
     const { checkpoint, marks, floors } = pending;
     if (
       outboxes.some((outbox, index) => !outbox.edge.feedback && !outbox.hasReleased(marks[index] as number))

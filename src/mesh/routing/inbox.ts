@@ -3,7 +3,7 @@ import type { Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { type Entry, type Mark, unpack } from "./batch.ts";
 import type { Body, Checkpoint, Claim } from "./messages.ts";
-import type { RunContext } from "./run-context.ts";
+import { holdOf, type RunContext } from "./run-context.ts";
 import { SeenIds } from "./seen-ids.ts";
 import type { Edge } from "./shape.ts";
 
@@ -34,6 +34,7 @@ export class Inbox {
   private floor = 0;
   private wanted = 0;
   private serial = 0;
+  private lastHeard: { readonly at: Micros; readonly progress: Micros };
   private needed: Micros = Infinity;
   private progressReceived: Micros = -Infinity;
   private newest: Micros = -Infinity;
@@ -46,6 +47,7 @@ export class Inbox {
     this.context = context;
     this.edge = edge;
     this.epoch = epoch;
+    this.lastHeard = { at: context.clock.now(), progress: -Infinity };
     this.rereads = context.mode !== "live" && context.shape.isSensor(edge.from);
   }
 
@@ -115,6 +117,23 @@ export class Inbox {
     this.acknowledge(false);
   }
 
+  /**
+   * Lets time go on, `hold` behind, for a live sender that has been away for longer than that, so that timers
+   * downstream still fire. One that never began follows `furthest`, the node's other inputs. Says if it has.
+   */
+  presumeProgress(furthest: Micros): boolean {
+    const { clock, contacts } = this.context;
+    const now = clock.now();
+    const isAway = !this.sender || contacts.suspected(this.sender.peer);
+    if (!isAway) this.lastHeard = { at: now, progress: this.progress };
+    const hold = holdOf(this.context, this.edge.to);
+    const { at, progress: last } = this.lastHeard;
+    if (now - at <= hold || this.hasArrivals || this.ended) return false;
+    const progress = (last === -Infinity ? furthest : last + now - at) - hold;
+    this.arrivals.push({ from: this.received, entries: [], confirm: false, progress });
+    return true;
+  }
+
   /** Hands on the next entry, or the progress that follows a batch. */
   deliverOne(inlet: Inlet): void {
     const arrival = this.arrivals.at(0) as Arrival;
@@ -143,6 +162,7 @@ export class Inbox {
     this.received = this.consumed = position;
     this.progress = progress;
     this.ended = ended;
+    this.lastHeard = { ...this.lastHeard, progress };
     this.delivered = delivered;
     this.newest = newest;
     this.seen.inherit(Math.max(progress, newest), ids);

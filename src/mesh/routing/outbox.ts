@@ -5,17 +5,15 @@ import { type Entry, type Mark, pack, unpack } from "./batch.ts";
 import { KeptEntries } from "./kept-entries.ts";
 import { type Body, type Checkpoint, type Claim, expectWellFormed } from "./messages.ts";
 import { ProgressPacer } from "./progress-pacer.ts";
-import { holdOf, type LossReason, type RunContext } from "./run-context.ts";
+import { type Delivery, Retention } from "./retention.ts";
+import { holdOf, type RunContext } from "./run-context.ts";
+import { SendWindow } from "./send-window.ts";
 import type { Edge } from "./shape.ts";
 
 const MEGABYTE = 2 ** 20;
 const BATCH_BYTES = MEGABYTE / 2;
-/** Sent and not yet consumed. It bounds the link's buffer and the receiver's. */
-const WINDOW_BYTES = 8 * MEGABYTE;
 /** With this much kept, a sender that can wait does. */
 const PAUSE_BYTES = 32 * MEGABYTE;
-/** With this much kept, one that cannot gives up the oldest. */
-const MOST_BYTES = 64 * MEGABYTE;
 
 export interface OutboxOwner {
   readonly epoch: number;
@@ -34,6 +32,8 @@ export class Outbox implements Inlet {
   private readonly context: RunContext;
   private readonly owner: OutboxOwner;
   private readonly kept = new KeptEntries();
+  private readonly window = new SendWindow();
+  private readonly retention: Retention;
   private readonly blocks: boolean;
   private readonly pacer: ProgressPacer;
   private progress: Micros = -Infinity;
@@ -43,7 +43,7 @@ export class Outbox implements Inlet {
   private sent = 0;
   private consumed = 0;
   private wanted = 0;
-  private countedFrom = 0;
+
   private serial = 0;
   /** Gaps seen in messages up to this one have been dealt with. */
   private resentAfter = 0;
@@ -63,6 +63,7 @@ export class Outbox implements Inlet {
     this.heardAt = this.roughNow = context.clock.now();
     const { mode, shape } = context;
     this.blocks = mode === "recorded" || shape.leadsTo(edge.to, ({ queue }) => queue.overflow === "block");
+    this.retention = new Retention(context, edge.to, this.kept);
     this.pacer = new ProgressPacer(context, edge);
   }
 
@@ -125,7 +126,7 @@ export class Outbox implements Inlet {
   tick(): void {
     this.roughNow = this.context.clock.now();
     this.followTarget();
-    if (this.context.mode !== "recorded") this.expire();
+    if (this.context.mode !== "recorded") this.retention.limitAge(this.roughNow, this.delivery());
     this.flush();
     this.updatePressure();
     const settled = this.linked && this.keptCount === 0 && this.pacer.isConfirmed;
@@ -146,11 +147,13 @@ export class Outbox implements Inlet {
     if (!this.linked || (ack.gap && ack.serial > this.resentAfter)) {
       this.sent = Math.max(received, this.kept.head);
       this.resentAfter = this.serial;
+      this.window.clear();
       this.toldWanted = 0;
       this.pacer.forget();
     }
     this.linked = true;
     this.consumed = consumed;
+    this.window.onConsumed(consumed);
     const needsMore = ack.needed !== this.pacer.needed;
     this.pacer.onAck(ack.progress, ack.needed);
     this.heardAt = this.context.clock.now();
@@ -158,7 +161,7 @@ export class Outbox implements Inlet {
     const released = committed > this.kept.head;
     if (released) {
       this.kept.dropBefore(committed);
-      this.countedFrom = committed;
+      this.retention.countedFrom = committed;
     }
     this.flush();
     this.updatePressure();
@@ -193,33 +196,12 @@ export class Outbox implements Inlet {
     this.flushSoon();
     if (kept.bytesFrom(kept.head) < PAUSE_BYTES) return;
     this.updatePressure();
-    if (this.context.mode === "recorded") return;
-    while (this.keptCount > 1 && kept.bytesFrom(kept.head) > MOST_BYTES) this.evict("overflow");
+    if (this.context.mode !== "recorded") this.retention.limitBytes(this.delivery());
   }
 
-  /** The end never expires, or the receiver would wait for it for ever. */
-  private expire(): void {
-    const { kept } = this;
-    const oldest = this.roughNow - holdOf(this.context, this.edge.to);
-    const isOverdue = (position: number): boolean => {
-      const entry = kept.at(position);
-      return (
-        entry !== undefined && entry.keptAt < oldest && (entry.header !== undefined || entry.value !== "end")
-      );
-    };
-    while (isOverdue(this.abandoned ? kept.head : Math.max(kept.head, this.blocks ? Infinity : this.sent))) {
-      this.evict("expired");
-    }
-  }
-
-  /** What was sent may well have arrived: the receiver counts it if it did not. */
-  private evict(reason: LossReason): void {
-    const { kept } = this;
-    const presumedLost = kept.head >= (this.abandoned ? this.consumed : this.sent);
-    if (presumedLost) this.context.lose(this.edge.to, reason, 1);
-    kept.dropBefore(kept.head + 1);
-    if (!presumedLost) this.countedFrom = kept.head;
-    this.sent = Math.max(this.sent, kept.head);
+  private delivery(): Delivery {
+    const { sent, consumed, abandoned, blocks } = this;
+    return { sent, consumed, abandoned, blocks };
   }
 
   /** A live sensor that can pause does so for a receiver that is busy, but not for one that is away. */
@@ -248,10 +230,8 @@ export class Outbox implements Inlet {
     if (!this.linked || !this.target || this.closed) return;
     const { kept } = this;
     if (kept.bytesFrom(this.wanted) >= PAUSE_BYTES / 4) this.wanted = this.tail;
-    while (
-      this.sent < this.tail &&
-      kept.bytesFrom(this.consumed) - kept.bytesFrom(this.sent) < WINDOW_BYTES
-    ) {
+    this.sent = Math.max(this.sent, kept.head);
+    while (this.sent < this.tail && this.window.hasRoom) {
       this.sendWhatCanBe(kept.slice(this.sent, BATCH_BYTES));
     }
     if (this.sent < this.tail) return;
@@ -264,6 +244,7 @@ export class Outbox implements Inlet {
     const { sent } = this;
     try {
       this.send(entries, false);
+      this.window.add(this.sent, this.kept.bytesFrom(sent) - this.kept.bytesFrom(this.sent));
     } catch (error) {
       this.sent = sent;
       if (entries.length > 1) this.sendWhatCanBe(entries.slice(0, entries.length >> 1));
@@ -292,12 +273,12 @@ export class Outbox implements Inlet {
       serial: ++this.serial,
       from,
       head: kept.head,
-      countedFrom: this.countedFrom,
+      countedFrom: this.retention.countedFrom,
       floor: this.context.shape.isSensor(edge.from) ? this.sent : this.floor,
       wanted: this.wanted,
       progress,
       poll,
-      confirm: kept.bytesFrom(this.consumed) - kept.bytesFrom(this.sent) >= WINDOW_BYTES / 4,
+      confirm: this.window.isFilling || kept.bytesFrom(from) >= BATCH_BYTES,
       batch: entries.length > 0 ? pack(entries) : undefined,
     });
   }

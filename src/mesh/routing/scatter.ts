@@ -1,9 +1,10 @@
 import { Deque } from "../../core/deque.ts";
+import { sizeOf } from "../../core/size.ts";
 import type { Header } from "../../core/stream.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../runtime/node/executor.ts";
 import type { PeerId } from "../substrate.ts";
-import { type Entry, type Parcel, packParcels } from "./batch.ts";
+import { type Parcel, packParcels } from "./batch.ts";
 import type { Body } from "./messages.ts";
 import { type Result, readOutcome } from "./outcome.ts";
 import type { RunContext } from "./run-context.ts";
@@ -15,11 +16,13 @@ export const MOST_DEPTH = 256;
 const REORDERING = 4;
 /** In calls. */
 const OWNER_HANDICAP = 1.5;
+const MOST_BYTES = 64 * 2 ** 20;
 const LEFT_ALONE_FOR = SECOND;
 
 interface Call extends Parcel {
   readonly number: number;
-  readonly progressBefore: Micros;
+  readonly bytes: number;
+  progressBefore: Micros;
   outcome?: { readonly results: readonly Result[]; readonly drops: readonly string[] };
 }
 
@@ -53,6 +56,7 @@ export class Scatter implements Executor {
   private calls = new Deque<Call>();
   private unassigned: Call[] = [];
   private numbers = 0;
+  private bytes = 0;
   private progress: Micros = -Infinity;
   private ending = false;
 
@@ -69,7 +73,11 @@ export class Scatter implements Executor {
   get full(): boolean {
     let depths = 0;
     for (const worker of this.workers.values()) depths += this.depthOf(worker);
-    return this.unassigned.length > 0 || this.pending >= REORDERING * Math.max(1, depths);
+    return (
+      this.unassigned.length > 0 ||
+      this.bytes >= MOST_BYTES ||
+      this.pending >= REORDERING * Math.max(1, depths)
+    );
   }
 
   open(): void {
@@ -82,7 +90,14 @@ export class Scatter implements Executor {
   close(): void {}
 
   push(value: unknown, header: Header): void {
-    const call = { value, header, number: this.numbers++, progressBefore: this.progress };
+    const call = {
+      value,
+      header,
+      number: this.numbers++,
+      bytes: sizeOf(value),
+      progressBefore: this.progress,
+    };
+    this.bytes += call.bytes;
     this.calls.push(call);
     this.unassigned.push(call);
     this.assign();
@@ -94,7 +109,7 @@ export class Scatter implements Executor {
   }
 
   rewind(time: Micros): void {
-    for (const call of this.calls) Object.assign(call, { progressBefore: -Infinity });
+    for (const call of this.calls) call.progressBefore = -Infinity;
     this.progress = time;
     this.setup.ports.rewind(time);
   }
@@ -120,17 +135,7 @@ export class Scatter implements Executor {
     return { keys: [], reached: this.progress };
   }
 
-  /** The calls that were under way come back by way of the node's queue, with their progress. */
   restore(): void {}
-
-  /** None of these has had any effect yet, so a checkpoint can list them as still waiting. */
-  underWay(): (Entry & Parcel)[] {
-    return Array.from(this.calls, ({ value, header, progressBefore }) => ({
-      value,
-      header,
-      progress: progressBefore,
-    }));
-  }
 
   tick(): void {
     const { contacts, clock, self } = this.context;
@@ -236,6 +241,7 @@ export class Scatter implements Executor {
     for (let first = this.calls.at(0); first?.outcome; first = this.calls.at(0)) {
       const { results, drops } = first.outcome;
       this.calls.shift();
+      this.bytes -= first.bytes;
       for (const { value, header, outlet } of results) outlet.push(value, header);
       for (const reason of drops) voice.drop(reason);
       if (results.length + drops.length === 0) this.filtered++;
