@@ -44,7 +44,7 @@ export type WorkflowEvent =
   | { readonly type: "lost"; readonly node: string; readonly reason: LossReason; readonly count: number }
   /** A node could not open or go on. With an origin, that ends the workflow; else another peer tries. */
   | { readonly type: "failed"; readonly node: string; readonly error: Error }
-  /** Every sensor has ended, and every actuator has dealt with all that came of it. */
+  /** Every sensor has ended, and every actuator has dealt with all that came of it and was not counted as lost. */
   | { readonly type: "finished" };
 
 export type PeerEvent =

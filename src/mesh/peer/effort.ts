@@ -40,15 +40,6 @@ export class Effort {
     return result;
   }
 
-  /** A clock whose deferred work is measured. */
-  watching(clock: Clock): Clock {
-    return {
-      now: () => clock.now(),
-      at: (time, callback) => clock.at(time, callback),
-      defer: (callback) => clock.defer(() => this.measure(callback)),
-    };
-  }
-
   private add(span: Micros, now: Micros): void {
     this.spent += span;
     this.turnOver(now);

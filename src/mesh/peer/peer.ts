@@ -170,8 +170,11 @@ export class MeshPeer {
   /** What a peer sends itself is neither encoded nor checked, so frames stay where they are. */
   private send(to: PeerId, message: { readonly type: RunMessageType }): void {
     const { substrate } = this.options;
-    if (to === substrate.id) substrate.clock.defer(() => this.route(message.type, message as never, to));
-    else substrate.send(to, message, laneOf(message.type));
+    if (to === substrate.id) {
+      // It may still hold something from a checkpoint that another peer sent.
+      const route = (): void => this.route(message.type, message as never, to);
+      substrate.clock.defer(() => this.distrusting(message.type, undefined, route));
+    } else substrate.send(to, message, laneOf(message.type));
   }
 
   private receive(type: MessageType, message: unknown, from: PeerId): void {

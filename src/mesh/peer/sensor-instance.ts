@@ -65,7 +65,7 @@ export class SensorInstance {
     this.ahead = new Pressure(pressures);
     const sensors = [...this.sensors.values()];
     this.group = new SensorGroup(sensors, {
-      clock: effort.watching(site.workflowClock),
+      clock: (sensors[0] as Sensor).clock,
       mode: site.mode,
       pace: site.deployment.pace,
       neededProgress: () => this.outboxes.map(({ needed }) => needed),
@@ -94,7 +94,7 @@ export class SensorInstance {
       this.exhausted &&
       !this.failed &&
       this.unended.size === 0 &&
-      this.outboxes.every(({ keptCount }) => keptCount === 0)
+      this.outboxes.every((outbox) => outbox.hasReleased(outbox.tail))
     );
   }
 

@@ -1,5 +1,6 @@
 import type { Clock } from "../../core/clock.ts";
 import type { Environment } from "../../runtime/environment.ts";
+import { guarded } from "../../runtime/eventually.ts";
 import type { Pressure } from "../../runtime/pressure.ts";
 import type { Behavior } from "../../workflow/graph.ts";
 import type { Outbox, OutboxOwner } from "../routing/outbox.ts";
@@ -35,12 +36,20 @@ export function environmentFor(
   effort: Effort,
   wake: () => void,
 ): Environment {
+  const { workflowClock } = site;
+  const fail = (error: unknown): void => site.fail(node, error);
+  // A throw costs this node its place, and leaves the peer and its other workflows running.
+  const watched = (work: () => void) => (): void => void guarded(() => effort.measure(work), fail);
   return {
-    clock: effort.watching(site.workflowClock),
+    clock: {
+      now: () => workflowClock.now(),
+      at: (time, callback) => workflowClock.at(time, watched(callback)),
+      defer: (callback) => workflowClock.defer(watched(callback)),
+    },
     mode: site.mode,
     pressure,
     report: site.report,
-    fail: (error) => site.fail(node, error),
+    fail,
     wake,
     createExecutor: site.createExecutor,
   };

@@ -54,6 +54,7 @@ export class Outbox implements Inlet {
   private roughNow: Micros;
   private flushing = false;
   private holding = false;
+  private ended = false;
   private closed = false;
 
   constructor(context: RunContext, edge: Edge, owner: OutboxOwner) {
@@ -96,6 +97,7 @@ export class Outbox implements Inlet {
   }
 
   end(): void {
+    this.ended = true;
     this.add("end" satisfies Mark, undefined, this.progress);
     this.hurry();
   }
@@ -108,7 +110,8 @@ export class Outbox implements Inlet {
 
   /** Whether all before this position is safe downstream, or is owed to a receiver that is long gone. */
   hasReleased(position: number): boolean {
-    return this.kept.head >= position || this.abandoned;
+    // After the end nothing would count what is still kept, so that must expire first.
+    return this.kept.head >= position || (this.abandoned && (!this.ended || this.kept.head >= this.tail - 1));
   }
 
   /** A loop cannot wait for its own checkpoint, so what a feedback edge keeps goes into the sender's. */

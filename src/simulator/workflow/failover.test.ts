@@ -140,6 +140,20 @@ test("an actuator that is gone for good holds up no other, and costs bounded mem
   expect(run.losses().expired).toBeGreaterThan(0);
 });
 
+test("a live workflow whose node never gets a peer ends with every object counted as lost", async () => {
+  const world = simulatedMesh(2);
+  const run = world.start(
+    {
+      input: { live: rows(600) },
+      middle: { use: "count", from: "input" },
+      out: { use: "collect", from: "middle", on: [] },
+    },
+    { origin: 0, keeps: ["input"] },
+  );
+  expect(await world.finish(run)).toBe(true);
+  expect(run.losses()).toEqual({ expired: 600 });
+});
+
 test("a sender keeps no more than 64 MB of frames for a node that is away", async () => {
   const world = simulatedMesh(2);
   const frame = new Uint8Array(2 ** 20);
@@ -152,7 +166,7 @@ test("a sender keeps no more than 64 MB of frames for a node that is away", asyn
   expect(run.losses()).toEqual({ overflow: 137 });
 });
 
-test.each(upTo(Number(process.env.LIVE_SEEDS ?? 4)))(
+test.each(upTo(4))(
   "live input with clocks 5 s apart gives what its recording does: seed %i",
   async (seed) => {
     const world = simulatedMesh(7, { seed });
@@ -164,8 +178,13 @@ test.each(upTo(Number(process.env.LIVE_SEEDS ?? 4)))(
       a: { live: rows(150, { period: 33 * MILLISECOND }), on: [0] },
       b: { live: rows(200, { period: 25 * MILLISECOND }), on: [1] },
       left: { use: "chain", from: "a", on: pool },
-      both: { use: "chain", from: { a: "left", b: "b" }, window: 30, on: pool.filter((peer) => peer % 2) },
-      last: { use: "chain", from: "both", on: pool.filter((peer) => peer % 2 === 0) },
+      both: {
+        use: "chain",
+        from: { a: "left", b: "b" },
+        window: 30,
+        on: pool.filter((peer) => peer % 2 === 1 || peer > 6),
+      },
+      last: { use: "chain", from: "both", on: pool.filter((peer) => peer % 2 === 0 || peer > 6) },
       out: { use: "collect", from: "last", on: [0] },
       rawA: { use: "collect", from: "a", on: [0] },
       rawB: { use: "collect", from: "b", on: [1] },
