@@ -128,6 +128,16 @@ test("comes back from trouble that the cheap behavior does not feel", async () =
   expect(run.plan()).toEqual({ detect: "fine" });
 });
 
+test("takes frames that a sensor misses for late results", async () => {
+  const run = await rig({ nodes: { detect: { ms: LADDER, rules: ruled } }, delay: 30 });
+  for (let miss = 0; miss < 4; miss++) {
+    run.pass(0.3);
+    run.conductor.engine.part("source").voice.drop("behind");
+  }
+  run.pass(0.3);
+  expect(run.plan()).toEqual({ detect: "medium" });
+});
+
 test("holds a limit on load", async () => {
   const run = await rig({ nodes: { detect: { ms: LADDER } }, goal: { atMost: { load: 0.2 } } });
   run.pass(15);

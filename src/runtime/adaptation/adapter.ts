@@ -2,6 +2,7 @@ import type { Workflow } from "../../workflow/graph.ts";
 import type { Engine } from "../engine.ts";
 import type { Part } from "../graph.ts";
 import { NodeRuntime } from "../node/node-runtime.ts";
+import { Sensor } from "../sensors/sensor.ts";
 import { withSensorsKeptOpen } from "./adaptable.ts";
 import type { Seat } from "./forecast.ts";
 import { Governor, type GovernorHost } from "./governor.ts";
@@ -16,6 +17,7 @@ export class Adapter implements GovernorHost {
   private readonly shedder = new Shedder();
   private parts: readonly (Part | undefined)[] = [];
   private isReviewDue = false;
+  private missed = 0;
   private closed = false;
 
   constructor(engine: Engine, workflow: Workflow, planned: Behaviors, switchTo: GovernorHost["switchTo"]) {
@@ -72,6 +74,12 @@ export class Adapter implements GovernorHost {
     this.isReviewDue = false;
     if (this.closed) return;
     const now = this.engine.clock.now();
+    const missed = this.parts.reduce(
+      (sum, part) => sum + ((part instanceof Sensor && part.voice.dropped.get("behind")) || 0),
+      0,
+    );
+    if (missed > this.missed) this.governor.noteLoss();
+    this.missed = missed;
     this.governor.review(now);
     this.shedder.review(this.engine.graph.processors, longestWaitUnder(this.governor, now), now);
   }

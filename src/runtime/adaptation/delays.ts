@@ -21,6 +21,8 @@ interface Slot {
   readonly at: Micros;
   delayMs: number;
   readonly workMs: number;
+  /** Whether a sensor missed an object about then. */
+  hasLoss?: boolean;
 }
 
 /** What results take beyond the operators' own time: waits in fusions, other processes, the collector. */
@@ -74,6 +76,17 @@ export class Delays {
     return latest.length === LASTING && Math.min(...latest) > this.limitMs && !isDraining;
   }
 
+  /** Whether they have been late more than once since the plan began. */
+  get lateTwice(): boolean {
+    return this.spellsIn(this.slots) >= 2;
+  }
+
+  /** An object that a sensor missed, because the process was busy, is as bad as a late one. */
+  addLoss(): void {
+    const last = this.slots.at(-1);
+    if (last) last.hasLoss = true;
+  }
+
   restart(now: Micros): void {
     if (this.slots.length >= LEAST_SLOTS && this.margin.workMs > 0) this.reference = this.margin;
     this.since = now;
@@ -113,7 +126,8 @@ export class Delays {
   }
 
   private spellsIn(slots: readonly Slot[]): number {
-    const isLate = (slot: Slot | undefined): boolean => slot !== undefined && slot.delayMs > this.limitMs;
+    const isLate = (slot: Slot | undefined): boolean =>
+      slot !== undefined && (slot.hasLoss || slot.delayMs > this.limitMs);
     return slots.filter((slot, index) => isLate(slot) && !isLate(slots[index - 1])).length;
   }
 }

@@ -40,8 +40,8 @@ export interface Forecast {
   readonly utilization: number;
 }
 
-/** A tail grows with the work, though more slowly, and by no more than this. */
-const MOST_TAIL_GROWTH = 2;
+/** A tail grows with the work, though more slowly. */
+const TAIL_GROWTH = { power: 0.75, most: 3 };
 /** Costs have a longer tail than a normal distribution, and about one in a hundred lies beyond this. */
 const SLOW_DEVIATIONS = 2.8;
 
@@ -58,7 +58,7 @@ export function delayOf(
 ): number {
   const growth = margin.workMs > 0 ? workMs / margin.workMs : 1;
   const usualMs = margin.usualMs + margin.gain * (workMs - margin.workMs);
-  const tailMs = margin.tailMs * Math.min(MOST_TAIL_GROWTH, Math.sqrt(Math.max(1, growth)));
+  const tailMs = margin.tailMs * Math.min(TAIL_GROWTH.most, Math.max(1, growth) ** TAIL_GROWTH.power);
   return (
     sensingMs + workMs + usualMs + (which === "slow" ? Math.max(tailMs, SLOW_DEVIATIONS * scatterMs) : 0)
   );

@@ -15,6 +15,8 @@ const RETREAT_GAP = 50 * MILLISECOND;
 const PROBATION = 750 * MILLISECOND;
 const SATURATED = { utilization: 0.92, for: 150 * MILLISECOND };
 
+/** Work that has grown by this factor is the cause of late results, even if it leaves usual ones on time. */
+const RISE = 1.5;
 const CLEARING = 0.98;
 
 const AS_STATED: Standard = { room: 1, utilization: SATURATED.utilization, doubt: 0 };
@@ -112,6 +114,11 @@ export class Governor {
     return now - this.reviewedAt >= REVIEW_GAP;
   }
 
+  /** A sensor has missed objects, because the process was too busy to take them. */
+  noteLoss(): void {
+    if (this.delays.limitMs < Infinity) this.delays.addLoss();
+  }
+
   review(now: Micros): void {
     const { outlook, delays } = this;
     this.reviewedAt = now;
@@ -122,7 +129,9 @@ export class Governor {
     this.present = outlook.forecast(outlook.choice);
     const measured = outlook.present("measuredMs");
     // Lateness that the operators' own times explain is no part of the margin.
-    const isExplained = delayOf(measured, outlook.margin, "usual") > ADVANCE.room * delays.limitMs;
+    const hasRisen = measured.workMs > RISE * outlook.margin.workMs;
+    const isExplained =
+      delayOf(measured, outlook.margin, hasRisen ? "slow" : "usual") > ADVANCE.room * delays.limitMs;
     outlook.margin = delays.marginAt(now, isExplained ? delays.lateRun : 0);
     this.patience.note(measured.workMs, delayOf(measured, outlook.margin, "slow"), delays.count);
     this.saturatedSince =
@@ -148,7 +157,11 @@ export class Governor {
       return `results took ${milliseconds(delays.lastMs)}, over ${limit}${this.blame()}`;
     if (now - (this.saturatedSince ?? now) >= SATURATED.for)
       return `the plan before could not keep up with its input${this.blame()}`;
-    return delays.oftenLate || delays.staysLate ? `too many results missed ${limit}` : undefined;
+    return this.isUnreliable(now) || delays.staysLate ? `too many results missed ${limit}` : undefined;
+  }
+
+  private isUnreliable(now: Micros): boolean {
+    return this.delays.oftenLate || (this.patience.isOnTrial(now) && this.delays.lateTwice);
   }
 
   private blame(): string {
@@ -166,12 +179,12 @@ export class Governor {
     const used = delayOf(present, outlook.margin, "slow") / delays.limitMs;
     const standard = {
       ...RETREAT,
-      room: RETREAT.room * ((delays.oftenLate || delays.staysLate) && used > 0 ? Math.min(1, used) : 1),
+      room: RETREAT.room * ((this.isUnreliable(now) || delays.staysLate) && used > 0 ? Math.min(1, used) : 1),
     };
     const best = outlook.best(standard);
     const gain = outlook.scoreOf(present, standard).miss - best.score.miss;
     if (gain > 0 && (best.score.miss === 0 || gain >= LEAST_GAIN.miss)) {
-      this.patience.retreated(now, delays.oftenLate);
+      this.patience.retreated(now, this.isUnreliable(now));
       this.switchTo(best.choice, `because ${trouble}`, now);
     } else if (delays.lateRun > 0) this.noteCornered(now);
     else delays.restart(now);
@@ -190,7 +203,12 @@ export class Governor {
     this.searchedAt = now;
     const isSettled = delays.lateRun === 0 && patience.hasWaited(now, delays.count);
     const isDone = outlook.isIdeal(outlook.choice) && outlook.scoreOf(this.present, AS_STATED).miss === 0;
-    const standard = { ...ADVANCE, room: ADVANCE.room * patience.caution(now), doubt: patience.doubt };
+    const caution = patience.caution(now);
+    const standard = {
+      room: ADVANCE.room * caution,
+      utilization: ADVANCE.utilization * caution,
+      doubt: patience.doubt,
+    };
     const best = isSettled && !isDone ? outlook.best(standard) : undefined;
     const benefit = best && this.benefitOf(best);
     this.betterSince = benefit ? (this.betterSince ?? now) : undefined;

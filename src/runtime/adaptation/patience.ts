@@ -4,9 +4,11 @@ import { STRAINED } from "./node-costs.ts";
 const SETTLING = { least: 0.75 * SECOND, most: 3 * SECOND, results: 8 };
 /** A step up that is undone within this long was a mistake. */
 const TRIAL = 20 * SECOND;
+const CLOSE_WATCH = 3 * SECOND;
 const CAUTION = { step: 0.88, least: 0.6, lasts: 15 * 60 * SECOND };
 /** Work that falls by this factor under one plan shows that the machine has recovered. */
 const EASING = 1.5;
+const PEAK_SMOOTHING = 0.15;
 const TAIL_EASING = 1.8;
 /** After a recovery, the ratios that were taken in haste during the trouble may be this far off. */
 const DOUBT_WHEN_EASED = 0.35;
@@ -21,6 +23,7 @@ export class Patience {
   private failedAdvances = 0;
   private room = { share: 1, setAt: -Infinity };
   private peak = { workMs: 0, slowMs: 0 };
+  private lastingMs = 0;
   private hasEased = false;
 
   get doubt(): number {
@@ -31,19 +34,30 @@ export class Patience {
   restart(now: Micros): void {
     this.since = now;
     this.peak = { workMs: 0, slowMs: 0 };
+    this.lastingMs = 0;
     this.hasEased = false;
   }
 
   /** `slowMs` is the delay of the plan's slow results. */
   note(workMs: number, slowMs: number, results: number): void {
     if (results < SETTLING.results) return;
-    this.peak = { workMs: Math.max(this.peak.workMs, workMs), slowMs: Math.max(this.peak.slowMs, slowMs) };
+    // A peak that did not last is no trouble to recover from.
+    this.lastingMs += PEAK_SMOOTHING * (workMs - this.lastingMs);
+    this.peak = {
+      workMs: Math.max(this.peak.workMs, this.lastingMs),
+      slowMs: Math.max(this.peak.slowMs, slowMs),
+    };
     this.hasEased = workMs * EASING < this.peak.workMs;
     // A tail comes and goes by chance too, so it is believed only until that has misled.
     const isTailEased = this.failedAdvances === 0 && slowMs * TAIL_EASING < this.peak.slowMs;
     if (!this.hasEased && !isTailEased) return;
     this.failedRetries = this.failedAdvances = 0;
     this.room.share = 1;
+  }
+
+  /** Whether the plan is a step up that has yet to prove itself. */
+  isOnTrial(now: Micros): boolean {
+    return this.tried !== undefined && now - this.tried.at < CLOSE_WATCH;
   }
 
   hasWaited(now: Micros, results: number): boolean {
