@@ -32,6 +32,15 @@ export function say(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+const WIDE =
+  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\u{1f300}-\u{1faff}\u{20000}-\u{3ffff}]/gu;
+
+/** The columns that text takes in a terminal: two for East Asian letters and emoji, and none for an accent. */
+export function widthOf(text: string): number {
+  if (Buffer.byteLength(text) === text.length) return text.length;
+  return [...text.replace(/\p{Mn}/gu, "").replace(WIDE, "  ")].length;
+}
+
 /** Aligns cells in columns. Those whose indexes are in `rightAligned` hold figures. */
 export function formatTable(
   rows: readonly (readonly string[])[],
@@ -39,10 +48,12 @@ export function formatTable(
 ): string {
   const widths: number[] = [];
   for (const row of rows) {
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
   }
-  const pad = (cell: string, column: number): string =>
-    rightAligned.includes(column) ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+  const pad = (cell: string, column: number): string => {
+    const gap = " ".repeat((widths[column] ?? 0) - widthOf(cell));
+    return rightAligned.includes(column) ? gap + cell : cell + gap;
+  };
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 

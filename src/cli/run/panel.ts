@@ -1,10 +1,16 @@
 import type { RunStats } from "../../runtime/engine.ts";
-import { printable } from "../output.ts";
+import { printable, widthOf } from "../output.ts";
 import { formatLiveTable, formatProgress } from "./stats-text.ts";
 
 const REDRAW_MS = 250;
 /** Rates are taken over this many redraws, so that they do not flicker. */
 const RATE_REDRAWS = 8;
+
+function cutTo(line: string, columns: number): string {
+  const characters = [...line].slice(0, columns);
+  while (widthOf(characters.join("")) > columns) characters.pop();
+  return characters.join("");
+}
 
 /**
  * Keeps a progress bar or a table of rates at the foot of the terminal, until the function that it returns is
@@ -17,7 +23,8 @@ export function showPanel(readStats: () => RunStats, live: boolean): () => void 
   let linesShown = 0;
 
   const erase = (): void => {
-    if (linesShown > 0) draw(`\x1b[${linesShown}A\x1b[J`);
+    // The terminal's echo of Ctrl-C has moved the cursor along its line.
+    if (linesShown > 0) draw(`\r\x1b[${linesShown}A\x1b[J`);
     linesShown = 0;
   };
   const redraw = (): void => {
@@ -28,7 +35,7 @@ export function showPanel(readStats: () => RunStats, live: boolean): () => void 
     // A line that wraps, or a panel taller than the screen, could not be erased.
     const lines = [...progress, ...table].slice(0, (stderr.rows || 24) - 2);
     erase();
-    draw(lines.map((line) => `${printable(line).slice(0, (stderr.columns || 80) - 1)}\n`).join(""));
+    draw(lines.map((line) => `${cutTo(printable(line), (stderr.columns || 80) - 1)}\n`).join(""));
     linesShown = lines.length;
   };
 
