@@ -191,8 +191,11 @@ test("what a slow node has queued outlives the node that was to read it", async 
   expect(jsonLines((await run.exited).stdout).map(({ value }) => value.n)).toEqual(sent);
 });
 
-test("mending a new module brings in the edit that was refused for it", async () => {
-  const run = watch({ in: stdin, out: { use: "log-out", from: "in" } }, { "new.mjs": "export default (" });
+test.each([
+  ["mending", { "new.mjs": "export default (" }],
+  ["writing", {}],
+])("%s a new module brings in the edit that was refused for it", async (_, files) => {
+  const run = watch({ in: stdin, out: { use: "log-out", from: "in" } }, files);
   await run.ask(1);
   const added = { use: "./new.mjs", from: "in" };
   await run.save("flow.yaml", { nodes: { in: stdin, added, out: { use: "log-out", from: "added" } } });

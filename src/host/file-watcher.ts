@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile } from "node:fs";
+import { type Stats, unwatchFile, watchFile } from "node:fs";
 import { resolve } from "node:path";
 
 /** Polling sees every way of saving, by rename and through links or network drives too. */
@@ -28,7 +28,9 @@ export class FileWatcher {
     for (const file of this.files) unwatchFile(file, this.noteChange);
   }
 
-  private readonly noteChange = (): void => {
+  private readonly noteChange = (now: Stats, before: Stats): void => {
+    // Node also calls once for a file that is missing from the start.
+    if (now.nlink === 0 && before.nlink === 0) return;
     clearTimeout(this.timer);
     this.timer = setTimeout(this.onChange, SETTLE_MS);
   };

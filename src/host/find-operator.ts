@@ -11,6 +11,13 @@ import { loadOperatorModule } from "./load-module.ts";
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"];
 
+const sought = new Set<string>();
+
+/** Each file in which a module has been looked for, whether or not it was there and could be loaded. */
+export function modulesSought(): string[] {
+  return [...sought];
+}
+
 function isFile(path: string): boolean {
   try {
     return statSync(path).isFile();
@@ -54,6 +61,7 @@ export async function findOperator(
   const hasExtension = EXTENSIONS.some((extension) => use.endsWith(extension));
   const candidates = isPath || hasExtension ? [path, ...EXTENSIONS.map((extension) => path + extension)] : [];
   const found = candidates.find(isFile) ?? (await resolvePackage(use, folder));
+  for (const file of found === undefined ? candidates : [found]) sought.add(file);
   if (found === undefined) {
     if (candidates.length === 0) return findAmong(BUILT_INS, use);
     const hint = suggestFile(path) ?? `Paths start from the workflow's folder, so this one is ${path}.`;

@@ -90,11 +90,6 @@ async function importOperator(path: string, source: string, edited: boolean): Pr
   throw new MistakeError({ message: `The module ${basename(path)} ${flaw}.`, hint: EXPORT_HINT });
 }
 
-/** Each module that this thread has tried to load, whether it could or not. */
-export function modulesTried(): string[] {
-  return [...loaded.keys()];
-}
-
 /** Gives the same operator each time until the file is edited. Throws a `MistakeError` if it holds none. */
 export async function loadOperatorModule(path: string): Promise<Operator> {
   let source: string;

@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import { FileWatcher } from "../../host/file-watcher.ts";
-import { modulesTried } from "../../host/load-module.ts";
+import { modulesSought } from "../../host/find-operator.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import type { RunFlags } from "./options.ts";
@@ -47,8 +47,8 @@ class Watch {
   };
 
   private loadAndWatch(): Promise<Workflow> {
-    // Mending a module for which an edit was refused must bring that edit in.
-    return this.load().finally(() => this.files.add(modulesTried()));
+    // Writing or mending a module for which an edit was refused must bring that edit in.
+    return this.load().finally(() => this.files.add(modulesSought()));
   }
 
   private async runOnce(workflow: Workflow): Promise<void> {
