@@ -18,6 +18,8 @@ const FIT = { padding: "28px", maxZoom: 1.1 } as const;
 const GRID: [number, number] = [4, 4];
 const DELETE_KEYS = ["Delete", "Backspace"];
 const MOST_PEEKS = 60;
+/** Below this zoom a node's small print cannot be read, and drawing it slows a large graph. */
+const LEAST_DETAILED_ZOOM = 0.4;
 
 /** Keeps the objects of nodes that have not changed, so that they are not drawn again. */
 function nodesOf(
@@ -74,6 +76,12 @@ function wire({ source, sourceHandle, target }: Connection): void {
   select(target);
 }
 
+// A handler that is made afresh at each drawing would have every node and wire drawn again in a drag.
+const selectNode = (_: unknown, node: BoxNode): void => select(node.id);
+const selectWire = (_: unknown, edge: Edge): void =>
+  select(edge.source, edge.sourceHandle ?? MAIN_PORT, "wire");
+const selectNothing = (): void => select(undefined);
+
 function remove({ nodes, edges }: { nodes: BoxNode[]; edges: Edge[] }): void {
   const cut = new Set(edges.map(({ id }) => id));
   const names = nodes.map(({ id }) => id);
@@ -93,6 +101,7 @@ export function Canvas(): ReactNode {
   const view = useStore(editor, (state) => state.view);
   const [nodes, setNodes] = useState<BoxNode[]>([]);
   const [edges, setEdges] = useState<Edge[]>([]);
+  const [isFar, setFar] = useState(false);
   const flow = useReactFlow<BoxNode>();
   const frame = useRef<HTMLElement>(null);
   const edits = view === "Edit";
@@ -137,7 +146,7 @@ export function Canvas(): ReactNode {
 
   return (
     <section
-      className="canvas"
+      className={isFar ? "canvas far" : "canvas"}
       aria-label="Graph"
       ref={frame}
       onDragOver={(event) => event.preventDefault()}
@@ -151,9 +160,9 @@ export function Canvas(): ReactNode {
         edgeTypes={EDGE_TYPES}
         onNodesChange={(changes) => setNodes((earlier) => changes.applyTo(earlier))}
         onEdgesChange={(changes) => setEdges((earlier) => changes.applyTo(earlier))}
-        onNodeClick={(_, node) => select(node.id)}
-        onEdgeClick={(_, edge) => select(edge.source, edge.sourceHandle ?? MAIN_PORT, "wire")}
-        onPaneClick={() => select(undefined)}
+        onNodeClick={selectNode}
+        onEdgeClick={selectWire}
+        onPaneClick={selectNothing}
         onKeyDown={({ key, target }) =>
           key === "Enter" && target instanceof HTMLElement && target.dataset.id && select(target.dataset.id)
         }
@@ -161,6 +170,7 @@ export function Canvas(): ReactNode {
         onConnect={wire}
         onDelete={remove}
         onMoveEnd={peekInView}
+        onViewportChange={({ zoom }) => setFar(zoom < LEAST_DETAILED_ZOOM)}
         nodesDraggable={edits}
         nodesConnectable={edits}
         deleteKeyCode={edits ? DELETE_KEYS : null}

@@ -57,7 +57,7 @@ export function FrontierPlot({ points, chosen, running, limit, onLimit }: Fronti
   const heldTicks = useRef<number[]>(undefined);
   const across =
     heldTicks.current ??
-    ticksOver(0, Math.min(Math.max(...delays, limit ?? 0), 4 * Math.max(...delays)) * 1.1);
+    ticksOver(0, Math.min(Math.max(...delays, limit ?? 0), 2 * Math.max(...delays)) * 1.1);
   const up = ticksOver(Math.min(...precisions) * 0.98, Math.max(...precisions));
   const [x, y] = [scaleOf(across, LEFT, RIGHT), scaleOf(up, bottom, TOP)];
   const widest = across.at(-1) as number;
