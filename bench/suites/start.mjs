@@ -11,11 +11,13 @@ writeFileSync(join(cwd, "flow.yaml"), "nodes:\n  tick: { use: timer, with: { cou
 // Reading extra certificates would add the same to both, and flatter the ratio.
 const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
-const timed = (...args) => () => {
-  const start = performance.now();
-  assert.equal(spawnSync(process.execPath, args, { cwd, env }).status, 0);
-  return performance.now() - start;
-};
+const timed =
+  (...args) =>
+  () => {
+    const start = performance.now();
+    assert.equal(spawnSync(process.execPath, args, { cwd, env }).status, 0);
+    return performance.now() - start;
+  };
 
 const tutti = join(import.meta.dirname, "../../dist/tutti.js");
 const times = await inTurns({ "Bare Node": timed("empty.mjs"), "A one-node run": timed(tutti, "run") }, 21);

@@ -4,7 +4,9 @@ import * as planner from "tuttiflow/planner";
 import { tutti } from "../support/command.ts";
 
 async function commandLines() {
-  const names = [...(await tutti(["--help"])).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
+  const names = [...(await tutti(["--help"])).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(
+    ([, name]) => name,
+  );
   const lines = [];
   for (const name of names) {
     const { stdout } = await tutti([name, "--help"]);
