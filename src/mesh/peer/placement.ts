@@ -180,8 +180,10 @@ export class Placement {
       this.elections.set(node, election);
     }
     const isSensor = context.shape.isSensor(node);
+    // The directory may fail to show fit peers, as when its ring has split, and some may own other nodes.
+    const owners = this.waiting.has(node) && !isSensor ? context.claims.contents().claims : [];
     const next = election.decide({
-      members: this.members(node),
+      members: [...this.members(node), ...owners.map(({ peer }) => peer)],
       formerMembers: [...(this.lastSeen.get(node)?.keys() ?? [])],
       bystanders: isSensor || host.deployment.origin ? this.bystanders() : [],
     });
