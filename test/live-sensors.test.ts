@@ -1,7 +1,5 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { buildWorkflow, defineOperator, startWorkflow } from "tuttiflow";
 import { describe, expect, test } from "vitest";
-import { folderWith, jsonLines, startTutti } from "./support/command.ts";
 import { recorded, rowsOf, runToEnd, startTest, takes, valuesOf, warningsOf } from "./support/runs.ts";
 
 const stamped = { use: "input", with: { stamped: true } };
@@ -128,29 +126,29 @@ describe("recorded input by the clock", () => {
   });
 });
 
-test("stamped rows that wait in a pipe, while an operator keeps the thread, do not turn late", async () => {
-  const detector = `import { existsSync } from "node:fs";
-    const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-    export default (row) => {
-      console.log("seen", row.t);
-      if (row.t > 0) return row;
-      while (!existsSync("sent")) block(5);
-      block(300);
-      return row;
-    };`;
-  const nodes = {
-    a: { use: "log-in", with: { path: "-", live: true, time: "t", unit: "ms" } },
-    b: { use: "./detector.mjs", from: "a" },
-    out: { use: "log-out", ...pair },
+test("stamped objects that wait unread, while an operator keeps the thread, do not turn late", async () => {
+  const sensor = defineOperator({
+    role: "sensor",
+    timing: () => "stamped",
+    listen({ emit, end }) {
+      const rest = () => {
+        for (const ms of [20, 40, 60]) emit(ms, ms * 1000);
+        end();
+      };
+      // The rest are due at once, but cannot come before the next turn.
+      setTimeout(() => {
+        setTimeout(rest, 1);
+        emit(0, 0);
+      }, 50);
+    },
+  });
+  const detector = (ms) => {
+    if (ms === 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+    return ms;
   };
-  const cwd = folderWith({ "flow.yaml": { nodes }, "detector.mjs": detector });
-  const run = startTutti(["run"], { cwd });
-  run.child.stdin.write('{"t":0}\n');
-  await run.waitFor("stderr", /seen 0/);
-  await new Promise((resolve) => run.child.stdin.end('{"t":20}\n{"t":40}\n{"t":60}\n', resolve));
-  writeFileSync(join(cwd, "sent"), "");
-  const { stdout } = await run.exited;
-  expect(jsonLines(stdout).map(({ value }) => value.b.t)).toEqual([0, 20, 40, 60]);
+  const nodes = { a: { use: sensor }, b: { use: detector, from: "a" }, pair: { ...pair, lead: "b" } };
+  const run = await startWorkflow(await buildWorkflow({ nodes }));
+  expect((await run.finished).nodes.pair.fusion).toMatchObject({ fused: 4, unmatched: 0 });
 });
 
 test("a stamped sensor that a full queue has paused does not turn late", async () => {
