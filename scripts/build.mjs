@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { build as bundle } from "esbuild";
+import { writeNotices } from "./notices.mjs";
 
 /** Every run loads these, and one bundled file starts much faster than their many small ones. */
 const BUNDLED_PACKAGES = new Set(["yaml", "commander"]);
@@ -24,6 +25,14 @@ const forNode = {
   plugins: [leaveOtherPackages],
   logLevel: "warning",
 };
+
+const inputs = new Set();
+
+async function build(options) {
+  const result = await bundle({ ...options, metafile: true });
+  for (const input of Object.keys(result.metafile.inputs)) inputs.add(input);
+  return result;
+}
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -76,3 +85,5 @@ await build({
   loader: { ".html": "copy", ".svg": "copy" },
   logLevel: "warning",
 });
+
+writeNotices(inputs, "dist/THIRD-PARTY-NOTICES.txt");

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatDiagnostic, MistakeError } from "../core/errors.ts";
+import { input } from "../operators/input.ts";
 import { signalOperators } from "../operators/signal/index.ts";
 import { checkWorkflow, findAmong } from "./check.ts";
 import { applyOverrides } from "./overrides.ts";
@@ -11,7 +12,7 @@ import { checkGoal } from "./rules.ts";
 
 const process = (value) => value;
 const OPERATORS = new Map([
-  ...signalOperators.map((operator) => [operator.name, operator]),
+  ...[input, ...signalOperators].map((operator) => [operator.name, operator]),
   ["camera", { role: "sensor", output: "video", read: () => [] }],
   ["free", { process }],
   [

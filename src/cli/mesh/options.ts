@@ -1,7 +1,6 @@
 import { type Command, Option } from "commander";
 import { MistakeError } from "../../core/errors.ts";
-import type { MeshEvent } from "../../host/mesh/events.ts";
-import type { MeshOptions } from "../../host/mesh/member.ts";
+import type { MeshEvent, MeshOptions } from "../../host/mesh/types.ts";
 import { say } from "../output.ts";
 
 export interface MeshFlags {

@@ -1,7 +1,8 @@
 import { messageOf } from "../../core/errors.ts";
-import { Member, type Mesh } from "../../host/mesh/member.ts";
+import { Member } from "../../host/mesh/member.ts";
 import { isLoopback } from "../../host/mesh/network/address.ts";
 import { shortId } from "../../host/mesh/network/substrate.ts";
+import type { Mesh } from "../../host/mesh/types.ts";
 import { say } from "../output.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
 import type { MetricsFlags } from "../ui/options.ts";

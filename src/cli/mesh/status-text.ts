@@ -1,5 +1,5 @@
 import { shortId } from "../../host/mesh/network/substrate.ts";
-import type { MeshStatus, NodeSummary, PeerSummary, WorkflowSummary } from "../../host/mesh/status.ts";
+import type { MeshStatus, NodeSummary, PeerSummary, WorkflowSummary } from "../../host/mesh/types.ts";
 import { totalOf } from "../../runtime/stats.ts";
 import { formatTable } from "../output.ts";
 

@@ -1,4 +1,4 @@
-import type { Mesh, MeshOptions } from "./member.ts";
+import type { Mesh, MeshOptions } from "./types.ts";
 
 /** Writes a new mesh key that only its owner may read. It never replaces a file. */
 export async function createMeshKey(file: string): Promise<void> {

@@ -5,13 +5,13 @@ import type { Entry, Publication } from "../../mesh/registry/entry.ts";
 import type { Registry } from "../../mesh/registry/registry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import type { MeshEvent } from "./events.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
 import { newVersion, publish } from "./publish.ts";
 import type { Questions } from "./questions.ts";
-import { type MeshStatus, measureClock, summariseWorkflows, type WorkflowSummary } from "./status.ts";
+import { measureClock, summariseWorkflows } from "./status.ts";
 import { describeHomeless, survey } from "./survey.ts";
 import { END_RUN, type PeerReport, REPORT, SYNC } from "./topics.ts";
+import type { DeployOptions, MeshEvent, MeshStatus, WorkflowSummary } from "./types.ts";
 
 /** How long a new version is watched for nodes that do not come up. */
 const LONGEST_START_MS = 8_000;
@@ -26,13 +26,6 @@ export interface ClientParts {
   readonly registry: Registry;
   readonly questions: Questions;
   report(event: MeshEvent): void;
-}
-
-export interface DeployOptions {
-  /** Plays recorded input by the clock, this many times faster than real time. */
-  readonly pace?: number;
-  /** False keeps one plan, whatever it turns out to cost. */
-  readonly adapt?: boolean;
 }
 
 /** Deploys, stops and looks at workflows, as a member or as a visitor. */

@@ -2,25 +2,14 @@ import { FaultError } from "../../core/errors.ts";
 import { Registry } from "../../mesh/registry/registry.ts";
 import { warnOnStandardError } from "../run.ts";
 import { type ClientParts, MeshClient } from "./client.ts";
-import type { MeshEvent } from "./events.ts";
 import { readMeshKey } from "./key-file.ts";
 import { type Address, splitAddress } from "./network/address.ts";
 import { Membership } from "./network/membership.ts";
 import { Libp2pSubstrate } from "./network/substrate.ts";
 import { Questions } from "./questions.ts";
+import type { ConnectOptions, MeshEvent } from "./types.ts";
 
 const VISITOR_PATIENCE_MS = 6_000;
-
-export interface ConnectOptions {
-  /** The key's file. */
-  readonly key: string;
-  /** `HOST:PORT` of any members. One that answers is enough. */
-  readonly join?: readonly string[];
-  /** Finds members on the local network by multicast, and lets them find this one. */
-  readonly mdns?: boolean;
-  /** Gets notes and warnings. Without it, warnings go to standard error. */
-  onEvent?(event: MeshEvent): void;
-}
 
 /** What members and visitors have in common. */
 export interface Connection extends ClientParts {

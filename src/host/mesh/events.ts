@@ -4,9 +4,6 @@ import type { LossReason } from "../../mesh/routing/run-context.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import { shortId } from "./network/substrate.ts";
 
-/** What a peer tells of itself, or of its share in the workflow that is named. */
-export type MeshEvent = RunEvent & { readonly workflow?: string };
-
 /** A node's message, on its way to the peer that runs its workflow. */
 export const FORWARDED = z.object({
   version: z.string(),

@@ -10,12 +10,13 @@ import type { Publication } from "../../mesh/registry/entry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
 import { createExecutor } from "../create-executor.ts";
 import { StateStore } from "../state/state-store.ts";
-import { type MeshEvent, toRunEvent } from "./events.ts";
+import { toRunEvent } from "./events.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
 import type { Questions } from "./questions.ts";
 import { readKeys, SavedNodes } from "./saved-nodes.ts";
 import { type Offer, type Screening, screen } from "./screen.ts";
 import { KEYS, type PeerReport, type WorkflowReport } from "./topics.ts";
+import type { MeshEvent } from "./types.ts";
 
 /** A deployed workflow that is stopped or replaced has this long to deliver what is under way. */
 const LONGEST_DRAIN_MS = 10_000;

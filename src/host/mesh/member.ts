@@ -9,53 +9,24 @@ import { readAmount } from "../../workflow/read.ts";
 import { realClock } from "../real-clock.ts";
 import type { RunOptions } from "../run.ts";
 import { StateStore } from "../state/state-store.ts";
-import type { DeployOptions, MeshClient } from "./client.ts";
-import { type Connection, type ConnectOptions, connect, reporterOf } from "./connect.ts";
+import type { MeshClient } from "./client.ts";
+import { type Connection, connect, reporterOf } from "./connect.ts";
 import { FORWARDED } from "./events.ts";
 import { Grants } from "./grants.ts";
 import { Hosting, slotOf } from "./hosting.ts";
-import { type MeshRun, OriginRun } from "./mesh-run.ts";
+import { OriginRun } from "./mesh-run.ts";
 import { isLoopback } from "./network/address.ts";
 import { OperatorFolders } from "./operator-folders.ts";
 import { PeerMemory } from "./peer-memory.ts";
 import { type Offer, screen } from "./screen.ts";
-import type { MeshStatus, WorkflowSummary } from "./status.ts";
 import { END_RUN, type PeerReport, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
+import type { DeployOptions, Mesh, MeshOptions, MeshStatus, WorkflowSummary } from "./types.ts";
 
 const ANY_LOOPBACK_PORT = "127.0.0.1:0";
 /** Long enough for peers that are started together. */
 const JOIN_PATIENCE_MS = 8_000;
 /** For members that are only remembered, or sought by multicast. */
 const SEARCH_MS = 2_000;
-
-export interface MeshOptions extends ConnectOptions {
-  /** `HOST:PORT`. If absent, any free port on loopback. */
-  readonly listen?: string;
-  readonly tags?: readonly string[];
-  /** Folders of users' modules and packages to offer. */
-  readonly operators?: readonly string[];
-  /** Grants, such as `read:data` or `net:127.0.0.1:9000`. */
-  readonly allow?: readonly string[];
-  /** For nodes whose `needs` ask for some: bytes a second, or as `100MB/s`. */
-  readonly bandwidth?: number | string;
-  /** A folder in which to keep members, deployed workflows and nodes' state over a restart. */
-  readonly state?: string;
-}
-
-/** This process, as a peer of a mesh. */
-export interface Mesh {
-  readonly id: string;
-  /** Each `HOST:PORT` at which it listens. */
-  readonly addresses: readonly string[];
-  /** Runs a workflow until it ends or this peer leaves. Sensors and actuators with no `where` stay here. */
-  run(workflow: Workflow, options?: Pick<RunOptions, "pace" | "adapt" | "onEvent">): Promise<MeshRun>;
-  /** Leaves a workflow running in the mesh, in place of any of the same name. */
-  deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary>;
-  stop(name: string): Promise<void>;
-  status(): Promise<MeshStatus>;
-  /** Ends its runs, hands its other work over, and closes. */
-  leave(): Promise<void>;
-}
 
 function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state }: MeshOptions): Offer {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);

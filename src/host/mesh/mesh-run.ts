@@ -17,27 +17,16 @@ import { type Hosting, slotOf } from "./hosting.ts";
 import { isProgramsOwn, type PublishOptions, publish } from "./publish.ts";
 import type { Questions } from "./questions.ts";
 import { withBehaviorsOf } from "./screen.ts";
-import { type NodeSummary, summariseWorkflows } from "./status.ts";
+import { summariseWorkflows } from "./status.ts";
 import { describeHomeless, survey } from "./survey.ts";
 import type { PeerReport } from "./topics.ts";
+import type { MeshRun, NodeSummary } from "./types.ts";
 
 const POLL_MS = 1_000;
 /** Peers take part for this much longer than `hold` after they last heard from the origin. */
 const LEASE_MARGIN = 20 * SECOND;
 /** After a failure, what is under way has this long to be delivered. */
 const LONGEST_FAILURE_DRAIN_MS = 2_000;
-
-/** A workflow that a peer runs over the mesh, and that ends with that peer. */
-export interface MeshRun {
-  /** Settles when all input has ended and been delivered. Rejects if the run failed. */
-  readonly finished: Promise<RunStats>;
-  /** Other peers' counts are up to a second old. */
-  stats(): RunStats;
-  /** Takes no more input, and drains what is under way. */
-  stop(): Promise<RunStats>;
-  /** Ends at once. */
-  abort(): Promise<RunStats>;
-}
 
 export interface RunParts {
   readonly self: PeerId;

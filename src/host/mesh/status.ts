@@ -2,59 +2,13 @@ import { MILLISECOND } from "../../core/time.ts";
 import type { NodeStatus } from "../../mesh/peer/status.ts";
 import type { Entry } from "../../mesh/registry/entry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
-import type { NodeStats } from "../../runtime/stats.ts";
 import { realClock } from "../real-clock.ts";
 import type { Questions } from "./questions.ts";
 import { listReasons } from "./survey.ts";
 import { type PeerReport, TIME, type WorkflowReport } from "./topics.ts";
+import type { NodeSummary, PeerSummary, WorkflowSummary } from "./types.ts";
 
 const CLOCK_SAMPLES = 5;
-
-export interface PeerSummary {
-  readonly id: string;
-  readonly address: string | undefined;
-  /** The rest is absent for a peer that did not answer. */
-  readonly host?: string;
-  readonly tags?: readonly string[];
-  /** The share of its main thread that its nodes take. */
-  readonly load?: number;
-  /** From the peer that asks. */
-  readonly roundTripMs?: number;
-  /** Its clock less that of the peer that asks. */
-  readonly clockOffsetMs?: number;
-}
-
-export interface NodeSummary {
-  /** Its owner. */
-  readonly peer: string | undefined;
-  /** How often it has changed owner. */
-  readonly moves: number;
-  readonly behavior: string | undefined;
-  /** Objects a second that it lately emitted or acted on. */
-  readonly rate: number | undefined;
-  /** Since its owner took it on. */
-  readonly stats: NodeStats | undefined;
-  /** Objects lost on the way to it, by reason. */
-  readonly lost: Readonly<Record<string, number>>;
-  /** By peer, the calls that it has served under `spread`. */
-  readonly served: Readonly<Record<string, number>>;
-  /** Why it is not running, where peers can say. */
-  readonly problems: readonly string[];
-}
-
-export interface WorkflowSummary {
-  readonly name: string;
-  readonly version: string;
-  readonly phase: "running" | "finished";
-  /** The peer that runs it and waits for its end. Absent if it was deployed. */
-  readonly origin: string | undefined;
-  readonly nodes: Readonly<Record<string, NodeSummary>>;
-}
-
-export interface MeshStatus {
-  readonly peers: readonly PeerSummary[];
-  readonly workflows: readonly WorkflowSummary[];
-}
 
 /** The quickest of a few exchanges, whose offset is wrong by at most half its round trip. */
 export async function measureClock(
