@@ -1,5 +1,7 @@
+import { messageOf } from "../../core/errors.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import type { Engine } from "../engine.ts";
+import { guarded } from "../eventually.ts";
 import type { Part } from "../graph.ts";
 import { NodeRuntime } from "../node/node-runtime.ts";
 import { Sensor } from "../sensors/sensor.ts";
@@ -65,9 +67,21 @@ export class Adapter implements GovernorHost {
         if (!this.governor.observe(node, rank, busy, delay, clock.now()) || this.isReviewDue) return;
         this.isReviewDue = true;
         // Not in the middle of an object, which must neither wait for the search nor see two plans.
-        clock.defer(() => this.review());
+        clock.defer(() =>
+          guarded(
+            () => this.review(),
+            (error) => this.giveUp(part, error),
+          ),
+        );
       });
     }
+  }
+
+  /** The show matters more than its tuning. */
+  private giveUp(part: NodeRuntime, error: unknown): void {
+    this.close();
+    const message = `Adaptation has failed, so the plan stays as it is: ${messageOf(error)}`;
+    part.environment.report({ type: "warning", message });
   }
 
   private review(): void {

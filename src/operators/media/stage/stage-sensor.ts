@@ -1,4 +1,4 @@
-import type { Cancel } from "../../../core/clock.ts";
+import type { Cancel, Clock } from "../../../core/clock.ts";
 import type { Batch, LiveSensorContext, SensorContext } from "../../../core/context.ts";
 import type { Timing } from "../../../core/operator.ts";
 import type { ParamsOf } from "../../../core/params.ts";
@@ -54,6 +54,12 @@ function tickBy(time: Micros, { fps, every = 1 }: StageParams, offset: number): 
   return Math.floor((Math.floor((time + 2) / period) + offset) * period);
 }
 
+/**
+ * By clock, what gives each running camera its tick if that is due. Timers for one instant ring in any order, and
+ * a frame's delay would then turn on whether the sound was worked on before it or after. So cameras go first.
+ */
+const cameras = new WeakMap<Clock, Set<() => void>>();
+
 /** What the stage's sensors share: their timing, and the truth on a port of its own. */
 export function stageSensor<P extends StageParams>(
   prepare: (context: SensorContext<P>) => Promise<Sense>,
@@ -81,11 +87,17 @@ export function stageSensor<P extends StageParams>(
       // The first rendering is far slower than the rest, and is better done before the clock matters.
       sense(posesAt(0), 0, tickBy(0, context.params, -1));
       const endsAt = clock.now() + (context.params.duration ?? Infinity);
+      const isCamera = context.params.every !== undefined;
+      const onThisClock = cameras.get(clock) ?? new Set();
+      cameras.set(clock, onThisClock);
       let cancel: Cancel | undefined;
       let dueAt: Micros = 0;
       const awaitTick = (now: Micros): void => {
         dueAt = tickBy(now, context.params, 1);
-        cancel = clock.at(Math.min(endsAt, dueAt), tick);
+        cancel = clock.at(Math.min(endsAt, dueAt), () => {
+          if (!isCamera) for (const camera of onThisClock) camera();
+          tick();
+        });
       };
       const tick = (): void => {
         const now = clock.now();
@@ -109,7 +121,16 @@ export function stageSensor<P extends StageParams>(
         context.emit(truthOf(poses), undefined, TRUTH_PORT);
         context.emit(value);
       };
-      context.onClose(() => cancel?.());
+      const tickIfDue = (): void => {
+        if (clock.now() < dueAt) return;
+        cancel?.();
+        tick();
+      };
+      if (isCamera) onThisClock.add(tickIfDue);
+      context.onClose(() => {
+        cancel?.();
+        onThisClock.delete(tickIfDue);
+      });
       awaitTick(clock.now());
     },
   };
