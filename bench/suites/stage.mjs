@@ -22,7 +22,8 @@ async function startExample(change, onEvent) {
   const definition = parse(readFileSync(FLOW, "utf8"));
   definition.nodes.monitor.with.port = 0;
   change(definition);
-  return startWorkflow(await buildWorkflow(definition, { folder: dirname(FLOW) }), { onEvent });
+  // The figures are for the best plan, so one stall must not make it step down.
+  return startWorkflow(await buildWorkflow(definition, { folder: dirname(FLOW) }), { onEvent, adapt: false });
 }
 
 /** A frame with no estimate counts as wrong. */

@@ -8,6 +8,8 @@ const CLOSE_WATCH = 3 * SECOND;
 const CAUTION = { step: 0.88, least: 0.6, lasts: 15 * 60 * SECOND };
 /** Work that falls by this factor under one plan shows that the machine has recovered. */
 const EASING = 1.5;
+/** Each step up that fails at once costs late results, so the next waits, unless the work has fallen by `clearEasing`. */
+const BACKOFF = { first: 2 * SECOND, longest: 8 * SECOND, forgottenAfter: 20 * SECOND, clearEasing: 2.2 };
 const PEAK_SMOOTHING = 0.15;
 const TAIL_EASING = 1.8;
 /** After a recovery, the ratios that were taken in haste during the trouble may be this far off. */
@@ -23,6 +25,7 @@ export class Patience {
   private failedAdvances = 0;
   private room = { share: 1, setAt: -Infinity };
   private peak = { workMs: 0, slowMs: 0 };
+  private backoff = { wait: 0, from: -Infinity };
   private lastingMs = 0;
   private hasEased = false;
 
@@ -48,6 +51,7 @@ export class Patience {
       slowMs: Math.max(this.peak.slowMs, slowMs),
     };
     this.hasEased = workMs * EASING < this.peak.workMs;
+    if (workMs * BACKOFF.clearEasing < this.peak.workMs) this.backoff.wait = 0;
     // A tail comes and goes by chance too, so it is believed only until that has misled.
     const isTailEased = this.failedAdvances === 0 && slowMs * TAIL_EASING < this.peak.slowMs;
     if (!this.hasEased && !isTailEased) return;
@@ -61,6 +65,7 @@ export class Patience {
   }
 
   hasWaited(now: Micros, results: number): boolean {
+    if (now - this.backoff.from < this.backoff.wait) return false;
     return now - this.since >= (results >= SETTLING.results ? SETTLING.least : SETTLING.most);
   }
 
@@ -91,6 +96,10 @@ export class Patience {
   /** `wasMarginal` says that most results of the plan that is left were on time. */
   retreated(now: Micros, wasMarginal: boolean): void {
     const { tried } = this;
+    if (this.isOnTrial(now)) {
+      const earlier = now - this.backoff.from < BACKOFF.forgottenAfter ? this.backoff.wait : 0;
+      this.backoff = { wait: Math.min(BACKOFF.longest, Math.max(BACKOFF.first, 2 * earlier)), from: now };
+    }
     this.tried = undefined;
     this.retreatedAt = now;
     if (tried)
