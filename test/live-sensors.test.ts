@@ -135,9 +135,9 @@ test("stamped objects that wait unread, while an operator keeps the thread, do n
         for (const ms of [20, 40, 60]) emit(ms, ms * 1000);
         end();
       };
-      // The rest are due at once, but cannot come before the next turn.
+      // The rest come a turn later, as from a socket. A timer could take a millisecond more, which is silence.
       setTimeout(() => {
-        setTimeout(rest, 1);
+        setImmediate(() => setImmediate(rest));
         emit(0, 0);
       }, 50);
     },
