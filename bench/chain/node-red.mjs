@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import RED from "node-red";
+import { embeddedSettings } from "../node-red-settings.mjs";
 
 export async function start(steps, sink) {
   const userDir = mkdtempSync(join(tmpdir(), "tutti-bench-"));
@@ -15,17 +16,7 @@ export async function start(steps, sink) {
     wires: index < steps.length ? [[`step${index + 1}`]] : [],
   }));
   writeFileSync(join(userDir, "flows.json"), JSON.stringify([{ id: "tab", type: "tab" }, ...chain]));
-  RED.init({
-    userDir,
-    flowFile: "flows.json",
-    httpAdminRoot: false,
-    httpNodeRoot: false,
-    runtimeSyncDelivery: true,
-    credentialSecret: false,
-    telemetry: { enabled: false },
-    externalModules: { autoInstall: false, palette: { allowInstall: false } },
-    logging: { console: { level: "error" } },
-  });
+  RED.init(embeddedSettings(userDir));
   const started = new Promise((resolve) => RED.events.once("flows:started", resolve));
   await RED.start();
   RED.nodes.registerType("node-red/inject", "step", function Step(config) {

@@ -5,6 +5,7 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import RED from "node-red";
+import { embeddedSettings } from "../node-red-settings.mjs";
 
 const [from, to, userDir] = process.argv.slice(2);
 
@@ -35,16 +36,5 @@ const flows = [
 ];
 writeFileSync(join(userDir, "flows.json"), JSON.stringify(flows));
 
-RED.init(createServer(), {
-  userDir,
-  flowFile: "flows.json",
-  httpAdminRoot: false,
-  httpNodeRoot: false,
-  disableEditor: true,
-  credentialSecret: false,
-  runtimeSyncDelivery: true,
-  telemetry: { enabled: false, updateNotification: false },
-  externalModules: { autoInstall: false, palette: { allowInstall: false }, modules: { allowInstall: false } },
-  logging: { console: { level: "error" } },
-});
+RED.init(createServer(), embeddedSettings(userDir));
 await RED.start();
