@@ -41,7 +41,7 @@ function chain(...nodes) {
 
 const logIn = (params) => ({ use: "log-in", with: { path: "-", ...params } });
 const logOut = (path) => ({ use: "log-out", with: { path } });
-const signal = (count) => ({ use: "signal", with: { count, rate: 1_000, recorded: true } });
+const signal = (count) => ({ use: "signal", with: { count, rate: 1_000, live: false } });
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
 

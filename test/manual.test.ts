@@ -82,7 +82,7 @@ test.each(inLanguage("yaml").filter(({ text }) => /^nodes:/m.test(text)))(
 
 test.each(inLanguage("ts"))("an operator in $page loads and runs", async ({ text }) => {
   const isSensor = text.includes('role: "sensor"');
-  const source = { source: { use: "signal", with: { count: 3, rate: 10, recorded: true } } };
+  const source = { source: { use: "signal", with: { count: 3, rate: 10, live: false } } };
   const nodes = isSensor ? { it: { use: "./it.ts" } } : { ...source, it: { use: "./it.ts", from: "source" } };
   const run = await startWorkflow(await buildWorkflow({ nodes }, { folder: folderWith({ "it.ts": text }) }));
   const { value: first } = await run.results("it").next();

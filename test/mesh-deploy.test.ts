@@ -112,7 +112,7 @@ test("with --state, a whole mesh comes back: its members, its workflow and the n
 
 test("a peer reads only the variables that it grants, and their values stay with it", async () => {
   const out = { use: "log-out", from: "tick", with: { path: "${PLACE}/out.jsonl" } };
-  const tick = { use: "timer", with: { recorded: true, count: 3 } };
+  const tick = { use: "timer", with: { live: false, count: 3 } };
   const mesh = meshIn({ "flow.json": { nodes: { tick, out } }, "hidden-place/.keep": "" });
   const env = { PLACE: "hidden-place" };
   const silent = await mesh.peer(["--allow", "write:."], undefined, { env });
@@ -138,7 +138,7 @@ test("the library runs, deploys and stops, and a program's own functions stay wi
   const near = await joinMesh({ key, join: far.addresses });
   onTestFinished(() => Promise.all([near.leave(), far.leave()]));
   const seen = [];
-  const tick = { use: "timer", with: { recorded: true, count: 4 } };
+  const tick = { use: "timer", with: { live: false, count: 4 } };
   const passed = { from: "tick", where: "far" };
   const note = { use: (value) => void seen.push(value), from: "passed" };
   const run = await near.run(await buildWorkflow({ nodes: { tick, passed, note } }));

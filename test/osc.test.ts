@@ -52,5 +52,5 @@ it("keeps a bundle's tag as the time, and counts a malformed packet", async () =
   await once(socket, "message");
   const { stdout, stderr } = await stop();
   expect(jsonLines(stdout)).toEqual([{ time: ahead * 1e6, value: elements[0] }]);
-  expect(stderr).toContain("malformed");
+  expect(stderr).toContain("unreadable");
 });

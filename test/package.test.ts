@@ -31,7 +31,7 @@ test("the packed package starts a workflow, runs it on a worker, and types a pro
         process: (value: number, { params }) => value * params.by,
       });`,
     "worker.yaml": `nodes:
-      s: { use: signal, with: { count: 3, recorded: true } }
+      s: { use: signal, with: { count: 3, live: false } }
       double: { use: ./double.ts, from: s, thread: worker }
       out: { use: log-out, from: double }`,
   });

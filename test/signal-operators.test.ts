@@ -35,15 +35,15 @@ async function generate(use, params, span = "1min") {
 }
 
 describe("generators", () => {
-  test.each([false, true])("a timer ends at its count or its duration (recorded: %s)", async (recorded) => {
+  test.each([false, true])("a timer ends at its count or its duration (live: %s)", async (live) => {
     const ticks = [
       [0, 0],
       [250, 1],
       [500, 2],
     ];
-    expect(await generate("timer", { every: 250, count: 3, recorded })).toEqual(ticks);
-    expect(await generate("timer", { every: 250, duration: 750, recorded })).toEqual(ticks);
-    expect(await generate("timer", { count: 0, recorded })).toEqual([]);
+    expect(await generate("timer", { every: 250, count: 3, live })).toEqual(ticks);
+    expect(await generate("timer", { every: 250, duration: 750, live })).toEqual(ticks);
+    expect(await generate("timer", { count: 0, live })).toEqual([]);
   });
 
   test("a live timer lasts its whole duration", async () => {
@@ -65,7 +65,7 @@ describe("generators", () => {
 
   test("noise has its deviation and follows its seed, live or recorded, and times do not drift", async () => {
     const params = { amplitude: 0, noise: 2, rate: 300, count: 3001 };
-    const rows = await generate("signal", { ...params, recorded: true });
+    const rows = await generate("signal", { ...params, live: false });
     expect(Math.sqrt(rows.reduce((sum, [, value]) => sum + value * value, 0) / rows.length)).toBeCloseTo(
       2,
       1,

@@ -8,7 +8,7 @@ import { folderWith, jsonLines, tutti } from "./support/command.ts";
 
 const flowUsing = (use) => ({
   nodes: {
-    tick: { use: "timer", with: { count: 3, recorded: true } },
+    tick: { use: "timer", with: { count: 3, live: false } },
     mine: { use, from: "tick" },
     out: { use: "log-out", from: "mine" },
   },

@@ -21,12 +21,12 @@ if (newestOnly) {
   const keepsOne = (node) => ({ ...node, queue: { ...node.queue, size: 1, overflow: "drop-oldest" } });
   workflow = { ...workflow, nodes: workflow.nodes.map(keepsOne) };
 }
-const everyOf = (behaviors) =>
+const frameStepOf = (behaviors) =>
   workflow.nodes.find(({ name }) => name === "camera").behaviors.find(({ name }) => name === behaviors.camera)
-    .params.every;
+    .params.frameStep;
 const onEvent = ({ type, behaviors, reason }) => {
   if (type === "plan")
-    plans.push({ at: Math.max(0, elapsed()), behaviors, reason, every: everyOf(behaviors) });
+    plans.push({ at: Math.max(0, elapsed()), behaviors, reason, frameStep: frameStepOf(behaviors) });
 };
 
 // It shares this core, spins while it is told to, and ends when this process does.

@@ -13,9 +13,9 @@ export async function contend(core, job) {
 
 /** The frames that the camera owed between two times. A plan that skips every other frame owes half. */
 function framesDue(plans, from, to, fps) {
-  return plans.reduce((frames, { at, every }, index) => {
+  return plans.reduce((frames, { at, frameStep }, index) => {
     const span = Math.min(to, plans[index + 1]?.at ?? Infinity) - Math.max(from, at);
-    return frames + (Math.max(0, span) * fps) / every;
+    return frames + (Math.max(0, span) * fps) / frameStep;
   }, 0);
 }
 

@@ -112,7 +112,7 @@ async function measureCamera() {
       const frames = stageTicks("stage-camera", { seed, duration: DURATION, ...own });
       let [count, ms, found] = [0, 0, undefined];
       for await (const tick of sensor("stage-floor")(seed)) {
-        if (count++ % own.every === 0) {
+        if (count++ % own.frameStep === 0) {
           const start = performance.now();
           const { value } = (await frames.next()).value;
           ms = performance.now() - start;

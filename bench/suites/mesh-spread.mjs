@@ -13,7 +13,7 @@ let moves = 0;
 
 const throughputOn = (where) => async () => {
   const nodes = {
-    tick: { use: "timer", with: { recorded: true, count: OBJECTS } },
+    tick: { use: "timer", with: { live: false, count: OBJECTS } },
     grind: { use: operator("grind"), from: "tick", where, routing: "spread" },
     out: { use: "log-out", from: "grind" },
   };

@@ -62,7 +62,7 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
     const folder = folderWith();
     ffmpeg(folder, `${RED_BOX} box.mkv`);
     const { objects } = await runToEnd(
-      video({ url: "box.mkv", width: 80, fps: 10, format: "gray8", scale: 0.5, every: 2 }),
+      video({ url: "box.mkv", width: 80, fps: 10, format: "gray8", scale: 0.5, frameStep: 2 }),
       folder,
     );
     expect(objects.map(({ time }) => time)).toEqual([0, 200_000, 400_000]);

@@ -71,7 +71,7 @@ test("a live camera follows a change of its parameters at the next frame, and co
   const ticks = [];
   let now = 1_798_199_100_000_000;
   const context = {
-    params: { seed: 1, performers: 1, fps: 30, noise: 0, width: 64, height: 48, scale: 1, every: 1 },
+    params: { seed: 1, performers: 1, fps: 30, noise: 0, width: 64, height: 48, scale: 1, frameStep: 1 },
     clock: { now: () => now, at: (time, callback) => ticks.push([time, callback]) },
     emit: (value, _time, port) => port ?? frames.push([now % 1e6, value.width]),
     drop: (reason) => frames.push(reason),
@@ -79,7 +79,7 @@ test("a live camera follows a change of its parameters at the next frame, and co
   };
   await operatorNamed("stage-camera").listen(context);
   for (let step = 0; step < 4; step++) {
-    if (step === 1) context.params = { ...context.params, scale: 0.5, every: 2 };
+    if (step === 1) context.params = { ...context.params, scale: 0.5, frameStep: 2 };
     const [time, callback] = ticks.shift();
     now = step === 3 ? time + 140_000 : time;
     callback();

@@ -14,7 +14,7 @@ export interface Attempt {
   lost(cause: unknown, refused?: boolean): void;
 }
 
-export function isCertificateError(error: unknown): boolean {
+function isCertificateError(error: unknown): boolean {
   return /CERT|_SSL_|_OSSL_|UNABLE_TO_VERIFY/.test(String((error as NodeJS.ErrnoException)?.code));
 }
 
@@ -47,7 +47,7 @@ export function keepConnected(
       if (!context.live || (refused && state === "starting")) {
         const report = state === "starting" ? reject : context.fail;
         stop();
-        report(new FaultError("CONNECTION", message));
+        report(new FaultError("connection-failed", message));
         return;
       }
       if (state !== "offline" || refused) context.warn(`${message}. Trying again until it is back`);

@@ -112,6 +112,6 @@ export class Encoder {
     const reason = this.isStalled
       ? `it took nothing for ${formatDuration(PATIENCE)}`
       : this.ffmpeg.complaint(this.target) || "ffmpeg was stopped";
-    throw new FaultError("video-out", `Cannot write ${hidePasswords(this.url)}: ${reason}`);
+    throw new FaultError("output-failed", `Cannot write ${hidePasswords(this.url)}: ${reason}`);
   }
 }

@@ -32,11 +32,11 @@ function timing({ url, live }: { url: string; live: boolean | undefined }): Timi
 }
 
 /** Done here and not by ffmpeg, so that a change of plan does not open the camera again. */
-function scaleFrames(context: NodeContext<{ scale: number; every: number }>): Finish<VideoFrame> {
+function scaleFrames(context: NodeContext<{ scale: number; frameStep: number }>): Finish<VideoFrame> {
   let count = 0;
   return (frame) => {
-    const { scale, every } = context.params;
-    if (count++ % every !== 0) return undefined;
+    const { scale, frameStep } = context.params;
+    if (count++ % frameStep !== 0) return undefined;
     return resizeNearest(frame, scaledSide(frame.width, scale), scaledSide(frame.height, scale));
   };
 }
@@ -63,10 +63,10 @@ export const videoIn = defineOperator({
   access: ({ url }) => accessTo(url, "read"),
   output: "video",
   timing,
-  rules: ({ width, height, fps, format, scale, every }) => ({
+  rules: ({ width, height, fps, format, scale, frameStep }) => ({
     ...(width &&
       height && { size: scaledSide(width, scale) * scaledSide(height, scale) * bytesPerPixel(format) }),
-    ...(fps && { frequency: fps / every }),
+    ...(fps && { frequency: fps / frameStep }),
   }),
   behaviors: FRAME_SCALING_BEHAVIORS,
   compare: frameAgreement,

@@ -49,7 +49,7 @@ export const videoOut = defineOperator({
       await output.encoder.write(frame, time);
       context.setStatus();
     } catch (error) {
-      const isPassing = output.isStream && error instanceof FaultError && error.code === "video-out";
+      const isPassing = output.isStream && error instanceof FaultError && error.code === "output-failed";
       output.encoder = undefined;
       // Starting again would write over what the file holds.
       output.retryAt = isPassing ? clock.now() + RETRY_PAUSE : Infinity;

@@ -48,7 +48,7 @@ describe("osc-in", () => {
     const { port, told, values } = await listen({ address: "/d/*/x" });
     await sendPackets(port, ["hello", ...["/d/1/xy", "/d/1/2/x", "/d/1/x"].map((address) => ({ address }))]);
     await soon(() => expect(values()).toEqual([{ address: "/d/1/x", args: [] }]));
-    expect(told.drops).toEqual([{ reason: "malformed", message: expect.stringContaining("not OSC") }]);
+    expect(told.drops).toEqual([{ reason: "unreadable", message: expect.stringContaining("not OSC") }]);
     expect(told.notes).toEqual([
       expect.stringContaining("this machine only"),
       expect.stringContaining("/d/1/xy"),

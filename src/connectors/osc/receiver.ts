@@ -56,7 +56,7 @@ class Port implements PacketSink {
 
   malformed(problem: string): void {
     this.listeners[0]?.context.drop(
-      "malformed",
+      "unreadable",
       `A packet from ${this.sender?.address} is not OSC: ${problem}.`,
     );
   }

@@ -47,7 +47,7 @@ export async function bindSocket(address: string, port: number): Promise<Socket>
     socket.close();
     const { code = "" } = error as NodeJS.ErrnoException;
     const message = `UDP ${placeOf(address, port)} cannot be opened: ${BIND_CAUSES[code] ?? messageOf(error)}.`;
-    throw new FaultError(code === "EADDRINUSE" ? "port-in-use" : "listen-failed", message, { cause: error });
+    throw new FaultError(code === "EADDRINUSE" ? "port-in-use" : "cannot-listen", message, { cause: error });
   }
 }
 

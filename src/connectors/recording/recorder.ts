@@ -54,7 +54,9 @@ export function createRecorder(file: string, workflow: Workflow, replace: boolea
       writeFileSync(descriptor, part);
       bytes += part.length;
     } catch (error) {
-      failure = new FaultError("RECORDING", `cannot write to ${file}: ${messageOf(error)}`, { cause: error });
+      failure = new FaultError("output-failed", `cannot write to ${file}: ${messageOf(error)}`, {
+        cause: error,
+      });
       throw failure;
     }
   });

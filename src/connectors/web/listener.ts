@@ -89,8 +89,10 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    const { code = "LISTEN" } = error as NodeJS.ErrnoException;
-    const cause = code === "EADDRINUSE" ? "the port is in use. Choose another" : messageOf(error);
+    const [code, cause] =
+      (error as NodeJS.ErrnoException).code === "EADDRINUSE"
+        ? ["port-in-use", "the port is in use. Choose another"]
+        : ["cannot-listen", messageOf(error)];
     throw new FaultError(code, `cannot listen on ${host}:${port}: ${cause}`, { cause: error });
   }
   server.on("error", (error) => onTrouble(error.message));

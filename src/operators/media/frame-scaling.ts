@@ -8,7 +8,7 @@ export const FRAME_SCALING_PARAMS = {
     adjustable: true,
     summary: "Shrinks both sides of each frame by this factor.",
   },
-  every: {
+  frameStep: {
     type: "number",
     integer: true,
     min: 1,
@@ -19,8 +19,8 @@ export const FRAME_SCALING_PARAMS = {
 } as const;
 
 export const FRAME_SCALING_BEHAVIORS = {
-  full: { with: { scale: 1, every: 1 }, precision: 1 },
-  half: { with: { scale: 0.5, every: 1 }, precision: 0.98 },
-  quarter: { with: { scale: 0.25, every: 1 }, precision: 0.94 },
-  sparse: { with: { scale: 0.25, every: 2 }, precision: 0.89 },
+  full: { with: { scale: 1, frameStep: 1 }, precision: 1 },
+  half: { with: { scale: 0.5, frameStep: 1 }, precision: 0.98 },
+  quarter: { with: { scale: 0.25, frameStep: 1 }, precision: 0.94 },
+  sparse: { with: { scale: 0.25, frameStep: 2 }, precision: 0.89 },
 } as const;

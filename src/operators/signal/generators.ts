@@ -14,10 +14,11 @@ const NUMBER_BYTES = 8;
 const EXTENT_PARAMS = {
   count: { type: "number", integer: true, min: 0, summary: "Ends after this many objects." },
   duration: { type: "duration", summary: "Ends after this long." },
-  recorded: {
+  live: {
     type: "boolean",
-    default: false,
-    summary: "Acts as recorded input, with times from 0 and no waiting. Needs `count` or `duration`.",
+    default: true,
+    summary:
+      "Whether it runs by the clock. If not, it is recorded input from time 0, and needs `count` or `duration`.",
   },
 } as const;
 type Extent = ParamsOf<typeof EXTENT_PARAMS>;
@@ -28,15 +29,13 @@ interface Series {
   valueAt(index: number): number;
 }
 
-function timing({ recorded }: Extent): Timing {
-  return recorded ? "recorded" : "arrival";
+function timing({ live }: Extent): Timing {
+  return live ? "arrival" : "recorded";
 }
 
-function checkExtent({ recorded, count, duration }: Extent): ParamMistake[] {
-  if (!recorded || count !== undefined || duration !== undefined) return [];
-  return [
-    { param: "recorded", message: "Recorded input must have an end.", hint: 'Add "count" or "duration".' },
-  ];
+function checkExtent({ live, count, duration }: Extent): ParamMistake[] {
+  if (live || count !== undefined || duration !== undefined) return [];
+  return [{ param: "live", message: "Recorded input must have an end.", hint: 'Add "count" or "duration".' }];
 }
 
 function isWithin({ count = Infinity, duration = Infinity }: Extent, series: Series, index: number): boolean {

@@ -86,7 +86,9 @@ async function joinUniverse(context: OutputContext, route: Route): Promise<[Univ
 async function openOutput(context: OutputContext, route: Route): Promise<Output> {
   const { params } = context;
   const [universe, leave] = await joinUniverse(context, route).catch((error: unknown) => {
-    throw new FaultError("DMX", `cannot send to ${route.host}: ${messageOf(error)}`, { cause: error });
+    throw new FaultError("output-failed", `cannot send to ${route.host}: ${messageOf(error)}`, {
+      cause: error,
+    });
   });
   if (params.failsafe === undefined)
     return { show: (value) => universe.set(lookOf(value, params)), close: leave };

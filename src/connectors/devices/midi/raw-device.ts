@@ -27,7 +27,9 @@ class RawDevice {
     } catch (error) {
       const isUnread = (error as NodeJS.ErrnoException).code === "ENXIO";
       const cause = isUnread ? "nothing is connected to it" : messageOf(error);
-      throw new FaultError("MIDI", `cannot open the MIDI device ${path}: ${cause}`, { cause: error });
+      throw new FaultError("device-failed", `cannot open the MIDI device ${path}: ${cause}`, {
+        cause: error,
+      });
     }
   }
 

@@ -25,9 +25,9 @@ export function choosePort(names: readonly string[], device = ""): number {
   const fitting = names.filter((name) => name.toLowerCase().includes(device.toLowerCase()));
   if (fitting.length === 1) return names.indexOf(fitting[0] as string);
   if (names.length === 0)
-    throw new FaultError("MIDI", "this machine has no MIDI ports. Is the device plugged in?");
+    throw new FaultError("device-failed", "this machine has no MIDI ports. Is the device plugged in?");
   const trouble = fitting.length === 0 ? `no MIDI port is named "${device}"` : "several MIDI ports fit";
-  throw new FaultError("MIDI", `${trouble}. Set device to one of: ${names.join(", ")}`);
+  throw new FaultError("device-failed", `${trouble}. Set device to one of: ${names.join(", ")}`);
 }
 
 async function openPort<P extends Port>(
@@ -38,7 +38,10 @@ async function openPort<P extends Port>(
     const trouble =
       error.code === "ERR_MODULE_NOT_FOUND" ? "is not installed" : `does not load (${error.message})`;
     const advice = `Run "npm install ${PACKAGE}", or set path to a raw device such as /dev/snd/midiC1D0`;
-    throw new FaultError("MIDI", `MIDI ports need the package ${PACKAGE}, which ${trouble}. ${advice}`);
+    throw new FaultError(
+      "device-failed",
+      `MIDI ports need the package ${PACKAGE}, which ${trouble}. ${advice}`,
+    );
   });
   let port: P | undefined;
   try {
@@ -53,7 +56,7 @@ async function openPort<P extends Port>(
     const trouble = port
       ? "the MIDI port does not open"
       : "this machine has no sound device that offers MIDI";
-    throw new FaultError("MIDI", `${trouble} (${messageOf(error)})`, { cause: error });
+    throw new FaultError("device-failed", `${trouble} (${messageOf(error)})`, { cause: error });
   }
 }
 

@@ -80,7 +80,7 @@ export async function supervise(context: SupervisorContext): Promise<Supervisor>
   }
 
   await start().catch((error: unknown) => {
-    throw new FaultError("SUBPROCESS", `${name} ${messageOf(error)}`, { cause: error });
+    throw new FaultError("program-failed", `${name} ${messageOf(error)}`, { cause: error });
   });
   return {
     call(value, time, key): Promise<readonly unknown[]> {

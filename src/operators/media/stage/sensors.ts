@@ -31,9 +31,9 @@ export const stageCamera = defineOperator({
   example: { width: 640, height: 480, fps: 30 },
   params: CAMERA_PARAMS,
   output: "video",
-  rules: ({ width, height, scale, fps, every }) => ({
+  rules: ({ width, height, scale, fps, frameStep }) => ({
     size: scaledSide(width, scale) * scaledSide(height, scale) * 3,
-    frequency: fps / every,
+    frequency: fps / frameStep,
     ...processorTime({ perOutput: 1.6 / FRAME_BYTES }),
   }),
   behaviors: FRAME_SCALING_BEHAVIORS,

@@ -30,7 +30,7 @@ export const STAGE_PARAMS = {
   duration: { type: "duration", summary: "When to end. If absent: never when live, and else after 10 s." },
 } as const;
 
-type StageParams = ParamsOf<typeof STAGE_PARAMS> & { readonly every?: number };
+type StageParams = ParamsOf<typeof STAGE_PARAMS> & { readonly frameStep?: number };
 
 /** Gives what the sensor makes of the stage at `time`. `previous` is the time of the tick before. */
 export type Sense = (poses: readonly Pose[], time: Micros, previous: Micros) => unknown;
@@ -48,8 +48,8 @@ function truthOf(poses: readonly Pose[]): unknown {
 }
 
 /** Ticks are counted from the clock's zero, so sensors of one rate tick together. This is the last by `time`. */
-function tickBy(time: Micros, { fps, every = 1 }: StageParams, offset: number): Micros {
-  const period = (SECOND * every) / fps;
+function tickBy(time: Micros, { fps, frameStep = 1 }: StageParams, offset: number): Micros {
+  const period = (SECOND * frameStep) / fps;
   // Far from zero, a time that was rounded down may fall just short of its own tick.
   return Math.floor((Math.floor((time + 2) / period) + offset) * period);
 }
@@ -87,7 +87,7 @@ export function stageSensor<P extends StageParams>(
       // The first rendering is far slower than the rest, and is better done before the clock matters.
       sense(posesAt(0), 0, tickBy(0, context.params, -1));
       const endsAt = clock.now() + (context.params.duration ?? Infinity);
-      const isCamera = context.params.every !== undefined;
+      const isCamera = context.params.frameStep !== undefined;
       const onThisClock = cameras.get(clock) ?? new Set();
       cameras.set(clock, onThisClock);
       let cancel: Cancel | undefined;
