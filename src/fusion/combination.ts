@@ -22,12 +22,6 @@ export class Combination {
     }
   }
 
-  copyMembers(): Entry[] {
-    const { members } = this;
-    // A literal costs far less than `slice`, and two inputs are the usual case.
-    return members.length === 1 ? [members[0] as Entry] : members.slice();
-  }
-
   /** By distance, then by times in input order, then by the order within each input. */
   beats(other: Combination): boolean {
     if (this.distance !== other.distance || this.distance === Infinity) return this.distance < other.distance;

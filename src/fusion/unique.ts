@@ -42,6 +42,25 @@ export class UniqueSearch {
 
   /** Sets `lead.partners`, unless progress is missing. */
   decide(lead: Entry, needs: Needs): void {
+    if (this.sides.length > 1 || !this.takeMutual(lead)) this.followRivals(lead, needs);
+  }
+
+  /** The usual case with two inputs: two objects are each other's closest, and none closer can still come. */
+  private takeMutual(lead: Entry): boolean {
+    const { leadSide, window } = this;
+    const side = this.sides[0] as Side;
+    const partner = side.pool.closest(lead, window);
+    if (partner === undefined) return false;
+    const distance = Math.abs(partner.time - lead.time);
+    if (side.progress < lead.time + distance || leadSide.progress < partner.time + distance) return false;
+    if (leadSide.pool.closest(partner, distance + 1) !== lead) return false;
+    lead.partners = [partner];
+    leadSide.pool.withdraw(lead);
+    side.pool.withdraw(partner);
+    return true;
+  }
+
+  private followRivals(lead: Entry, needs: Needs): void {
     const { chain, guesses, own } = this;
     const atMost = lead.time + this.lookAhead;
     let current = lead;
@@ -65,7 +84,7 @@ export class UniqueSearch {
       if (rival !== undefined) this.hasMetLimit = true;
       if (rival !== undefined || needs.isCutShort) current.flags |= HURRIED;
       if (needs.isCutShort && current !== lead) guesses.push(current);
-      this.assign(current, isFound ? own.best.copyMembers() : NO_PARTNERS);
+      this.assign(current, isFound ? own.best.members.slice() : NO_PARTNERS);
     }
     if (chain.length > 0) chain.length = 0;
     while (guesses.length > 0) this.takeBack(guesses.pop() as Entry);

@@ -150,7 +150,7 @@ export class FusionJunction implements Junction, FusionOutput {
 
   private watched(inlet: Inlet, { feedback }: Input): Inlet {
     return {
-      push: (value, header) => inlet.push(value, header),
+      push: inlet.push,
       advance: (time) => {
         if (!feedback && time > this.furthest) this.furthest = time;
         inlet.advance(time);
