@@ -17,13 +17,20 @@ export interface Thread<Message> {
   tell(message: Message | Remark): void;
 }
 
+/** A worker's own streams pass through the main thread, and lose their last lines when it ends. */
+function print(...parts: unknown[]): void {
+  try {
+    writeSync(2, `${format(...parts)}\n`);
+  } catch {
+    // Standard error may be closed or full, which must not cost the operator its object.
+  }
+}
+
 /** The first thing that a worker thread does: it loads its node's operator. */
 export async function enterThread<Message>(): Promise<Thread<Message>> {
   const data = workerData as WorkerData;
   const parent = parentPort as MessagePort;
   const tell = (message: Message | Remark): void => parent.postMessage(message);
-  // A worker's own streams pass through the main thread, and lose their last lines when it ends.
-  const print = (...parts: unknown[]): void => void writeSync(2, `${format(...parts)}\n`);
   Object.assign(console, { log: print, info: print, debug: print, warn: print, error: print });
   shareFramesBetweenThreads();
   const voice: Voice = {
