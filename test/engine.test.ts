@@ -51,6 +51,16 @@ describe("operators", () => {
     expect(warningsOf(run)).toHaveLength(20);
   });
 
+  test("reasons without end are counted together past the first hundred", async () => {
+    const run = await runToEnd({
+      s: { use: recorded(counting(1000)) },
+      f: { use: (n, { drop }) => drop(`bad ${n % 500}`), from: "s" },
+    });
+    const { dropped } = run.stats().nodes.f;
+    expect(Object.keys(dropped)).toHaveLength(101);
+    expect(dropped).toMatchObject({ "bad 0": 2, "bad 99": 2, other: 800 });
+  });
+
   test("an emit after the call has ended is counted", async () => {
     const contexts = [];
     const run = await runToEnd({

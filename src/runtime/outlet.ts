@@ -40,13 +40,14 @@ export class Outlet implements Inlet {
     this.targets = this.targets.filter((other) => other !== target);
   }
 
+  /** Copied by `specialize`, and so uses nothing but `this`. */
   push(value: unknown, header: Header): void {
     this.sent++;
     const { stamper, targets } = this;
     const needsStamp = stamper !== undefined && (stamper.stampsAll || header.trace !== undefined);
     const stamped = needsStamp ? stamper.stamp(value, header) : header;
     if (targets.length === 1) (targets[0] as Inlet).push(value, stamped);
-    else pushToAll(targets, value, stamped);
+    else this.pushToAll(value, stamped);
   }
 
   advance(time: Micros): void {
@@ -68,10 +69,10 @@ export class Outlet implements Inlet {
     for (const target of this.targets) target.end();
     for (const callback of this.awaitingEnd.splice(0)) callback();
   }
-}
 
-function pushToAll(targets: readonly Inlet[], value: unknown, header: Header): void {
-  for (const target of targets) target.push(value, header);
+  private pushToAll(value: unknown, header: Header): void {
+    for (const target of this.targets) target.push(value, header);
+  }
 }
 
 /** An inlet that only looks at objects. */

@@ -4,6 +4,8 @@ import type { Environment } from "./environment.ts";
 const WARNINGS_IN_FULL = 20;
 const QUIET_SPELL = 5 * SECOND;
 const MOST_NOTES = 100;
+/** An operator may put a value into its reason, and each reason is a counter and a metric for ever. */
+const MOST_REASONS = 100;
 
 /** How an operator speaks. A worker has one that passes each call to the main thread. */
 export interface Voice {
@@ -50,7 +52,9 @@ export class Reporter implements Voice {
   }
 
   drop(reason: string, message?: string): void {
-    this.dropped.set(reason, (this.dropped.get(reason) ?? 0) + 1);
+    const { dropped } = this;
+    const counted = dropped.size < MOST_REASONS || dropped.has(reason) ? reason : "other";
+    dropped.set(counted, (dropped.get(counted) ?? 0) + 1);
     if (message !== undefined) this.warn(message);
   }
 

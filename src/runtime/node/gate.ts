@@ -45,6 +45,7 @@ export class Gate implements Inlet {
     return this.queue.length + this.executor.pending;
   }
 
+  /** Copied by `specialize`, and so uses nothing but `this`. */
   push(value: unknown, header: Header): void {
     this.received++;
     if (this.clear && !this.executor.full) this.executor.push(value, header);

@@ -13,7 +13,9 @@ import type { Ports } from "../ports.ts";
 import type { Voice } from "../reporter.ts";
 import { Call, type CallHost } from "./call.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
-import { type KeyRecord, KeyTable, MOST_KEYS } from "./key-table.ts";
+import { KeyTable, MOST_KEYS } from "./key-table.ts";
+import { readsContext } from "./reads-context.ts";
+import { Timers } from "./timers.ts";
 
 /** An operator slower than this is timed on every object, since reading the clock is then cheap beside it. */
 const SLOW_CALL: Micros = 20;
@@ -35,13 +37,13 @@ export class LocalExecutor implements Executor, CallHost {
   measuresAll = false;
   private readonly setup: ExecutorSetup;
   private readonly operator: ProcessorSpec;
+  private readonly timers: Timers;
   private readonly concurrency: number;
   private readonly keepsTime: boolean;
+  private readonly needsContext: boolean;
   private underWay = new Deque<Call>();
   private call: Call;
   private untilSample = 0;
-  private reached: Micros = -Infinity;
-  private firing = false;
   private ending = false;
   private opened = false;
 
@@ -58,7 +60,11 @@ export class LocalExecutor implements Executor, CallHost {
     this.keys = new KeyTable((count) =>
       this.voice.warn(`It has over ${MOST_KEYS} keys, and forgot the state of the ${count} longest unused.`),
     );
+    this.timers = new Timers(this.keys, setup.mode === "live", (header, time) =>
+      this.callHook("onTimer", header, time),
+    );
     this.keepsTime = operator.onTimer !== undefined || operator.onEnd !== undefined;
+    this.needsContext = this.keepsTime || readsContext(operator.process);
     // A timer must see the state as all earlier objects left it.
     this.concurrency = operator.onTimer ? 1 : setup.concurrency;
     this.call = new Call(this);
@@ -86,11 +92,32 @@ export class LocalExecutor implements Executor, CallHost {
     return this.operator.close?.(this.resource, this.ending);
   }
 
-  /** The hot path. It is kept small, so that the compiler makes one function of a whole hop. */
+  /** The hot path. It and `pushWithContext` are copied by `specialize`, and so use nothing but `this`. */
   push(value: unknown, header: Header): void {
     const { call } = this;
     const timed = --this.untilSample < 0 || header.trace !== undefined;
-    if (this.keepsTime) this.catchUpWith(header);
+    if (timed || this.needsContext || call.heldBack !== undefined) {
+      this.pushWithContext(value, header, timed);
+      return;
+    }
+    // Filling in a context costs more than a trivial operator does, so one that cannot see it goes without.
+    let result: unknown;
+    try {
+      result = this.operator.process(value, call);
+    } catch (error) {
+      this.reportThrow(call, error);
+      return;
+    }
+    if (result === undefined) this.filtered++;
+    else if (this.isThenable(result)) {
+      call.begin(value, header);
+      this.finish(call, result);
+    } else this.ports.main.push(result, header);
+  }
+
+  pushWithContext(value: unknown, header: Header, timed: boolean): void {
+    const { call } = this;
+    if (this.keepsTime) this.timers.catchUpWith(header);
     if (timed) this.startTiming(call);
     call.begin(value, header);
     let result: unknown;
@@ -99,7 +126,8 @@ export class LocalExecutor implements Executor, CallHost {
     } catch (error) {
       this.reportThrow(call, error);
     }
-    if (timed || result === undefined || !call.isUntouched || isThenable(result)) this.finish(call, result);
+    if (timed || result === undefined || !call.isUntouched || this.isThenable(result))
+      this.finish(call, result);
     else {
       call.running = false;
       this.ports.main.push(result, header);
@@ -112,15 +140,13 @@ export class LocalExecutor implements Executor, CallHost {
       last.progressAfter = Math.max(last.progressAfter, time);
       return;
     }
-    this.reached = Math.max(this.reached, time);
-    if (this.keepsTime) this.fireTimers(time);
+    this.timers.advance(time);
     this.ports.advance(time);
   }
 
   rewind(time: Micros): void {
     for (const call of this.underWay) call.progressAfter = -Infinity;
-    if (time < this.reached) this.keys.shiftTimers(time - this.reached);
-    this.reached = time;
+    this.timers.rewind(time);
     this.ports.rewind(time);
   }
 
@@ -129,7 +155,7 @@ export class LocalExecutor implements Executor, CallHost {
     if (this.underWay.length > 0) return;
     const flushes = this.operator.onEnd !== undefined && this.setup.flushes?.() !== false;
     for (const { header } of flushes ? this.keys.records() : []) {
-      this.callHook("onEnd", header, Math.max(this.reached, header.time));
+      this.callHook("onEnd", header, Math.max(this.timers.reached, header.time));
     }
     this.ports.end();
   }
@@ -145,11 +171,7 @@ export class LocalExecutor implements Executor, CallHost {
 
   setTimer(header: Header, time: Micros | undefined): void {
     if (!this.operator.onTimer) throw new Error("An operator that sets a timer needs an onTimer");
-    if (time !== undefined && !Number.isFinite(time)) throw new Error(`A timer cannot be set for ${time}`);
-    if (time !== undefined && this.firing && time <= header.time) {
-      throw new Error("onTimer may set the timer only for a later time");
-    }
-    this.keys.setTimer(header, time === undefined ? time : Math.max(Math.ceil(time), header.time));
+    this.timers.set(header, time);
     this.setup.onTimerSet();
   }
 
@@ -158,34 +180,12 @@ export class LocalExecutor implements Executor, CallHost {
   }
 
   snapshot(): ExecutorSnapshot {
-    return { keys: this.keys.records(), reached: this.reached };
+    return { keys: this.keys.records(), reached: this.timers.reached };
   }
 
   restore({ keys, reached }: ExecutorSnapshot): void {
     this.keys.replaceAll(keys);
-    this.reached = reached;
-  }
-
-  /** On live input other keys may still have earlier objects to come, so only this key's timer is known due. */
-  private catchUpWith({ time, key }: Header): void {
-    if (this.setup.mode !== "live") {
-      this.reached = Math.max(this.reached, time);
-      this.fireTimers(time);
-      return;
-    }
-    const record = this.keys.find(key);
-    while (record?.timer !== undefined && record.timer <= time) this.fire(record);
-  }
-
-  private fireTimers(time: Micros): void {
-    for (let due = this.keys.takeDue(time); due; due = this.keys.takeDue(time)) this.fire(due);
-  }
-
-  private fire({ header, timer }: KeyRecord): void {
-    this.keys.setTimer(header, undefined);
-    this.firing = true;
-    this.callHook("onTimer", header, timer as Micros);
-    this.firing = false;
+    this.timers.reached = reached;
   }
 
   private callHook(hook: "onTimer" | "onEnd", parent: Header, time: Micros): void {
@@ -199,14 +199,14 @@ export class LocalExecutor implements Executor, CallHost {
       this.voice.warn(`${hook} threw: ${describeThrow(error, this.setup.modulePath)}`);
     }
     call.running = false;
-    if (isThenable(result)) {
+    if (this.isThenable(result)) {
       result.then(undefined, () => {});
       this.voice.warn(`${hook} returned a promise, which is ignored. It must not be async.`);
     } else if (result !== undefined) call.send(this.ports.main, result);
   }
 
   private finish(call: Call, result: unknown): void {
-    if (isThenable(result)) {
+    if (this.isThenable(result)) {
       if (!call.timing) this.startTiming(call);
       this.await(call, result);
       return;
@@ -277,8 +277,8 @@ export class LocalExecutor implements Executor, CallHost {
     this.untilSample = this.measuresAll || busy > SLOW_CALL ? 0 : CALLS_PER_SAMPLE;
     this.setup.onMeasured(call.value, call.cause, busy);
   }
-}
 
-function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof value === "object" && typeof (value as { then?: unknown } | null)?.then === "function";
+  private isThenable(value: unknown): value is PromiseLike<unknown> {
+    return typeof value === "object" && typeof (value as { then?: unknown } | null)?.then === "function";
+  }
 }

@@ -9,8 +9,9 @@ import { Outlet } from "../outlet.ts";
 import { needsReopening } from "../params-change.ts";
 import { Ports, portNamesOf } from "../ports.ts";
 import { Reporter } from "../reporter.ts";
+import { specialize } from "../specialize.ts";
 import { addStamp, Stamper } from "../stamper.ts";
-import { type NodeStats, totalOf } from "../stats.ts";
+import type { NodeStats } from "../stats.ts";
 import { type Executor, type ExecutorSetup, type ExecutorSnapshot, retire } from "./executor.ts";
 import { FusionJunction, type FusionWatcher } from "./fusion-junction.ts";
 import { Gate, type GateSnapshot } from "./gate.ts";
@@ -19,9 +20,12 @@ import type { KeyRecord } from "./key-table.ts";
 import { LocalExecutor } from "./local-executor.ts";
 import { Merge } from "./merge.ts";
 import { type Measurement, Meter } from "./meter.ts";
+import { statsOf } from "./node-stats.ts";
 import type { Queue } from "./queue.ts";
 
 const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
+/** By then the few hundred microseconds that it takes to copy a hop are small beside the time spent in it. */
+const OBJECTS_UNTIL_HOT = 20_000;
 
 /** Plain data. State is copied; objects' values, which nobody changes, are not. */
 export interface NodeSnapshot {
@@ -44,7 +48,6 @@ export class NodeRuntime {
   private readonly unmatched = new Outlet();
   private readonly gate: Gate;
   private junction: Junction | undefined;
-  /** What junctions and executors that have been replaced had counted. */
   private readonly earlier = { received: 0, filtered: 0 };
   private opened = false;
   private reopening: Eventually = undefined;
@@ -223,36 +226,24 @@ export class NodeRuntime {
   }
 
   stats(): NodeStats {
-    const { gate, junction, reporter } = this;
-    const fusion = junction instanceof FusionJunction ? junction.stats() : undefined;
-    const acts = this.node.operator?.role === "actuator";
-    const dropped = Object.fromEntries(reporter.dropped);
-    const ports = { ...this.ports.counts(), ...(fusion && { [UNMATCHED_PORT]: this.unmatched.sent }) };
-    const received = this.earlier.received + (junction ?? gate).received;
-    const waiting = gate.queued + (fusion ? 0 : (junction?.held ?? 0));
-    return {
-      role: acts ? "actuator" : fusion ? "fusion" : "filter",
-      behavior: this.behavior.name,
-      status: reporter.status,
-      received,
-      // An actuator may find that it has lost an object only after the call that took it.
-      emitted: acts
-        ? Math.max(0, (fusion ? gate.received : received) - totalOf(dropped) - waiting)
-        : totalOf(ports),
-      ports,
-      filtered: acts ? 0 : this.earlier.filtered + this.executor.filtered,
-      dropped,
-      queued: gate.queued + (junction?.held ?? 0),
-      fusion,
-      busyMs: this.meter.busyMs,
-      delayMs: this.meter.delayMs,
-    };
+    const { junction, gate, ports, unmatched, reporter, meter, earlier } = this;
+    const counters = { junction, gate, ports, unmatched, reporter, meter, earlier };
+    return statsOf(counters, this.behavior.name, this.node.operator?.role === "actuator");
   }
 
   private reopen(): void {
     this.gate.pause();
     const cycle = (): Eventually => andThen(this.executor.close(), () => this.open());
     this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => this.reporter.fail(error)));
+  }
+
+  private specializeHop(): void {
+    const { gate, executor, ports } = this;
+    if (!(executor instanceof LocalExecutor)) return;
+    specialize(gate, "push");
+    specialize(executor, "push");
+    specialize(executor, "pushWithContext");
+    specialize(ports.main, "push");
   }
 
   private createJunction(): Junction | undefined {
@@ -262,14 +253,8 @@ export class NodeRuntime {
     return node.inputs.length > 1 ? new Merge(node, gate, environment.mode, reporter) : undefined;
   }
 
-  private executorSetup({
-    name,
-    operator,
-    use,
-    modulePath,
-    thread,
-    concurrency,
-  }: WorkflowNode): ExecutorSetup {
+  private executorSetup(node: WorkflowNode): ExecutorSetup {
+    const { name, operator, use, modulePath, thread, concurrency } = node;
     const { mode, clock, flushes } = this.environment;
     return {
       name,
@@ -289,6 +274,7 @@ export class NodeRuntime {
         this.worksApart = thread === "worker" || this.executor.pending > 0;
         this.meter.add(value, header, busy);
         this.gate.spend(busy);
+        if (this.gate.received > OBJECTS_UNTIL_HOT) this.specializeHop();
         if (header.trace && operator?.role === "actuator") {
           this.environment.report({ type: "trace", node: name, stamps: addStamp(name, header, clock) ?? [] });
         }
