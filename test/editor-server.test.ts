@@ -122,6 +122,20 @@ test("a run and a peer serve metrics and health without the editor", async () =>
   }
 });
 
+test("a port that is in use is blamed on its flag", async () => {
+  const cwd = folderWith({ "flow.yaml": FLOW });
+  const { port } = new URL((await startEditor(cwd)).url);
+  for (const [command, flag] of [
+    ["ui", "--port"],
+    ["run", "--metrics"],
+  ]) {
+    expect(await tutti([command, flag, port], { cwd })).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(`^${flag}: .*${port}.* in use`),
+    });
+  }
+});
+
 test("run --ui reports a workflow's mistakes as run does", async () => {
   const cwd = folderWith({ "flow.yaml": "nodes:\n  tick: { use: timr }\n" });
   expect(await tutti(["run", "--ui"], { cwd })).toMatchObject({

@@ -1,3 +1,4 @@
+import { execFileSync, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -5,6 +6,7 @@ import { toBuffer } from "osc-min";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { freePort } from "./devices/support.ts";
 import { folderWith } from "./support/command.ts";
 import { startEditor } from "./support/editor.ts";
 import { end, eventually, meshIn } from "./support/mesh.ts";
@@ -160,6 +162,78 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
     await shows("[aria-label='Sound levels']", "dB");
 
     await (await open({ url: editor.url.split("?")[0] })).shows("h2", "needs its token");
+  });
+
+  test("takes a node that is dragged from the palette, and edits as text", async () => {
+    const text = "nodes:\n  wave:\n    use: signal\n    with:\n      shape: constant\n      amplitude: 2";
+    const editor = await startEditor(folderWith({ "flow.yaml": text }), ["run", "--ui"]);
+    const { page, node, press, shows } = await open(editor);
+    await shows(".peek", /^2$/);
+    await press("Edit as text");
+    await page.getByLabel("The workflow's text").press("Control+End");
+    await page.keyboard.type("5\nrate: [");
+    await page.keyboard.press("Control+s");
+    await shows(".banner", "not valid YAML");
+    await shows(".source mark", "7");
+    await page.locator(".mistake").click();
+    await page.keyboard.press("End");
+    await page.keyboard.press("Backspace");
+    await page.keyboard.type("20");
+    await page.getByRole("button", { name: "Apply" }).waitFor();
+    expect(editor.output.stderr).not.toContain("Reloaded");
+    await press("Apply");
+    await press("Edit as text");
+    await shows(".peek", /^25$/);
+    expect(editor.saved()).toBe(`${text}5\n      rate: 20`);
+
+    const canvas = page.locator(".canvas");
+    await page.getByRole("button", { name: "smooth" }).dragTo(canvas, { targetPosition: { x: 700, y: 550 } });
+    const [frame, box] = [await canvas.boundingBox(), await node("smooth").boundingBox()];
+    expect(box.x + box.width / 2 - frame.x).toBeCloseTo(700, -1.5);
+    expect(box.y + 20 - frame.y).toBeCloseTo(550, -1.5);
+    await shows("small code", "args.0");
+    await press("Edit as text");
+    await page.getByLabel("The workflow's text").press("Control+z");
+    await shows(".brand", "Saved");
+  });
+
+  test.skipIf(lacksProgram("mosquitto") || lacksProgram("mosquitto_pub"))("lists MQTT topics", async () => {
+    const port = await freePort();
+    const nodes = { house: { use: "mqtt-in", with: { url: `mqtt://127.0.0.1:${port}`, topic: "#" } } };
+    const config = `listener ${port} 127.0.0.1\nallow_anonymous true\n`;
+    const cwd = folderWith({ "flow.yaml": { nodes }, config });
+    const broker = spawn(findProgram("mosquitto"), ["-c", "config"], { cwd });
+    onTestFinished(() => void broker.kill("SIGKILL"));
+    const editor = await startEditor(cwd, ["run", "--ui"]);
+    await editor.waitFor("stderr", /connected to/);
+    const publish = (topic, text) =>
+      execFileSync("mosquitto_pub", ["-h", "127.0.0.1", "-p", port, "-t", topic, "-m", text]);
+    publish("hall/lux", "40");
+    publish("hall/lux", "41");
+    const { node, shows } = await open(editor);
+    await node("house").click();
+    await shows("[aria-label=Topics] tr", "hall/lux41×2");
+    publish("hall/note", "long ".repeat(20));
+    await shows("[aria-label=Topics] tr", /^hall\/notelong .*…×1$/);
+  });
+
+  test("beside a run in a mesh, shows where nodes run and their rates, and offers no second run", async () => {
+    const nodes = {
+      tick: { use: "timer", with: { every: "50ms" } },
+      twice: { use: "map", from: "tick", with: { expression: "value * 2" }, where: "rack" },
+    };
+    const mesh = meshIn({ "flow.yaml": { nodes } });
+    const rack = await mesh.peer(["--tag", "rack"]);
+    const editor = await startEditor(mesh.cwd, ["run", "--ui", "--key", "key", "--join", rack.address]);
+    const { page, node, press, shows } = await open(editor);
+    await shows(`.peer[aria-label="${rack.address}"]`, "twice");
+    await shows("[role=status]", "Running in the mesh");
+    expect(await page.getByRole("button", { name: /^(Run|Stop)$/ }).count()).toBe(0);
+    await press("Watch");
+    await node("twice").locator(".rate.flowing").waitFor();
+    await page.keyboard.press("Control+s");
+    await shows(".entries", 'Start "tutti run" again');
+    expect((await end(editor)).status).toBe(0);
   });
 
   test("shows a killed peer's work move", async () => {

@@ -179,7 +179,7 @@ describe("tutti inspect", () => {
   it("writes for people, and keeps a log's control characters from the terminal", async () => {
     const { stdout } = await tutti(["inspect", "-"], { input: LOG.replace("room", "\x1b[2J") });
     expect(stdout).toMatch(
-      /time_ms, in milliseconds[\s\S]*38\.46 Hz[\s\S]*100ms after 0\.03s[\s\S]*\\x1b\[2J/,
+      /time_ms, in milliseconds[\s\S]*38\.46 Hz[\s\S]*100ms after 0\.03s[\s\S]*\\u001b\[2J/,
     );
   });
 

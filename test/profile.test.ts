@@ -74,7 +74,9 @@ test("standard input is profiled by way of a recording", async () => {
   const { cwd, run } = show({ rows: { use: "log-in", with: { path: "-", value: "level", unit: "ms" } } });
   expect(await run("profile")).toMatchObject({ status: 2, stderr: expect.stringContaining("tutti record") });
   await tutti(["record", "show.json", "rows.mcap"], { cwd, input: readFileSync(join(cwd, "rows.csv")) });
-  expect(JSON.parse((await run("profile", "rows.mcap", "--json")).stdout).plan.behaviors).toEqual({
+  expect(
+    JSON.parse((await run("profile", "--recording", "rows.mcap", "--json")).stdout).plan.behaviors,
+  ).toEqual({
     round: "coarse",
   });
 });

@@ -17,6 +17,10 @@ export function clockTime(at: number): string {
   return new Date(at).toTimeString().slice(0, 8);
 }
 
+export function shorten(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
 /** A value as people read it: on one line, or with `indent`, on as many as it needs. */
 export function showValue(value: unknown, indent?: string): string {
   if (typeof value === "number")

@@ -45,6 +45,10 @@ const program = new Command("tutti")
   .exitOverride();
 for (const addCommand of COMMANDS) addCommand(program);
 
+// People leave out the command, as they would with `node`.
+if (/^[^-].*\.(?:ya?ml|json)$/i.test(process.argv[2] ?? ""))
+  program.showHelpAfterError('To run a workflow, write "tutti run" before its file.');
+
 // Whoever reads the output may stop early, as with `| head`. Writers that care learn of it from their callbacks.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 

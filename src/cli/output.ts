@@ -2,11 +2,11 @@ import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
 
 export const EXIT = { done: 0, failed: 1, mistake: 2, noPlan: 3 } as const;
 
-/** Users' text must not steer the terminal. Tabs and line ends are harmless. */
+/** Users' text must not steer the terminal. Tabs and line ends are harmless, and JSON stays JSON. */
 export function printable(text: string): string {
   return text.replace(
     /[^\P{Cc}\t\n]/gu,
-    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
 
@@ -24,7 +24,7 @@ export function print(text: string): void {
 }
 
 export function printJson(data: unknown): void {
-  process.stdout.write(`${JSON.stringify(data, null, 2)}\n`, onPrinted);
+  print(JSON.stringify(data, null, 2));
 }
 
 /** Writes anything that is not data to standard error. */
@@ -55,6 +55,13 @@ export function formatTable(
     return rightAligned.includes(column) ? gap + cell : cell + gap;
   };
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** For `catch`: says which flag a fault came of. */
+export function blame(flag: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof FaultError ? new FaultError(error.code, `${flag}: ${error.message}`) : error;
+  };
 }
 
 /** Tells the user of an error, and gives the exit status for it. Only a bug shows its stack. */

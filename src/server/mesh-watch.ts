@@ -1,12 +1,15 @@
 import { messageOf } from "../core/errors.ts";
 import type { MeshClient } from "../host/mesh/client.ts";
+import type { PeerReport } from "../host/mesh/topics.ts";
+import type { MeshStatus, WorkflowSummary } from "../host/mesh/types.ts";
+import type { RunStats } from "../runtime/engine.ts";
 import type { MeshPeerCard, MeshPicture } from "./protocol.ts";
+import type { Runner } from "./runner.ts";
 
 const SURVEY_EVERY_MS = 700;
 const MOST_LOST = 8;
 
-async function survey(client: MeshClient): Promise<MeshPicture> {
-  const [{ peers, workflows }, reports] = await Promise.all([client.status(), client.reports()]);
+function pictureOf({ peers, workflows }: MeshStatus, reports: ReadonlyMap<string, PeerReport>): MeshPicture {
   const poolOf = (version: string, node: string): string[] =>
     [...reports].flatMap(([peer, report]) => {
       const share = report.workflows.find((each) => each.version === version);
@@ -30,18 +33,26 @@ async function survey(client: MeshClient): Promise<MeshPicture> {
   };
 }
 
+function statsOf({ nodes }: WorkflowSummary): RunStats {
+  const counted = Object.entries(nodes).flatMap(([name, { stats }]) => (stats ? [[name, stats]] : []));
+  return { elapsedMs: performance.now(), nodes: Object.fromEntries(counted) };
+}
+
 /** Surveys a mesh again and again, and tells of the peers that come and go and of the work that moves. */
 export class MeshWatch {
   picture: MeshPicture = { peers: [], workflows: [] };
   private readonly client: MeshClient;
-  private readonly tell: (message: string) => void;
+  private readonly runner: Runner;
+  private readonly origin: string | undefined;
   private owners = new Map<string, string>();
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
 
-  constructor(client: MeshClient, tell: (message: string) => void) {
+  /** The runner is also given the counts of the workflow that the peer `origin` runs. */
+  constructor(client: MeshClient, runner: Runner, origin?: string) {
     this.client = client;
-    this.tell = tell;
+    this.runner = runner;
+    this.origin = origin;
     void this.look();
   }
 
@@ -52,11 +63,18 @@ export class MeshWatch {
 
   private async look(): Promise<void> {
     try {
-      this.compare(await survey(this.client));
+      const [status, reports] = await Promise.all([this.client.status(), this.client.reports()]);
+      this.compare(pictureOf(status, reports));
+      const own = status.workflows.find(({ origin }) => origin !== undefined && origin === this.origin);
+      if (own) this.runner.count(statsOf(own));
     } catch (error) {
       this.picture = { ...this.picture, trouble: messageOf(error) };
     }
     if (!this.closed) this.timer = setTimeout(() => this.look(), SURVEY_EVERY_MS);
+  }
+
+  private tell(message: string): void {
+    this.runner.say("mesh", message);
   }
 
   private compare(next: MeshPicture): void {

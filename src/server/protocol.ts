@@ -53,7 +53,8 @@ export interface Review {
 }
 
 export interface RunState {
-  readonly phase: "stopped" | "starting" | "running" | "stopping";
+  /** It is `mesh` throughout beside `tutti run --join`, whose run the editor can only watch. */
+  readonly phase: "stopped" | "starting" | "running" | "stopping" | "mesh";
   /** Counts runs, so that a page can tell a new one. */
   readonly serial: number;
   /** Why the last run ended, if it failed. */

@@ -25,7 +25,7 @@ export type Launch = (
 
 /** Starts, edits and stops the editor's one run, and keeps what pages want to know of it. */
 export class Runner {
-  state: RunState = { phase: "stopped", serial: 0 };
+  state: RunState;
   conductor: Conductor | undefined;
   figures: Figures | undefined;
   /** What ended the last run, if it failed. */
@@ -35,13 +35,15 @@ export class Runner {
   /** The newest to reach each actuator. */
   readonly traces = new Map<string, readonly Stamp[]>();
   readonly addresses = new Addresses();
-  private readonly launch: Launch;
+  private readonly launch: Launch | undefined;
   private readonly scrub: (text: string) => string;
   private ended = Promise.resolve();
   private pace: number | undefined;
+  private recent: RunStats[] = [];
   private behaviors = new Map<string, string>();
 
-  constructor(launch: Launch, scrub: (text: string) => string) {
+  constructor(launch: Launch | undefined, scrub: (text: string) => string) {
+    this.state = { phase: launch ? "stopped" : "mesh", serial: 0 };
     this.launch = launch;
     this.scrub = scrub;
   }
@@ -52,7 +54,8 @@ export class Runner {
 
   /** Settles once the nodes have opened, or failed to. */
   start(workflow: Workflow, pace: number | undefined): Promise<void> {
-    if (this.state.phase !== "stopped") return Promise.resolve();
+    const { launch } = this;
+    if (!launch || this.state.phase !== "stopped") return Promise.resolve();
     const serial = this.state.serial + 1;
     this.state = { phase: "starting", serial, digest: digestOf(workflow.definition) };
     this.pace = pace;
@@ -70,7 +73,7 @@ export class Runner {
         else this.state = { ...this.state, phase: "running" };
         opened();
       };
-      this.ended = this.launch(workflow, pace, { onStart, onEvent: (event) => this.hear(event) })
+      this.ended = launch(workflow, pace, { onStart, onEvent: (event) => this.hear(event) })
         .catch((error) => {
           this.failure = error;
         })
@@ -88,7 +91,7 @@ export class Runner {
   /** Lets the run drain. Asked twice, it ends at once. */
   stop(): Promise<void> {
     if (this.state.phase === "stopping") this.engine?.abort();
-    else if (this.state.phase !== "stopped") {
+    else if (this.state.phase === "starting" || this.state.phase === "running") {
       this.state = { ...this.state, phase: "stopping" };
       this.engine?.stop();
     }
@@ -126,13 +129,18 @@ export class Runner {
     this.log.add({ at: Date.now(), kind, node, message: this.scrub(message).slice(0, LONGEST_MESSAGE) });
   }
 
+  /** Brings `figures` up to date. */
+  count(stats: RunStats): void {
+    this.figures = figuresOf(stats, this.recent[0] ?? stats);
+    if (this.recent.push(stats) > RATE_COUNTS) this.recent.shift();
+  }
+
   private keepCounting(conductor: Conductor): () => void {
-    const recent = [conductor.engine.stats()];
+    this.recent = [conductor.engine.stats()];
     const timer = setInterval(() => {
       const stats = conductor.engine.stats();
-      this.figures = figuresOf(stats, recent[0] as RunStats);
+      this.count(stats);
       this.delays.add(delayPointOf(conductor, stats));
-      if (recent.push(stats) > RATE_COUNTS) recent.shift();
     }, COUNT_EVERY_MS).unref();
     return () => {
       clearInterval(timer);
@@ -141,7 +149,7 @@ export class Runner {
     };
   }
 
-  private hear(event: RunEvent): void {
+  hear(event: RunEvent): void {
     if (event.type === "trace") this.traces.set(event.node, event.stamps);
     else if (event.type === "note" || event.type === "warning")
       this.say(event.type, event.message, event.node);

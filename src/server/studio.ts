@@ -10,7 +10,8 @@ import type { Command, FileState, Review } from "./protocol.ts";
 import { type Launch, Runner } from "./runner.ts";
 
 export interface StudioOptions extends ReviewerOptions {
-  readonly launch: Launch;
+  /** Absent where the workflow runs in a mesh. */
+  readonly launch?: Launch;
   /** For recorded input that is played by the clock. */
   readonly pace?: number;
   /** Whether a running workflow takes in edits made outside the editor, unasked. */
@@ -133,6 +134,8 @@ export class Studio {
         this.runner.say("warning", `The edit was saved, but could not be applied.\n${messageOf(error)}`),
       );
     }
+    if (this.runner.state.phase === "mesh")
+      this.runner.say("note", 'Saved. Start "tutti run" again to bring the edit into the mesh.');
     return this.file;
   }
 

@@ -3,6 +3,7 @@ import type { ParamType } from "../../src/core/params.ts";
 import { ownMember } from "../../src/core/value-path.ts";
 import { parseWorkflow } from "../../src/workflow/parse.ts";
 import { inlineYaml, type Keys } from "../document/yaml-edit.ts";
+import { Prose } from "../shell/parts.tsx";
 import { setAt } from "../state/draft.ts";
 import { editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
@@ -151,7 +152,9 @@ export function Field({
         {label}
       </label>
       <Control id={id} path={path} spec={spec} value={value} />
-      <small>{mistake ? `${mistake.message} ${mistake.hint ?? ""}` : spec.summary}</small>
+      <small>
+        <Prose text={mistake ? `${mistake.message} ${mistake.hint ?? ""}` : spec.summary} />
+      </small>
     </div>
   );
 }

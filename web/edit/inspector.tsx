@@ -5,9 +5,9 @@ import { removeNodes, renameNode } from "../document/operations.ts";
 import { type OutlineNode, recordOf } from "../document/outline.ts";
 import { select } from "../graph/actions.ts";
 import { SHORTCUTS } from "../shell/keys.ts";
-import { Section } from "../shell/parts.tsx";
+import { Prose, Section } from "../shell/parts.tsx";
 import { change } from "../state/draft.ts";
-import { cardFor, editor } from "../state/state.ts";
+import { cardFor, editor, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Field, type FieldSpec, TextBox } from "./field.tsx";
 import { GoalForm } from "./goal-form.tsx";
@@ -39,6 +39,7 @@ export function Parameters({
   adjustableOnly?: boolean;
 }): ReactNode {
   const card = useStore(editor, (state) => cardFor(state, node.use));
+  const isLive = useStore(editor, (state) => !showsText(state) && state.run.phase !== "mesh");
   const path = ["nodes", node.name, "with"];
   const unknown = Object.keys(recordOf(node.written.with)).map((name) => [name, { type: "any" }]);
   const all: Record<string, FieldSpec> = { ...card?.params, ...Object.fromEntries(unknown), ...card?.params };
@@ -49,6 +50,7 @@ export function Parameters({
     <Section
       title="Parameters"
       aside={
+        isLive &&
         specs.some(([, spec]) => spec.adjustable) && <span className="adjustable">takes effect at once</span>
       }
     >
@@ -76,7 +78,8 @@ function NodeForm({ node }: { node: OutlineNode }): ReactNode {
       <div className="heading">
         <TextBox label="Node name" value={node.name} onCommit={rename} />
         <p className="hint">
-          {node.use && <code>{node.use}</code>} {card?.summary ?? (node.fuses && "Joins its inputs by time.")}
+          {node.use && <code>{node.use}</code>}{" "}
+          <Prose text={card?.summary ?? (node.fuses ? "Joins its inputs by time." : "")} />
         </p>
       </div>
       <Parameters node={node} />

@@ -141,6 +141,8 @@ export function Canvas(): ReactNode {
   const drop = (event: DragEvent): void => {
     const use = event.dataTransfer.getData(DRAGGED_OPERATOR);
     const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+    // The browser would otherwise leave the page for a file or a link that is dropped here.
+    event.preventDefault();
     if (use) addNode(use, { x: x - NODE_WIDTH / 2, y: y - 20 });
   };
 

@@ -75,7 +75,7 @@ function History(): ReactNode {
         otherwise={
           delays.length > 1
             ? "The plan has not changed."
-            : "Press Run to see the delay against the goal, and each change of plan."
+            : "A run on this machine shows its delay against the goal here, and each change of plan."
         }
       />
     </Section>

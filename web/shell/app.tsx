@@ -2,12 +2,13 @@ import { ReactFlowProvider } from "@xyflow/react";
 import type { ReactNode } from "react";
 import { Inspector } from "../edit/inspector.tsx";
 import { Palette } from "../edit/palette.tsx";
+import { Source, showLine } from "../edit/source.tsx";
 import { select } from "../graph/actions.ts";
 import { Canvas } from "../graph/canvas.tsx";
 import { MeshView } from "../mesh/mesh-view.tsx";
 import { PlanView } from "../plan/plan-view.tsx";
-import { change, load } from "../state/draft.ts";
-import { editor, live } from "../state/state.ts";
+import { load } from "../state/draft.ts";
+import { editor, live, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { ProbePanel } from "../watch/probe-panel.tsx";
 import { Header } from "./header.tsx";
@@ -67,7 +68,7 @@ function Messages(): ReactNode {
           className="mistake"
           key={index}
           onClick={() =>
-            top === "nodes" && node ? select(String(node)) : editor.set({ showsSource: true, view: "Edit" })
+            top === "nodes" && node && !showsText(editor.state) ? select(String(node)) : showLine(line)
           }
         >
           <b>{top === "nodes" && node ? node : line ? `Line ${line}` : "File"}</b> {message}{" "}
@@ -75,24 +76,6 @@ function Messages(): ReactNode {
         </button>
       ))}
     </section>
-  );
-}
-
-function Source(): ReactNode {
-  const text = useStore(editor, (state) => state.text);
-  const lines = text.split("\n");
-  return (
-    <div className="source">
-      <pre aria-hidden="true">{lines.map((_, index) => index + 1).join("\n")}</pre>
-      <textarea
-        aria-label="The workflow's text"
-        spellCheck={false}
-        wrap="off"
-        rows={lines.length + 1}
-        value={text}
-        onChange={({ target }) => change(() => target.value, "type")}
-      />
-    </div>
   );
 }
 

@@ -1,10 +1,16 @@
 import { type ReactNode, useEffect } from "react";
 import { redo, save, startOrStop, undo } from "../state/draft.ts";
-import { editor, isUnsaved, VIEWS } from "../state/state.ts";
+import { editor, isUnsaved, showsText, VIEWS } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Icon, IconButton } from "./parts.tsx";
 
-const PHASES = { stopped: "Stopped", starting: "Starting…", running: "Running", stopping: "Finishing…" };
+const PHASES = {
+  stopped: "Stopped",
+  starting: "Starting…",
+  running: "Running",
+  stopping: "Finishing…",
+  mesh: "Running in the mesh",
+};
 
 function switchTheme(): void {
   const { style } = document.documentElement;
@@ -16,7 +22,7 @@ function switchTheme(): void {
 
 export function Header(): ReactNode {
   const state = useStore(editor, (all) => all);
-  const { base, view, run, review, past, future, paced, showsSource, link } = state;
+  const { base, view, run, review, past, future, paced, link } = state;
   const unsaved = isUnsaved(state);
   const isStopped = run.phase === "stopped";
   const hasMistakes = !review?.model;
@@ -49,8 +55,8 @@ export function Header(): ReactNode {
         <IconButton
           icon="source"
           label="Edit as text"
-          pressed={showsSource && view === "Edit"}
-          onClick={() => editor.set({ showsSource: !showsSource || view !== "Edit", view: "Edit" })}
+          pressed={showsText(state)}
+          onClick={() => editor.set({ showsSource: !showsText(state), view: "Edit" })}
         />
         <IconButton icon="theme" label="Light or dark" onClick={switchTheme} />
         {review?.recorded && isStopped ? (
@@ -70,16 +76,18 @@ export function Header(): ReactNode {
         >
           {lags && !hasMistakes ? "Apply" : "Save"}
         </button>
-        <button
-          type="button"
-          className={isStopped ? "primary" : ""}
-          disabled={link !== "open" || (isStopped && hasMistakes)}
-          title={isStopped && hasMistakes ? "Mend the mistakes first" : "Ctrl Enter"}
-          onClick={startOrStop}
-        >
-          <Icon name={isStopped ? "play" : "stop"} />
-          {isStopped ? "Run" : run.phase === "stopping" ? "Stop now" : "Stop"}
-        </button>
+        {run.phase !== "mesh" && (
+          <button
+            type="button"
+            className={isStopped ? "primary" : ""}
+            disabled={link !== "open" || (isStopped && hasMistakes)}
+            title={isStopped && hasMistakes ? "Mend the mistakes first" : "Ctrl Enter"}
+            onClick={startOrStop}
+          >
+            <Icon name={isStopped ? "play" : "stop"} />
+            {isStopped ? "Run" : run.phase === "stopping" ? "Stop now" : "Stop"}
+          </button>
+        )}
       </div>
     </header>
   );

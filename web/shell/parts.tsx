@@ -48,6 +48,11 @@ export function IconButton({ icon, label, disabled, pressed, onClick }: IconButt
   );
 }
 
+/** Operators' summaries and hints put code between backticks. */
+export function Prose({ text = "" }: { text: string | undefined }): ReactNode {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
 export function Empty({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <div className="empty">

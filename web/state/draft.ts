@@ -3,7 +3,7 @@ import type { FileState } from "../../src/server/protocol.ts";
 import { outlineOf } from "../document/outline.ts";
 import { edit, type Keys } from "../document/yaml-edit.ts";
 import { ask } from "./link.ts";
-import { editor, isUnsaved } from "./state.ts";
+import { editor, isUnsaved, showsText } from "./state.ts";
 
 const MOST_UNDOS = 200;
 /** Changes to one thing that come closer than this, as from a slider, are undone together. */
@@ -36,7 +36,8 @@ export async function requestReview(live: boolean): Promise<void> {
 function show(text: string, past: readonly string[], future: readonly string[], live = true): void {
   const outline = outlineOf(text) ?? editor.state.outline;
   editor.set({ text, outline, past: past.slice(-MOST_UNDOS), future, complaint: undefined });
-  void requestReview(live);
+  // Typing 100 passes through 1 and 10, which must not reach the lights, so the text view waits for Apply.
+  void requestReview(live && !showsText(editor.state));
 }
 
 export function change(make: (text: string) => string, act?: string): void {

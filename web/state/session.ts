@@ -45,7 +45,7 @@ function onUpdate(update: Update, pictures: [string, ImageData][]): void {
   }
   if (operators) editor.set({ operators });
   if (!editor.state.base)
-    editor.set({ view: run?.phase !== "stopped" ? "Watch" : update.mesh ? "Mesh" : "Edit" });
+    editor.set({ view: update.mesh ? "Mesh" : run?.phase === "stopped" ? "Edit" : "Watch" });
   if (run) editor.set({ run });
   if (file) void noteFile(file);
   const { state } = live;

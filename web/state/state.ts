@@ -75,6 +75,10 @@ export function isUnsaved({ base, text }: EditorState): boolean {
   return base !== undefined && text !== base.text;
 }
 
+export function showsText({ view, showsSource }: EditorState): boolean {
+  return view === "Edit" && showsSource;
+}
+
 export function cardFor(
   { operators, review }: EditorState,
   use: string | undefined,

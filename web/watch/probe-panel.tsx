@@ -3,24 +3,29 @@ import { totalOf } from "../../src/runtime/stats.ts";
 import { type AddressRow, PROBE_PICTURE } from "../../src/server/protocol.ts";
 import { type OutlineNode, sourceOf } from "../document/outline.ts";
 import { Parameters } from "../edit/inspector.tsx";
-import { figure, milliseconds, showValue } from "../format.ts";
+import { figure, milliseconds, shorten, showValue } from "../format.ts";
 import { Empty, Section, Tile } from "../shell/parts.tsx";
 import { editor, type LiveState, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { FusionTimeline, Meters, Plot, seriesOf, Trace } from "./charts.tsx";
 import { Picture } from "./picture.tsx";
 
+const LONGEST_VALUE = 40;
+const WHY_NO_VALUE: Readonly<Record<string, string>> = {
+  stopped: "Press Run to see what passes here.",
+  mesh: "A run in a mesh shows its counts, and not its values.",
+};
+
 function Addresses({ rows }: { rows: readonly AddressRow[] }): ReactNode {
-  if (rows.length === 0)
-    return <p className="hint">Nothing has come in. Check the sender's host and port.</p>;
+  if (rows.length === 0) return <p className="hint">Nothing has come in. Check where the sender sends to.</p>;
   return (
     <table>
       <tbody>
         {rows.map(({ address, count, value }) => (
           <tr key={address}>
             <th>{address}</th>
-            <td className="mono">{showValue(value).slice(0, 40)}</td>
-            <td>×{figure(count, 4)}</td>
+            <td className="mono">{shorten(showValue(value), LONGEST_VALUE)}</td>
+            <td className="count">×{figure(count, 4)}</td>
           </tr>
         ))}
       </tbody>
@@ -60,7 +65,7 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
   const [held, setHeld] = useState<LiveState["readings"]>();
   const newest = useStore(live, (state) => state.readings);
   const hasPicture = useStore(live, ({ pictures }) => pictures.has(PROBE_PICTURE));
-  const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
+  const phase = useStore(editor, ({ run }) => run.phase);
   const readings = held ?? newest;
   const samples = readings.flatMap((reading) => reading.samples);
   const last = samples.at(-1);
@@ -83,7 +88,7 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
       </div>
       <Accounts name={node.name} port={port} />
       {addresses && (
-        <Section title="Addresses">
+        <Section title={node.use === "mqtt-in" ? "Topics" : "Addresses"}>
           <Addresses rows={addresses} />
         </Section>
       )}
@@ -92,11 +97,7 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
         {sound && <Meters sound={sound} />}
         {series && series.size > 0 && <Plot series={series} />}
         {last && !hasPicture && !sound && <pre className="value">{showValue(last.value, "")}</pre>}
-        {!last && (
-          <p className="hint">
-            {isRunning ? "Nothing has passed here lately." : "Press Run to see what passes here."}
-          </p>
-        )}
+        {!last && <p className="hint">{WHY_NO_VALUE[phase] ?? "Nothing has passed here lately."}</p>}
       </Section>
       {node.fuses && readings.length > 0 && (
         <Section title="Fusion">

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type Diagnostic, formatDiagnostic, MistakeError } from "../../core/errors.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { flowArgument, setOption } from "../options.ts";
 import { printJson, say } from "../output.ts";
-import { STARTER_FILE } from "./init.ts";
 
 /** Enough to settle most goals, and little enough that checking stays quick. */
 const PLANNING_BUDGET = 2_000_000;
@@ -56,12 +56,8 @@ export function addCheckCommand(program: Command): void {
   program
     .command("check")
     .description("find the mistakes in a workflow, without running it")
-    .argument("[flow]", "the workflow file", STARTER_FILE)
-    .option(
-      "--set <NODE.PARAM=VALUE>",
-      "override a parameter (repeatable)",
-      (setting, earlier: string[] = []) => [...earlier, setting],
-    )
+    .addArgument(flowArgument())
+    .addOption(setOption())
     .option("--json", "print the result as JSON")
     .action(check);
 }

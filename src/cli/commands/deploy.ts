@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addJoinOptions, type MeshFlags, visitOptionsOf } from "../mesh/options.ts";
+import { flowArgument } from "../options.ts";
 import { printJson, say } from "../output.ts";
 import { addWorkflowOptions, type RunFlags } from "../run/options.ts";
 
@@ -19,7 +20,7 @@ async function deploy(flow: string, flags: MeshFlags & RunFlags): Promise<void> 
 export function addDeployCommand(program: Command): void {
   addWorkflowOptions(addJoinOptions(program.command("deploy")))
     .description("leave a workflow running in a mesh, in place of any of the same name")
-    .argument("[flow]", "the workflow file", "flow.yaml")
+    .addArgument(flowArgument())
     .option("--json", "print where its nodes run as JSON")
     .action(deploy);
 }

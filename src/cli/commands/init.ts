@@ -3,9 +3,9 @@ import { dirname, join, relative } from "node:path";
 import type { Command } from "commander";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
+import { USUAL_FLOW } from "../options.ts";
 import { say } from "../output.ts";
 
-export const STARTER_FILE = "flow.yaml";
 const INSTALLED_SCHEMA = "node_modules/tuttiflow/workflow.schema.json";
 
 const STARTER = `# Two made-up sensors, fused in time, switch a lamp.
@@ -43,8 +43,24 @@ nodes:
     from: changes
 `;
 
+/** What the user can paste next. */
+function runCommandFor(file: string): string {
+  // A package that is installed in a project is not on the PATH.
+  const command = process.env.npm_command === "exec" ? "npx tutti run" : "tutti run";
+  if (file === USUAL_FLOW) return command;
+  return `${command} ${/^[\p{L}\d_./-]+$/u.test(file) ? file : `'${file.replaceAll("'", "'\\''")}'`}`;
+}
+
 function init(target: string): void {
-  const file = /\.ya?ml$/i.test(target) ? target : join(target, STARTER_FILE);
+  if (/\.json$/i.test(target)) {
+    const hint = "Give a name that ends in .yaml, or a folder.";
+    throw new MistakeError({
+      message: "The workflow to start from is YAML.",
+      hint,
+      location: { file: target },
+    });
+  }
+  const file = /\.ya?ml$/i.test(target) ? target : join(target, USUAL_FLOW);
   const schemaLine = existsSync(INSTALLED_SCHEMA)
     ? `# yaml-language-server: $schema=${relative(dirname(file), INSTALLED_SCHEMA).replaceAll("\\", "/")}\n`
     : "";
@@ -58,13 +74,13 @@ function init(target: string): void {
     const location = { file: String(ownMember(error, "path")) };
     throw new MistakeError({ message: "This file is there already, and is left as it is.", hint, location });
   }
-  say(`Wrote ${file}. Run it with: tutti run${file === STARTER_FILE ? "" : ` ${file}`}`);
+  say(`Wrote ${file}. Run it with: ${runCommandFor(file)}`);
 }
 
 export function addInitCommand(program: Command): void {
   program
     .command("init")
     .description("write a small workflow to start from")
-    .argument("[path]", "a .yaml file, or a folder to write flow.yaml in", STARTER_FILE)
+    .argument("[path]", "a .yaml file, or a folder to write flow.yaml in", USUAL_FLOW)
     .action(init);
 }

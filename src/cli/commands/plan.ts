@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { flowArgument, noProfileOption, setOption } from "../options.ts";
 import type { PlanFlags } from "../plan/plan-file.ts";
-import { STARTER_FILE } from "./init.ts";
 
 function parseBudget(written: string): number {
   const budget = Number(written);
@@ -13,7 +13,7 @@ export function addPlanCommand(program: Command): void {
   program
     .command("plan")
     .description("choose the behaviors that best meet a workflow's goal")
-    .argument("[flow]", "the workflow file", STARTER_FILE)
+    .addArgument(flowArgument())
     .addOption(
       new Option("--method <name>", "how to search")
         .choices(["exact", "qstream", "exhaustive"])
@@ -27,11 +27,8 @@ export function addPlanCommand(program: Command): void {
         .implies(asFrontier),
     )
     .addOption(new Option("--svg <file>", "draw the frontier in an SVG file").implies(asFrontier))
-    .option("--set <NODE.PARAM=VALUE>", "set a parameter (repeatable)", (setting, earlier: string[] = []) => [
-      ...earlier,
-      setting,
-    ])
-    .option("--no-profile", "plan by the written rules, even where there is a profile")
+    .addOption(setOption())
+    .addOption(noProfileOption())
     .option("--json", "print the result as JSON")
     .action(async (file: string, flags: PlanFlags) => {
       const { planFile } = await import("../plan/plan-file.ts");

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { noProfileOption } from "../options.ts";
 import type { RecordFlags } from "../recording/record.ts";
-import { addRunOptions } from "../run/options.ts";
+import { addReportOptions, addWorkflowOptions } from "../run/options.ts";
 
 export function addRecordCommand(program: Command): void {
-  addRunOptions(program.command("record"))
+  addReportOptions(addWorkflowOptions(program.command("record")).addOption(noProfileOption()))
     .description("run a workflow, and save what its sensors emit")
     .argument("<flow>", "the workflow file")
     .argument("<file>", "the recording to write, such as rehearsal.mcap")

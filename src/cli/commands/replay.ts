@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { ReplayFlags } from "../recording/replay.ts";
-import { addRunOptions } from "../run/options.ts";
+import { addInputOptions, addReportOptions } from "../run/options.ts";
 
 export function addReplayCommand(program: Command): void {
-  addRunOptions(program.command("replay"))
+  addReportOptions(addInputOptions(program.command("replay")))
     .description("run a workflow on a recording, in place of its sensors")
     .argument("<flow>", "the workflow file")
     .argument("<file>", "a recording from tutti record")

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { MistakeError } from "../../core/errors.ts";
 import { addPeerOptions, wantsMesh } from "../mesh/options.ts";
-import { addRunOptions } from "../run/options.ts";
+import { flowArgument, noProfileOption } from "../options.ts";
+import { addReportOptions, addWorkflowOptions } from "../run/options.ts";
 import { type EditorFlags, metricsOption, portOption } from "../ui/options.ts";
 
 async function run(flow: string, flags: EditorFlags): Promise<void> {
@@ -24,13 +25,15 @@ async function run(flow: string, flags: EditorFlags): Promise<void> {
 }
 
 export function addRunCommand(program: Command): void {
-  addPeerOptions(addRunOptions(program.command("run")))
+  const command = addWorkflowOptions(program.command("run"))
     .description("plan a workflow and run it")
-    .argument("[flow]", "the workflow file", "flow.yaml")
+    .addArgument(flowArgument())
+    .addOption(noProfileOption())
     .option("--watch", "bring in edits to the file and its modules while it runs")
     .option("--state <folder>", "keep state there over a restart")
     .option("--ui", "serve the editor and monitor too")
     .addOption(portOption())
     .addOption(metricsOption())
     .action(run);
+  addPeerOptions(addReportOptions(command).optionsGroup("In a mesh:"));
 }

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { MistakeError } from "../../core/errors.ts";
+import { USUAL_FLOW } from "../options.ts";
 import { addSimulateOptions, type FlowFlags, PAPER_HEADING, type PaperFlags } from "../simulate/flags.ts";
 
 export function addSimulateCommand(program: Command): void {
   addSimulateOptions(program.command("simulate"))
     .description("run a workflow, or the DANS paper's experiment, on a simulated mesh")
-    .argument("[flow]", "the workflow file (default: flow.yaml)")
+    .argument("[flow]", `the workflow file (default: "${USUAL_FLOW}")`)
     .action(async (flow: string | undefined, flags: FlowFlags & PaperFlags, command: Command) => {
       if (flags.paper) {
         if (flow !== undefined) {
@@ -30,6 +31,6 @@ export function addSimulateCommand(program: Command): void {
         });
       }
       const { simulateFlow } = await import("../simulate/flow.ts");
-      await simulateFlow(flow ?? "flow.yaml", flags);
+      await simulateFlow(flow ?? USUAL_FLOW, flags);
     });
 }

@@ -5,7 +5,7 @@ import { print, printJson } from "../output.ts";
 export function addStatusCommand(program: Command): void {
   addJoinOptions(program.command("status"))
     .description("show a mesh's peers, and where each node runs")
-    .option("--json", "print JSON")
+    .option("--json", "print the result as JSON")
     .action(async (flags: MeshFlags) => {
       const options = visitOptionsOf(flags);
       const { visitMesh } = await import("../../host/mesh/connect.ts");

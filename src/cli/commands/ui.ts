@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { addJoinOptions, allowOption } from "../mesh/options.ts";
+import { flowArgument } from "../options.ts";
 import { type EditorFlags, portOption } from "../ui/options.ts";
-import { STARTER_FILE } from "./init.ts";
 
 export function addUiCommand(program: Command): void {
   addJoinOptions(program.command("ui").addOption(portOption()).addOption(allowOption()))
     .description("edit, run and watch a workflow in a browser")
-    .argument("[flow]", "the workflow file, which need not exist yet", STARTER_FILE)
+    .addArgument(flowArgument("the workflow file, which need not exist yet"))
     .option("--json", "print the address and messages as JSON lines")
     .action(async (flow: string, flags: EditorFlags) => {
       const { editInBrowser } = await import("../ui/edit-in-browser.ts");

@@ -1,5 +1,4 @@
-import { writeFileSync } from "node:fs";
-import { FaultError, formatDiagnostic, messageOf } from "../../core/errors.ts";
+import { formatDiagnostic } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
 import { loadWorkflow } from "../../host/load-workflow.ts";
 import { findProfile } from "../../host/profile/find-profile.ts";
@@ -8,8 +7,9 @@ import { frontierOf, frontierSvg, type Traded } from "../../planner/frontier.ts"
 import { type Method, type Plan, planWorkflow } from "../../planner/plan.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { printEvent } from "../events.ts";
 import { EXIT, print, printJson, say } from "../output.ts";
-import { printEvent } from "../run/run-in-terminal.ts";
+import { checkOutputFile, writeOutputFile } from "../output-file.ts";
 import { describeFrontier, describePlan } from "./describe.ts";
 
 export interface PlanFlags {
@@ -36,18 +36,10 @@ function warnOfUnmeasured({ nodes }: Workflow, { unmeasured }: Plan): void {
   }
 }
 
-function writePlot(file: string, svg: string): void {
-  try {
-    writeFileSync(file, svg);
-  } catch (error) {
-    throw new FaultError("unwritable", `Cannot write ${file}: ${messageOf(error)}`);
-  }
-  say(`Wrote ${file}.`);
-}
-
 export async function planFile(file: string, flags: PlanFlags): Promise<void> {
   const { method, budget, against } = flags;
   const written = await loadWorkflow(file, { set: flags.set });
+  if (flags.svg !== undefined) checkOutputFile("--svg", flags.svg, written);
   const tell = (event: RunEvent): void => printEvent(event, {});
   const profile = flags.profile === false ? undefined : await findProfile(written, tell);
   const workflow = profile?.apply(written) ?? written;
@@ -82,6 +74,9 @@ export async function planFile(file: string, flags: PlanFlags): Promise<void> {
       print(`On this machine, expect a median delay of ${formatDuration(expectedDelayMs * MILLISECOND)}.`);
     if (frontier) print(`\n${describeFrontier(frontier, plan)}`);
   }
-  if (frontier && flags.svg !== undefined) writePlot(flags.svg, frontierSvg(frontier, plan));
+  if (frontier && flags.svg !== undefined) {
+    writeOutputFile(flags.svg, frontierSvg(frontier, plan));
+    say(`Wrote ${flags.svg}.`);
+  }
   if (plan.status === "infeasible" || plan.status === "unknown") process.exitCode = EXIT.noPlan;
 }

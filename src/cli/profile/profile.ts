@@ -10,8 +10,8 @@ import { planWorkflow } from "../../planner/plan.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import { modeOf } from "../../runtime/sensors/sensor-group.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { printEvent } from "../events.ts";
 import { print, printJson, say } from "../output.ts";
-import { printEvent } from "../run/run-in-terminal.ts";
 import { describeProfile } from "./describe.ts";
 
 const DEFAULT_SPAN = 2 * SECOND;
@@ -19,6 +19,7 @@ const DEFAULT_SPAN = 2 * SECOND;
 export interface ProfileFlags {
   readonly set?: readonly string[];
   readonly pace?: number;
+  readonly recording?: string;
   readonly each?: Micros;
   readonly force?: boolean;
   readonly json?: boolean;
@@ -32,12 +33,9 @@ function replayOf(workflow: Workflow, file: string): ProfilerOptions["replay"] {
   return { workflow: replaySensors(workflow, recording), behaviors: manifest.plan };
 }
 
-export async function profile(
-  flow: string,
-  recording: string | undefined,
-  flags: ProfileFlags,
-): Promise<void> {
-  const workflow = await loadWorkflow(flow, { set: flags.set });
+export async function profile(flow: string, flags: ProfileFlags): Promise<void> {
+  const { recording } = flags;
+  const workflow = await loadWorkflow(flow, { set: flags.set, checkFiles: recording === undefined });
   const file = profileFileOf(flow);
   const others = await readProfiles(file).catch((error) => (flags.force ? [] : Promise.reject(error)));
   const warned = new Set<string>();

@@ -2,15 +2,18 @@ import { createRecorder } from "../../connectors/recording/recorder.ts";
 import { checkRecordingIsApart, tapSensors } from "../../connectors/recording/taps.ts";
 import { loadWorkflow } from "../../host/load-workflow.ts";
 import { planWorkflow } from "../../planner/plan.ts";
+import { printEvent } from "../events.ts";
 import type { RunFlags } from "../run/options.ts";
-import { printEvent, runInTerminal } from "../run/run-in-terminal.ts";
+import { runInTerminal } from "../run/run-in-terminal.ts";
+import { checkStatsFile } from "../run/summary.ts";
 
 export interface RecordFlags extends RunFlags {
   readonly force?: boolean;
 }
 
 export async function record(flow: string, file: string, flags: RecordFlags): Promise<void> {
-  const workflow = await loadWorkflow(flow, { set: flags.set });
+  const workflow = await loadWorkflow(flow, { set: flags.set, checkFiles: true });
+  checkStatsFile(flags, workflow, [file]);
   checkRecordingIsApart(workflow, "write", file);
   const firstPlan = planWorkflow(workflow, { tolerateLoops: true });
   const recorder = createRecorder(file, workflow, flags.force ?? false);

@@ -4,8 +4,10 @@ import { checkRecordingIsApart } from "../../connectors/recording/taps.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { loadWorkflow } from "../../host/load-workflow.ts";
+import { printEvent } from "../events.ts";
 import type { RunFlags } from "../run/options.ts";
-import { printEvent, runInTerminal } from "../run/run-in-terminal.ts";
+import { runInTerminal } from "../run/run-in-terminal.ts";
+import { checkStatsFile } from "../run/summary.ts";
 
 export interface ReplayFlags extends RunFlags {
   readonly arm?: boolean;
@@ -14,6 +16,7 @@ export interface ReplayFlags extends RunFlags {
 export async function replay(flow: string, file: string, flags: ReplayFlags): Promise<void> {
   const tell = (type: "note" | "warning", message: string): void => printEvent({ type, message }, flags);
   const loaded = await loadWorkflow(flow, { set: flags.set });
+  checkStatsFile(flags, loaded, [file]);
   const recording = scanRecording(file);
   const { manifest, flaw, objects } = recording;
   const workflow = pinPlan(replaySensors(loaded, recording), manifest.plan);
@@ -36,7 +39,7 @@ export async function replay(flow: string, file: string, flags: ReplayFlags): Pr
     );
   }
 
-  await runInTerminal(flags.arm ? workflow : disarm(workflow), { ...flags, profile: false });
+  await runInTerminal(flags.arm ? workflow : disarm(workflow), { ...flags, profile: false, adapt: false });
   if (flaw?.kind === "damaged") {
     const message = `damaged at byte ${flaw.offset}, so only the ${objects} objects before that were replayed`;
     throw new MistakeError({ message, location: { file } });

@@ -1,10 +1,15 @@
 import type { RunStats } from "../../runtime/engine.ts";
 import { printable, widthOf } from "../output.ts";
+import type { RunFlags } from "./options.ts";
 import { formatLiveTable, formatProgress } from "./stats-text.ts";
 
 const REDRAW_MS = 250;
 /** Rates are taken over this many redraws, so that they do not flicker. */
 const RATE_REDRAWS = 8;
+
+export function wantsPanel({ quiet, json }: RunFlags): boolean {
+  return process.stderr.isTTY && process.env.TERM !== "dumb" && !quiet && !json;
+}
 
 function cutTo(line: string, columns: number): string {
   const characters = [...line].slice(0, columns);

@@ -1,67 +1,14 @@
-import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { findProfile } from "../../host/profile/find-profile.ts";
 import { type StartOptions, startConductor } from "../../host/run.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
 import type { RunStats } from "../../runtime/engine.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import { say } from "../output.ts";
+import { printEvent } from "../events.ts";
 import type { RunFlags } from "./options.ts";
-import { showPanel } from "./panel.ts";
+import { showPanel, wantsPanel } from "./panel.ts";
 import { STOP_SIGNALS, watchProcess } from "./signals.ts";
-import { formatSummary } from "./stats-text.ts";
-
-const STATS_VERSION = 1;
-
-function describeEvent(event: RunEvent): string | undefined {
-  switch (event.type) {
-    case "note":
-    case "warning":
-      return [event.type === "warning" && "warning", event.node, event.message].filter(Boolean).join(": ");
-    case "plan": {
-      const choices = Object.entries(event.behaviors).map(([node, behavior]) => `${node} ${behavior}`);
-      return `Running ${choices.join(", ")}, ${event.reason}.`;
-    }
-    case "reload":
-      return event.changed.length > 0 ? `Reloaded: ${event.changed.join(", ")} changed.` : "Reloaded.";
-    default:
-      return undefined;
-  }
-}
-
-export function printEvent(event: RunEvent, { quiet, json }: RunFlags): void {
-  const text = describeEvent(event);
-  if (text && (!quiet || event.type === "warning")) say(json ? JSON.stringify(event) : text);
-}
-
-/** Found before the run, so that a long one does not end with nowhere to put its counts. */
-export function checkWritable(file: string): void {
-  try {
-    accessSync(existsSync(file) ? file : dirname(resolve(file)), constants.W_OK);
-  } catch (error) {
-    throw new MistakeError({
-      message: `--stats cannot write this file: ${messageOf(error)}`,
-      location: { file },
-    });
-  }
-}
-
-export function printSummary(name: string, stats: RunStats, flags: RunFlags): void {
-  if (!flags.quiet)
-    say(flags.json ? JSON.stringify({ type: "summary", ...stats }) : formatSummary(name, stats));
-  if (!flags.stats) return;
-  try {
-    writeFileSync(flags.stats, `${JSON.stringify({ version: STATS_VERSION, name, ...stats }, null, 2)}\n`);
-  } catch (error) {
-    throw new FaultError("output-failed", `Writing ${flags.stats} failed: ${messageOf(error)}`);
-  }
-}
-
-export function wantsPanel({ quiet, json }: RunFlags): boolean {
-  return process.stderr.isTTY && process.env.TERM !== "dumb" && !quiet && !json;
-}
+import { checkStatsFile, printSummary } from "./summary.ts";
 
 export interface RunHooks {
   onEvent?(event: RunEvent): void;
@@ -84,13 +31,19 @@ async function startInterruptibly(workflow: Workflow, options: StartOptions): Pr
   }
 }
 
+/** Leaves out the nodes that `record` and `replay` add, whose names are in brackets. */
+function usersPartOf(stats: RunStats): RunStats {
+  const nodes = Object.entries(stats.nodes).filter(([name]) => !name.startsWith("("));
+  return { ...stats, nodes: Object.fromEntries(nodes) };
+}
+
 /** Runs a workflow to its end, with its messages, panel and summary on standard error. */
 export async function runInTerminal(
   workflow: Workflow,
   flags: RunFlags,
   hooks: RunHooks = {},
 ): Promise<void> {
-  if (flags.stats) checkWritable(flags.stats);
+  checkStatsFile(flags, workflow);
   const onEvent = (event: RunEvent): void => {
     printEvent(event, flags);
     hooks.onEvent?.(event);
@@ -107,13 +60,19 @@ export async function runInTerminal(
   const unwatch = watchProcess(engine);
   hooks.onStart?.(conductor);
   const hidePanel = wantsPanel(flags)
-    ? showPanel(() => engine.stats(), engine.mode !== "recorded")
+    ? showPanel(() => usersPartOf(engine.stats()), engine.mode !== "recorded")
     : undefined;
   try {
     await conductor.finished();
   } finally {
     hidePanel?.();
     unwatch();
-    printSummary(workflow.name, engine.stats(), flags);
+    printSummary(workflow.name, usersPartOf(engine.stats()), flags);
   }
+}
+
+export { printEvent, printSummary, wantsPanel };
+
+export function checkWritable(stats: string): void {
+  checkStatsFile({ stats }, { name: "", nodes: [] });
 }

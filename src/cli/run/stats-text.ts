@@ -1,3 +1,4 @@
+import { MAIN_PORT } from "../../core/stream.ts";
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
 import type { RunStats } from "../../runtime/engine.ts";
 import { type FusionStats, type NodeStats, totalOf } from "../../runtime/stats.ts";
@@ -31,7 +32,8 @@ function fusionDetails({ fused, unmatched, cutShort, inputs }: FusionStats): str
 }
 
 function details({ behavior, fusion, ports, filtered, dropped, queued }: NodeStats): string[] {
-  const byPort = !fusion && Object.keys(ports).length > 1 ? listCounts(ports) : "";
+  const usesOtherPorts = Object.entries(ports).some(([port, sent]) => port !== MAIN_PORT && sent > 0);
+  const byPort = !fusion && usesOtherPorts ? listCounts(ports) : "";
   return [
     behavior && `behavior ${behavior}`,
     ...(fusion ? fusionDetails(fusion) : []),

@@ -3,8 +3,9 @@ import { FileWatcher } from "../../host/file-watcher.ts";
 import { modulesSought } from "../../host/find-operator.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { printEvent } from "../events.ts";
 import type { RunFlags } from "./options.ts";
-import { printEvent, type RunHooks, runInTerminal } from "./run-in-terminal.ts";
+import { type RunHooks, runInTerminal } from "./run-in-terminal.ts";
 import { STOP_SIGNALS } from "./signals.ts";
 
 /** One `run --watch`: a live run takes edits in as it goes, and a recorded one runs again for each. */

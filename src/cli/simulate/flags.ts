@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { formatDuration, MILLISECOND, type Micros, parseDuration, SECOND } from "../../core/time.ts";
+import { type Command, Option } from "commander";
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import type { Cell } from "../../simulator/paper/setting.ts";
+import { collect, duration, recordingOption, setOption, wholeNumber } from "../options.ts";
 
 interface CommonFlags {
   readonly seed: number;
@@ -11,7 +12,7 @@ export interface FlowFlags extends CommonFlags {
   readonly peers: number;
   readonly topology: string;
   readonly duration: Micros;
-  readonly bandwidth?: number;
+  readonly bandwidth?: string;
   readonly fault?: readonly string[];
   readonly tag?: readonly string[];
   readonly set?: readonly string[];
@@ -29,48 +30,22 @@ export interface PaperFlags
 
 export const PAPER_HEADING = "With --paper:";
 
-function wholeNumber(least: number, most: number): (written: string) => number {
-  return (written) => {
-    if (/^\d+$/.test(written) && Number(written) >= least && Number(written) <= most) return Number(written);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
-
-function duration(least: Micros, most: Micros): (written: string) => Micros {
-  return (written) => {
-    const span = parseDuration(written);
-    if (span !== undefined && span >= least && span <= most) return span;
-    throw new InvalidArgumentError(
-      `Give a duration from ${formatDuration(least)} to ${formatDuration(most)}, such as 5s.`,
-    );
-  };
-}
-
-function megabits(written: string): number {
-  if (Number(written) >= 0.001 && Number.isFinite(Number(written))) return Number(written) * 125_000;
-  throw new InvalidArgumentError("Give megabits a second, such as 100.");
-}
-
-function collect(item: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, item];
-}
-
 export function addSimulateOptions(command: Command): Command {
   const flow = [
     new Option("--peers <count>", "how many peers there are at first")
       .argParser(wholeNumber(1, 10_000))
       .default(4),
     new Option("--topology <name>", "lan, transit-stub, or a CSV file of round trips").default("lan"),
-    new Option("--bandwidth <Mbit/s>", "of each peer's uplink").argParser(megabits),
+    new Option("--bandwidth <rate>", "of each peer's uplink, such as 100Mbps or 10MB/s"),
     new Option("--fault <fault>", "such as crash:NODE@5s, freeze:2@5s+3s or loss:5% (repeatable)").argParser(
       collect,
     ),
     new Option("--tag <TAG=PEERS>", "give a tag to peers, as in gpu=1,2 (repeatable)").argParser(collect),
-    new Option("--duration <time>", "how much of the input to play")
+    new Option("--duration <duration>", "how much of the input to play")
       .argParser(duration(MILLISECOND, 86_400 * SECOND))
       .default(60 * SECOND, "60s"),
-    new Option("--recording <file>", "take the sensors' input from tutti record"),
-    new Option("--set <NODE.PARAM=VALUE>", "set a parameter (repeatable)").argParser(collect),
+    recordingOption(),
+    setOption(),
   ];
   const paper = [
     new Option("--scheme <name>", "run one cell").choices([
@@ -81,14 +56,14 @@ export function addSimulateOptions(command: Command): Command {
       "spread",
     ]),
     new Option("--nodes <count>", "the cell's network (default: 1024)").argParser(wholeNumber(8, 100_000)),
-    new Option("--window <time>", "the cell's window (default: 5000)").argParser(
+    new Option("--window <duration>", "the cell's window (default: 5s)").argParser(
       duration(MILLISECOND, 600 * SECOND),
     ),
     new Option("--lookups <cost>", "whether the cell's lookups take time (default: timed)").choices([
       "free",
       "timed",
     ]),
-    new Option("--skew <time>", "put the cell's clocks up to this far wrong").argParser(
+    new Option("--skew <duration>", "put the cell's clocks up to this far wrong").argParser(
       duration(0, 3_600 * SECOND),
     ),
     new Option("--option <NAME=VALUE>", "a routing option of the cell's scheme (repeatable)").argParser(

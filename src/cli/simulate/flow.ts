@@ -1,5 +1,6 @@
 import { replaySensors } from "../../connectors/recording/replay.ts";
 import { scanRecording } from "../../connectors/recording/scan.ts";
+import { MistakeError } from "../../core/errors.ts";
 import { loadWorkflow } from "../../host/load-workflow.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import type { RunEvent } from "../../runtime/events.ts";
@@ -9,8 +10,10 @@ import { refuseWorldlyFilters } from "../../simulator/rehearsal/stand-ins.ts";
 import { assignTags } from "../../simulator/rehearsal/tags.ts";
 import { lan, pingMatrix, type Topology, transitStub } from "../../simulator/topology.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { Mistakes, Place } from "../../workflow/place.ts";
+import { readAmount } from "../../workflow/read.ts";
+import { printEvent } from "../events.ts";
 import { print, printJson } from "../output.ts";
-import { printEvent } from "../run/run-in-terminal.ts";
 import { captureInput } from "./capture.ts";
 import type { FlowFlags } from "./flags.ts";
 import { readPingMatrix } from "./ping-matrix.ts";
@@ -19,6 +22,7 @@ import { reportText } from "./report-text.ts";
 
 /** How long virtual time stands still for an operator's promise. */
 const PATIENCE_MS = 10_000;
+const LEAST_BYTES_PER_SECOND = 125;
 
 export async function simulateFlow(file: string, flags: FlowFlags): Promise<void> {
   const { peers, seed, duration } = flags;
@@ -58,7 +62,7 @@ async function load(
   { set, recording }: FlowFlags,
   report: (event: RunEvent) => void,
 ): Promise<Workflow> {
-  const workflow = await loadWorkflow(file, { set });
+  const workflow = await loadWorkflow(file, { set, checkFiles: recording === undefined });
   if (recording === undefined) return workflow;
   const scanned = scanRecording(recording);
   if (scanned.flaw) {
@@ -67,12 +71,21 @@ async function load(
   return replaySensors(workflow, scanned);
 }
 
+function uplinkOf(written: string): number {
+  const rate = readAmount(written, new Place(new Mistakes()), "bytesPerSecond") ?? 0;
+  if (rate >= LEAST_BYTES_PER_SECOND) return rate;
+  throw new MistakeError({
+    message: `--bandwidth must be a rate of 1kbps or more, with its unit, but is "${written}".`,
+    hint: "Write it like 100Mbps or 10MB/s.",
+  });
+}
+
 async function topologyOf({ topology, bandwidth }: FlowFlags): Promise<Topology> {
   const isNamed = topology === "lan" || topology === "transit-stub";
   const chosen = isNamed
     ? { lan, "transit-stub": transitStub }[topology]()
     : pingMatrix(await readPingMatrix(topology));
-  return { ...chosen, bandwidth: bandwidth ?? chosen.bandwidth };
+  return { ...chosen, bandwidth: bandwidth === undefined ? chosen.bandwidth : uplinkOf(bandwidth) };
 }
 
 function waitFor(promises: readonly Promise<unknown>[]): Promise<boolean> {

@@ -1,22 +1,24 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
 import { loadWorkflow } from "../../host/load-workflow.ts";
 import type { MeshClient } from "../../host/mesh/client.ts";
 import { Grants } from "../../host/mesh/grants.ts";
 import type { Member } from "../../host/mesh/member.ts";
+import type { RunEvent } from "../../runtime/events.ts";
 import { MeshWatch } from "../../server/mesh-watch.ts";
 import { type Vitals, vitalsOf } from "../../server/metrics.ts";
 import type { Launch } from "../../server/runner.ts";
 import { serveEditor } from "../../server/serve-editor.ts";
 import { Studio } from "../../server/studio.ts";
 import { visitOptionsOf } from "../mesh/options.ts";
-import { say } from "../output.ts";
+import { blame, say } from "../output.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
 import { offerMetrics, peerVitalsOf } from "./metrics.ts";
 import type { EditorFlags } from "./options.ts";
 
-async function openStudio(file: string, flags: EditorFlags, launch: Launch): Promise<Studio> {
+async function openStudio(file: string, flags: EditorFlags, launch?: Launch): Promise<Studio> {
   const { set = [], allow = [], pace, watch, key, state } = flags;
   const grants = new Grants(allow, { secret: [key ?? [], state ?? []].flat(), readOnly: [file] });
   const isGranted = (grant: string): boolean => grants.refusalOf(grant) === undefined;
@@ -30,10 +32,9 @@ async function serve(
   studio: Studio,
   { port = 0, json }: EditorFlags,
   vitals: () => Vitals,
-  client: MeshClient | undefined,
+  mesh: MeshWatch | undefined,
 ): Promise<() => Promise<void>> {
-  const mesh = client && new MeshWatch(client, (message) => studio.runner.say("mesh", message));
-  const { url, close } = await serveEditor({ studio, mesh, port, vitals });
+  const { url, close } = await serveEditor({ studio, mesh, port, vitals }).catch(blame("--port"));
   // It is the only way in, so it is printed even under --quiet.
   say(json ? JSON.stringify({ type: "editor", url }) : `The editor is at ${url} (this machine only).`);
   return () => {
@@ -52,7 +53,7 @@ async function editUntilInterrupted(file: string, flags: EditorFlags, client?: M
     for (const signal of STOP_SIGNALS) process.on(signal, resolve);
   });
   await offerMetrics(flags, vitals);
-  const close = await serve(studio, flags, vitals, client);
+  const close = await serve(studio, flags, vitals, client && new MeshWatch(client, runner));
   try {
     if (flags.ui) {
       await studio.start(flags.pace);
@@ -71,18 +72,27 @@ async function editUntilInterrupted(file: string, flags: EditorFlags, client?: M
 export async function editInBrowser(file: string, flags: EditorFlags): Promise<void> {
   // A missing file is a new workflow to `ui`, but a mistake to `run`, which this reports.
   if (flags.ui && !existsSync(file)) await loadWorkflow(file);
+  if (!existsSync(dirname(file))) {
+    const message = `There is no folder ${dirname(file)} to save it in.`;
+    throw new MistakeError({ message, hint: "Check the path, or make the folder.", location: { file } });
+  }
   if (!flags.key && !flags.join && !flags.mdns) return editUntilInterrupted(file, flags);
   const { visitMesh } = await import("../../host/mesh/connect.ts");
   await visitMesh(visitOptionsOf(flags), (client) => editUntilInterrupted(file, flags, client));
 }
 
-/** Beside a run in a mesh, and until the process ends with it. */
-export async function showMeshRun(file: string, flags: EditorFlags, member: Member): Promise<void> {
-  const refuse: Launch = async () => {
-    throw new MistakeError({
-      message: "This workflow already runs in the mesh, where the Mesh view shows it.",
-      hint: 'To apply an edit, start "tutti run" again.',
-    });
-  };
-  await serve(await openStudio(file, flags, refuse), flags, () => peerVitalsOf(member), member.client);
+/** Beside a run in a mesh, and until the process ends with it. Gives the listener for that run's events. */
+export async function showMeshRun(
+  file: string,
+  flags: EditorFlags,
+  member: Member,
+): Promise<(event: RunEvent) => void> {
+  const studio = await openStudio(file, flags);
+  await serve(
+    studio,
+    flags,
+    () => peerVitalsOf(member),
+    new MeshWatch(member.client, studio.runner, member.id),
+  );
+  return (event) => studio.runner.hear(event);
 }

@@ -1,14 +1,14 @@
 import type { Member } from "../../host/mesh/member.ts";
 import type { Conductor } from "../../runtime/conductor.ts";
 import { serveMetrics, type Vitals, vitalsOf } from "../../server/metrics.ts";
-import { say } from "../output.ts";
+import { blame, say } from "../output.ts";
 import type { RunHooks } from "../run/run-in-terminal.ts";
 import type { MetricsFlags } from "./options.ts";
 
 /** Serves until the process ends. */
 export async function offerMetrics({ metrics, json }: MetricsFlags, read: () => Vitals): Promise<void> {
   if (!metrics) return;
-  const { authority, reach } = await serveMetrics(metrics.host, metrics.port, read);
+  const { authority, reach } = await serveMetrics(metrics.host, metrics.port, read).catch(blame("--metrics"));
   const url = `http://${authority}/metrics`;
   say(json ? JSON.stringify({ type: "metrics", url }) : `Metrics are at ${url} (${reach}).`);
 }

@@ -1,5 +1,6 @@
-import { InvalidArgumentError, Option } from "commander";
+import { Option } from "commander";
 import type { MeshFlags } from "../mesh/options.ts";
+import { wholeNumber } from "../options.ts";
 import type { RunFlags } from "../run/options.ts";
 
 export interface MetricsFlags {
@@ -13,13 +14,12 @@ export interface EditorFlags extends RunFlags, MeshFlags, MetricsFlags {
   readonly port?: number;
 }
 
-function parsePort(written: string): number {
-  if (/^\d{1,5}$/.test(written) && Number(written) <= 65_535) return Number(written);
-  throw new InvalidArgumentError("Give a port from 1 to 65535, or 0 for any free one.");
-}
+const parsePort = wholeNumber(0, 65_535);
 
 export function portOption(): Option {
-  return new Option("--port <number>", "the editor's port (default: any free one)").argParser(parsePort);
+  return new Option("--port <number>", "the editor's port (default: 0, which is any free one)").argParser(
+    parsePort,
+  );
 }
 
 export function metricsOption(): Option {

@@ -1,0 +1,66 @@
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { folderWith, jsonLines, tutti } from "./support/command.ts";
+
+const FILES = {
+  "flow.yaml": `nodes:
+  log: { use: log-in, with: { path: my log.csv, value: n } }
+  same: { use: ./same.mjs, from: log }
+  out: { use: log-out, from: same, with: { path: out.csv } }
+`,
+  "my log.csv": "time_ms,n\n0,1\n100,2\n",
+  "same.mjs": "export default (value) => value;\n",
+  "folder/.keep": "",
+};
+
+test.each([
+  [["run", "--stats", "flow.yaml"], "flow.yaml: --stats would write over"],
+  [["run", "--stats", "link"], "link: --stats would write over"],
+  [["run", "--stats", "folder/../same.mjs"], "--stats would write over"],
+  [["run", "--stats", "out.csv"], "--stats would write over"],
+  [["run", "--stats", "folder"], "it is a folder"],
+  [["record", "flow.yaml", "take.mcap", "--stats", "take.mcap"], "--stats would write over"],
+  [["record", "flow.yaml", "take.mcap", "--set", "log.path=my lug.csv"], 'Did you mean "my log.csv"?'],
+  [["plan", "--svg", "flow.yaml"], "--svg would write over"],
+  [["plan", "--svg", "nowhere/plot.svg"], "--svg cannot write"],
+  [["flow.yaml"], 'write "tutti run" before'],
+  [["init", "new.json"], "ends in .yaml"],
+  [["ui", "nowhere/flow.yaml"], "There is no folder nowhere"],
+  [["simulate", "--bandwidth", "100"], "like 100Mbps"],
+])("%j is refused, and touches nothing", async (args, message) => {
+  const cwd = folderWith(FILES);
+  symlinkSync("my log.csv", join(cwd, "link"));
+  expect(await tutti(args, { cwd })).toEqual({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining(message),
+  });
+  for (const [name, text] of Object.entries(FILES)) expect(readFileSync(join(cwd, name), "utf8")).toBe(text);
+  for (const name of ["out.csv", "take.mcap", "new.json"]) expect(existsSync(join(cwd, name))).toBe(false);
+});
+
+test("record and replay count the workflow's own nodes, and --stats spares the recording", async () => {
+  const cwd = folderWith(FILES);
+  const run = (command, ...flags) => tutti([command, "flow.yaml", "take.mcap", ...flags], { cwd });
+  for (const command of ["record", "replay"]) {
+    const summary = jsonLines((await run(command, "--json")).stderr).find(({ type }) => type === "summary");
+    expect(Object.keys(summary.nodes)).toEqual(["log", "same", "out"]);
+    expect((await run("replay", "--stats", "take.mcap")).status).toBe(2);
+  }
+});
+
+test("--json stays JSON whatever characters a message holds", async () => {
+  const cwd = folderWith({
+    ...FILES,
+    "same.mjs": 'export default (_, { warn }) => warn("a\\x7f\\x9b\\x1b");',
+  });
+  const { stderr } = await tutti(["run", "--json"], { cwd });
+  expect(jsonLines(stderr)[0].message).toBe("a\x7f\x9b\x1b");
+  expect(stderr).not.toContain("\x9b");
+});
+
+test("init names a command that can be pasted", async () => {
+  const { stderr } = await tutti(["init", "Ann's show"], { cwd: folderWith(), env: { npm_command: "exec" } });
+  expect(stderr).toContain(`npx tutti run 'Ann'\\''s show/flow.yaml'`);
+});
