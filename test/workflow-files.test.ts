@@ -114,6 +114,8 @@ describe("files", () => {
   });
 
   test.each([
+    ["flow", /^flow: There is no such file.\n {2}Did you mean "flow.yaml"/],
+    ["flow.json", /^flow.json: There is no such file.\n {2}Did you mean "flow.yaml"/],
     ["flow.yml", /^flow.yml: There is no such file.\n {2}Did you mean "flow.yaml"/],
     [".", /is a folder/],
     ["big.yaml", /larger than the 8 MB/],

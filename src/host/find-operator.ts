@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MistakeError } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
@@ -29,7 +29,9 @@ function isFile(path: string): boolean {
 /** A file with a name like that of one that is missing, as a hint. */
 export function suggestFile(path: string): string | undefined {
   try {
-    const likely = likelyName(basename(path), readdirSync(dirname(path)));
+    const names = readdirSync(dirname(path)).filter((name) => name !== basename(path));
+    const likely =
+      likelyName(basename(path), names) ?? names.find((name) => parse(name).name === parse(path).name);
     return likely && `Did you mean "${likely}"?`;
   } catch {
     return undefined;
