@@ -279,3 +279,25 @@ describe("aggregate against brute force", () => {
     expect(means.at(-1)).toBe(2);
   });
 });
+
+test("on-change tells dates, maps and sets apart by what they hold", async () => {
+  const values = [0, 0, 1].flatMap((number) => [new Date(number)]);
+  values.push(
+    ...[1, 1, 2].map((number) => new Set([number])),
+    ...[1, 1, 2].map((number) => new Map([["a", number]])),
+  );
+  expect(await valuesFrom("on-change", {}, values)).toEqual(values.filter((_, index) => index % 3 !== 1));
+});
+
+test("a wave goes on from where it was when its frequency is changed", async () => {
+  const nodes = {
+    wave: { use: "signal", with: { shape: "saw", rate: 8, count: 6 } },
+    knob: { use: "input" },
+    control: { use: "control", from: "knob", with: { set: "wave.frequency" } },
+  };
+  const run = await testWorkflow(await buildWorkflow({ nodes }));
+  await run.advance("300ms");
+  run.input("knob").push(0.5);
+  await run.advance("1s");
+  expect(run.outputs("wave").map(({ value }) => value)).toEqual([-1, -0.75, -0.5, -0.375, -0.25, -0.125]);
+});

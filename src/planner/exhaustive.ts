@@ -3,10 +3,10 @@ import { Evaluation } from "./evaluation.ts";
 import type { Found } from "./found.ts";
 import { type Domains, type Model, mistake, type Option } from "./model.ts";
 
-export const MOST_PLANS = 2 ** 24;
+const MOST_PLANS = 2 ** 24;
 
 /** Shows `visit` each plan in turn, until it gives false. Both of its arguments are reused. */
-export function forEachPlan(model: Model, visit: (values: Evaluation, choice: Domains) => boolean): boolean {
+function forEachPlan(model: Model, visit: (values: Evaluation, choice: Domains) => boolean): boolean {
   const singles = model.domains.map((options) => options.map((option) => [option]));
   const choice = singles.map((options) => options[0] as Option[]);
   const digits = singles.map(() => 0);

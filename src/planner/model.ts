@@ -6,8 +6,8 @@ import { type FullRules, fullRules } from "./rules.ts";
 import { rulesFault } from "./weights.ts";
 
 export const MOST_NODES = 10_000;
-export const MOST_BEHAVIORS = 100_000;
-export const MOST_EDGES = 100_000;
+const MOST_BEHAVIORS = 100_000;
+const MOST_EDGES = 100_000;
 
 /** A behavior that a plan may pick. */
 export interface Option extends FullRules {

@@ -1,6 +1,6 @@
 import { COMBINES, type CostRule, type Curve, type FlowRule, type Rules } from "../core/behavior.ts";
 
-export const MOST_CURVE_POINTS = 1_000;
+const MOST_CURVE_POINTS = 1_000;
 
 export function isWeight(value: unknown): boolean {
   return typeof value === "number" && value >= 0 && value < Infinity;

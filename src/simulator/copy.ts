@@ -12,6 +12,11 @@ export function copyPlain<T>(data: T, tally: { bytes: number }): T {
     // A Node buffer's own `slice` would share its bytes.
     return Uint8Array.prototype.slice.call(data) as T;
   }
+  // biome-ignore lint/style/noRestrictedGlobals: a user's date, and not the clock
+  if (data instanceof Date) return new Date(copyPlain(data.getTime(), tally)) as T;
+  if (data instanceof Map) return new Map(copyPlain([...data], tally)) as T;
+  if (data instanceof Set) return new Set(copyPlain([...data], tally)) as T;
+  if (data instanceof ArrayBuffer) return copyPlain(new Uint8Array(data), tally).buffer as T;
   const copy: T = { ...data };
   for (const name in data) {
     const member = data[name];

@@ -161,3 +161,15 @@ describe("faults", () => {
     expect(run(1)).not.toEqual(run(2));
   });
 });
+
+test("dates, maps, sets and buffers arrive as copies of themselves", () => {
+  const network = new SimulatedNetwork({ seed: 1, topology: lan() });
+  const [sender, receiver] = network.populate(2);
+  const value = [new Date(5), new Map([["a", [1]]]), new Set([2]), Uint8Array.of(3).buffer];
+  const got = [];
+  receiver.handle("value", (message) => got.push(message.value));
+  sender.send(receiver.id, { type: "value", value }, "data");
+  network.clock.advanceTo(1_000_000);
+  expect(got).toEqual([value]);
+  expect(got[0][1].get("a")).not.toBe(value[1].get("a"));
+});

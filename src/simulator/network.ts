@@ -43,7 +43,12 @@ export class SimulatedNetwork {
     this.seed = seed;
     this.random = seededRandom(mixHash(seed, -1));
     this.wires = new Wires(this.clock, topology, seededRandom(mixHash(seed, -2)));
-    this.ring = ringSettings(this.wires, lookups === "free", stabilise);
+    this.ring = ringSettings(
+      this.wires,
+      lookups === "free",
+      stabilise,
+      () => this.peers.find((peer) => peer.alive)?.chord,
+    );
   }
 
   /** How many messages of each type have gone from one peer to another. */

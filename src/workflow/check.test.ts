@@ -401,3 +401,24 @@ test("any value at any place gives a workflow or mistakes, never a crash", () =>
     { seed: 1, numRuns: 1500 },
   );
 });
+
+describe("text that YAML would respell", () => {
+  test.each(["1.10", "1e3", "0x1F", "+4917", "True"])("%s is refused where text is meant", (written) => {
+    expectMistakes(withSensors(`{ use: sink, from: t, with: { label: §${written} } }`), /in quotes/);
+    expectMistakes(withSensors(`{ use: sink, from: t, with: { path: §${written} } }`), /in quotes/);
+    expectMistakes(withSensors(`{ from: t, where: §${written} }`), /quotes|text/);
+  });
+
+  test("is taken where nothing is lost, where a number is meant, and from --set", () => {
+    const node = "{ use: sink, from: t, with: { label: 1.5, token: 1.0, path: 1.10 } }";
+    expect(nodeOf(node, { set: ["n.path=2.50"] }).behaviors[0].params).toEqual({
+      label: "1.5",
+      token: 1,
+      path: "/base/2.50",
+    });
+  });
+});
+
+test("a path cannot pass for a URL in order to climb out of its folder", () => {
+  expectMistakes(withSensors('{ use: sink, from: t, with: { path: §"ab://../link/../a" } }'), /"\.\."/);
+});

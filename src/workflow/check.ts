@@ -8,7 +8,7 @@ import { sourcesOf } from "./inputs.ts";
 import { FORMAT_VERSION, isAnnotation, WORKFLOW_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { type DraftNode, type NodeScope, type OperatorAnswer, readNode } from "./node.ts";
-import { orderNodes } from "./order.ts";
+import { orderNodes } from "./node-order.ts";
 import { type Locator, Mistakes, Place } from "./place.ts";
 import { checkName, describe, likelyName, present, readKeys, readMap, readText } from "./read.ts";
 import { readGoal } from "./rules.ts";

@@ -8,6 +8,7 @@ const HOOKS = [
   "check",
   "ports",
   "rules",
+  "compare",
   "access",
   "accepts",
   "timing",

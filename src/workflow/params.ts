@@ -5,7 +5,7 @@ import { isRecord, setMember } from "../core/value-path.ts";
 import { isAnnotation, NODE_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { Mistakes, Place } from "./place.ts";
-import { DURATION_HINT, describe, likelyName, suggestKey } from "./read.ts";
+import { DURATION_HINT, describe, likelyName, reportRespelt, suggestKey } from "./read.ts";
 import { type Environment, expandVariables, typedFromText } from "./variables.ts";
 
 export interface ParamScope {
@@ -24,6 +24,7 @@ interface Reading extends ParamScope {
 
 export const ANY: ParamType = { type: "any" };
 const URL_START = /^[a-z][a-z0-9+.-]+:\/\//i;
+const PARENT_STEP = /[/\\]\.\.(?:[/\\]|$)/;
 
 export function describeType(type: ParamType): string {
   switch (type.type) {
@@ -115,6 +116,12 @@ function readValue(value: unknown, type: ParamType, place: Place, reading: Readi
         readValue(item, itemType, place.at(key), reading, depth + 1),
       ]),
     );
+  }
+  if (type.type === "string" || type.type === "path") {
+    if (typeof value !== "string" && !reading.literal && place.isRespelt) return reportRespelt(place);
+    // It is not resolved, and as a file's name the system would read it otherwise than a grant does.
+    if (type.type === "path" && URL_START.test(String(value)) && PARENT_STEP.test(String(value)))
+      return place.report('A URL here cannot have ".." in its path.', "Write it without.");
   }
   const read = readScalar(value, type, reading);
   if (read !== undefined || type.type === "any") return read;

@@ -16,6 +16,7 @@ export interface ParsedWorkflow {
 interface Offsets {
   readonly key: number;
   readonly value: number;
+  readonly isRespelt: boolean;
 }
 
 function offsetOf(node: unknown): number | undefined {
@@ -26,6 +27,12 @@ function offsetOf(node: unknown): number | undefined {
 function scalarValue({ value, source = "" }: Scalar): unknown {
   const losesDigits = /^0\d+$/.test(source) || (/^-?\d+$/.test(source) && !Number.isSafeInteger(value));
   return typeof value === "number" && losesDigits ? source : value;
+}
+
+function isRespelt(node: unknown): boolean {
+  if (!isScalar(node)) return false;
+  const value = scalarValue(node);
+  return (typeof value === "number" || typeof value === "boolean") && String(value) !== node.source;
 }
 
 /** Turns YAML's tree into plain data, and remembers where each entry stood. */
@@ -70,7 +77,7 @@ class Converter {
     const offsets = new Map<string, Offsets>();
     const list = node.items.map((item, index) => {
       const offset = offsetOf(item) ?? offsetOf(node) ?? 0;
-      offsets.set(String(index), { key: offset, value: offset });
+      offsets.set(String(index), { key: offset, value: offset, isRespelt: isRespelt(item) });
       return this.convert(item, depth + 1);
     });
     this.offsets.set(list, offsets);
@@ -98,7 +105,11 @@ class Converter {
         const key = offsetOf(pair.key) ?? 0;
         ownKeys.add(name);
         setMember(record, name, value);
-        offsets.set(name, { key, value: value === null ? key : (offsetOf(pair.value) ?? key) });
+        offsets.set(name, {
+          key,
+          value: value === null ? key : (offsetOf(pair.value) ?? key),
+          isRespelt: isRespelt(pair.value),
+        });
       }
     }
     this.offsets.set(record, offsets);
@@ -142,6 +153,7 @@ export function parseWorkflow(text: string, file: string): ParsedWorkflow {
       found = offsets;
       value = ownMember(value, String(step));
     }
+    if (part === "spelling") return { ...locationAt(found?.value ?? 0), isRespelt: found?.isRespelt };
     return locationAt(found?.[part] ?? offsetOf(contents) ?? 0);
   };
   return { definition, locate, mistakes: converter.mistakes };

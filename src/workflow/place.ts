@@ -3,8 +3,14 @@ import { LIMITS } from "./limits.ts";
 
 export type Path = readonly (string | number)[];
 
-/** Finds the key or the value at a path in a definition, or else the nearest thing around it. */
-export type Locator = (path: Path, part: "key" | "value") => Location | undefined;
+/**
+ * Finds the key or the value at a path in a definition, or else the nearest thing around it. Asked for its
+ * `spelling`, it also says whether the value is a number or a boolean that was written otherwise than it prints.
+ */
+export type Locator = (
+  path: Path,
+  part: "key" | "value" | "spelling",
+) => (Location & { readonly isRespelt?: boolean }) | undefined;
 
 /** Gathers mistakes, so that all are told at once. */
 export class Mistakes {
@@ -59,6 +65,11 @@ export class Place {
 
   get location(): Location | undefined {
     return this.locate?.(this.path, "key");
+  }
+
+  /** Whether YAML has made `1.1` of `1.10` here, or the like, so that the text is lost. */
+  get isRespelt(): boolean {
+    return this.locate?.(this.path, "spelling")?.isRespelt === true;
   }
 
   /** Reports a mistake in the value here. */

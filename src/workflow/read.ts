@@ -57,8 +57,17 @@ export function suggestKey(key: string, known: readonly string[]): string {
   return /:\S/.test(key) ? "Put a space after the colon." : suggest(key, known);
 }
 
+/** The value is not shown, because it may be a secret. */
+export function reportRespelt(place: Place): undefined {
+  return place.report(
+    `${place.label} is text, but YAML reads this as a number or a truth value, and spells it otherwise.`,
+    "Put it in quotes.",
+  );
+}
+
 export function readText(value: unknown, place: Place): string | undefined {
   if (value === undefined) return undefined;
+  if (typeof value === "number" && place.isRespelt) return reportRespelt(place);
   if ((typeof value === "string" && value !== "") || typeof value === "number") return String(value);
   return reportType(place, "text", value, "Write a word here, or remove the key.");
 }

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { folderWith, tutti } from "../support/command.ts";
 import { lacksProgram } from "../support/needs.ts";
 import { eventually, feed, startFlow } from "./support.ts";
 
@@ -102,4 +104,18 @@ describe.skipIf(lacksProgram("python3"))("subprocess", () => {
       stderr: expect.stringMatching(message),
     });
   });
+});
+
+test("the program that runs is the one that its grant names, whatever links its path leads through", async () => {
+  const script = (name) => `#!/bin/sh\necho "this is ${name}" >&2\nexit 1\n`;
+  const program = { use: "subprocess", from: "tick", with: { command: ["link/../program"] } };
+  const cwd = folderWith({
+    "flow.json": { nodes: { tick: { use: "timer" }, program } },
+    program: script("granted"),
+    "other/program": script("another"),
+    "other/inner/file": "",
+  });
+  for (const path of ["program", "other/program"]) chmodSync(join(cwd, path), 0o755);
+  symlinkSync("other/inner", join(cwd, "link"));
+  expect((await tutti(["run", "flow.json"], { cwd })).stderr).toContain("this is granted");
 });

@@ -157,10 +157,28 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
   test("video-out says why it cannot write", async () => {
     const nodes = {
       floor: { use: "stage-floor", with: { live: false, duration: "50ms" } },
-      film: { use: "video-out", from: "floor", with: { url: "absent/a.mp4" } },
+      film: { use: "video-out", from: "floor", with: { url: "taken/a.mp4" } },
     };
-    await expect(runToEnd(nodes, folderWith())).rejects.toThrow(/Cannot write .*a\.mp4: No such file/);
+    await expect(runToEnd(nodes, folderWith({ taken: "" }))).rejects.toThrow(/Cannot write .*a\.mp4: /);
   });
+
+  test.each([
+    ["last.png", ["last.png"]],
+    ["50%-%02d.png", ["50%-01.png", "50%-02.png"]],
+  ])(
+    "pictures named %s go to and come from a new folder whose name looks like a pattern",
+    async (name, made) => {
+      const folder = folderWith();
+      const nodes = {
+        floor: { use: "stage-floor", with: { live: false, duration: "50ms" } },
+        film: { use: "video-out", from: "floor", with: { url: `100%done/${name}` } },
+      };
+      await runToEnd({ film: nodes.film, floor: nodes.floor }, folder);
+      expect(readdirSync(join(folder, "100%done"))).toEqual(made);
+      const { objects } = await runToEnd(video({ url: `100%done/${made[0]}` }), folder);
+      expect(objects).toMatchObject([{ value: { width: 32, height: 24 } }]);
+    },
+  );
 
   test("a run that is stopped midway leaves a whole film, and no ffmpeg", async () => {
     const folder = folderWith();

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { numberTensor, pictureTensor } from "../../src/connectors/media/tensors.ts";
+import { inputIn, numberTensor, pictureTensor } from "../../src/connectors/media/tensors.ts";
 import { folderWith, jsonLines, tutti } from "../support/command.ts";
 import { lacks, lacksProgram } from "../support/needs.ts";
 import { FACE, ffmpeg, frameTimes, runToEnd } from "./footage.ts";
@@ -26,6 +26,15 @@ test("a frame is laid out as the model asks", () => {
   expect([...padded.data.subarray(0, 6)]).toEqual([-1, -1, 1, -1, -1, -1]);
   expect(padded.view).toEqual({ left: 0, top: -1, width: 1, height: 3, columns: 2, rows: 3 });
   expect(() => lay([1, 10])).toThrow("the model takes [1, 10], which is not a picture");
+});
+
+test("an input named data takes the whole frame or tensor, and not its bytes", () => {
+  const frame = { width: 1, height: 1, format: "gray8", data: Uint8Array.of(9) };
+  const tensor = { shape: [1, 1], data: [9] };
+  expect(inputIn(frame, "data", 1)).toBe(frame);
+  expect(inputIn(tensor, "data", 1)).toBe(tensor);
+  expect(inputIn({ data: frame, mask: tensor }, "data", 2)).toBe(frame);
+  expect(() => inputIn({ data: frame }, "mask", 2)).toThrow('no member "mask"');
 });
 
 test("numbers fill the side that a model leaves open", () => {

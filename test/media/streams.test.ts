@@ -1,9 +1,12 @@
 import { execFileSync } from "node:child_process";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { accessTo } from "../../src/connectors/media/address.ts";
+import { accessTo, addressMistakes } from "../../src/connectors/media/address.ts";
 import { folderWith, startTutti, tutti } from "../support/command.ts";
 import { lacksProgram } from "../support/needs.ts";
 import { ffmpeg, gather, processesWith, runToEnd } from "./footage.ts";
@@ -49,7 +52,26 @@ test("each kind of address asks for its own grant", () => {
   ]);
 });
 
+test.each(["http://127.0.0.1:1\\@127.0.0.2:2/", "tcp://127.0.0\t.1:1", "http:///127.0.0.1/a"])(
+  "%j is refused, as ffmpeg would reach another host than the grant names",
+  (url) => expect(addressMistakes(url, "in")).toHaveLength(1),
+);
+
 describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
+  test.runIf(process.platform === "linux").each(["udp", "rtp"])(
+    "%s on loopback is not open to the network",
+    async (scheme) => {
+      const probe = createSocket("udp4").bind(0, "127.0.0.1");
+      await once(probe, "listening");
+      const { port } = probe.address();
+      await once(probe.close(), "close");
+      await watch({ url: `${scheme}://127.0.0.1:${port}` });
+      const bound = new RegExp(`: (\\w{8}):${port.toString(16).padStart(4, "0")} `, "i");
+      await eventually(() => bound.exec(readFileSync("/proc/net/udp", "utf8"))?.[1]).toBeDefined();
+      expect(bound.exec(readFileSync("/proc/net/udp", "utf8"))?.[1]).toBe("0100007F");
+    },
+  );
+
   test("ffmpeg alive with no frames is shown as stale, and restarted ever more slowly until they return", async () => {
     const film = clip(1);
     const { sockets, host } = await serve(createServer((socket) => socket.write(film)));

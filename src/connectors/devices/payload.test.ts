@@ -19,7 +19,13 @@ test("a format that was asked for is held to", () => {
 });
 
 test("typed arrays within a value become lists", () => {
-  expect(encodePayload({ a: Buffer.of(1), b: Float32Array.of(0.5), c: 1n })).toBe(
-    '{"a":[1],"b":[0.5],"c":"1"}',
+  expect(encodePayload({ a: Buffer.of(1), b: Float32Array.of(0.5), c: 1n, d: 2n ** 60n })).toBe(
+    '{"a":[1],"b":[0.5],"c":1,"d":"1152921504606846976"}',
   );
+});
+
+test("what JSON has no form for is sent as a log would write it, and not as an empty record", () => {
+  const { buffer } = Uint8Array.of(7);
+  const value = [new Map([["a", 1]]), new Set([2]), buffer, new DataView(buffer), new Date(0)];
+  expect(encodePayload(value)).toBe('[{"a":1},[2],[7],[7],"1970-01-01T00:00:00.000Z"]');
 });

@@ -1,20 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
+import { inJsonForm, parseExactJson } from "../json.ts";
 
 export type PayloadFormat = "auto" | "json" | "text" | "bytes";
-
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
-function quoteIfInexact(token: string): string {
-  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-}
-
-/** Like a log's, an integer beyond 2^53 stays a string of its digits. */
-function parseJson(text: string): unknown {
-  const value: unknown = JSON.parse(text);
-  return /\d{16}/.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, quoteIfInexact)) : value;
-}
 
 /** Throws where the message is not in the format that was asked for. */
 export function decodePayload(payload: Uint8Array, format: PayloadFormat): unknown {
@@ -23,7 +12,7 @@ export function decodePayload(payload: Uint8Array, format: PayloadFormat): unkno
   const text = new TextDecoder().decode(payload);
   if (format === "text") return text;
   try {
-    return parseJson(text);
+    return parseExactJson(text);
   } catch (error) {
     if (format === "json") throw error;
     return text;
@@ -48,16 +37,9 @@ export function readPayload(
   }
 }
 
-function jsonMember(this: Record<string, unknown>, name: string, member: unknown): unknown {
-  // A Buffer has been through its own `toJSON` by now.
-  const original = this[name];
-  if (ArrayBuffer.isView(original)) return Array.from(original as Uint8Array);
-  return typeof member === "bigint" ? String(member) : member;
-}
-
 /** Text and bytes go as they are, and all else as JSON. */
 export function encodePayload(value: unknown): string | Buffer {
   if (typeof value === "string") return value;
   if (value instanceof Uint8Array) return Buffer.from(value);
-  return JSON.stringify(value, jsonMember) ?? "null";
+  return JSON.stringify(value, inJsonForm) ?? "null";
 }

@@ -324,3 +324,8 @@ describe.skipIf(lacksSharedData())("public logs", () => {
     await expect(readAll(logIn, { path: sharedData(name) })).rejects.toThrow("No column looks like a time");
   });
 });
+
+it("reads Python's NaN as null, and leaves the same letters alone within text", async () => {
+  const { values } = await read('{"time":1.5,"a":NaN,"b":[-Infinity,  NaN],"note":"got [NaN, 1]"}\n');
+  expect(values).toEqual([{ time: 1.5, a: null, b: [null, null], note: "got [NaN, 1]" }]);
+});

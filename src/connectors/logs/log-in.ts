@@ -1,6 +1,7 @@
 import type { Batch } from "../../core/context.ts";
 import { defineOperator, LATENESS_PARAM } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
+import { checkIsFile } from "../shared-params.ts";
 import { claimInput, isStandardInput } from "./file-claims.ts";
 import { checkTimeSettings } from "./read/check-settings.ts";
 import type { LogSettings } from "./read/detect.ts";
@@ -46,6 +47,7 @@ export const logIn = defineOperator({
     lateness: LATENESS_PARAM,
   },
   check: (params) => [
+    ...checkIsFile(params.path),
     ...columnMistakes("time", params.time),
     ...columnMistakes("value", params.value),
     ...checkTimeSettings(params),

@@ -189,3 +189,9 @@ describe("one file, two nodes", () => {
     await first.close();
   });
 });
+
+it("refuses a URL, which would become a folder named after its scheme", () => {
+  expect(logOut.check({ path: "https://me:secret@127.0.0.1/a.csv" })).toMatchObject([
+    { param: "path", message: '"https://me:***@127.0.0.1/a.csv" is a URL, and a log is a file.' },
+  ]);
+});

@@ -1,4 +1,5 @@
 import { defineOperator } from "../../core/operator.ts";
+import { checkIsFile } from "../shared-params.ts";
 import type { Format } from "./write/log-writer.ts";
 
 function formatOf({ path, format }: { path: string; format: Format | undefined }): Format {
@@ -26,21 +27,16 @@ export const logOut = defineOperator({
       summary: "Adds to a JSON Lines file, instead of replacing it.",
     },
   },
-  check: (params) =>
-    params.append && formatOf(params) === "csv"
-      ? [
-          {
-            param: "append",
-            message: "A CSV file cannot be added to, as its columns may differ.",
-            hint: "Write JSON Lines.",
-          },
-        ]
-      : [],
+  check(params) {
+    if (!params.append || formatOf(params) !== "csv") return checkIsFile(params.path);
+    const message = "A CSV file cannot be added to, as its columns may differ.";
+    return [{ param: "append", message, hint: "Write JSON Lines." }];
+  },
   overlaps: true,
   access: ({ path }) => [path === "-" ? "device:stdout" : `write:${path}`],
   async open(context) {
     const { path, append } = context.params;
-    const { openLog } = await import("./write/log-writer.ts");
+    const { openLog } = await import("./write/open-log.ts");
     return openLog({ path, append, format: formatOf(context.params) }, context);
   },
   process: (value, { resource, time, key }) => resource.write(time, key, value),

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { ParamMistake } from "../../core/params.ts";
 import { hidePasswords } from "../../core/redact.ts";
+import { hostOf, isLoopback } from "../hosts.ts";
 
 const STREAM_PORTS: ReadonlyMap<string, number> = new Map([
   ["rtsp", 554],
@@ -20,6 +21,8 @@ const DEVICE_DRIVERS = ["v4l2", "avfoundation", "dshow", "alsa", "pulse", "jack"
 /** A stream may lead to other streams, as a playlist does, but never to a file. */
 const STREAM_PROTOCOLS = "http,https,tcp,tls,udp,rtp,srtp,rtmp,rtmps,srt,crypto,httpproxy";
 
+const PICTURE = /\.(png|jpe?g|bmp|tiff?|ppm)$/i;
+
 export type Address =
   | { readonly kind: "file"; readonly path: string }
   | { readonly kind: "standard" }
@@ -37,6 +40,9 @@ export function parseAddress(url: string): Address {
   if (DEVICE_DRIVERS.includes(scheme)) return { kind: "device", driver: scheme, name: rest };
   const usualPort = STREAM_PORTS.get(scheme);
   if (usualPort === undefined) throw new Error(`${scheme}:// is not a kind of address that Tutti opens`);
+  // ffmpeg and the URL standard would find different hosts in these, and the grant must name the true one.
+  if (/^\/|^[^/?#]*\\|\p{Cc}/u.test(rest))
+    throw new Error("it has a stray slash, backslash or control character");
   const { hostname, port } = new URL(url);
   if (!hostname || !(port || usualPort)) throw new Error("it needs a host and a port");
   return {
@@ -85,4 +91,25 @@ export function ffmpegTarget(address: Exclude<Address, { kind: "device" }>): {
   // Over UDP, RTSP loses parts of frames and is stopped by firewalls.
   const transport = address.scheme.startsWith("rtsp") ? ["-rtsp_transport", "tcp"] : [];
   return { options: ["-protocol_whitelist", STREAM_PROTOCOLS, ...transport], name: address.url };
+}
+
+export function isPicture(path: string): boolean {
+  return PICTURE.test(path);
+}
+
+/** As `ffmpegTarget`, for reading. */
+export function ffmpegSource(address: Exclude<Address, { kind: "device" }>): ReturnType<typeof ffmpegTarget> {
+  const { options, name } = ffmpegTarget(address);
+  if (address.kind === "file" && isPicture(address.path) && address.path.includes("%")) {
+    // It would be taken for the pattern of a numbered series.
+    return { options: [...options, "-f", "image2", "-pattern_type", "none"], name };
+  }
+  if (address.kind !== "stream" || !["udp", "rtp"].includes(address.scheme)) return { options, name };
+  // Whatever host these name, ffmpeg listens on every interface unless it is told which.
+  const host = hostOf(new URL(name));
+  if (!isLoopback(host)) return { options, name };
+  return {
+    options,
+    name: `${name}${name.includes("?") ? "&" : "?"}localaddr=${host === "localhost" ? "127.0.0.1" : host}`,
+  };
 }

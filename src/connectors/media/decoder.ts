@@ -1,14 +1,14 @@
 import type { Readable } from "node:stream";
 import { FaultError } from "../../core/errors.ts";
-import { formatDuration, MILLISECOND, type Micros } from "../../core/time.ts";
-import { type Address, ffmpegTarget } from "./address.ts";
+import { formatDuration, type Micros } from "../../core/time.ts";
+import { killGroupIfOrphaned } from "../process-group.ts";
+import { timerMs } from "../timer-span.ts";
+import { type Address, ffmpegSource } from "./address.ts";
 import { ByteReader } from "./byte-reader.ts";
 import type { Decoding } from "./decodings.ts";
 import { Ffmpeg } from "./ffmpeg.ts";
 
 export const STALLED = "stalled";
-/** The longest wait that a timer can hold. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Timeouts {
   readonly startTimeout: Micros;
@@ -35,7 +35,7 @@ function inputOf(
     if (driver === "dshow") return { options, name: `${medium}=${name}` };
     return { options, name: driver === "avfoundation" && medium === "audio" ? `:${name}` : name };
   }
-  const { options, name } = ffmpegTarget(address);
+  const { options, name } = ffmpegSource(address);
   if (!isLive) return { options: [...options, "-copyts"], name };
   // Files and playlists would otherwise come as fast as they can be read.
   const isStored =
@@ -63,7 +63,8 @@ export class Decoder<Value> {
       [...options, "-i", name, ...decoding.outputOptions, "-flush_packets", "1", "pipe:1"],
       [address.kind === "standard" ? "inherit" : "ignore", "pipe", "pipe", "pipe"],
     );
-    this.ffmpeg.dieWithThisProcess();
+    // A stalled ffmpeg writes nothing, so it would never notice that this process was killed.
+    killGroupIfOrphaned(this.ffmpeg.child);
     const { stdio } = this.ffmpeg.child;
     this.values = decoding.values(new ByteReader(stdio[1] as Readable));
     this.stamps = new ByteReader(stdio[3] as Readable);
@@ -77,7 +78,7 @@ export class Decoder<Value> {
     const limit = this.time === undefined ? this.timeouts.startTimeout : this.timeouts.timeout;
     let isStalled = false;
     // The wait is in two halves, so that a pause of this process cannot use it all up.
-    const half = Math.min(LONGEST_TIMER_MS, limit / MILLISECOND / 2);
+    const half = timerMs(limit / 2);
     let watchdog = setTimeout(() => {
       watchdog = setTimeout(() => {
         isStalled = true;

@@ -4,7 +4,8 @@ import type { VideoFrame } from "../../core/kinds.ts";
 import { hidePasswords } from "../../core/redact.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { inFormat, resizeNearest } from "../../operators/media/vision/scaling.ts";
-import { type Address, ffmpegTarget, parseAddress } from "./address.ts";
+import { killGroupIfOrphaned } from "../process-group.ts";
+import { type Address, ffmpegTarget, isPicture, parseAddress } from "./address.ts";
 import { Ffmpeg } from "./ffmpeg.ts";
 
 /** How long ffmpeg may take to accept a frame, or to finish. */
@@ -30,6 +31,15 @@ function ivfHeader({ width, height }: VideoFrame): Buffer {
   return header;
 }
 
+/** The number in a series of pictures, such as `shot-%04d.png`. It counts only in the file's own name. */
+const PICTURE_NUMBER = /%\d*d(?=[^/\\]*$)/;
+
+/** Of a series, every other percent sign is doubled, or ffmpeg would write to another folder than was named. */
+function escapeSeries(name: string): string {
+  const numberAt = isPicture(name) ? name.search(PICTURE_NUMBER) : -1;
+  return numberAt < 0 ? name : name.replace(/%/g, (sign, at) => (at === numberAt ? sign : "%%"));
+}
+
 function outputOptions(address: Address, fps: number | undefined): string[] {
   // Players expect this pixel format, which needs even sides.
   const playable = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"];
@@ -40,8 +50,7 @@ function outputOptions(address: Address, fps: number | undefined): string[] {
   }
   const path = address.kind === "file" ? address.path : "";
   const timing = fps ? steady(fps) : ["-fps_mode", "passthrough", "-enc_time_base", `1/${TICKS_A_SECOND}`];
-  if (/\.(png|jpe?g|bmp|tiff?|ppm)$/i.test(path))
-    return [...timing, "-update", /%\d*d/.test(path) ? "0" : "1"];
+  if (isPicture(path)) return [...timing, "-update", PICTURE_NUMBER.test(path) ? "0" : "1"];
   if (/\.gif$/i.test(path)) return timing;
   // These hold only a steady rate.
   if (/\.(avi|mpe?g|y4m|ogv)$/i.test(path)) return [...steady(fps ?? 30), ...playable, "-q:v", "4"];
@@ -67,11 +76,17 @@ export class Encoder {
     const { options, name } = ffmpegTarget(address);
     const input = ["-probesize", "32", "-f", "ivf", "-c:v", "rawvideo", "-i", "pipe:0"];
     this.ffmpeg = new Ffmpeg(
-      [...input, ...outputOptions(address, fps), ...options, "-y", name],
+      [
+        ...input,
+        ...outputOptions(address, fps),
+        ...options,
+        "-y",
+        address.kind === "file" ? escapeSeries(name) : name,
+      ],
       ["pipe", "ignore", "pipe"],
     );
     // A file needs no guard: when this process dies, ffmpeg's input ends and it finishes the file.
-    if (address.kind === "stream") this.ffmpeg.dieWithThisProcess();
+    if (address.kind === "stream") killGroupIfOrphaned(this.ffmpeg.child);
     // A broken pipe is reported by the write that meets it.
     this.input = (this.ffmpeg.child.stdin as Writable).on("error", () => {});
     this.url = url;

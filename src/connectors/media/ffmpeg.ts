@@ -1,9 +1,9 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { FaultError } from "../../core/errors.ts";
 import { hidePasswords } from "../../core/redact.ts";
+import { HAS_GROUPS } from "../process-group.ts";
 
 const KEPT_COMPLAINT_LENGTH = 4_096;
-const IS_POSIX = process.platform !== "win32";
 
 /** ffmpeg itself is at fault, so trying again is of no use. */
 export const NO_FFMPEG = "no-ffmpeg";
@@ -17,10 +17,9 @@ export class Ffmpeg {
   private startError: NodeJS.ErrnoException | undefined;
 
   constructor(args: readonly string[], stdio: StdioOptions) {
-    // In a group of its own it does not hear Ctrl-C, which Tutti answers by closing it in order.
     this.child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-loglevel", "error", ...args], {
       stdio,
-      detached: IS_POSIX,
+      detached: HAS_GROUPS,
     });
     this.child.on("error", (error) => {
       this.startError ??= error;
@@ -29,21 +28,6 @@ export class Ffmpeg {
       if (this.complaints.length < KEPT_COMPLAINT_LENGTH) this.complaints += text;
     });
     this.ended = new Promise((resolve) => this.child.on("close", (status) => resolve(status === 0)));
-  }
-
-  /**
-   * A stalled ffmpeg writes nothing, so it would never notice that this process was killed. A shell that waits
-   * on a pipe from here does notice. Windows ends a process's children by itself.
-   */
-  dieWithThisProcess(): void {
-    if (!IS_POSIX || this.child.pid === undefined) return;
-    const guard = spawn("/bin/sh", ["-c", 'read line; kill -9 "$0"', String(this.child.pid)], {
-      stdio: ["pipe", "ignore", "ignore"],
-      detached: true,
-    });
-    // With no shell there is no guard, and all else still works.
-    guard.on("error", () => {});
-    this.child.on("exit", () => guard.kill("SIGKILL"));
   }
 
   async kill(): Promise<void> {

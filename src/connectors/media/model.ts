@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
-import { ownMember } from "../../core/value-path.ts";
 import { checkedFrame, isFrame } from "../../operators/media/values.ts";
 import {
+  inputIn,
   type Numbers,
   numberTensor,
   type OpenShape,
@@ -74,10 +74,7 @@ export async function openModel(path: string, threads: number): Promise<Model> {
   async function run(value: unknown, settings: PictureSettings): Promise<unknown> {
     let view: View | undefined;
     const inputs = inputMetadata.map(({ name, type = "float32", shape = [] }) => {
-      const given = ownMember(value, name) ?? (inputMetadata.length === 1 ? value : undefined);
-      if (given === undefined) {
-        throw new Error(`the model has several inputs, and the value has no member "${name}"`);
-      }
+      const given = inputIn(value, name, inputMetadata.length);
       const picture = isFrame(given) ? pictureTensor(checkedFrame(given), shape, type, settings) : undefined;
       view ??= picture?.view;
       const numbers = picture ?? numberTensor(given, shape);

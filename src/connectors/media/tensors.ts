@@ -1,6 +1,7 @@
 import type { VideoFrame } from "../../core/kinds.ts";
-import { isRecord } from "../../core/value-path.ts";
+import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { Box } from "../../operators/media/positions/points.ts";
+import { isFrame } from "../../operators/media/values.ts";
 import { inFormat, resizeSmoothly, scaledSide } from "../../operators/media/vision/scaling.ts";
 
 /** A model names a side that it leaves open. */
@@ -28,6 +29,18 @@ export interface PictureSettings {
 
 function isFixed(side: number | string | undefined): side is number {
   return typeof side === "number" && side > 0;
+}
+
+function isTensor(value: unknown): value is { shape: number[]; data: unknown } {
+  return isRecord(value) && Array.isArray(value.shape);
+}
+
+/** What a value has for one of a model's `count` inputs. Many models name theirs `data`, as frames do their bytes. */
+export function inputIn(value: unknown, name: string, count: number): unknown {
+  const member = isFrame(value) || isTensor(value) ? undefined : ownMember(value, name);
+  if (member !== undefined) return member;
+  if (count === 1) return value;
+  throw new Error(`the model has several inputs, and the value has no member "${name}"`);
 }
 
 /** Lays a frame out as the model wants it. */
@@ -91,7 +104,7 @@ export function pictureTensor(
 
 /** Takes `{ shape, data }`, or numbers alone, which fill the last side that the model leaves open. */
 export function numberTensor(value: unknown, shape: OpenShape): Numbers {
-  const given = isRecord(value) && Array.isArray(value.shape) ? value : undefined;
+  const given = isTensor(value) ? value : undefined;
   const numbers = given ? given.data : value;
   const data = (
     ArrayBuffer.isView(numbers) ? numbers : [numbers].flat(shape.length + 1)
@@ -99,7 +112,7 @@ export function numberTensor(value: unknown, shape: OpenShape): Numbers {
   if (Array.isArray(data) && !data.every((item) => typeof item === "number")) {
     throw new Error("expected a video frame, a list of numbers, or { shape, data }");
   }
-  if (given) return { shape: given.shape as number[], data };
+  if (given) return { shape: given.shape, data };
   const sides = shape.map((side) => (isFixed(side) ? side : 1));
   const repeats = data.length / sides.reduce((product, side) => product * side, 1);
   const open = shape.findLastIndex((side) => !isFixed(side));

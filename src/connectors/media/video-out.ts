@@ -1,3 +1,5 @@
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { defineOperator } from "../../core/operator.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
@@ -37,7 +39,10 @@ export const videoOut = defineOperator({
   input: "video",
   async open({ params: { url, fps } }): Promise<Output> {
     const { Encoder } = await import("./encoder.ts");
-    const isStream = parseAddress(url).kind === "stream";
+    const address = parseAddress(url);
+    // ffmpeg says why, if the folder cannot be had.
+    if (address.kind === "file") await mkdir(dirname(address.path), { recursive: true }).catch(() => {});
+    const isStream = address.kind === "stream";
     return { start: () => new Encoder(url, fps), isStream, encoder: undefined, retryAt: -Infinity };
   },
   async process(value, context): Promise<void> {

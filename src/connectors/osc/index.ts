@@ -1,5 +1,6 @@
 import { defineOperator, type Operator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
+import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 import { OSC_TYPES } from "./encode.ts";
 import { compilePattern, LONGEST_ADDRESS } from "./pattern.ts";
 
@@ -35,19 +36,8 @@ const oscIn = defineOperator({
   example: { port: 9000, address: "/phone/*/accel" },
   output: "record",
   params: {
-    port: {
-      type: "number",
-      integer: true,
-      min: 0,
-      max: 65_535,
-      required: true,
-      summary: "The UDP port, or 0 for any free one.",
-    },
-    host: {
-      type: "string",
-      default: "127.0.0.1",
-      summary: "Where to listen. `0.0.0.0` lets other machines in.",
-    },
+    port: { ...PORT, required: true, summary: "The UDP port, or 0 for any free one." },
+    host: LISTEN_HOST_PARAM,
     address: { type: "string", summary: "An OSC address or pattern. All messages are taken if absent." },
   },
   check: ({ address }) => addressMistakes(address),
@@ -70,7 +60,7 @@ const oscOut = defineOperator({
   example: { port: 9001, address: "/light/level", types: "f" },
   params: {
     host: { type: "string", default: "127.0.0.1", summary: "The machine to send to." },
-    port: { type: "number", integer: true, min: 1, max: 65_535, required: true, summary: "Its UDP port." },
+    port: { ...PORT, min: 1, required: true, summary: "Its UDP port." },
     address: {
       type: "string",
       adjustable: true,

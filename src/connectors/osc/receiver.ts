@@ -2,9 +2,10 @@ import type { RemoteInfo, Socket } from "node:dgram";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
+import { authorityOf, isLoopback } from "../hosts.ts";
+import { bindSocket, closeSocket, resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
-import { bindSocket, closeSocket, isLoopback, placeOf, resolveHost } from "./udp.ts";
 
 /** Room for a burst while the workflow is busy. The system may grant less. */
 const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
@@ -80,7 +81,7 @@ export async function listenForOsc(
 ): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
-  const place = placeOf(host, params.port);
+  const place = authorityOf(host, params.port);
   const port = ports.get(place) ?? new Port(host, params.port);
   if (params.port !== 0) ports.set(place, port);
   const listener = { context, select: selector(params.address) };
@@ -98,5 +99,5 @@ export async function listenForOsc(
   const reach = isLoopback(host)
     ? "from this machine only (set `host` to 0.0.0.0 for others)"
     : "from the network";
-  context.note(`listening for OSC on udp://${placeOf(host, socket.address().port)}, ${reach}`);
+  context.note(`listening for OSC on udp://${authorityOf(host, socket.address().port)}, ${reach}`);
 }

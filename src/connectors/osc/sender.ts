@@ -1,8 +1,9 @@
 import type { Socket } from "node:dgram";
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
+import { authorityOf } from "../hosts.ts";
+import { bindSocketFor, closeSocket, resolveHost } from "../udp.ts";
 import { argumentsOf, encodeMessage } from "./encode.ts";
-import { bindSocket, closeSocket, isLoopback, placeOf, resolveHost } from "./udp.ts";
 
 /** With this many packets not yet taken by the system, the workflow waits. */
 const MOST_UNSENT = 1_024;
@@ -28,7 +29,8 @@ export class OscSender {
     this.host = host;
     this.port = context.params.port;
     this.onSent = (error) => {
-      if (error) context.drop("unsent", `OSC to ${placeOf(host, this.port)} was not sent: ${error.message}`);
+      if (error)
+        context.drop("unsent", `OSC to ${authorityOf(host, this.port)} was not sent: ${error.message}`);
       if (--this.unsent === 0 && this.waiting.length > 0)
         for (const resume of this.waiting.splice(0)) resume();
     };
@@ -37,8 +39,7 @@ export class OscSender {
 
   static async open(context: SenderContext): Promise<OscSender> {
     const host = await resolveHost(context.params.host);
-    const [loopback, anywhere] = host.includes(":") ? ["::1", "::"] : ["127.0.0.1", "0.0.0.0"];
-    return new OscSender(await bindSocket(isLoopback(host) ? loopback : anywhere, 0), host, context);
+    return new OscSender(await bindSocketFor(host), host, context);
   }
 
   send(value: unknown, { address, types }: SenderContext["params"]): Promise<void> | undefined {

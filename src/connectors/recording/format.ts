@@ -1,5 +1,5 @@
 import type { Micros } from "../../core/time.ts";
-import { Attachments, pack, unpack } from "../devices/packed-value.ts";
+import { Attachments, pack, unpack } from "../packed-value.ts";
 
 export const RECORDING_VERSION = "1";
 

@@ -1,15 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
-
-export function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
-}
-
-/** The host of a URL, without the brackets of an IPv6 address. */
-export function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, "");
-}
+import { hostOf, isLoopback } from "../hosts.ts";
 
 function isOwnName(name: string, boundTo: string): boolean {
   if (isIP(name) || name === "localhost" || name === boundTo.toLowerCase()) return true;

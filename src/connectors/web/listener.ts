@@ -3,7 +3,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { type WebSocket, WebSocketServer } from "ws";
 import { FaultError, messageOf } from "../../core/errors.ts";
-import { isLoopback, refusalOf } from "./guard.ts";
+import { authorityOf, isLoopback } from "../hosts.ts";
+import { refusalOf } from "./guard.ts";
 
 const MOST_CONNECTIONS = 256;
 const GOING_AWAY = 1001;
@@ -98,7 +99,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   server.on("error", (error) => onTrouble(error.message));
 
   return {
-    authority: `${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    authority: authorityOf(host, (server.address() as AddressInfo).port),
     reach: isLoopback(host) ? "this machine only" : "open to the network",
     sockets: upgrader.clients,
     async close(): Promise<void> {

@@ -6,7 +6,7 @@ import { FUNCTIONS, OPERATIONS } from "./functions.ts";
 import { ExpressionError, type Token, tokenize } from "./tokens.ts";
 import { memberOf, toNumber } from "./values.ts";
 
-export const DEEPEST_NESTING = 64;
+const DEEPEST_NESTING = 64;
 
 /** The part of an operator's context that an expression uses. */
 export interface Surroundings {

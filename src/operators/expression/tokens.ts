@@ -1,4 +1,4 @@
-export const LONGEST_EXPRESSION = 4_096;
+const LONGEST_EXPRESSION = 4_096;
 
 export interface Token {
   readonly type: "number" | "text" | "name" | "symbol" | "end";

@@ -35,6 +35,13 @@ export function toText(value: unknown): string {
   return JSON.stringify(value, (_, member) => (typeof member === "bigint" ? String(member) : member));
 }
 
+/** Dates, maps and sets keep what they hold out of their members, and would all seem alike. */
+function contentsOf(value: object): unknown[] | undefined {
+  // biome-ignore lint/style/noRestrictedGlobals: a user's date, and not the clock
+  if (value instanceof Date) return [value.getTime()];
+  return value instanceof Map || value instanceof Set ? [...value] : undefined;
+}
+
 /** Compares lists and records member by member. Numbers count as the same if less than `tolerance` apart. */
 export function same(a: unknown, b: unknown, tolerance = 0): boolean {
   if (a === b) return true;
@@ -45,6 +52,10 @@ export function same(a: unknown, b: unknown, tolerance = 0): boolean {
     return true;
   }
   if (!isRecord(a) || !isRecord(b)) return false;
+  if (a.constructor !== Object || b.constructor !== Object) {
+    const [first, second] = [contentsOf(a), contentsOf(b)];
+    if (first || second) return a.constructor === b.constructor && same(first, second, tolerance);
+  }
   const names = Object.keys(a);
   return (
     names.length === Object.keys(b).length &&

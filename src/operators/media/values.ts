@@ -21,17 +21,23 @@ export function isFrame(value: unknown): value is VideoFrame {
   );
 }
 
+/** Whether it is a frame whose bytes are as many as its sides say. */
+export function isWholeFrame(value: unknown): value is VideoFrame {
+  if (!isFrame(value)) return false;
+  const { width, height, format, data } = value;
+  const hasSize = Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0;
+  return hasSize && data.length === width * height * bytesPerPixel(format);
+}
+
 /** A port of kind `any` may bring anything, and the pixel loops trust the sizes. */
 export function checkedFrame(value: unknown): VideoFrame {
+  if (isWholeFrame(value)) return value;
   if (!isFrame(value)) {
     throw new Error("expected a video frame: { width, height, format: rgb24 or gray8, data: a Uint8Array }");
   }
-  const { width, height, format, data } = value;
-  const hasSize = Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0;
-  if (!hasSize || data.length !== width * height * bytesPerPixel(format)) {
-    throw new Error(`${data.length} bytes do not make a ${width}×${height} ${format} frame`);
-  }
-  return value;
+  throw new Error(
+    `${value.data.length} bytes do not make a ${value.width}×${value.height} ${value.format} frame`,
+  );
 }
 
 export function checkedBlock(value: unknown): AudioBlock {

@@ -164,11 +164,15 @@ const SIGNAL_PARAMS = {
 function wave(context: { readonly params: ParamsOf<typeof SIGNAL_PARAMS> }): Series {
   const { rate, seed } = context.params;
   const random = (index: number, draw: number): number => mixHash(seed, index * 3 + draw) / 2 ** 52;
+  // A new frequency counts on from the last sample, so that turning a knob does not make the wave jump.
+  let since = { index: 0, cycles: 0, frequency: context.params.frequency };
+  const cyclesAt = (index: number): number => since.cycles + ((index - since.index) * since.frequency) / rate;
   return {
     timeOf: (index) => Math.floor((index * SECOND) / rate),
     valueAt(index) {
       const { shape, frequency, amplitude, offset, phase, noise } = context.params;
-      const cycles = (index * frequency) / rate + phase;
+      if (frequency !== since.frequency) since = { index: index - 1, cycles: cyclesAt(index - 1), frequency };
+      const cycles = cyclesAt(index) + phase;
       const level = SHAPES[shape]?.(
         cycles - Math.floor(cycles),
         shape === "noise" ? random(index, 0) : 0,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { hashText } from "../../core/hash.ts";
+import { randomInteger, seededRandom } from "../../core/random.ts";
 import { SECOND } from "../../core/time.ts";
 import { clockwise } from "../../mesh/ring.ts";
 import { SimulatedNetwork } from "../network.ts";
@@ -137,4 +138,16 @@ test("a withdrawn key lingers, and then expires", () => {
   expect(shareFound(providers)).toBe(1);
   wait(60);
   expect(shareFound(providers)).toBe(0.5);
+});
+
+test.each([1, 2, 3, 5, 10, 14])("the ring is whole again after heavy churn (seed %i)", (seed) => {
+  const { network, wait, live, expectOneRing } = ringOf(24, { seed });
+  const random = seededRandom(seed);
+  for (let step = 0; step < 200; step++) {
+    live()[randomInteger(random, 0, live().length - 1)].crash();
+    network.join();
+    wait(seed % 2 ? 0.02 : 0.2);
+  }
+  wait(90);
+  expectOneRing();
 });

@@ -9,11 +9,12 @@ import { fingerStart, type RingSettings } from "./ring.ts";
 export const SUCCESSORS = 8;
 const MOST_LOST = 8;
 const MOST_HOPS = 64;
+const DOUBTFUL_ROUNDS = 3;
 
 const parcel = (type: string) => ({ type, bytes: 96, lane: "control" }) as const;
 export const LOOKUP = parcel("chord.lookup");
 export const STORE = parcel("chord.store");
-export const UPKEEP = parcel("chord.upkeep");
+const UPKEEP = parcel("chord.upkeep");
 type Parcel = ReturnType<typeof parcel>;
 
 export interface Query {
@@ -44,6 +45,8 @@ export class ChordNode {
   private awaited: ChordNode[] = [];
   private predecessorHeardAt: Micros = Infinity;
   private rounds = 0;
+  /** After joining or losing its successor, a node may be on a ring of its own, from which no contact leads out. */
+  private doubtfulRoundsLeft = 0;
 
   constructor(id: PeerId, machine: Machine, settings: RingSettings) {
     this.id = id;
@@ -60,6 +63,7 @@ export class ChordNode {
   join(contact: ChordNode): void {
     this.fingers[0] = contact;
     this.lost = [contact];
+    this.doubtfulRoundsLeft = DOUBTFUL_ROUNDS;
     this.seekSuccessor(contact);
   }
 
@@ -142,6 +146,11 @@ export class ChordNode {
     this.fixFinger();
     const stray = this.lost[this.rounds % Math.max(1, this.lost.length)];
     if (stray) this.seekSuccessor(stray);
+    if (this.doubtfulRoundsLeft > 0) {
+      this.doubtfulRoundsLeft--;
+      const wellKnown = this.settings.wellKnown();
+      if (wellKnown && wellKnown !== this) this.seekSuccessor(wellKnown);
+    }
     this.startUpkeep(this.settings.period);
   }
 
@@ -247,6 +256,7 @@ export class ChordNode {
   }
 
   private forget(node: ChordNode): void {
+    if (node === this.successors[0]) this.doubtfulRoundsLeft = DOUBTFUL_ROUNDS;
     this.awaited = this.awaited.filter((other) => other !== node);
     this.successors = this.successors.filter((other) => other !== node);
     this.fingers = this.fingers.map((other) => (other === node ? undefined : other));

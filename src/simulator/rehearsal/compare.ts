@@ -25,6 +25,10 @@ function digest(value: unknown): number {
     return hash >>> 0;
   }
   if (typeof value !== "object" || value === null) return hashText(`${typeof value} ${String(value)}`);
+  // biome-ignore lint/style/noRestrictedGlobals: a user's date, and not the clock
+  if (value instanceof Date) return digest(value.getTime());
+  if (value instanceof Map || value instanceof Set) return digest([...value]);
+  if (value instanceof ArrayBuffer) return digest(new Uint8Array(value));
   return Object.entries(value).reduce(
     (hash, [name, member]) => mixHash(mixHash(hash, hashText(name)), digest(member)),
     0,

@@ -38,10 +38,7 @@ export async function runAlone(workflow: Workflow): Promise<Map<string, Delivere
   return outputs;
 }
 
-export function firstDifference(
-  expected: readonly Delivered[],
-  got: readonly Delivered[],
-): string | undefined {
+function firstDifference(expected: readonly Delivered[], got: readonly Delivered[]): string | undefined {
   const show = (delivered: Delivered | undefined): string =>
     delivered ? showValue([delivered.id, delivered.time, delivered.key, delivered.value]) : "nothing";
   for (let index = 0; index < Math.max(expected.length, got.length); index++) {

@@ -57,6 +57,8 @@ export function lookOf(value: unknown, { channel, channels, full }: Patch): Look
       const hint = channels ? suggest(name, Object.keys(channels)) : "Number it, or name it in channels.";
       throw new Error(`no channel is named ${shown(name)}. ${hint}`);
     }
+    // It would be the last channel of the fixture before this one.
+    if (place === 0) throw new Error("there is no channel 0: channels are counted from 1");
     setFrom(look, channel + place - 1, member, full);
   }
   return look;

@@ -1,7 +1,7 @@
 import { messageOf } from "../../../core/errors.ts";
 import { defineOperator } from "../../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../../core/params.ts";
-import { PORT } from "../shared-params.ts";
+import { PORT } from "../../shared-params.ts";
 import { CHANNEL_COUNT, lookOf } from "./look.ts";
 
 const CHANNEL = { type: "number", integer: true, min: 1, max: CHANNEL_COUNT } as const;

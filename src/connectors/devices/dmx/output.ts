@@ -1,15 +1,12 @@
-import { createSocket } from "node:dgram";
 import { lookup } from "node:dns/promises";
-import { once } from "node:events";
 import type { NodeContext } from "../../../core/context.ts";
 import { FaultError, messageOf } from "../../../core/errors.ts";
-import { formatDuration, MILLISECOND, type Micros } from "../../../core/time.ts";
-import { isLoopback } from "../../web/guard.ts";
+import { formatDuration, type Micros } from "../../../core/time.ts";
+import { timerMs } from "../../timer-span.ts";
+import { bindSocketFor } from "../../udp.ts";
 import { type Look, lookOf, type Patch } from "./look.ts";
 import { artnetWire, sacnGroup, sacnWire, type Wire } from "./packets.ts";
 import { Universe } from "./universe.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface OutputParams extends Patch {
   readonly host: string;
@@ -44,9 +41,8 @@ async function openUniverse(
   port: number,
   users: Set<OutputContext>,
 ): Promise<Universe> {
-  const socket = createSocket("udp4");
+  const socket = await bindSocketFor(address);
   try {
-    await once(socket.bind(0, isLoopback(address) ? "127.0.0.1" : undefined), "listening");
     if (route.broadcast) socket.setBroadcast(true);
     if (route.multicastInterface) socket.setMulticastInterface(route.multicastInterface);
   } catch (error) {
@@ -98,13 +94,10 @@ async function openOutput(context: OutputContext, route: Route): Promise<Output>
   const { failsafeAfter } = params;
   let watchdog: NodeJS.Timeout | undefined;
   const watch = (silence: Micros): NodeJS.Timeout =>
-    setTimeout(
-      () => {
-        context.warn(`no value for ${formatDuration(silence)}: showing the failsafe look`);
-        universe.set(failsafe);
-      },
-      Math.min(silence / MILLISECOND, LONGEST_TIMER_MS),
-    );
+    setTimeout(() => {
+      context.warn(`no value for ${formatDuration(silence)}: showing the failsafe look`);
+      universe.set(failsafe);
+    }, timerMs(silence));
   universe.set(failsafe);
   return {
     show(value): void {

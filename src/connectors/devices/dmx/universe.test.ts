@@ -18,6 +18,7 @@ test.each([
   [Number.NaN, /NaN is not a level/],
   [{ colour: 1 }, /Did you mean "color"/],
   [{ 504: 1 }, /no channel 513/],
+  [{ 0: 1 }, /counted from 1/],
   [[[1]], /a nested value is not a level/],
 ])("%j is refused", (value, error) => expect(() => lookOf(value, patch)).toThrow(error));
 

@@ -1,5 +1,6 @@
 import type { VideoFrame } from "../../../core/kinds.ts";
 import { isRecord } from "../../../core/value-path.ts";
+import { isWholeFrame } from "../../../operators/media/values.ts";
 
 const MOST_FRAMES = 8;
 const MOST_ITEMS = 200;
@@ -10,14 +11,6 @@ const LINE_WIDTH = 60;
 export interface View {
   readonly frames: readonly (readonly [name: string, frame: VideoFrame])[];
   readonly text: string;
-}
-
-function isFrame(value: unknown): value is VideoFrame {
-  if (!isRecord(value) || !(value.data instanceof Uint8Array)) return false;
-  const { width, height, format, data } = value;
-  const depth = format === "rgb24" ? 3 : format === "gray8" ? 1 : 0;
-  if (!Number.isInteger(width) || !Number.isInteger(height)) return false;
-  return data.length > 0 && data.length === (width as number) * (height as number) * depth;
 }
 
 function clip(text: string): string {
@@ -52,10 +45,10 @@ function preview(value: unknown, depth: number, budget: { items: number }): stri
 
 /** Splits a value into the frames to draw and the text to print. */
 export function viewOf(value: unknown): View {
-  if (isFrame(value)) return { frames: [["", value]], text: "" };
+  if (isWholeFrame(value)) return { frames: [["", value]], text: "" };
   const members = isRecord(value) && !ArrayBuffer.isView(value) ? Object.entries(value) : [];
   const frames = members
-    .filter((member): member is [string, VideoFrame] => isFrame(member[1]))
+    .filter((member): member is [string, VideoFrame] => isWholeFrame(member[1]))
     .slice(0, MOST_FRAMES);
   const rest =
     frames.length > 0

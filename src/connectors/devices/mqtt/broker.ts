@@ -3,9 +3,9 @@ import { unescape as decodePercents } from "node:querystring";
 import mqtt, { type IClientOptions, type MqttClient } from "mqtt";
 import type { NodeContext } from "../../../core/context.ts";
 import { MistakeError, messageOf } from "../../../core/errors.ts";
+import { hostOf } from "../../hosts.ts";
 import { readWholeFile } from "../../read-whole-file.ts";
 import { decodeText } from "../../text.ts";
-import { hostOf } from "../../web/guard.ts";
 import { type Attempt, keepConnected } from "../reconnection.ts";
 import type { BrokerParams } from "./params.ts";
 

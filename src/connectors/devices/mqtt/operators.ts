@@ -1,6 +1,6 @@
 import { defineOperator } from "../../../core/operator.ts";
 import type { ParamMistake } from "../../../core/params.ts";
-import { FORMAT_PARAM, MAX_BYTES_PARAM } from "../shared-params.ts";
+import { FORMAT_PARAM, MAX_BYTES_PARAM } from "../../shared-params.ts";
 import { BROKER_PARAMS, brokerAccess, checkBroker } from "./params.ts";
 import { filterMistake, topicMistake } from "./topics.ts";
 

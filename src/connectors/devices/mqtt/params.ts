@@ -1,9 +1,9 @@
 import type { ParamMistake, ParamsOf } from "../../../core/params.ts";
-import { checkUrl, urlAccess } from "../shared-params.ts";
+import { checkUrl, urlAccess } from "../../shared-params.ts";
 
 const SCHEMES = { "mqtt:": 1883, "mqtts:": 8883, "ws:": 80, "wss:": 443 };
 
-export const TLS_FILES = ["ca", "cert", "privateKey"] as const;
+const TLS_FILES = ["ca", "cert", "privateKey"] as const;
 
 export const BROKER_PARAMS = {
   url: {

@@ -37,6 +37,6 @@ test("filters that do not overlap are not widened", () => {
   expect(disjointCover(["a/+", "b/#", "$SYS/#", "a"]).sort()).toEqual(["$SYS/#", "a", "a/+", "b/#"]);
 });
 
-test.each(["", "a/#/b", "a+", "a/b#", "a\0"])("%j is no filter", (filter) => {
+test.each(["", "a/#/b", "a+", "a/b#", "a\0", "a\uffff"])("%j is no filter", (filter) => {
   expect(filterMistake(filter)).toBeTypeOf("string");
 });

@@ -6,7 +6,8 @@ function isWildcard(level: string | undefined): boolean {
 
 function textMistake(topic: string): string | undefined {
   if (topic === "") return "a topic cannot be empty";
-  if (/\p{Cc}/u.test(topic)) return "a topic cannot hold control characters";
+  // A broker hangs up at these, and would do so again each time that the message was sent anew.
+  if (/[\p{Cc}\p{Noncharacter_Code_Point}]/u.test(topic)) return "a topic cannot hold control characters";
   return Buffer.byteLength(topic) > LONGEST_TOPIC_BYTES ? "a topic cannot be so long" : undefined;
 }
 

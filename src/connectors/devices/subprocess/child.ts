@@ -1,26 +1,14 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { messageOf } from "../../../core/errors.ts";
 import { hidePasswords } from "../../../core/redact.ts";
-import { formatDuration, MILLISECOND, type Micros } from "../../../core/time.ts";
+import { formatDuration, type Micros } from "../../../core/time.ts";
+import { HAS_GROUPS, killGroupIfOrphaned } from "../../process-group.ts";
+import { timerMs } from "../../timer-span.ts";
 import { type Message, messageReader } from "./framing.ts";
+import { programPath } from "./program-path.ts";
 
-const HAS_GROUPS = process.platform !== "win32";
 const GRACE_MS = 1_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LONGEST_LOG_LINE = 2_000;
-
-/**
- * Nothing of ours runs after `kill -9`. So a tiny process waits on a pipe from us, and kills the group when
- * that closes.
- */
-function guardGroup(group: number): ChildProcess {
-  const script = 'read -r _; kill -s KILL -- "-$0"';
-  const guard = spawn("/bin/sh", ["-c", script, String(group)], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  return guard.on("error", () => {});
-}
 
 interface Question {
   readonly id: number | undefined;
@@ -39,9 +27,8 @@ export class Child {
   private lastLogged = "";
 
   constructor([file = "", ...args]: readonly string[], cwd: string, log: (line: string) => void) {
-    // In a group of its own, what it starts can be ended with it, and Ctrl-C reaches only Tutti.
-    const program = spawn(file, args, { cwd, detached: HAS_GROUPS, windowsHide: true });
-    const guard = HAS_GROUPS && program.pid !== undefined ? guardGroup(program.pid) : undefined;
+    const program = spawn(programPath(file, cwd), args, { cwd, detached: HAS_GROUPS, windowsHide: true });
+    killGroupIfOrphaned(program);
     this.program = program;
     this.closed = new Promise((resolve) => program.on("close", resolve));
 
@@ -61,7 +48,6 @@ export class Child {
     );
     program.on("exit", () => {
       this.kill();
-      guard?.kill("SIGKILL");
       // A process that left the group may still hold the pipes open.
       setTimeout(() => [program.stdout, program.stderr].map((pipe) => pipe.destroy()), GRACE_MS).unref();
     });
@@ -86,7 +72,7 @@ export class Child {
       const giveUp = (): void => {
         if (this.question?.timer === timer) this.end(`gave no answer within ${formatDuration(timeout)}`);
       };
-      const timer = setTimeout(() => setImmediate(giveUp), Math.min(timeout / MILLISECOND, LONGEST_TIMER_MS));
+      const timer = setTimeout(() => setImmediate(giveUp), timerMs(timeout));
       this.question = { id, timer, resolve, reject };
       for (const part of framed) this.program.stdin.write(part);
     });

@@ -1,5 +1,5 @@
 import { isRecord } from "../../../core/value-path.ts";
-import { Attachments, pack, unpack } from "../packed-value.ts";
+import { Attachments, pack, unpack } from "../../packed-value.ts";
 
 export const FRAMING_VERSION = 1;
 const LONGEST_LINE_BYTES = 2 ** 24;

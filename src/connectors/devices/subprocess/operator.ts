@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import { defineOperator } from "../../../core/operator.ts";
+import { programPath } from "./program-path.ts";
 
 export const subprocess = defineOperator({
   name: "subprocess",
@@ -31,8 +31,3 @@ export const subprocess = defineOperator({
   },
   close: (supervisor) => supervisor.close(),
 });
-
-/** A bare name is looked up in PATH, and any other starts from the folder that the program runs in. */
-function programPath(program: string, cwd: string): string {
-  return /[/\\]/.test(program) ? resolve(cwd, program) : program;
-}

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeContext } from "../../../core/context.ts";
 import { FaultError, messageOf } from "../../../core/errors.ts";
 import type { Micros } from "../../../core/time.ts";
+import { inJsonForm } from "../../json.ts";
 import { Child } from "./child.ts";
 import { FRAMING_VERSION, frame, type Message } from "./framing.ts";
 
@@ -24,7 +25,10 @@ export interface Supervisor {
 }
 
 function valuesOf({ error, values, value }: Message): readonly unknown[] {
-  if (error !== undefined && error !== null) throw new Error(`answered with an error: ${String(error)}`);
+  if (error !== undefined && error !== null)
+    throw new Error(
+      `answered with an error: ${typeof error === "string" ? error : JSON.stringify(error, inJsonForm)}`,
+    );
   if (values === undefined) return value === undefined ? [] : [value];
   if (!Array.isArray(values)) throw new Error("answered with values that are not a list");
   return values;

@@ -7,7 +7,7 @@ import {
   MAX_BYTES_PARAM,
   PORT,
   urlAccess,
-} from "../shared-params.ts";
+} from "../../shared-params.ts";
 
 const SCHEMES = { "ws:": 80, "wss:": 443 };
 

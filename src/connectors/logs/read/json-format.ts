@@ -1,38 +1,34 @@
 import { pathReader } from "../../../core/value-path.ts";
+import { parseExactJson, replaceNumbers } from "../../json.ts";
 import type { Column, LogFormat, RowOptions, RowParser, RowSink } from "./format.ts";
 import { isBlank, isComment, OVERLONG_MARK, OVERLONG_PROBLEM, quoted } from "./lines.ts";
-import { numberOrDigits } from "./numbers.ts";
 
 const DEEPEST_NESTING = 200;
 /** Bounds on the members that are looked through for the time. */
 const DEEPEST_COLUMN = 4;
 const MOST_COLUMNS = 500;
 
-const MAYBE_LONG_INTEGER = /(?<![\d."])(?:9\d{15}|\d{17})/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
 function nestsTooDeep(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return depth === DEEPEST_NESTING || Object.values(value).some((member) => nestsTooDeep(member, depth + 1));
 }
 
-function quoteNumbers(line: string, chosen: (number: string) => boolean): string {
-  return line.replace(STRING_OR_NUMBER, (token) =>
-    token[0] !== '"' && chosen(token) ? `"${token}"` : token,
-  );
+/** Python writes these for a missing reading, and JSON lacks them. */
+const NO_READING = /NaN|Infinity/;
+
+function parseOrNothing(line: string, mend?: (number: string) => string): unknown {
+  try {
+    return parseExactJson(mend ? replaceNumbers(line, mend) : line);
+  } catch {
+    return undefined;
+  }
 }
 
-/** Long integers become strings of their digits. Gives nothing for a line that is not JSON. */
+/** Gives nothing for a line that is not JSON. */
 function parseLine(line: string): unknown {
-  try {
-    const value: unknown = JSON.parse(line);
-    if (!MAYBE_LONG_INTEGER.test(line)) return value;
-    return JSON.parse(quoteNumbers(line, (number) => typeof numberOrDigits(number) === "string"));
-  } catch {
-    // Python writes NaN for a missing reading, which JSON lacks.
-    const mended = line.replace(/([:,[] ?)(?:NaN|-?Infinity)(?= ?[,}\]])/g, "$1null");
-    return mended === line ? undefined : parseLine(mended);
-  }
+  const value = parseOrNothing(line);
+  if (value !== undefined || !NO_READING.test(line)) return value;
+  return parseOrNothing(line, (number) => (NO_READING.test(number) ? "null" : number));
 }
 
 /** Makes a reader of a member as it was written, since parsing may have rounded its last digits. */
@@ -44,7 +40,7 @@ function writtenReader(path: string): (value: unknown, line: string) => string |
     const shortest = String(member);
     const at = line.indexOf(shortest);
     if (at >= 0 && !/[\d.eE]/.test(line.charAt(at + shortest.length))) return shortest;
-    return String(read(parseLine(quoteNumbers(line, () => true))) ?? shortest);
+    return String(read(parseOrNothing(line, (number) => `"${number}"`)) ?? shortest);
   };
 }
 

@@ -1,5 +1,6 @@
-import type { VideoFrame } from "../../../core/kinds.ts";
 import type { Micros } from "../../../core/time.ts";
+import { isRecord } from "../../../core/value-path.ts";
+import { jsonForm } from "../../json.ts";
 import type { ByteWriter } from "./byte-writer.ts";
 
 /** Deeper values take the careful way, which also finds cycles. */
@@ -54,29 +55,22 @@ function writePlain(value: unknown, bytes: ByteWriter, depth: number): boolean {
   return true;
 }
 
-function isFrame(value: object): value is VideoFrame {
+/** A frame in any format, even one that no built-in operator takes. */
+function holdsPixels(value: unknown): value is { data: ArrayBufferView } {
   return (
+    isRecord(value) &&
+    ArrayBuffer.isView(value.data) &&
     "width" in value &&
     "height" in value &&
-    "format" in value &&
-    ArrayBuffer.isView((value as VideoFrame).data)
+    "format" in value
   );
 }
 
-/** The form in a log of what JSON has none for. A frame's pixels would swamp it, so only their count is kept. */
+/** A value's form in a log. A frame's pixels would swamp it, so only their count is kept. */
 export function loggable(value: unknown): unknown {
-  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (typeof value !== "object" || value === null) return value;
-  if (value instanceof DataView) return [...new Uint8Array(value.buffer, value.byteOffset, value.byteLength)];
-  if (ArrayBuffer.isView(value) || value instanceof Set) return [...(value as Iterable<unknown>)];
-  if (value instanceof ArrayBuffer) return [...new Uint8Array(value)];
-  if (value instanceof Map) return Object.fromEntries(value);
-  if (value instanceof Error) return { name: value.name, message: value.message };
-  if (isFrame(value)) {
-    const { data, ...rest } = value;
-    return { ...rest, bytes: data.byteLength };
-  }
-  return "toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value;
+  if (!holdsPixels(value)) return jsonForm(value);
+  const { data, ...rest } = value;
+  return { ...rest, bytes: data.byteLength };
 }
 
 function replace(this: Record<string, unknown>, name: string): unknown {

@@ -1,19 +1,6 @@
-import {
-  closeSync,
-  createWriteStream,
-  fstatSync,
-  ftruncateSync,
-  mkdirSync,
-  open,
-  openSync,
-  readSync,
-} from "node:fs";
-import { dirname } from "node:path";
-import { promisify } from "node:util";
+import { closeSync, createWriteStream, fstatSync, ftruncateSync, openSync, readSync } from "node:fs";
 import type { NodeContext } from "../../../core/context.ts";
-import { MistakeError, messageOf } from "../../../core/errors.ts";
 import type { Micros } from "../../../core/time.ts";
-import { claimFile, identityOf } from "../file-claims.ts";
 import { CsvTable } from "./csv.ts";
 import { toJson, writeJsonLine } from "./json.ts";
 import { Output, outputFault } from "./output.ts";
@@ -27,14 +14,8 @@ const ROWS_BEFORE_HEADER = 256;
 /** Even recorded input shows its lines this soon, when they come slowly. */
 const LONGEST_HOLD_MS = 500;
 
-const CAUSES: Readonly<Record<string, string>> = {
-  EISDIR: "it is a folder",
-  EACCES: "you may not write there",
-  EROFS: "the disk is read-only",
-};
-
 /** A file that we opened. Standard output has none. */
-interface Target {
+export interface Target {
   readonly path: string;
   readonly fd: number;
   /** False for a pipe or a device, which cannot be emptied or rewritten. */
@@ -52,7 +33,7 @@ function endsWithinLine(path: string): boolean {
 }
 
 /** One file or stream. All the nodes that write to it share this, so that their lines never overlap. */
-class LogWriter {
+export class LogWriter {
   readonly format: Format;
   readonly nodes = new Set<Node>();
   /** Set when the file turns out to be an input too, and must stay as it is. */
@@ -156,74 +137,4 @@ class LogWriter {
     }
     this.firstRows = [];
   }
-}
-
-const writers = new Map<string, LogWriter>();
-
-async function openTarget(path: string, append: boolean): Promise<Target> {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    const fd = await promisify(open)(path, "a");
-    return { path, fd, append, isFile: fstatSync(fd).isFile() };
-  } catch (error) {
-    throw new MistakeError({
-      message: `This file cannot be written: ${CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}.`,
-      hint: "Check the log's `path`.",
-      location: { file: path },
-    });
-  }
-}
-
-export interface Log {
-  /** Gives a promise only when the buffer is full. */
-  write(time: Micros, key: string | undefined, value: unknown): Promise<void> | undefined;
-  close(ended: boolean): Promise<void>;
-}
-
-interface Destination {
-  readonly path: string;
-  readonly format: Format;
-  readonly append: boolean;
-}
-
-export async function openLog({ path, format, append }: Destination, node: Node): Promise<Log> {
-  const target = path === "-" || path === "/dev/stdout" ? undefined : await openTarget(path, append);
-  const identity = target ? identityOf(fstatSync(target.fd)) : "-";
-  const shared = writers.get(identity);
-  const writer = shared ?? new LogWriter(target, format);
-  const onClash = (): void => {
-    writer.isSpared = true;
-  };
-  let release: (() => void) | undefined;
-  try {
-    if (target && writer.format !== format) {
-      throw new MistakeError({
-        message: `Node "${node.node}" writes ${format} to a file where another node writes ${writer.format}.`,
-        hint: "Give each its own `path`.",
-        location: { file: path },
-      });
-    }
-    if (writer.format !== format)
-      throw new MistakeError({ message: "Standard output cannot be both CSV and JSON Lines." });
-    if (target?.isFile) release = claimFile(identity, path, { node: node.node, use: "write", onClash });
-  } catch (error) {
-    if (target) closeSync(target.fd);
-    throw error;
-  }
-  if (target && shared) closeSync(target.fd);
-  writers.set(identity, writer);
-  writer.nodes.add(node);
-  return {
-    write: (time, key, value) => writer.write(time, key, value, node),
-    async close(ended) {
-      try {
-        if (writer.nodes.size > 1 || !writer.nodes.has(node)) return;
-        writers.delete(identity);
-        await writer.close(ended);
-      } finally {
-        writer.nodes.delete(node);
-        release?.();
-      }
-    },
-  };
 }

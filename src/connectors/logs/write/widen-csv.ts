@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { realpath, rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
@@ -25,10 +26,10 @@ export async function widenCsv(path: string, header: string, width: number): Pro
     }
   }
   const target = await realpath(path);
-  const draft = `${target}.${process.pid}.tmp`;
+  const draft = `${target}.${randomUUID()}.tmp`;
   const { mode } = await stat(target);
   try {
-    await pipeline(createReadStream(target, "utf8"), padded, createWriteStream(draft, { mode }));
+    await pipeline(createReadStream(target, "utf8"), padded, createWriteStream(draft, { mode, flags: "wx" }));
     await rename(draft, target);
   } finally {
     await rm(draft, { force: true });

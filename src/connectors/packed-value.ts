@@ -1,4 +1,4 @@
-import { isRecord, ownMember, setMember } from "../../core/value-path.ts";
+import { isRecord, ownMember, setMember } from "../core/value-path.ts";
 
 const DEEPEST = 200;
 const TAG = "$type";

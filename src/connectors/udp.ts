@@ -2,7 +2,8 @@ import { createSocket, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { isIP } from "node:net";
-import { FaultError, messageOf } from "../../core/errors.ts";
+import { FaultError, messageOf } from "../core/errors.ts";
+import { authorityOf, isLoopback } from "./hosts.ts";
 
 /** Prefers IPv4, because most OSC programs listen on nothing else. */
 export async function resolveHost(host: string): Promise<string> {
@@ -15,14 +16,6 @@ export async function resolveHost(host: string): Promise<string> {
       cause: error,
     });
   }
-}
-
-export function isLoopback(address: string): boolean {
-  return address === "::1" || address.startsWith("127.");
-}
-
-export function placeOf(address: string, port: number): string {
-  return `${address.includes(":") ? `[${address}]` : address}:${port}`;
 }
 
 const BIND_CAUSES: Readonly<Record<string, string>> = {
@@ -46,9 +39,15 @@ export async function bindSocket(address: string, port: number): Promise<Socket>
   } catch (error) {
     socket.close();
     const { code = "" } = error as NodeJS.ErrnoException;
-    const message = `UDP ${placeOf(address, port)} cannot be opened: ${BIND_CAUSES[code] ?? messageOf(error)}.`;
+    const message = `UDP ${authorityOf(address, port)} cannot be opened: ${BIND_CAUSES[code] ?? messageOf(error)}.`;
     throw new FaultError(code === "EADDRINUSE" ? "port-in-use" : "cannot-listen", message, { cause: error });
   }
+}
+
+/** Any free port from which `address` can be reached. It is not open to the network unless it must be. */
+export function bindSocketFor(address: string): Promise<Socket> {
+  const [loopback, anywhere] = address.includes(":") ? ["::1", "::"] : ["127.0.0.1", "0.0.0.0"];
+  return bindSocket(isLoopback(address) ? loopback : anywhere, 0);
 }
 
 export function closeSocket(socket: Socket): Promise<void> {

@@ -1,5 +1,5 @@
-import type { ParamMistake } from "../../core/params.ts";
-import { hidePasswords } from "../../core/redact.ts";
+import type { ParamMistake } from "../core/params.ts";
+import { hidePasswords } from "../core/redact.ts";
 
 export const PORT = { type: "number", integer: true, min: 0, max: 65_535 } as const;
 
@@ -30,7 +30,13 @@ export type Schemes = Readonly<Record<string, number>>;
 
 export function checkUrl(url: string, schemes: Schemes): ParamMistake[] {
   const parsed = URL.parse(url);
-  if (parsed?.hostname && parsed.hash === "" && Object.hasOwn(schemes, parsed.protocol)) return [];
+  if (
+    parsed?.hostname &&
+    parsed.hash === "" &&
+    parsed.port !== "0" &&
+    Object.hasOwn(schemes, parsed.protocol)
+  )
+    return [];
   const starts = Object.keys(schemes).map((scheme) => `${scheme}//`);
   const message = `"${hidePasswords(url)}" is not an address that can be used`;
   const hint = `Start it with one of ${starts.join(", ")}. In a password, write / as %2F and # as %23.`;
@@ -40,4 +46,11 @@ export function checkUrl(url: string, schemes: Schemes): ParamMistake[] {
 export function urlAccess(url: string, schemes: Schemes): string {
   const { hostname, port, protocol } = new URL(url);
   return `net:${hostname}:${port || schemes[protocol]}`;
+}
+
+/** A path is left as it is written where it looks like a URL, and would be taken for a folder named `https:`. */
+export function checkIsFile(path: string): ParamMistake[] {
+  if (!/^[a-z][a-z\d+.-]+:\/\//i.test(path)) return [];
+  const message = `"${hidePasswords(path)}" is a URL, and a log is a file.`;
+  return [{ param: "path", message, hint: "Give a path, or use - and a pipe." }];
 }
