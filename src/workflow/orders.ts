@@ -4,6 +4,7 @@ import { suggest } from "../core/suggest.ts";
 import { isRecord } from "../core/value-path.ts";
 import type { Workflow, WorkflowNode } from "./graph.ts";
 import { checkParams, specOf } from "./params.ts";
+import { describe } from "./read.ts";
 import { checkGoal } from "./rules.ts";
 
 const ORDERS = ["set", "pin", "goal", "atMost", "atLeast"];
@@ -56,7 +57,8 @@ function withPin(workflow: Workflow, name: string, pin: unknown): Workflow {
   const names = node.behaviors.flatMap((behavior) => behavior.name ?? []);
   if (pin === null) return withNode(workflow, { ...node, pin: undefined });
   if (typeof pin === "string" && names.includes(pin)) return withNode(workflow, { ...node, pin });
-  return refuse(`"${name}" has no behavior ${JSON.stringify(pin)}.`, suggest(String(pin), names));
+  const hint = suggest(typeof pin === "string" ? pin : "", names);
+  return refuse(`"${name}" has no behavior ${describe(pin)}.`, hint);
 }
 
 function checkedGoal({ nodes }: Workflow, written: unknown): Goal {

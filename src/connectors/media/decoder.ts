@@ -116,8 +116,8 @@ export class Decoder<Value> {
     // A frame with no stamp, or with one that goes back, takes the time of the one before.
     const nanoseconds = /pts:(-?\d+)/.exec(line ?? "")?.[1];
     const stamp = nanoseconds === undefined ? undefined : BigInt(nanoseconds);
-    const time =
-      stamp === undefined ? (this.time ?? 0) : Number((stamp < 0n ? stamp - 999n : stamp) / 1_000n);
+    const stamped = stamp === undefined ? Number.NaN : Number((stamp < 0n ? stamp - 999n : stamp) / 1_000n);
+    const time = Number.isSafeInteger(stamped) ? stamped : (this.time ?? 0);
     this.time = Math.max(time, this.time ?? time);
     return this.time;
   }

@@ -2,6 +2,9 @@ import type { AudioBlock, VideoFrame } from "../../core/kinds.ts";
 import { LARGEST_SIDE, newFrame } from "../../operators/media/values.ts";
 import type { ByteReader } from "./byte-reader.ts";
 
+const GARBLED = "ffmpeg wrote a header that makes no sense";
+const LARGEST_WAVE_CHUNK_BYTES = 2 ** 20;
+
 /** What to ask of ffmpeg, and how to read what it then writes. */
 export interface Decoding<Value> {
   readonly medium: "video" | "audio";
@@ -63,7 +66,8 @@ export function videoDecoding({ width, height, fps, format }: VideoSettings): De
       while (await output.line()) {
         const [columns = 0, rows = 0] = ((await output.line()) ?? "").split(" ").map(Number);
         if (!(await output.line())) return;
-        if (!(Math.max(columns, rows) <= LARGEST_SIDE)) {
+        if (![columns, rows].every((side) => Number.isInteger(side) && side > 0)) throw new Error(GARBLED);
+        if (Math.max(columns, rows) > LARGEST_SIDE) {
           throw new Error(
             `its frames are ${columns}×${rows}: set width so that no side passes ${LARGEST_SIDE}`,
           );
@@ -87,8 +91,12 @@ async function readWaveHeader(output: ByteReader): Promise<{ rate: number; count
   await output.bytes("RIFF....WAVE".length);
   for (let head = await output.bytes(8); head.length === 8; head = await output.bytes(8)) {
     const name = head.toString("latin1", 0, 4);
-    if (name === "data") return layout;
+    if (name === "data") {
+      if (!layout?.count || !layout.rate) throw new Error(GARBLED);
+      return layout;
+    }
     const size = head.readUInt32LE(4);
+    if (size > LARGEST_WAVE_CHUNK_BYTES) throw new Error(GARBLED);
     const body = await output.bytes(size + (size % 2));
     if (name === "fmt " && body.length >= 8)
       layout = { count: body.readUInt16LE(2), rate: body.readUInt32LE(4) };
