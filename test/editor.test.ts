@@ -231,6 +231,7 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
     expect(await page.getByRole("button", { name: /^(Run|Stop)$/ }).count()).toBe(0);
     await press("Watch");
     await node("twice").locator(".rate.flowing").waitFor();
+    await shows(".entries", `twice Runs on peer ${rack.id}`);
     await page.keyboard.press("Control+s");
     await shows(".entries", 'Start "tutti run" again');
     expect((await end(editor)).status).toBe(0);

@@ -11,6 +11,7 @@ const FILES = {
 `,
   "my log.csv": "time_ms,n\n0,1\n100,2\n",
   "same.mjs": "export default (value) => value;\n",
+  key: "secret",
   "folder/.keep": "",
 };
 
@@ -22,6 +23,7 @@ test.each([
   [["run", "--stats", "folder"], "it is a folder"],
   [["record", "flow.yaml", "take.mcap", "--stats", "take.mcap"], "--stats would write over"],
   [["record", "flow.yaml", "take.mcap", "--set", "log.path=my lug.csv"], 'Did you mean "my log.csv"?'],
+  [["run", "--key", "key", "--stats", "key"], "--stats would write over"],
   [["plan", "--svg", "flow.yaml"], "--svg would write over"],
   [["plan", "--svg", "nowhere/plot.svg"], "--svg cannot write"],
   [["flow.yaml"], 'write "tutti run" before'],
@@ -58,6 +60,13 @@ test("--json stays JSON whatever characters a message holds", async () => {
   const { stderr } = await tutti(["run", "--json"], { cwd });
   expect(jsonLines(stderr)[0].message).toBe("a\x7f\x9b\x1b");
   expect(stderr).not.toContain("\x9b");
+});
+
+test("a command that can never finish fails, and says so", async () => {
+  const cwd = folderWith({ ...FILES, "same.mjs": `await new Promise(() => {});\n${FILES["same.mjs"]}` });
+  const { status, stderr } = await tutti(["check"], { cwd });
+  expect(stderr).toContain("never settle");
+  expect(status).toBe(1);
 });
 
 test("init names a command that can be pasted", async () => {

@@ -16,7 +16,7 @@ import { addSimulateCommand } from "./commands/simulate.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addStopCommand } from "./commands/stop.ts";
 import { addUiCommand } from "./commands/ui.ts";
-import { EXIT, reportError } from "./output.ts";
+import { EXIT, reportError, say } from "./output.ts";
 
 /** Each declares its options at once, and imports what does the work only when it runs. */
 const COMMANDS = [
@@ -55,7 +55,16 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 // Standard output is for data, and users' modules print too.
 Object.assign(console, { log: console.error, info: console.error, debug: console.error });
 
+/** Left alone, Node would exit with status 0, and say nothing. A run listens for the same event, and can say more. */
+function reportStall(): void {
+  say(
+    "The command cannot finish: it awaits a promise that will never settle, perhaps at the top of a module.",
+  );
+  process.exitCode = EXIT.failed;
+}
+
 async function main(): Promise<void> {
+  process.once("beforeExit", () => process.once("exit", reportStall));
   try {
     await program.parseAsync();
   } catch (error) {
@@ -67,7 +76,7 @@ async function main(): Promise<void> {
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
   );
-  process.exit();
+  process.off("exit", reportStall).exit();
 }
 
 void main();

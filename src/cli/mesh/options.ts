@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { MistakeError } from "../../core/errors.ts";
 import type { MeshEvent, MeshOptions } from "../../host/mesh/types.ts";
+import { collect } from "../options.ts";
 import { say } from "../output.ts";
 
 export interface MeshFlags {
@@ -15,10 +16,6 @@ export interface MeshFlags {
   readonly state?: string;
   readonly quiet?: boolean;
   readonly json?: boolean;
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 export function allowOption(): Option {

@@ -1,9 +1,10 @@
 import { MistakeError } from "../../core/errors.ts";
 import { Member } from "../../host/mesh/member.ts";
 import { loadForMesh } from "../../host/mesh/publish.ts";
-import { showPanel } from "../run/panel.ts";
-import { checkWritable, printEvent, printSummary, wantsPanel } from "../run/run-in-terminal.ts";
+import { printEvent } from "../events.ts";
+import { showPanel, wantsPanel } from "../run/panel.ts";
 import { watchProcess } from "../run/signals.ts";
+import { checkStatsFile, printSummary } from "../run/summary.ts";
 import type { EditorFlags } from "../ui/options.ts";
 import { meshOptionsOf } from "./options.ts";
 import { sayReady } from "./serve.ts";
@@ -15,16 +16,21 @@ export async function runInMesh(flow: string, flags: EditorFlags): Promise<void>
     throw new MistakeError({ message: "--watch does not work in a mesh.", hint });
   }
   const options = meshOptionsOf(flags);
-  if (flags.stats) checkWritable(flags.stats);
   const workflow = await loadForMesh(flow, { set: flags.set, checkFiles: true }, false);
+  checkStatsFile(flags, workflow, [options.key]);
   const member = await Member.join(options);
   try {
     if (flags.metrics) await (await import("../ui/metrics.ts")).offerPeerMetrics(flags, member);
-    if (flags.ui) await (await import("../ui/edit-in-browser.ts")).showMeshRun(flow, flags, member);
+    const showInEditor = flags.ui
+      ? await (await import("../ui/edit-in-browser.ts")).showMeshRun(flow, flags, member)
+      : undefined;
     const run = await member.run(workflow, {
       pace: flags.pace,
       adapt: flags.adapt,
-      onEvent: (event) => printEvent(event, flags),
+      onEvent: (event) => {
+        printEvent(event, flags);
+        showInEditor?.(event);
+      },
     });
     const unwatch = watchProcess(run);
     sayReady(member, flags);

@@ -4,12 +4,9 @@ import { isLoopback } from "../../host/mesh/network/address.ts";
 import { shortId } from "../../host/mesh/network/substrate.ts";
 import type { Mesh } from "../../host/mesh/types.ts";
 import { say } from "../output.ts";
-import { STOP_SIGNALS } from "../run/signals.ts";
+import { SAME_PRESS_MS, STOP_SIGNALS } from "../run/signals.ts";
 import type { MetricsFlags } from "../ui/options.ts";
 import { type MeshFlags, meshOptionsOf } from "./options.ts";
-
-/** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
-const SAME_PRESS_MS = 200;
 
 /** Scripts wait for this line, so it is printed even under --quiet. */
 export function sayReady({ id, addresses }: Mesh, { json }: MeshFlags): void {

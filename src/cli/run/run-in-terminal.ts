@@ -70,9 +70,3 @@ export async function runInTerminal(
     printSummary(workflow.name, usersPartOf(engine.stats()), flags);
   }
 }
-
-export { printEvent, printSummary, wantsPanel };
-
-export function checkWritable(stats: string): void {
-  checkStatsFile({ stats }, { name: "", nodes: [] });
-}

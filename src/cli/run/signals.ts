@@ -7,7 +7,7 @@ export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** A drain that is over sooner than this needs no explaining. */
 const SLOW_DRAIN_MS = 500;
 /** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
-const SAME_PRESS_MS = 200;
+export const SAME_PRESS_MS = 200;
 
 export interface Stoppable {
   stop(): void;
