@@ -85,7 +85,8 @@ test("an edit gains only the access that the file had or --allow grants", async 
 
 test("secrets stay in the file, and never reach the page", async () => {
   const text = `${FLOW}  word: { use: map, from: tick, with: { expression: "'\${WORD}'" } }
-x-spare: { password: "open sesame", url: "mqtt://me:swordfish@127.0.0.1" }
+x-spare: { password:\u00a0"open sesame", url: "mqtt://me:swordfish@127.0.0.1" }
+x-pasted:\u00a0true
 `;
   const editor = await startEditor(folderWith({ "flow.yaml": text }), ["run", "--ui"], { WORD: "rosebud" });
   const page = await connectAsPage(editor);

@@ -30,6 +30,12 @@ test("an edit touches nothing but its value", () => {
   expect(set("rate", undefined)).toBe(FLOW.replace("rate: 50,   ", ""));
 });
 
+test("text from a web page, spaced with no-break spaces, is edited as it is read", () => {
+  const pasted = FLOW.replaceAll(" ", "\u00a0");
+  expect(edit(pasted, [["nodes", "wave", "with", "rate"], 60])).toBe(pasted.replace("50", "60"));
+  expect(outlineOf(removeNodes(pasted, ["soft"])).nodes.map(({ name }) => name)).toEqual(["wave", "both"]);
+});
+
 test("changing a parameter of any example changes one line", () => {
   const examples = new URL("../../examples/", import.meta.url);
   let changes = 0;

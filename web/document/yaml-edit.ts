@@ -1,15 +1,7 @@
-import {
-  isCollection,
-  isMap,
-  isPair,
-  isScalar,
-  type Pair,
-  parseDocument,
-  stringify,
-  type YAMLMap,
-} from "yaml";
+import { isCollection, isMap, isPair, isScalar, type Pair, stringify, type YAMLMap } from "yaml";
 import { isRecord, ownMember } from "../../src/core/value-path.ts";
 import { parseWorkflow } from "../../src/workflow/parse.ts";
+import { readSyntax } from "../../src/workflow/syntax.ts";
 
 /** Edits YAML or JSON by splicing its text, so that all else stays as it was written. */
 
@@ -60,7 +52,7 @@ class Source {
   constructor(text: string) {
     this.text = text;
     this.data = parseWorkflow(text, "").definition;
-    this.root = parseDocument(text, { uniqueKeys: false }).contents;
+    this.root = readSyntax(text, "").contents;
     this.inline = isMap(this.root) && this.root.flow ? JSON.stringify : inlineYaml;
   }
 

@@ -15,12 +15,6 @@ export function entriesOf(map: unknown): [string, unknown][] {
   return isRecord(map) ? Object.entries(map) : [];
 }
 
-/** The names of the variables that a part of a definition reads. */
-export function variablesIn(part: unknown): string[] {
-  const references = JSON.stringify(part ?? null).matchAll(/\$\$\{|\$\{([A-Za-z_]\w*)\}/g);
-  return [...new Set([...references].flatMap(([, name]) => name ?? []))];
-}
-
 /** A node's parameters under each behavior, as far as they can be read: one with mistakes has needs too. */
 export function paramSetsOf(node: unknown, operator: Operator, scope: ParamScope): Params[] {
   const withOf = (holder: unknown): Params => Object.fromEntries(entriesOf(ownMember(holder, "with")));

@@ -13,10 +13,11 @@ import type { Workflow } from "../../workflow/graph.ts";
 import { applyOverrides } from "../../workflow/overrides.ts";
 import { type ParsedWorkflow, parseWorkflow } from "../../workflow/parse.ts";
 import type { Locator, Path } from "../../workflow/place.ts";
+import { variablesIn } from "../../workflow/variables.ts";
 import type { Mistake, NodeFacts, OperatorCard, Review } from "../protocol.ts";
 import { cardOf, modelOf } from "./cards.ts";
 import { digestOf } from "./live-edit.ts";
-import { entriesOf, type Need, needsOf, paramSetsOf, unlessItThrows, variablesIn } from "./needs.ts";
+import { entriesOf, type Need, needsOf, paramSetsOf, unlessItThrows } from "./needs.ts";
 import type { Secrets } from "./secrets.ts";
 
 export interface Verdict {

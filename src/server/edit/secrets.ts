@@ -73,7 +73,8 @@ export class Secrets {
   /** By the parameter's name alone, so that a file with mistakes gives nothing away either. */
   private secretRanges(text: string): [start: number, end: number, value: string][] {
     if (![...this.paramNames].some((name) => text.includes(name))) return [];
-    const document = parseDocument(text, { uniqueKeys: false });
+    // A workflow may be spaced with no-break spaces, which YAML takes for letters.
+    const document = parseDocument(text.replaceAll("\u00a0", " "), { uniqueKeys: false });
     const ranges = new Map<number, [number, number, string]>();
     visit(document, {
       Pair: (_, { key, value }) => {

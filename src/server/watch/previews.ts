@@ -1,5 +1,6 @@
-import type { AudioBlock, VideoFrame } from "../../core/kinds.ts";
+import type { AudioBlock } from "../../core/kinds.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
+import { isWholeFrame } from "../../operators/media/values.ts";
 import { resizeNearest } from "../../operators/media/vision/scaling.ts";
 import type { PictureHeading, Sound } from "../protocol.ts";
 
@@ -9,12 +10,6 @@ const MOST_PARTS = 200;
 const LONGEST_TEXT = 500;
 const MOST_CHANNELS = 16;
 const WAVE_POINTS = 160;
-
-function isFrame(value: unknown): value is VideoFrame {
-  const { width, height, format, data } = (isRecord(value) ? value : {}) as Partial<VideoFrame>;
-  const size = Number(width) * Number(height) * (format === "rgb24" ? 3 : 1);
-  return data instanceof Uint8Array && size > 0 && data.length === size && Number.isInteger(width);
-}
 
 function isBlock(value: unknown): value is AudioBlock {
   const channels = ownMember(value, "channels");
@@ -37,7 +32,7 @@ export function previewOf(value: unknown, scrub: (text: string) => string): unkn
       const text = scrub(String(part).slice(0, 4 * LONGEST_TEXT));
       return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
     }
-    if (isFrame(part)) return `${part.width}×${part.height} ${part.format}`;
+    if (isWholeFrame(part)) return `${part.width}×${part.height} ${part.format}`;
     if (isBlock(part)) return `${part.channels.length} × ${part.channels[0]?.length} samples`;
     if (depth === DEEPEST || partsLeft <= 0) return "…";
     if (Array.isArray(part) || ArrayBuffer.isView(part)) {
@@ -58,7 +53,7 @@ export function previewOf(value: unknown, scrub: (text: string) => string): unkn
 
 /** The binary message for the frame in a value, if there is one, shrunk to fit a square. */
 export function pictureOf(value: unknown, of: string, side: number): Buffer | undefined {
-  const frame = within(value, isFrame);
+  const frame = within(value, isWholeFrame);
   if (!frame) return undefined;
   const scale = Math.min(1, side / Math.max(frame.width, frame.height));
   const [width, height] = [Math.ceil(frame.width * scale), Math.ceil(frame.height * scale)];
