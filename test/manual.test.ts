@@ -6,7 +6,8 @@ import { promisify } from "node:util";
 import { buildWorkflow, startWorkflow } from "tuttiflow";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { folderWith, tutti } from "./support/command.ts";
+import { folderWith, startTutti, tutti } from "./support/command.ts";
+import { lacksProgram } from "./support/needs.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const PAGES = [
@@ -17,6 +18,16 @@ const PAGES = [
 ];
 const FENCE = /^```(\w*)(?: title=(\S+))?\n([\s\S]*?)^```$/gm;
 
+/** Stands for the reader's own workflow, with a node of the name that the examples use. */
+const ANY_FLOW = `nodes:
+  wave: { use: signal, with: { count: 3, rate: 50, live: false } }
+  dancer: { use: smooth, from: wave }
+`;
+const AWAITS_CTRL_C = /editor is at|Waiting for an edit|^monitor: /m;
+/** So that a test needs no fixed port, and little time. */
+const EXTRA_FLAGS = { stage: ["--set", "monitor.port=0"], profiles: ["--each", "50ms"] };
+
+const wordsOf = (line) => line.replace(/ +#.*/, "").split(/ +/).slice(1);
 const read = (page) => readFileSync(resolve(ROOT, page), "utf8");
 const blocksOf = (page) =>
   [...read(page).matchAll(FENCE)].map(([, language, title, text]) => ({ page, language, title, text }));
@@ -54,29 +65,99 @@ test("each link leads somewhere, and the README lists each page", () => {
   expect(PAGES.slice(1).filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
 });
 
-test("the tutorial prints what it says", async () => {
-  const cwd = folderWith();
-  for (const { language, title, text } of blocksOf("docs/tutorial.md")) {
-    if (title) writeFileSync(join(cwd, title), text);
-    if (language === "yaml") expect(await tutti(["check", title], { cwd })).toMatchObject({ status: 0 });
-    if (language !== "console") continue;
-    const [command, ...output] = text.split("\n");
-    expect((await tutti(command.split(" ").slice(2), { cwd })).stdout).toBe(output.join("\n"));
-  }
+test.each(PAGES.filter((page) => blocksOf(page).some(({ language }) => language === "console")))(
+  "%s prints what it says",
+  async (page) => {
+    const cwd = folderWith();
+    for (const { language, title, text } of blocksOf(page)) {
+      if (title) writeFileSync(join(cwd, title), text);
+      if (title?.endsWith(".yaml"))
+        expect(await tutti(["check", title], { cwd })).toMatchObject({ status: 0 });
+      if (language !== "console") continue;
+      const [command, ...output] = text.split("\n");
+      expect((await tutti(wordsOf(command.slice(2)), { cwd })).stdout).toBe(output.join("\n"));
+    }
+  },
+);
+
+test("each command and flag that the manual names exists", () => {
+  const offered = read("test/compatibility/surface.txt").replaceAll(" VALUE", "").split("\n");
+  const named = PAGES.flatMap((page) => {
+    const code = [
+      ...blocksOf(page).flatMap(({ text }) => text.replaceAll("\\\n", "").split("\n")),
+      ...(read(page)
+        .replace(FENCE, "")
+        .match(/`[^`]+`/g) ?? []),
+    ];
+    return code.flatMap((line) => {
+      const [, command, rest] = /(?:^|[`/ ])tutti ([a-z]+)(.*)/.exec(line.replace(/^from .*|#.*/, "")) ?? [];
+      const flags = rest?.match(/ --[a-z-]+/g) ?? [];
+      return command ? ["", ...flags].map((flag) => `command ${command}${flag}`) : [];
+    });
+  });
+  expect(named).toContain("command peer --operators");
+  expect(named.filter((line) => !offered.includes(line))).toEqual([]);
 });
 
-test.each(inLanguage("yaml").filter(({ text }) => /^nodes:/m.test(text)))(
-  "a whole workflow in $page is valid",
-  async ({ text }) => {
-    const definition = parse(text, { merge: true });
-    for (const node of Object.values(definition.nodes))
-      if (node.use?.startsWith(".")) node.use = (value) => value;
-    for (const node of Object.values(definition.nodes))
-      if (typeof node.use === "function") delete node.thread;
-    const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, "1"]));
-    expect((await buildWorkflow(definition, { env })).nodes).toHaveLength(
-      Object.keys(definition.nodes).length,
-    );
+// The commands of other pages need other machines, models or minutes, and have tests of their own.
+test.each(["editor", "recordings", "reloading", "running", "simulator", "stage"])(
+  "the shell examples in docs/%s.md run",
+  async (name) => {
+    const cwd = folderWith({ "flow.yaml": ANY_FLOW });
+    symlinkSync(join(ROOT, "examples"), join(cwd, "examples"));
+    const lines = blocksOf(`docs/${name}.md`)
+      .filter(({ language }) => language === "sh")
+      .flatMap(({ text }) => text.match(/^tutti .*/gm) ?? []);
+    expect(lines).not.toEqual([]);
+    if (name === "profiles") await tutti(["record", "flow.yaml", "rehearsal.mcap"], { cwd });
+    for (const line of lines) {
+      const { child, output, exited } = startTutti([...wordsOf(line), ...(EXTRA_FLAGS[name] ?? [])], { cwd });
+      child.stderr.on(
+        "data",
+        () => AWAITS_CTRL_C.test(output.stderr) && !child.killed && child.kill("SIGINT"),
+      );
+      expect((await exited).status, `${line}\n${output.stderr}`).toBe(0);
+    }
+  },
+);
+
+/** The workflow in an example, which may show only some nodes, and leave out those that they read from. */
+function definitionIn(text) {
+  const written = parse(text, { merge: true });
+  const definition = written.nodes ? written : { nodes: written };
+  for (const node of Object.values(definition.nodes)) {
+    for (const input of typeof node.from === "string" ? [node.from] : Object.values(node.from ?? {})) {
+      if (!written.nodes) definition.nodes[(input.node ?? input).split(".")[0]] ??= { use: "input" };
+    }
+    if (!node.use?.startsWith(".")) continue;
+    node.use = (value) => value;
+    delete node.thread;
+  }
+  return definition;
+}
+
+test.each(
+  inLanguage("yaml").filter(({ text }) => /^nodes:|^(?!with)\w+:(?: \{ |\n {2})(?:use|from):/m.test(text)),
+)("the nodes in an example of $page are valid", async ({ text }) => {
+  const definition = definitionIn(text);
+  const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, "1"]));
+  expect((await buildWorkflow(definition, { env })).nodes).toHaveLength(Object.keys(definition.nodes).length);
+});
+
+test.skipIf(lacksProgram("python3"))(
+  "the Python operator runs under the node that is shown for it",
+  async () => {
+    const [node, program] = blocksOf("docs/subprocess.md");
+    const nodes = { camera: { use: "input", with: { live: false } }, ...parse(node.text) };
+    const folder = folderWith({
+      [program.title]: program.text,
+      "tutti.py": read("examples/python/tutti.py"),
+    });
+    const run = await startWorkflow(await buildWorkflow({ nodes }, { folder }));
+    const results = run.results("spot");
+    run.input("camera").push({ width: 2, height: 1, format: "gray8", data: Uint8Array.of(10, 30) }, 0);
+    expect((await results.next()).value.value).toBe(20);
+    await run.stop();
   },
 );
 
