@@ -38,7 +38,7 @@ export function checkUrl(url: string, schemes: Schemes): ParamMistake[] {
   )
     return [];
   const starts = Object.keys(schemes).map((scheme) => `${scheme}//`);
-  const message = `"${hidePasswords(url)}" is not an address that can be used`;
+  const message = `"${hidePasswords(url)}" is not an address that can be used.`;
   const hint = `Start it with one of ${starts.join(", ")}. In a password, write / as %2F and # as %23.`;
   return [{ param: "url", message, hint }];
 }

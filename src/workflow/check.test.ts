@@ -422,3 +422,18 @@ describe("text that YAML would respell", () => {
 test("a path cannot pass for a URL in order to climb out of its folder", () => {
   expectMistakes(withSensors('{ use: sink, from: t, with: { path: §"ab://../link/../a" } }'), /"\.\."/);
 });
+
+test("a node's key that has slipped out among the nodes is to be indented", () => {
+  expectMistakes("nodes:\n  a: { use: timer }\n  b:\n  §use: sink\n  §from: a", /Indent it further/);
+});
+
+test.each([
+  [function* () {}, /generator.*context\.emit/],
+  [async function* () {}, /generator/],
+  [{ *process() {} }, /generator/],
+  [class Detector {}, /it is a class/],
+])("%s is no operator", (use, reason) => {
+  const definition = { nodes: { a: { use: "timer" }, b: { use, from: "a" } } };
+  const findOperator = (name) => findAmong(OPERATORS, name);
+  expect(() => checkWorkflow(definition, { findOperator })).toThrow(reason);
+});

@@ -5,7 +5,7 @@ import { type AccessChecks, checkAccess } from "./access.ts";
 import type { WorkflowDefinition } from "./definition.ts";
 import type { Workflow } from "./graph.ts";
 import { sourcesOf } from "./inputs.ts";
-import { FORMAT_VERSION, isAnnotation, WORKFLOW_KEYS } from "./keys.ts";
+import { FORMAT_VERSION, isAnnotation, NODE_KEYS, WORKFLOW_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { type DraftNode, type NodeScope, type OperatorAnswer, readNode } from "./node.ts";
 import { orderNodes } from "./node-order.ts";
@@ -99,6 +99,10 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
   for (const [name, value] of readNodeEntries(written.nodes, root.at("nodes"))) {
     const place = root.at("nodes").at(name);
     checkName(name, place, "a node");
+    if (Object.hasOwn(NODE_KEYS, name) && value !== null && !isRecord(value)) {
+      place.reportKey(`"${name}" stands among the nodes.`, "Indent it further, under its node.");
+      continue;
+    }
     drafts.set(name, readNode(name, value, place, options));
   }
   const ordered = orderNodes(drafts);

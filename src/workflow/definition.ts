@@ -18,8 +18,8 @@ interface Annotated {
   readonly [extension: `x-${string}`]: unknown;
 }
 
-/** Declared as a method, so that a function may name the type of value that it expects. */
-export type OperatorFunction = { process(value: unknown, context: Context): unknown }["process"];
+// biome-ignore lint/suspicious/noExplicitAny: the wiring decides the value's type, so a function may assume any
+export type OperatorFunction = (value: any, context: Context) => unknown;
 
 export interface InputDefinition extends Annotated {
   readonly node: string;

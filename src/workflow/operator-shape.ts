@@ -29,12 +29,23 @@ function isParamType(type: unknown): boolean {
   return type.type === "list" || type.type === "map" ? isParamType(type.of) : true;
 }
 
+/** Calling either of these does not give a result. */
+function flawOfFunction(process: unknown): string | undefined {
+  if (/GeneratorFunction/.test(Object.prototype.toString.call(process))) {
+    return "it is a generator. Write a plain function, which calls context.emit for each result";
+  }
+  const isClass = /^class\b(?!\s*\()/.test(Function.prototype.toString.call(process));
+  return isClass ? "it is a class. Write a function, and keep its data in context.state" : undefined;
+}
+
 function flawOf(spec: Record<string, unknown>): string | undefined {
   if (spec.role === "sensor") {
     if (!spec.read && !spec.listen) return 'it is a sensor with neither "read" nor "listen"';
   } else if (![undefined, "filter", "actuator"].includes(spec.role as string)) {
     return `its role is ${describe(spec.role)}, and not sensor, filter or actuator`;
   } else if (typeof spec.process !== "function") return 'it has no function "process"';
+  const flaw = spec.role === "sensor" ? undefined : flawOfFunction(spec.process);
+  if (flaw) return flaw;
   const hook = HOOKS.find((name) => spec[name] !== undefined && typeof spec[name] !== "function");
   if (hook) return `its "${hook}" is not a function`;
   const kinds: unknown[] = [undefined, ...KINDS];
@@ -53,7 +64,7 @@ function flawOf(spec: Record<string, unknown>): string | undefined {
 export function toOperator(given: unknown): Operator | string {
   if (typeof given === "function") {
     if (!wrapped.has(given)) wrapped.set(given, { process: given } as Operator);
-    return wrapped.get(given) as Operator;
+    return flawOfFunction(given) ?? (wrapped.get(given) as Operator);
   }
   if (!isRecord(given)) return `it is ${describe(given)}`;
   return flawOf(given) ?? (given as unknown as Operator);

@@ -130,7 +130,7 @@ describe.skipIf(lacksProgram("mosquitto") || lacksProgram("mosquitto_pub"))("MQT
     const files = {
       "a.jsonl": [...rows, { t: 900, room: "#" }].map((row) => JSON.stringify(row)).join("\n"),
     };
-    expect((await startFlow(nodes, { files }).exited).stderr).toMatch(/cannot publish to "to\/#"/);
+    expect((await startFlow(nodes, { files }).exited).stderr).toMatch(/Cannot publish to "to\/#"/);
     await eventually(() => expect(heard).toEqual(rows.map((row) => `to/${row.room} ${JSON.stringify(row)}`)));
 
     await broker.kill();

@@ -136,6 +136,6 @@ test("nothing is overwritten unasked, or for a run that does not start", async (
 
   writeFileSync(join(cwd, "flow.json"), JSON.stringify({ nodes: { other: LOG_NODES.rows } }));
   expect(await replayIn(cwd)).toMatchObject(
-    refusal(/flow.json:1:\d+: take.mcap has no sensor named "other"\s+It has: rows/),
+    refusal(/flow.json:1:\d+: take.mcap has no sensor named "other"\.\s+It has: rows/),
   );
 });

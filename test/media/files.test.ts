@@ -104,9 +104,9 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
 
   test.each([
     ["absent.mp4", /flow\.json:1:\d+: There is no file .*absent\.mp4/],
-    ["empty.mp4", /empty\.mp4: cannot be read: it is empty/],
-    ["text.mp4", /text\.mp4: cannot be read: .*Invalid data/],
-    ["sound.wav", /sound\.wav: cannot be read: it holds no video/],
+    ["empty.mp4", /empty\.mp4: It cannot be read: it is empty/],
+    ["text.mp4", /text\.mp4: It cannot be read: .*Invalid data/],
+    ["sound.wav", /sound\.wav: It cannot be read: it holds no video/],
     ["concat://a|b", /flow\.json:1:\d+: .*concat:\/\/ is not a kind of address/],
   ])("%s is a mistake, clearly told", async (url, message) => {
     const cwd = folderWith({
@@ -150,7 +150,7 @@ describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
 
   test("a program that starts on a missing file is told so", async () => {
     await expect(runToEnd(video({ url: "absent.mp4" }), folderWith())).rejects.toThrow(
-      "absent.mp4: cannot be read: there is no such file",
+      "absent.mp4: It cannot be read: there is no such file",
     );
   });
 

@@ -60,7 +60,7 @@ describe.skipIf(lacks("onnxruntime-node", hasRuntime))("onnx", () => {
       model: { use: "onnx", from: "floor", with: { model: "a.onnx" } },
     };
     await expect(runToEnd(nodes, folderWith({ "a.onnx": "not a model" }))).rejects.toThrow(
-      /a\.onnx: cannot be loaded as an ONNX model/,
+      /a\.onnx: It cannot be loaded as an ONNX model/,
     );
   });
 

@@ -59,7 +59,7 @@ export function addressMistakes(url: string, direction: "in" | "out"): ParamMist
   const mistake = (reason: string): ParamMistake[] => [
     {
       param: "url",
-      message: `cannot use ${hidePasswords(url)}: ${reason}`,
+      message: `Cannot use ${hidePasswords(url)}: ${reason}.`,
       hint: `Give a file${devices} or a stream (${streams}).`,
     },
   ];

@@ -62,7 +62,10 @@ function dataAs(type: string, data: Numbers["data"]): unknown {
 
 export async function openModel(path: string, threads: number): Promise<Model> {
   const refusal = (reason: string): MistakeError =>
-    new MistakeError({ message: `cannot be loaded as an ONNX model: ${reason}`, location: { file: path } });
+    new MistakeError({
+      message: `It cannot be loaded as an ONNX model: ${reason}`,
+      location: { file: path },
+    });
   if (!existsSync(path)) throw refusal("there is no such file");
   const runtime = await loadRuntime();
   const options = { intraOpNumThreads: threads, interOpNumThreads: 1, logSeverityLevel: ONLY_FATAL_LOGS };

@@ -53,11 +53,11 @@ export const onnx = defineOperator({
   check: (params) => [
     ...(["range", "size"] as const)
       .filter((param) => params[param] !== undefined && params[param].length !== 2)
-      .map((param) => ({ param, message: `${param} needs two numbers` })),
+      .map((param) => ({ param, message: `"${param}" needs two numbers.` })),
     ...(["mean", "deviation"] as const)
       .filter((param) => params[param].length !== 1 && params[param].length !== 3)
-      .map((param) => ({ param, message: `${param} needs one number or three` })),
-    ...(params.deviation.includes(0) ? [{ param: "deviation", message: "deviation cannot be 0" }] : []),
+      .map((param) => ({ param, message: `"${param}" needs one number or three.` })),
+    ...(params.deviation.includes(0) ? [{ param: "deviation", message: '"deviation" cannot be 0.' }] : []),
   ],
   access: ({ model }) => [`read:${model}`],
   output: "record",

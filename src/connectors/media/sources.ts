@@ -21,7 +21,7 @@ export type Finish<Value> = (value: Value) => Value | undefined;
 
 function unreadable(url: string, reason: string): MistakeError {
   return new MistakeError({
-    message: `cannot be read: ${reason}`,
+    message: `It cannot be read: ${reason}`,
     hint: "Check the node's url, and that ffmpeg can play it.",
     location: { file: hidePasswords(url) },
   });

@@ -43,7 +43,7 @@ function valueIn({ data, offset }: StoredMessage, file: string): unknown {
     return decodeValue(data);
   } catch (error) {
     throw new MistakeError({
-      message: `the value at byte ${offset} is damaged: ${messageOf(error)}`,
+      message: `The value at byte ${offset} is damaged: ${messageOf(error)}`,
       location: { file },
     });
   }

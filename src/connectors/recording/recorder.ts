@@ -27,19 +27,19 @@ function claim(file: string, replace: boolean): [number, boolean] {
       return openSync(file, flags);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === "EEXIST") return undefined;
-      throw refuse(`cannot be written: ${messageOf(error)}`);
+      throw refuse(`It cannot be written: ${messageOf(error)}`);
     }
   };
   const created = open("wx");
   if (created !== undefined) return [created, true];
   if (!replace)
-    throw refuse("this file exists already", "Choose another name, or add --force to replace it.");
+    throw refuse("This file exists already.", "Choose another name, or add --force to replace it.");
   const existing = open("r+") as number;
   const start = Buffer.alloc(MCAP_MAGIC.length);
   if (readSync(existing, start, 0, start.length, 0) === 0 || start.equals(Buffer.from(MCAP_MAGIC)))
     return [existing, false];
   closeSync(existing);
-  throw refuse("this file is not a recording, so it is not replaced", "Choose another name.");
+  throw refuse("This file is not a recording, so it is not replaced.", "Choose another name.");
 }
 
 export function createRecorder(file: string, workflow: Workflow, replace: boolean): Recorder {

@@ -20,7 +20,7 @@ export function replaySensors(workflow: Workflow, recording: Recording): Workflo
   if (missing.length > 0) {
     throw new MistakeError(
       ...missing.map(({ name, location }) => ({
-        message: `${recording.file} has no sensor named "${name}"`,
+        message: `${recording.file} has no sensor named "${name}".`,
         hint: `It has: ${sensors.join(", ")}.`,
         location,
       })),

@@ -62,7 +62,7 @@ class Scan {
     const magic = Buffer.from(MCAP_MAGIC);
     if (!readAt(descriptor, 0, magic.length).equals(magic)) {
       throw this.mistake(
-        size === 0 ? "this file is empty" : "this is not an MCAP recording",
+        size === 0 ? "This file is empty." : "This is not an MCAP recording.",
         "Make one with tutti record.",
       );
     }
@@ -104,7 +104,7 @@ class Scan {
       const version = record.metadata.get("version");
       if (version !== RECORDING_VERSION) {
         throw this.mistake(
-          `this recording has format ${version}, and this Tutti reads format ${RECORDING_VERSION}`,
+          `This recording has format ${version}, and this Tutti reads format ${RECORDING_VERSION}.`,
           "Upgrade Tutti.",
         );
       }
@@ -147,14 +147,14 @@ export function scanRecording(file: string): Recording {
     descriptor = openSync(file, "r");
   } catch (error) {
     const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    throw scan.mistake(isMissing ? "there is no such file" : `cannot be read: ${messageOf(error)}`);
+    throw scan.mistake(isMissing ? "There is no such file." : `It cannot be read: ${messageOf(error)}`);
   }
   try {
     const flaw = scan.run(descriptor);
     const { manifest, channels, stretches, objects, latest } = scan;
     if (manifest) return { file, manifest, channels, stretches, objects, latest, flaw };
-    if (flaw?.kind === "cut") throw scan.mistake("this recording was cut off before its first object");
-    throw scan.mistake("this MCAP file was not made by tutti record, or its start is damaged");
+    if (flaw?.kind === "cut") throw scan.mistake("This recording was cut off before its first object.");
+    throw scan.mistake("This MCAP file was not made by tutti record, or its start is damaged.");
   } finally {
     closeSync(descriptor);
   }

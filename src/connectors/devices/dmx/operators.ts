@@ -19,18 +19,19 @@ const DESCRIPTION =
 
 function check(params: ParamsOf<typeof LOOK_PARAMS>): ParamMistake[] {
   const { full, failsafe, failsafeAfter, channel, channels = {} } = params;
-  if (full <= 0) return [{ param: "full", message: "full must be above 0" }];
+  if (full <= 0) return [{ param: "full", message: '"full" must be above zero.' }];
   const beyond = Object.entries(channels).find(([, place]) => channel + place - 1 > CHANNEL_COUNT);
-  if (beyond) return [{ param: "channels", message: `${beyond[0]} falls beyond channel ${CHANNEL_COUNT}` }];
+  if (beyond)
+    return [{ param: "channels", message: `"${beyond[0]}" falls beyond channel ${CHANNEL_COUNT}.` }];
   if (failsafeAfter !== undefined && failsafe === undefined) {
     const hint = "For a blackout, add failsafe: 0.";
-    return [{ param: "failsafeAfter", message: "there is no failsafe look to show", hint }];
+    return [{ param: "failsafeAfter", message: "There is no failsafe look to show.", hint }];
   }
   try {
     lookOf(failsafe, params);
     return [];
   } catch (error) {
-    return [{ param: "failsafe", message: messageOf(error) }];
+    return [{ param: "failsafe", message: `The failsafe look cannot be shown: ${messageOf(error)}` }];
   }
 }
 

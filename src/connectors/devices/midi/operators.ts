@@ -14,7 +14,7 @@ const CABLE_PARAMS = {
 
 function check({ device, path }: CableParams): ParamMistake[] {
   return device !== undefined && path !== undefined
-    ? [{ param: "path", message: "give device or path, not both" }]
+    ? [{ param: "path", message: 'Give "device" or "path", not both.' }]
     : [];
 }
 

@@ -12,6 +12,7 @@ import type { BrokerParams } from "./params.ts";
 const KEEPALIVE_SECONDS = 10;
 const CONNECT_TIMEOUT_MS = 5_000;
 const FAREWELL_MS = 2_000;
+const LARGEST_PEM_BYTES = 16 * 2 ** 20;
 /** MQTT 3.1.1's answers for a wrong version, client id, login or permission. */
 const REFUSALS: readonly unknown[] = [1, 2, 4, 5];
 
@@ -19,13 +20,13 @@ function readPem(file: string | undefined): string | undefined {
   if (file === undefined) return undefined;
   let pem: string;
   try {
-    pem = decodeText(readWholeFile(file));
+    pem = decodeText(readWholeFile(file, LARGEST_PEM_BYTES));
   } catch (error) {
-    throw new MistakeError({ message: `cannot be read: ${messageOf(error)}`, location: { file } });
+    throw new MistakeError({ message: `It cannot be read: ${messageOf(error)}`, location: { file } });
   }
   if (pem.includes("-----BEGIN ")) return pem;
   const hint = "A PEM file has a line that starts with -----BEGIN.";
-  throw new MistakeError({ message: "this is not a PEM file", hint, location: { file } });
+  throw new MistakeError({ message: "This is not a PEM file.", hint, location: { file } });
 }
 
 function optionsOf(params: BrokerParams): IClientOptions {

@@ -25,7 +25,9 @@ export const mqttIn = defineOperator({
   ports: () => ({ retained: "record" }),
   check: (params) => [
     ...checkBroker(params),
-    ...topicMistakes(params.topic.length > 0 ? params.topic.map(filterMistake) : ["name at least one topic"]),
+    ...topicMistakes(
+      params.topic.length > 0 ? params.topic.map(filterMistake) : ["Name at least one topic."],
+    ),
   ],
   access: brokerAccess,
   listen: async (context) => (await import("./subscriber.ts")).subscribe(context),

@@ -26,15 +26,15 @@ export function checkBroker(params: BrokerParams): ParamMistake[] {
   const mistakes = checkUrl(params.url, SCHEMES);
   const tlsFile = TLS_FILES.find((name) => params[name] !== undefined);
   if (tlsFile && /^(mqtt|ws):/i.test(params.url)) {
-    const message = `${tlsFile} is for TLS, and this url is not encrypted`;
+    const message = `"${tlsFile}" is for TLS, and this url is not encrypted.`;
     mistakes.push({ param: tlsFile, message, hint: "Start the url with mqtts:// or wss://." });
   }
   if ((params.cert === undefined) !== (params.privateKey === undefined)) {
     const param = params.cert === undefined ? "privateKey" : "cert";
-    mistakes.push({ param, message: "cert and privateKey go together" });
+    mistakes.push({ param, message: '"cert" and "privateKey" go together.' });
   }
   if (params.password !== undefined && params.username === undefined && !URL.parse(params.url)?.username) {
-    mistakes.push({ param: "password", message: "a password needs a username" });
+    mistakes.push({ param: "password", message: "A password needs a username." });
   }
   return mistakes;
 }

@@ -5,24 +5,26 @@ function isWildcard(level: string | undefined): boolean {
 }
 
 function textMistake(topic: string): string | undefined {
-  if (topic === "") return "a topic cannot be empty";
+  if (topic === "") return "A topic cannot be empty.";
   // A broker hangs up at these, and would do so again each time that the message was sent anew.
-  if (/[\p{Cc}\p{Noncharacter_Code_Point}]/u.test(topic)) return "a topic cannot hold control characters";
-  return Buffer.byteLength(topic) > LONGEST_TOPIC_BYTES ? "a topic cannot be so long" : undefined;
+  if (/[\p{Cc}\p{Noncharacter_Code_Point}]/u.test(topic)) return "A topic cannot hold control characters.";
+  return Buffer.byteLength(topic) > LONGEST_TOPIC_BYTES
+    ? `A topic cannot be over ${LONGEST_TOPIC_BYTES} bytes long.`
+    : undefined;
 }
 
 export function topicMistake(topic: string): string | undefined {
   return /[+#]/.test(topic)
-    ? `cannot publish to "${topic}": + and # are for subscribing`
+    ? `Cannot publish to "${topic}": + and # are for subscribing.`
     : textMistake(topic);
 }
 
 export function filterMistake(filter: string): string | undefined {
   const levels = filter.split("/");
   if (levels.some((level) => /[+#]/.test(level) && !isWildcard(level))) {
-    return `in "${filter}", + and # must each stand alone between slashes`;
+    return `In "${filter}", + and # must each stand alone between slashes.`;
   }
-  return levels.slice(0, -1).includes("#") ? `in "${filter}", # must come last` : textMistake(filter);
+  return levels.slice(0, -1).includes("#") ? `In "${filter}", # must come last.` : textMistake(filter);
 }
 
 /** Whether some topic matches both. A topic is a filter that matches only itself. */

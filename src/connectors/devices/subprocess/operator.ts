@@ -19,10 +19,10 @@ export const subprocess = defineOperator({
     timeout: { type: "duration", default: "10s", adjustable: true, summary: "How long one object may take." },
   },
   check({ command: [program], timeout }) {
-    if (timeout === 0) return [{ param: "timeout", message: "timeout must be above 0" }];
+    if (timeout === 0) return [{ param: "timeout", message: '"timeout" must be above zero.' }];
     if (program && !/^[^/\\]*\s/.test(program)) return [];
     const hint = "List the program and each argument apart, as in [python3, detect.py].";
-    return [{ param: "command", message: "the command must start with a program's name alone", hint }];
+    return [{ param: "command", message: "The command must start with a program's name alone.", hint }];
   },
   access: ({ command: [program = ""], cwd }) => [`exec:${programPath(program, cwd)}`],
   open: async (context) => (await import("./supervisor.ts")).supervise(context),

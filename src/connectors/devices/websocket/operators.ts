@@ -28,11 +28,11 @@ type EndParams = ParamsOf<typeof END_PARAMS>;
 function check({ url, port, origins }: EndParams): ParamMistake[] {
   const mistakes = url === undefined ? [] : checkUrl(url, SCHEMES);
   if ((url === undefined) === (port === undefined)) {
-    mistakes.push({ param: "port", message: "give either a url to connect to, or a port to serve on" });
+    mistakes.push({ param: "port", message: "Give either a url to connect to, or a port to serve on." });
   }
   for (const origin of origins.filter((written) => !URL.parse(written)?.host)) {
     const hint = "Write its scheme, host and port, as in http://localhost:5173.";
-    mistakes.push({ param: "origins", message: `"${origin}" is not the address of a page`, hint });
+    mistakes.push({ param: "origins", message: `"${origin}" is not the address of a page.`, hint });
   }
   return mistakes;
 }

@@ -17,10 +17,10 @@ export function microphoneMistakes(places: readonly (readonly number[])[], least
     { param: "microphones", message, hint: "Give one place for each channel, as in [[0, 0], [0.2, 0]]." },
   ];
   if (places.length < least || places.length > MOST_MICROPHONES) {
-    return mistake(`there must be from ${least} to ${MOST_MICROPHONES} microphones, not ${places.length}`);
+    return mistake(`There must be from ${least} to ${MOST_MICROPHONES} microphones, not ${places.length}.`);
   }
   const odd = places.findIndex(({ length }) => length !== 2 && length !== 3);
-  if (odd >= 0) return mistake(`microphone ${odd + 1} needs two or three numbers`);
+  if (odd >= 0) return mistake(`Microphone ${odd + 1} needs two or three numbers.`);
   const spots = new Set(places.map(([x, y, z = 0]) => `${x} ${y} ${z}`));
-  return spots.size < places.length ? mistake("two microphones are in the same place") : [];
+  return spots.size < places.length ? mistake("Two microphones are in the same place.") : [];
 }

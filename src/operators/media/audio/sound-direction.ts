@@ -56,7 +56,7 @@ export const soundDirection = defineOperator({
   },
   check: ({ microphones, area }) =>
     area && area.length !== 2
-      ? [{ param: "area", message: "area needs two numbers", hint: "Write [width, depth], in metres." }]
+      ? [{ param: "area", message: '"area" needs two numbers.', hint: "Write [width, depth], in metres." }]
       : microphoneMistakes(microphones, area ? 3 : 2),
   input: "audio",
   output: "record",

@@ -77,7 +77,7 @@ export const colorBlobs = defineOperator({
       : [
           {
             param: "color",
-            message: `"${color}" is not a color`,
+            message: `"${color}" is not a color.`,
             hint: 'Write it as "#ff0000", with the quotes.',
           },
         ],

@@ -31,7 +31,13 @@ export const resize = defineOperator({
   },
   check: ({ width, height, scale }) =>
     scale !== undefined && (width ?? height) !== undefined
-      ? [{ param: "scale", message: "scale cannot go with width or height", hint: "Keep one of them." }]
+      ? [
+          {
+            param: "scale",
+            message: '"scale" cannot go with "width" or "height".',
+            hint: "Keep one of them.",
+          },
+        ]
       : [],
   input: "video",
   output: "video",
