@@ -9,7 +9,7 @@ import { PoolGrid } from "./grid.ts";
 import { DansHost } from "./host.ts";
 import { DansInstance } from "./instance.ts";
 import type { DansObject, DansRoute } from "./protocol.ts";
-import { type DansLoss, DansSender } from "./sender.ts";
+import { DansSender, type LossListener } from "./sender.ts";
 
 type Options = Partial<ParamsOf<(typeof ROUTING_OPTIONS)["dans-ttl"]>>;
 
@@ -44,7 +44,12 @@ export class DansPeer {
   }
 
   /** Inputs that are merged, not fused, all lie on the grid's one axis. */
-  sender(route: DansRoute, pool: string, input: number, lose: (reason: DansLoss) => void): DansSender {
+  sender<Routed extends DansObject>(
+    route: DansRoute,
+    pool: string,
+    input: number,
+    lose: LossListener<Routed>,
+  ): DansSender<Routed> {
     const grid = new PoolGrid(this.host.substrate, this.directory, pool, hashText(route.id), route.inputs);
     return new DansSender(this.host, route, Math.min(input, route.inputs - 1), grid, lose);
   }

@@ -24,24 +24,26 @@ const MOST_BACKLOG = 32 * 2 ** 20;
 /** `unclaimed` covers both an object that had no partner and one whose markers missed the partner's. */
 export type DansLoss = "no-instance" | "unclaimed" | "overflow";
 
-interface Kept {
-  readonly object: DansObject;
+export type LossListener<Routed> = (reason: DansLoss, object: Routed) => void;
+
+interface Kept<Routed> {
+  readonly object: Routed;
   claimed: boolean;
 }
 
 /** Sends the objects of one input of a node, choosing the instances for each by itself (3.2.1). */
-export class DansSender {
+export class DansSender<Routed extends DansObject = DansObject> {
   private readonly host: DansHost;
   private readonly route: DansRoute;
   private readonly input: number;
   private readonly grid: Grid;
-  private readonly lose: (reason: DansLoss) => void;
+  private readonly lose: LossListener<Routed>;
   private readonly rangeRule: RangeRule;
   private readonly reuse: Reuse | undefined;
-  private readonly kept = new Map<number, Kept>();
+  private readonly kept = new Map<number, Kept<Routed>>();
   private readonly detach: Cancel;
 
-  constructor(host: DansHost, route: DansRoute, input: number, grid: Grid, lose: (reason: DansLoss) => void) {
+  constructor(host: DansHost, route: DansRoute, input: number, grid: Grid, lose: LossListener<Routed>) {
     this.host = host;
     this.route = route;
     this.input = input;
@@ -57,9 +59,9 @@ export class DansSender {
     return this.kept.size;
   }
 
-  send(object: DansObject): void {
+  send(object: Routed): void {
     if (this.kept.size >= MOST_WAITING) {
-      this.lose("overflow");
+      this.lose("overflow", object);
       return;
     }
     const serial = this.host.nextSerial();
@@ -74,7 +76,7 @@ export class DansSender {
     kept.claimed = true;
     this.reuse?.claimed(instance, stay);
     if (substrate.backlog(instance) > MOST_BACKLOG) {
-      this.lose("overflow");
+      this.lose("overflow", kept.object);
       return;
     }
     const now = substrate.clock.now();
@@ -152,7 +154,7 @@ export class DansSender {
     for (const candidate of candidates) substrate.send(candidate, marker, "control");
     substrate.clock.at(sentAt + this.patience(), () => {
       if (this.kept.delete(serial) && !kept.claimed)
-        this.lose(candidates.size > 0 ? "unclaimed" : "no-instance");
+        this.lose(candidates.size > 0 ? "unclaimed" : "no-instance", kept.object);
     });
   }
 }

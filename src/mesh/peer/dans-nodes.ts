@@ -6,9 +6,10 @@ import { changeHeader } from "../../runtime/headers.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import { dansRoute } from "../dans/peer.ts";
 import type { DansRoute } from "../dans/protocol.ts";
-import type { DansSender } from "../dans/sender.ts";
 import { type Parcel, unpackParcels } from "../routing/batch.ts";
-import { CARRIED, expectWellFormed } from "../routing/messages.ts";
+import { DansOutbox } from "../routing/dans-outbox.ts";
+import { CARRIED, expectWellFormed, type PackedOutcome } from "../routing/messages.ts";
+import type { OutboxOwner } from "../routing/outbox.ts";
 import type { Edge } from "../routing/shape.ts";
 import type { CallServer } from "./call-server.ts";
 import type { PeerParts } from "./parts.ts";
@@ -35,13 +36,12 @@ export class DansNodes {
     this.parts = parts;
   }
 
-  senderFor({ to, input }: Edge): DansSender {
+  createOutbox(edge: Edge, owner: OutboxOwner): DansOutbox {
     const { site, parts } = this;
-    const node = site.shape.node(to);
-    return parts.dans().sender(this.routeOf(node), parts.poolOf(node), input, (reason) => {
-      if (reason === "overflow") site.lose(to, reason, 1);
-      else site.lose(to, reason === "unclaimed" && node.fusion ? "unpaired" : "unrouted", 1);
-    });
+    const node = site.shape.node(edge.to);
+    return new DansOutbox(site, edge, owner, (lose) =>
+      parts.dans().sender(this.routeOf(node), parts.poolOf(node), edge.input, lose),
+    );
   }
 
   serve(node: number): Cancel {
@@ -64,16 +64,19 @@ export class DansNodes {
       const { data } = CARRIED.safeParse(object);
       const [parcel] = data ? unpackParcels(data.batch) : [];
       expectWellFormed(data && parcel, "an object is incomplete");
-      return { ...data, ...parcel };
+      return { ...data, ...parcel, input: data.receipt.input };
     });
     const collector = carried[0]?.collector as string;
+    const receipts = carried.map(({ receipt }) => receipt);
+    const answer = (outcome?: PackedOutcome): void =>
+      site.post(collector, "route.loose", { node, receipts, outcome });
     const taken = this.parts.serverOf(node).offer({
       ...this.join(node, carried),
       id: String(this.combinations++),
       behavior: site.behaviorOf(node),
-      answer: (outcome) => site.post(collector, "route.loose", { node, outcome }),
+      answer,
     });
-    if (!taken) site.lose(node, "overflow", 1);
+    if (!taken) answer();
   }
 
   /** Gives the value, id and quality that a fusion or a merge in one process would. */

@@ -28,7 +28,7 @@ export function describeWorkflow(hosted: HostedWorkflow): WorkflowStatus {
   return {
     name: workflow.name,
     version,
-    finished: hosted.finished,
+    finished: hosted.lifecycle.finished,
     clockSkew: hosted.timekeeping.clock.skew,
     nodes: Object.fromEntries(workflow.nodes.map(({ name }, node) => [name, describeNode(hosted, node)])),
   };

@@ -1,4 +1,5 @@
 import { unpackParcels } from "../routing/batch.ts";
+import { DansOutbox } from "../routing/dans-outbox.ts";
 import { type Body, expectWellFormed, type RunMessageType } from "../routing/messages.ts";
 import type { PeerId } from "../substrate.ts";
 import type { HostedWorkflow } from "./hosted-workflow.ts";
@@ -38,7 +39,7 @@ export const HANDLERS: Handlers = {
       (table.failure?.node ?? 0) < nodes.length;
     expectWellFormed(isKnown, "a table names a node or behavior that the workflow lacks");
     for (const node of workflow.gossip.onTable(table, from)) workflow.residents.applyBehavior(node);
-    workflow.wake();
+    workflow.lifecycle.wake();
   },
   "route.data"(workflow, data, from) {
     const edge = workflow.shape.inputs(data.node)[data.input];
@@ -94,8 +95,19 @@ export const HANDLERS: Handlers = {
   "route.shed": ({ adaptation }, order) => adaptation?.onShed(order),
   "route.audition": ({ adaptation }, audition, from) => adaptation?.auditions.onAudition(audition, from),
   "route.auditioned": ({ adaptation }, answer, from) => adaptation?.auditions.onAuditioned(answer, from),
-  "route.loose"({ residents }, loose) {
-    const instance = residents.instances.get(loose.node);
-    if (instance?.phase === "running" || instance?.phase === "ending") instance.stage.onLoose?.(loose);
+  "route.loose"(workflow, { node, receipts, outcome }) {
+    const instance = workflow.residents.instances.get(node);
+    // The senders count what is not confirmed.
+    if (instance?.phase !== "running" && instance?.phase !== "ending") return;
+    if (outcome) instance.stage.onLoose?.(outcome);
+    else workflow.lose(node, "overflow", 1);
+    for (const receipt of receipts) {
+      const sender = workflow.claims.of(workflow.shape.inputs(node)[receipt.input]?.from ?? -1);
+      if (sender) workflow.post(sender.peer, "route.collected", { node, receipt });
+    }
+  },
+  "route.collected"({ residents }, { node, receipt }) {
+    const outbox = residents.outboxTo(node, receipt.input);
+    if (outbox instanceof DansOutbox) outbox.onCollected(receipt);
   },
 };

@@ -23,7 +23,7 @@ export class Failures {
   add(node: number, thrown: unknown): void {
     const { workflow } = this;
     const { clock, gossip } = workflow;
-    if (workflow.phase === "stopped" || this.ended || this.shuns(node)) return;
+    if (workflow.lifecycle.phase === "stopped" || this.ended || this.shuns(node)) return;
     const error = blameNode(thrown, workflow.shape.node(node));
     if (workflow.deployment.origin) {
       gossip.failure ??= { node, message: error.message, mistake: error instanceof MistakeError };

@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from "../../core/clock.ts";
+import type { Clock } from "../../core/clock.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { hashText } from "../../core/hash.ts";
 import { isAdaptable } from "../../runtime/adaptation/adaptable.ts";
@@ -10,7 +10,6 @@ import { MeshAdaptation } from "../adaptation/mesh-adaptation.ts";
 import type { Directory } from "../directory/types.ts";
 import { ClaimTable, generationOf, nextEpoch } from "../routing/claims.ts";
 import type { Contacts } from "../routing/contacts.ts";
-import { DansOutbox } from "../routing/dans-outbox.ts";
 import { Gossip } from "../routing/gossip.ts";
 import { Keeper } from "../routing/keeper.ts";
 import type { Claim, Post } from "../routing/messages.ts";
@@ -23,15 +22,14 @@ import type { Deployment, WorkflowEvent } from "./deployment.ts";
 import type { Effort } from "./effort.ts";
 import { Failures } from "./failures.ts";
 import { Ledger } from "./ledger.ts";
+import { Lifecycle } from "./lifecycle.ts";
 import type { PeerParts } from "./parts.ts";
 import { Placement } from "./placement.ts";
-import { Relief } from "./relief.ts";
 import { Residents } from "./residents.ts";
 import type { Site } from "./site.ts";
-
 import { Timekeeping } from "./timekeeping.ts";
 
-/** One peer's share in one version of a workflow. */
+/** One peer's share in one version of a workflow: its parts, and what they ask of each other. */
 export class HostedWorkflow implements Site {
   readonly deployment: Deployment;
   readonly run: number;
@@ -39,7 +37,6 @@ export class HostedWorkflow implements Site {
   readonly clock: Clock;
   readonly workflowClock: Clock;
   readonly mode: Mode;
-
   readonly shape: Shape;
   readonly contacts: Contacts;
   readonly effort: Effort;
@@ -48,22 +45,18 @@ export class HostedWorkflow implements Site {
   readonly claims = new ClaimTable((claim, former) => this.onClaim(claim, former));
   readonly gossip: Gossip;
   readonly keeper = new Keeper(this);
-  readonly residents = new Residents(this, () => this.wake());
+  readonly residents = new Residents(this, () => this.lifecycle.wake());
   readonly placement = new Placement(this, this);
   readonly timekeeping: Timekeeping;
   readonly ledger: Ledger;
   readonly adaptation: MeshAdaptation | undefined;
-  phase: "waiting" | "running" | "leaving" | "over" | "stopped" = "waiting";
-  finished = false;
+  readonly lifecycle: Lifecycle;
+  readonly dansNodes: DansNodes;
+  readonly failures = new Failures(this);
+  /** The nodes that stay with the origin, and those of the rest that this peer could run. */
+  readonly fixed: ReadonlySet<number>;
+  readonly fit: ReadonlySet<number>;
   private readonly peer: PeerParts;
-  private readonly relief: Relief;
-  private readonly dansNodes: DansNodes;
-  private readonly fit: ReadonlySet<number>;
-  private readonly fixed: ReadonlySet<number>;
-  private readonly failures = new Failures(this);
-  private memberships: readonly Cancel[] = [];
-  private hasNews = false;
-  private waking = false;
 
   /** It does nothing until `predecessor`, the closing of an earlier version, is over. */
   constructor(peer: PeerParts, deployment: Deployment, predecessor: Eventually) {
@@ -74,7 +67,6 @@ export class HostedWorkflow implements Site {
     this.self = peer.substrate.id;
     this.clock = peer.substrate.clock;
     this.mode = deployment.mode;
-
     this.shape = new Shape(workflow);
     this.contacts = peer.contacts;
     this.effort = peer.effort;
@@ -97,7 +89,6 @@ export class HostedWorkflow implements Site {
     this.workflowClock = this.timekeeping.clock;
     const adapts = deployment.adapts && isAdaptable(workflow, this.mode);
     this.adaptation = adapts ? new MeshAdaptation(this, workflow) : undefined;
-    this.relief = new Relief(this, this.gossip);
     this.dansNodes = new DansNodes(this, {
       ...peer,
       run: this.run,
@@ -108,12 +99,8 @@ export class HostedWorkflow implements Site {
       emitted: () => this.residents.owned().map((node) => [node, this.residents.statsOf(node)?.emitted ?? 0]),
       onLost: (node, reason, count) => this.report({ type: "lost", node: this.nameOf(node), reason, count }),
     });
-    void andThen(predecessor, () => this.begin());
-  }
-
-  /** Whether it needs the peer's ticks. */
-  get isActive(): boolean {
-    return this.phase !== "stopped" && (this.placement.isActive || this.residents.owned().length > 0);
+    this.lifecycle = new Lifecycle(this, peer);
+    void andThen(predecessor, () => this.lifecycle.begin());
   }
 
   readonly post: Post = (to, type, body) => {
@@ -135,7 +122,7 @@ export class HostedWorkflow implements Site {
   }
 
   offers(node: number): boolean {
-    return this.phase === "running" && this.fit.has(node) && !this.failures.shuns(node);
+    return this.lifecycle.phase === "running" && this.fit.has(node) && !this.failures.shuns(node);
   }
 
   members(node: number): readonly PeerId[] {
@@ -144,6 +131,10 @@ export class HostedWorkflow implements Site {
 
   neighbours(): readonly PeerId[] {
     return this.peer.substrate.neighbours();
+  }
+
+  backlog(peer: PeerId): number {
+    return this.peer.substrate.backlog(peer);
   }
 
   behaviorOf(index: number): Behavior {
@@ -156,7 +147,7 @@ export class HostedWorkflow implements Site {
 
   createOutbox(edge: Edge, owner: OutboxOwner): Outbox {
     if (!isDans(this.shape.node(edge.to)) || this.isFixed(edge.to)) return new Outbox(this, edge, owner);
-    return new DansOutbox(this, edge, owner, this.dansNodes.senderFor(edge));
+    return this.dansNodes.createOutbox(edge, owner);
   }
 
   lose(node: number, reason: LossReason, count: number): void {
@@ -169,135 +160,22 @@ export class HostedWorkflow implements Site {
 
   publish(claim: Claim): void {
     this.claims.merge(claim);
-    this.spreadNews();
+    this.lifecycle.spreadNews();
   }
 
   setBehavior(node: number, behavior: number): void {
     this.claims.choose({ node, behavior, epoch: nextEpoch(this.claims.choiceOf(node)?.epoch, this.self) });
     this.residents.applyBehavior(node);
-    this.spreadNews();
+    this.lifecycle.spreadNews();
   }
 
   endInput(): void {
     this.gossip.ending = true;
-    this.spreadNews();
+    this.lifecycle.spreadNews();
   }
 
   fail(node: number, thrown: unknown): void {
     this.failures.add(node, thrown);
-  }
-
-  /** Ticks soon, for something has happened that should not wait for the next tick. */
-  wake(): void {
-    if (this.waking) return;
-    this.waking = true;
-    this.clock.defer(() => {
-      this.waking = false;
-      this.tick();
-      if (this.isActive) this.peer.keepTicking();
-    });
-  }
-
-  tick(): void {
-    if (this.phase === "waiting" || this.phase === "stopped") return;
-    this.failures.tick();
-    if (this.phase !== "over") this.tend();
-    if (this.hasNews) this.gossip.broadcast();
-    this.hasNews = false;
-    if (this.isActive) this.gossip.tick();
-    this.ledger.tick(this.clock.now());
-  }
-
-  /** Takes on nothing more, and says whether all that runs here is ready to be handed over. */
-  drain(): boolean {
-    if (this.phase === "running") this.phase = "leaving";
-    this.leavePools();
-    return this.phase !== "leaving" || this.residents.drain();
-  }
-
-  /** The checkpoints go first, so that they are there when a standby takes over. */
-  shareCheckpoints(): void {
-    this.keeper.share(this.placement.standbys(), true);
-  }
-
-  vacateAll(): void {
-    for (const node of this.residents.owned()) this.vacate(node);
-  }
-
-  stop(): Eventually {
-    if (this.hasNews) this.gossip.broadcast();
-    this.phase = "stopped";
-    this.ledger.tell();
-    return this.closeAll();
-  }
-
-  private begin(): void {
-    if (this.phase !== "waiting") return;
-    const { origin, poolOf } = this.deployment;
-    this.phase = "running";
-    this.memberships = [...this.fit].flatMap((index) => {
-      const node = this.shape.node(index);
-      return [this.directory.join(poolOf(node)), ...(isDans(node) ? [this.dansNodes.serve(index)] : [])];
-    });
-    if (origin) {
-      const epoch = nextEpoch(undefined, origin.peer);
-      for (const node of this.fixed) this.claims.merge({ node, epoch, peer: origin.peer, state: "held" });
-    }
-    this.wake();
-  }
-
-  private tend(): void {
-    const { residents, shape, claims, gossip } = this;
-    const owned = residents.owned();
-    for (const node of owned) {
-      if (!this.isFixed(node) && !this.offers(node) && !residents.statsOf(node)) this.vacate(node);
-    }
-    residents.closeSuperseded();
-    const publish = owned.some((node) => shape.isSensor(node))
-      ? (claim: Claim) => this.publish(claim)
-      : undefined;
-    if (this.isActive) this.timekeeping.tick(publish);
-    if (owned.length > 0 && this.phase === "running" && !gossip.failure && this.timekeeping.use())
-      residents.startOwned();
-    for (const node of residents.owned()) {
-      for (const sensor of shape.sensorsOf(node)) this.contacts.watch(claims.of(sensor)?.peer ?? this.self);
-    }
-    if (residents.fixedSensorsAreOpen && !gossip.failure) this.placement.tick();
-    residents.tick();
-    this.keeper.share(this.placement.standbys(), false);
-    const move = this.phase === "running" && this.relief.tick(residents.instances.values());
-    if (move) this.publish(move);
-    if (this.phase === "running") this.adaptation?.tick(residents.instances.values());
-    for (const instance of residents.sensors) {
-      if (gossip.ending) instance.stop();
-      for (const node of instance.isDone ? instance.nodes : []) {
-        const claim = claims.of(node);
-        if (claim?.state === "held" && claim.epoch === instance.epoch)
-          this.publish({ ...claim, state: "done" });
-      }
-    }
-    if (shape.sensors.every((sensor) => claims.of(sensor)?.state === "done")) this.finish();
-  }
-
-  private finish(): void {
-    this.phase = "over";
-    this.ledger.tell();
-    void andThen(this.closeAll(), () => {
-      this.finished = true;
-      this.report({ type: "finished" });
-    });
-  }
-
-  private closeAll(): Eventually {
-    this.leavePools();
-    this.placement.close();
-    this.adaptation?.auditions.close();
-    return this.residents.close();
-  }
-
-  private leavePools(): void {
-    for (const leave of this.memberships) leave();
-    this.memberships = [];
   }
 
   vacate(node: number): void {
@@ -305,20 +183,15 @@ export class HostedWorkflow implements Site {
     if (claim?.peer === this.self && !this.isFixed(node)) this.publish({ ...claim, state: "vacated" });
   }
 
-  private spreadNews(): void {
-    this.hasNews = true;
-    this.wake();
-  }
-
   private onClaim(claim: Claim, former: Claim | undefined): void {
-    this.wake();
+    this.lifecycle.wake();
     if (claim.node === this.shape.nodes.length) return;
     this.residents.onClaim(claim);
     if (claim.epoch === former?.epoch) return;
     this.placement.onClaim(claim);
     // Nobody else may think of telling an owner that it no longer is one.
     if (former && former.peer !== claim.peer) this.clock.defer(() => this.gossip.tell(former.peer));
-    if (claim.peer === this.self) this.hasNews = true;
+    if (claim.peer === this.self) this.lifecycle.spreadNews();
     const { node, peer, epoch } = claim;
     this.report({ type: "placed", node: this.nameOf(node), peer, generation: generationOf(epoch) });
   }

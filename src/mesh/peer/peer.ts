@@ -90,7 +90,7 @@ export class MeshPeer {
     if (!hosted) return this.closing.get(name);
     this.byName.delete(name);
     this.byRun.delete(hosted.run);
-    const closing = allOf([this.closing.get(name), hosted.stop()]);
+    const closing = allOf([this.closing.get(name), hosted.lifecycle.stop()]);
     if (closing) {
       this.closing.set(name, closing);
       void closing.then(() => this.closing.get(name) === closing && this.closing.delete(name));
@@ -128,13 +128,14 @@ export class MeshPeer {
     const after = (span: Micros, next: () => void): void =>
       void clock.at(clock.now() + span + roundTrip, next);
     const vacate = (): void => {
-      for (const hosted of workflows()) hosted.vacateAll();
+      for (const hosted of workflows()) hosted.lifecycle.vacateAll();
       after(2 * TICK, done);
     };
     const drain = (): void => {
-      const isDrained = workflows().filter((hosted) => !hosted.drain()).length === 0;
+      const isDrained = workflows().filter((hosted) => !hosted.lifecycle.drain()).length === 0;
       if (isDrained || clock.now() >= deadline) {
-        for (const hosted of workflows()) hosted.shareCheckpoints();
+        // The checkpoints go first, so that they are there when a standby takes over.
+        for (const hosted of workflows()) hosted.lifecycle.shareCheckpoints(true);
         after(TICK / 5, vacate);
       } else after(TICK / 10, drain);
     };
@@ -209,15 +210,15 @@ export class MeshPeer {
 
   private route(type: RunMessageType, body: Body<RunMessageType>, from: PeerId): void {
     const hosted = this.byRun.get(body.run);
-    if (!hosted || hosted.phase === "waiting") return;
+    if (!hosted || hosted.lifecycle.phase === "waiting") return;
     expectWellFormed(!("node" in body) || body.node < hosted.shape.nodes.length, "there is no such node");
     // A peer that missed the end must learn of it, or it would look for new owners.
-    if (hosted.phase === "over" && type !== "route.table") hosted.gossip.ask(from);
+    if (hosted.lifecycle.phase === "over" && type !== "route.table") hosted.gossip.ask(from);
     else HANDLERS[type](hosted, body as never, from);
   }
 
   private wakeAll(): void {
-    for (const hosted of this.byName.values()) hosted.wake();
+    for (const hosted of this.byName.values()) hosted.lifecycle.wake();
   }
 
   /** A peer with nothing to look after has no timer. */
@@ -229,8 +230,8 @@ export class MeshPeer {
       this.cancelTick = undefined;
       contacts.forgetUnwanted();
       const workflows = [...this.byName.values()];
-      for (const hosted of workflows) hosted.tick();
-      if (workflows.some((hosted) => hosted.isActive)) this.keepTicking();
+      for (const hosted of workflows) hosted.lifecycle.tick();
+      if (workflows.some((hosted) => hosted.lifecycle.isActive)) this.keepTicking();
     });
   }
 }

@@ -14,7 +14,6 @@ import type { Effort } from "./effort.ts";
 export interface Site extends RunContext {
   /** The time that objects are stamped by, which all peers share. */
   readonly workflowClock: Clock;
-
   /** The whole peer's. */
   readonly effort: Effort;
   readonly createExecutor: Environment["createExecutor"];

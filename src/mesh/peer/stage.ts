@@ -1,8 +1,9 @@
 import type { Environment } from "../../runtime/environment.ts";
 import { NodeRuntime } from "../../runtime/node/node-runtime.ts";
+import type { NodeStats } from "../../runtime/stats.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { Collector } from "../routing/collector.ts";
-import type { Body } from "../routing/messages.ts";
+import type { Body, PackedOutcome } from "../routing/messages.ts";
 import { Scatter } from "../routing/scatter.ts";
 import type { PeerId } from "../substrate.ts";
 import { isDans } from "./dans-nodes.ts";
@@ -14,7 +15,7 @@ const BLOCKING_QUEUE = { size: 512, bytes: 2 * 2 ** 20, overflow: "block" } as c
 /** What a node's owner runs between its inboxes and its outboxes. */
 export interface Stage extends NodeRuntime {
   tick?(): void;
-  onLoose?(loose: Body<"route.loose">): void;
+  onLoose?(outcome: PackedOutcome): void;
   onResult?(result: Body<"route.result">, from: PeerId): void;
 }
 
@@ -65,8 +66,12 @@ class DansStage extends NodeRuntime implements Stage {
     this.collector = collector as Collector;
   }
 
-  onLoose(loose: Body<"route.loose">): void {
-    this.collector.onLoose(loose);
+  onLoose(outcome: PackedOutcome): void {
+    this.collector.onLoose(outcome);
+  }
+
+  override stats(): NodeStats {
+    return { ...super.stats(), received: this.collector.calls };
   }
 }
 

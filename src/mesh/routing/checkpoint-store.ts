@@ -1,6 +1,6 @@
 import type { Micros } from "../../core/time.ts";
 import type { PeerId } from "../substrate.ts";
-import { isNewer } from "./keeper.ts";
+import { isNewer, timeToSend } from "./keeper.ts";
 import type { Body, Checkpoint } from "./messages.ts";
 import { holdOf, type RunContext } from "./run-context.ts";
 
@@ -13,7 +13,7 @@ export class CheckpointStore {
   private readonly node: number;
   private readonly epoch: number;
   private readonly startedAt: Micros;
-  private readonly asked = new Map<PeerId, { readonly at: Micros; readonly times: number }>();
+  private readonly asked = new Map<PeerId, { readonly againAt: Micros; readonly times: number }>();
   private readonly answered = new Set<PeerId>();
   private checkpoint: Checkpoint | undefined;
 
@@ -55,8 +55,9 @@ export class CheckpointStore {
       this.answered.clear();
     }
     for (const peer of this.keepers()) {
-      if (this.answered.has(peer) || context.contacts.suspected(peer) || !this.isTimeToAsk(peer)) continue;
-      context.post(peer, "route.store", { node, checkpoint, spare: false });
+      if (this.answered.has(peer) || context.contacts.suspected(peer)) continue;
+      if (this.isTimeToAsk(peer, checkpoint))
+        context.post(peer, "route.store", { node, checkpoint, spare: false });
     }
     return this.answered.size > 0 && context.shape.sensorsOf(node).every((sensor) => this.isServed(sensor));
   }
@@ -74,12 +75,15 @@ export class CheckpointStore {
     return away > holdOf(this.context, this.node) && (mode !== "recorded" || claim?.state === "done");
   }
 
-  /** A checkpoint may be large, and wait behind frames, so each wait is longer than the last. */
-  private isTimeToAsk(peer: PeerId): boolean {
-    const { clock, contacts } = this.context;
-    const { at, times } = this.asked.get(peer) ?? { at: -Infinity, times: 0 };
-    if (clock.now() - at < Math.min(times, 8) * contacts.retryAfter(peer)) return false;
-    this.asked.set(peer, { at: clock.now(), times: times + 1 });
+  /** Copies of a large checkpoint would choke the link that the first is slow on, so each is given its time. */
+  private isTimeToAsk(peer: PeerId, carried?: Checkpoint): boolean {
+    const { context } = this;
+    const now = context.clock.now();
+    const { againAt, times } = this.asked.get(peer) ?? { againAt: -Infinity, times: 0 };
+    if (now < againAt) return false;
+    const passage = carried ? timeToSend(carried, context.backlog(peer)) : 0;
+    const wait = Math.min(times + 1, 8) * context.contacts.retryAfter(peer) + passage;
+    this.asked.set(peer, { againAt: now + wait, times: times + 1 });
     return true;
   }
 }

@@ -118,10 +118,11 @@ export class Checkpointer {
       capture,
       hurried,
       tails: outboxes.map(({ tail }) => tail),
-      floors: outboxes.map(({ edge, tail, keptCount }) => (edge.feedback ? tail - keptCount : tail)),
+      floors: outboxes.map(({ edge, tail, keptCount }) =>
+        edge.feedback ? Math.max(0, tail - keptCount) : tail,
+      ),
       keepers,
     };
-
     this.complete(this.pending);
   }
 

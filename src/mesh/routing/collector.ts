@@ -1,7 +1,7 @@
 import { Heap } from "../../core/heap.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../runtime/node/executor.ts";
-import type { Body } from "./messages.ts";
+import type { PackedOutcome } from "./messages.ts";
 import { type Result, readOutcome } from "./outcome.ts";
 
 /**
@@ -11,6 +11,8 @@ import { type Result, readOutcome } from "./outcome.ts";
 export class Collector implements Executor {
   readonly full = false;
   readonly pending = 0;
+  /** Those whose outcomes have come. */
+  calls = 0;
   filtered = 0;
   measuresAll = false;
   private readonly setup: ExecutorSetup;
@@ -24,9 +26,10 @@ export class Collector implements Executor {
     this.setup = setup;
   }
 
-  onLoose({ outcome }: Body<"route.loose">): void {
+  onLoose(outcome: PackedOutcome): void {
     const { ports, voice, mode } = this.setup;
     const results = readOutcome(outcome, ports);
+    this.calls++;
     for (const reason of outcome.drops) voice.drop(reason);
     if (results.length + outcome.drops.length === 0) this.filtered++;
     for (const result of results) {

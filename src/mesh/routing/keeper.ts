@@ -8,8 +8,8 @@ import type { RunContext } from "./run-context.ts";
 const CHECKPOINT_BYTES_A_SECOND = 4 * 2 ** 20;
 const SPARE_GAP = 250 * MILLISECOND;
 
-export function timeToSend(checkpoint: Checkpoint): Micros {
-  return (sizeOf(checkpoint) / CHECKPOINT_BYTES_A_SECOND) * SECOND;
+export function timeToSend(checkpoint: Checkpoint | undefined, bytesAhead = 0): Micros {
+  return ((sizeOf(checkpoint) + bytesAhead) / CHECKPOINT_BYTES_A_SECOND) * SECOND;
 }
 
 export function isNewer(checkpoint: Checkpoint, other: Checkpoint | undefined): boolean {
@@ -25,6 +25,8 @@ export class Keeper {
   private readonly context: RunContext;
   private readonly checkpoints = new Map<number, Checkpoint>();
   private readonly unshared = new Set<number>();
+  /** By node, the last owner that was sent its checkpoint, and when that should have arrived. */
+  private readonly recalls = new Map<number, { readonly epoch: number; readonly arrivesAt: Micros }>();
   private standbys = "";
   private shareAt: Micros = -Infinity;
 
@@ -34,7 +36,6 @@ export class Keeper {
 
   onStore({ node, checkpoint, spare }: Body<"route.store">, from: PeerId): void {
     const { epoch, serial } = checkpoint;
-
     if (isNewer(checkpoint, this.checkpoints.get(node))) {
       this.checkpoints.set(node, checkpoint);
       this.unshared.add(node);
@@ -42,8 +43,15 @@ export class Keeper {
     if (!spare) this.context.post(from, "route.stored", { node, epoch, serial });
   }
 
+  /** The asker cannot know how large the answer is, and asks again while that is still on its way. */
   onRecall({ node, epoch }: Body<"route.recall">, from: PeerId): void {
-    this.context.post(from, "route.recalled", { node, epoch, checkpoint: this.checkpoints.get(node) });
+    const { context } = this;
+    const now = context.clock.now();
+    const last = this.recalls.get(node);
+    if (last?.epoch === epoch && now < last.arrivesAt) return;
+    const checkpoint = this.checkpoints.get(node);
+    this.recalls.set(node, { epoch, arrivesAt: now + timeToSend(checkpoint, context.backlog(from)) });
+    context.post(from, "route.recalled", { node, epoch, checkpoint });
   }
 
   /** Copies what has changed to the peers that would take over the sensors. Nothing waits for these copies. */

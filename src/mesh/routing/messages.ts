@@ -35,8 +35,11 @@ const outcome = z.object({
   busy: z.number().nonnegative(),
 });
 
+/** Names an object that DANS routes: by its input, its sender's epoch, and its place in that stream. */
+const receipt = z.object({ input: count, stream: count, position: count });
+
 /** An object on its way to a DANS instance, which sends the results to `collector`. */
-export const CARRIED = z.object({ input: count, collector: peer, batch });
+export const CARRIED = z.object({ receipt, collector: peer, batch });
 
 const claim = z.object({ node: count, epoch: count, peer, state: z.enum(["held", "vacated", "done"]) });
 const choice = z.object({ node: count, epoch: count, behavior: count });
@@ -147,7 +150,9 @@ export const SCHEMAS = {
   "route.audition": z.object({ ...about, epoch: count, behavior: count, batch }),
   /** `busy` is the quickest call, and `spent` the whole audition. */
   "route.auditioned": z.object({ ...about, epoch: count, busy: span, spent: span }),
-  "route.loose": z.object({ ...about, outcome }),
+  /** What came of the objects in `receipts`. It has no outcome where the instance had no room for them. */
+  "route.loose": z.object({ ...about, receipts: z.array(receipt), outcome: outcome.optional() }),
+  "route.collected": z.object({ ...about, receipt }),
 };
 
 export type MessageType = keyof typeof SCHEMAS;

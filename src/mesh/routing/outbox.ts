@@ -29,8 +29,8 @@ export class Outbox implements Inlet {
   readonly edge: Edge;
   /** No later owner of the sender will make anything before this position again. */
   floor = 0;
-  private readonly context: RunContext;
-  private readonly owner: OutboxOwner;
+  protected readonly context: RunContext;
+  protected readonly owner: OutboxOwner;
   private readonly kept = new KeptEntries();
   private readonly window = new SendWindow();
   private readonly retention: Retention;
@@ -43,7 +43,6 @@ export class Outbox implements Inlet {
   private sent = 0;
   private consumed = 0;
   private wanted = 0;
-
   private serial = 0;
   /** Gaps seen in messages up to this one have been dealt with. */
   private resentAfter = 0;
@@ -148,6 +147,7 @@ export class Outbox implements Inlet {
       "an ack is ahead",
     );
     if (!this.linked || (ack.gap && ack.serial > this.resentAfter)) {
+      this.retention.onReplay(this.sent, this.roughNow);
       this.sent = Math.max(received, this.kept.head);
       this.resentAfter = this.serial;
       this.window.clear();

@@ -22,11 +22,17 @@ export class Retention {
   private readonly context: RunContext;
   private readonly node: number;
   private readonly kept: KeptEntries;
+  private replay = { end: 0, since: -Infinity };
 
   constructor(context: RunContext, node: number, kept: KeptEntries) {
     this.context = context;
     this.node = node;
     this.kept = kept;
+  }
+
+  /** What comes before `end` left in good time and must go again, so its `hold` starts afresh. */
+  onReplay(end: number, now: Micros): void {
+    this.replay = { end: Math.max(end, this.replay.end), since: now };
   }
 
   limitBytes(delivery: Delivery): void {
@@ -40,11 +46,14 @@ export class Retention {
     const { kept, context, node } = this;
     const { maxAge = Infinity } = context.shape.node(node).queue;
     const { abandoned, blocks, sent } = delivery;
-    const oldest = now - Math.min(blocks && !abandoned ? Infinity : holdOf(context, node), maxAge + TICK);
+    const hold = blocks && !abandoned ? Infinity : holdOf(context, node);
     for (;;) {
-      const entry = kept.at(abandoned ? kept.head : Math.max(kept.head, sent));
+      const position = abandoned ? kept.head : Math.max(kept.head, sent);
+      const entry = kept.at(position);
       // The end never expires, or the receiver would wait for it for ever.
-      if (!entry || entry.keptAt >= oldest || (!entry.header && entry.value === "end")) return;
+      if (!entry || (!entry.header && entry.value === "end")) return;
+      const heldSince = position < this.replay.end ? this.replay.since : entry.keptAt;
+      if (now - heldSince <= hold && now - entry.keptAt <= maxAge + TICK) return;
       this.evict("expired", delivery);
     }
   }

@@ -13,7 +13,7 @@ import type { Shape } from "./shape.ts";
  * - `gap`: they were sent, and no longer kept when they had to be sent again.
  * - `state`: no checkpoint was left, and the node started afresh.
  * - `unsendable`: their values are not plain data.
- * - `unrouted`: DANS found no instance for them.
+ * - `unrouted`: DANS found no instance for them, or no result came from the one that claimed them.
  * - `unpaired`: no DANS instance of a fusion claimed them, be it that they had no partner or missed it.
  */
 export type LossReason = "expired" | "overflow" | "gap" | "state" | "unsendable" | "unrouted" | "unpaired";
@@ -28,6 +28,8 @@ export interface RunContext {
   readonly claims: ClaimTable;
   readonly contacts: Contacts;
   readonly post: Post;
+  /** The bytes that wait to leave for a peer, ahead of any object or checkpoint posted now. */
+  backlog(peer: PeerId): number;
   /** Counts what was lost on its way to a node. */
   lose(node: number, reason: LossReason, count: number): void;
 }

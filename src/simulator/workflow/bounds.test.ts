@@ -72,3 +72,52 @@ test("timers still fire, `hold` late, after a live sensor's peer has died", asyn
   expect(run.values()).toEqual(["silent"]);
   expect(run.arrivals.get("out")[0].at / SECOND).toBeCloseTo(3 + 1 + 3, 0);
 });
+
+test("a large checkpoint crosses a slow link once, when it is stored and when it is recalled", async () => {
+  const world = simulatedMesh(3, { topology: { ...lan(), bandwidth: 5 * MEGABYTE } });
+  const process = (number, { state }) => {
+    state.model = "x".repeat(10 * MEGABYTE);
+    return number;
+  };
+  const run = world.start(
+    {
+      input: { live: rows(2, { period: 30 * SECOND }) },
+      learn: { use: { process }, from: "input", on: [1, 2] },
+      out: { use: "collect", from: "learn" },
+    },
+    { origin: 0, keeps: ["input", "out"] },
+  );
+  await world.until(15 * SECOND);
+  expect(run.ownerOf("learn").load.bytesSent / MEGABYTE).toBeCloseTo(10, 0);
+  run.ownerOf("learn").crash();
+  await world.until(30 * SECOND);
+  expect(world.peers[0].load.bytesSent / MEGABYTE).toBeCloseTo(10, 0);
+  expect(await world.finish(run)).toBe(true);
+  expect(run.values()).toEqual([1, 2]);
+});
+
+test("objects that must be sent again have a whole `hold`, however long ago they first left", async () => {
+  const world = simulatedMesh(3);
+  // While this waits, no checkpoint before it is safe, and so the sensor's peer keeps every frame.
+  const wait = async (number, { clock }) => {
+    await new Promise((resolve) => clock.at(9 * SECOND, resolve));
+    return number;
+  };
+  const run = world.start(
+    {
+      input: { live: frames(30) },
+      detect: {
+        use: { process: ({ number }) => number },
+        from: "input",
+        on: [1, 2],
+        routing: { scheme: "pinned", hold: "3s" },
+      },
+      wait: { use: { stateless: true, process: wait }, from: "detect", on: [0] },
+      out: { use: "collect", from: "wait" },
+    },
+    { origin: 0, keeps: ["input", "out"] },
+  );
+  world.at(7 * SECOND, () => run.ownerOf("detect").crash());
+  expect(await world.finish(run)).toBe(true);
+  expect([run.values(), run.losses()]).toEqual([upTo(30), {}]);
+});

@@ -87,6 +87,42 @@ test("live objects that come before a DANS node has an owner wait for one", asyn
   expect(run.values().sort((a, b) => a - b)).toEqual(upTo(50));
 });
 
+test.each(["live", "recorded"])(
+  "%s input ends only once slow DANS instances have given their results",
+  async (kind) => {
+    const world = simulatedMesh(4);
+    const open = ({ clock }) => new Promise((resolve) => clock.at(clock.now() + 4 * SECOND, resolve));
+    const middle = {
+      use: { stateless: true, open, process: (value) => value },
+      from: "input",
+      routing: "dans-basic",
+      on: upTo(3),
+    };
+    const run = world.start(
+      { input: { [kind]: rows(50) }, middle, out: { use: "collect", from: "middle" } },
+      AT_ORIGIN,
+    );
+    expect(await world.finish(run)).toBe(true);
+    expect(run.values().sort((a, b) => a - b)).toEqual(upTo(50));
+    const { stats } = world.statusOn(world.peers.indexOf(run.ownerOf("middle")), "middle");
+    expect(stats).toMatchObject({ received: 50, emitted: 50 });
+  },
+);
+
+test("each object that dies with a DANS instance is counted as lost", async () => {
+  const world = simulatedMesh(4, costing(150 * MILLISECOND));
+  const run = heavy(world, { live: rows(200) }, 3, "dans-basic");
+  world.at(5 * SECOND, () =>
+    world.peers
+      .slice(1)
+      .find((peer) => peer !== run.ownerOf("middle"))
+      .crash(),
+  );
+  expect(await world.finish(run)).toBe(true);
+  expect(run.values().length).toBeLessThan(200);
+  expect(run.losses()).toEqual({ unrouted: 200 - run.values().length });
+});
+
 test.each(["dans-ttl", "dans-basic"])(
   "%s serves a stage between pinned ones, and the run ends",
   async (routing) => {
