@@ -89,6 +89,40 @@ test("a repeated deploy replaces the version, and a bad one leaves the old runni
   expect(peer.values().at(-1)).toBeTypeOf("number");
 });
 
+test("stop waits for a backlog that takes over ten seconds, even if its peer dies meanwhile", async () => {
+  const slow = { use: "./operators/slow.mjs", from: "tick", where: "worker" };
+  const mesh = meshIn({
+    "show.json": {
+      nodes: {
+        tick: { use: "timer", with: { every: "20ms" }, where: "home" },
+        slow,
+        sent: { use: "log-out", from: "tick" },
+        out: { use: "log-out", from: "slow" },
+      },
+    },
+    "operators/slow.mjs": `export default async (tick) => {
+      if (tick < 26) await new Promise((done) => setTimeout(done, 500));
+      return { tick, pid: process.pid };
+    };`,
+  });
+  const home = await mesh.peer([...HOST, "--tag", "home"]);
+  const workers = await Promise.all(
+    [1, 2].map(() => mesh.peer(["--operators", "operators", "--tag", "worker"], home)),
+  );
+  const results = () => home.values().filter((value) => typeof value === "object");
+  await mesh.succeed(["deploy", "show.json"], home);
+  const stopping = mesh.succeed(["stop", "show"], home);
+  await eventually(() => expect(results().length).toBeGreaterThan(20));
+  await end(
+    workers.find(({ child }) => child.pid === results().at(-1).pid),
+    "SIGKILL",
+  );
+  await stopping;
+  expect(home.output.stderr).not.toContain("warning");
+  const sent = home.values().filter((value) => typeof value === "number");
+  await eventually(() => expect(results().map(({ tick }) => tick)).toEqual(sent));
+});
+
 test("with --state, a whole mesh comes back: its members, its workflow and the nodes' state", async () => {
   const mesh = meshIn(FILES);
   const addresses = [await freeAddress(), await freeAddress()];

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { noise } from "@libp2p/noise";
 import { tcp } from "@libp2p/tcp";
 import { yamux } from "@libp2p/yamux";
@@ -12,6 +13,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Grants } from "../src/host/mesh/grants.ts";
 import { readMeshKey } from "../src/host/mesh/key-file.ts";
 import { addressOf } from "../src/host/mesh/network/address.ts";
+import { encodeMessage } from "../src/host/mesh/network/codec.ts";
 import { Membership } from "../src/host/mesh/network/membership.ts";
 import { Libp2pSubstrate } from "../src/host/mesh/network/substrate.ts";
 import { hashModule, OperatorFolders } from "../src/host/mesh/operator-folders.ts";
@@ -114,6 +116,18 @@ describe("a closed mesh", () => {
     onTestFinished(() => plain.stop());
     await expect(plain.dial(target)).rejects.toThrow();
     expect(substrate.node.getConnections()).toEqual([]);
+  });
+
+  test("a member that has proved the key is waited for, however slow it is to link", async () => {
+    const [busy, joiner] = [await startSubstrate(), await startSubstrate()];
+    const { linker } = joiner.host;
+    const { open } = linker;
+    linker.open = (...args) => sleep(1_000).then(() => open.apply(linker, args));
+    const calling = joiner.linkTo(busy.address);
+    await eventually(() => expect(joiner.remotes.size).toBe(1));
+    expect(await joinFailure(joiner, busy.address, 100)).toBeUndefined();
+    await calling;
+    expect(joiner.neighbours()).toEqual([busy.id]);
   });
 
   test("an unreachable --join says what was found there", async () => {
@@ -263,5 +277,13 @@ describe("what a peer offers", () => {
     const folder = folderWith({ "mesh.cbor": "half a fi" });
     await expect(PeerMemory.open(folder, () => {})).rejects.toThrow("is damaged");
     expect(readFileSync(join(folder, "mesh.cbor"), "utf8")).toBe("half a fi");
+  });
+
+  test("a memory of a later version, or one that is too large, says so", async () => {
+    const folder = folderWith({});
+    writeFileSync(join(folder, "mesh.cbor"), encodeMessage({ version: 2 }));
+    await expect(PeerMemory.open(folder, () => {})).rejects.toThrow("has version 2");
+    truncateSync(join(folder, "mesh.cbor"), 2 ** 24 + 1);
+    await expect(PeerMemory.open(folder, () => {})).rejects.toThrow("over 16 MB");
   });
 });

@@ -5,12 +5,13 @@ import type { Entry, Publication } from "../../mesh/registry/entry.ts";
 import type { Registry } from "../../mesh/registry/registry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { LONGEST_DRAIN_MS } from "./drain.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
 import { newVersion, publish } from "./publish.ts";
 import type { Questions } from "./questions.ts";
 import { measureClock, summariseWorkflows } from "./status.ts";
 import { describeHomeless, survey } from "./survey.ts";
-import { END_RUN, type PeerReport, REPORT, SYNC } from "./topics.ts";
+import { END_RUN, type PeerReport, REPORT, SYNC, type WorkflowReport } from "./topics.ts";
 import type { DeployOptions, MeshEvent, MeshStatus, WorkflowSummary } from "./types.ts";
 
 /** How long a new version is watched for nodes that do not come up. */
@@ -94,7 +95,7 @@ export class MeshClient {
         },
       );
     }
-    await this.sync([registry.deploy(publication)]);
+    await this.putInForce(registry.deploy(publication));
     for (const [node, reasons] of homeless)
       report({
         type: "warning",
@@ -104,7 +105,7 @@ export class MeshClient {
 
     const { summary, failures } = await this.watchStart(publication, homeless.size > 0);
     if (failures.length === 0) return summary;
-    if (former) await this.sync([registry.deploy({ ...former, version: newVersion() })]);
+    if (former) await this.putInForce(registry.deploy({ ...former, version: newVersion() }));
     else await this.end(name, publication.version);
     const outcome = former
       ? `The version of "${name}" that ran before has been put back.`
@@ -118,25 +119,37 @@ export class MeshClient {
     const workflows = await this.workflows();
     const named = workflows.filter((workflow) => workflow.name === name);
     if (named.length === 0) {
-      const hint =
-        workflows.length > 0
-          ? suggest(
-              name,
-              workflows.map((workflow) => workflow.name),
-            )
-          : "It has none.";
+      const names = workflows.map((workflow) => workflow.name);
+      const hint = names.length > 0 ? suggest(name, names) : "It has none.";
       throw new MistakeError({ message: `The mesh has no workflow "${name}".`, hint });
     }
     for (const { version, origin } of named) {
       if (origin === undefined) await this.end(name, version);
-      else await this.parts.questions.ask(origin, END_RUN, version);
+      else if ((await this.parts.questions.ask(origin, END_RUN, version)) === undefined)
+        throw new FaultError("unreachable", `The peer that runs "${name}" did not answer.`);
     }
   }
 
   private async end(name: string, version: string): Promise<void> {
     const { registry } = this.parts;
     registry.end(name, version, "stopped");
-    await this.sync([registry.get(name) as Entry]);
+    await this.putInForce(registry.get(name) as Entry);
+  }
+
+  /** Tells the members, and waits until the deployed versions that the entry ends have drained. */
+  private async putInForce(entry: Entry): Promise<void> {
+    await this.sync([entry]);
+    const isDraining = ({ name, version, origin }: WorkflowReport): boolean => {
+      const current = this.parts.registry.get(entry.name);
+      const isInForce = current?.phase === "running" && current.version === version;
+      return name === entry.name && origin === undefined && !isInForce;
+    };
+    const deadline = performance.now() + LONGEST_DRAIN_MS;
+    while (performance.now() < deadline) {
+      const reports = [...(await this.reports()).values()];
+      if (!reports.some(({ workflows }) => workflows.some(isDraining))) return;
+      await sleep(POLL_MS);
+    }
   }
 
   private async workflows(): Promise<WorkflowSummary[]> {

@@ -15,7 +15,7 @@ const LOSSES: Record<Exclude<LossReason, "state">, string> = {
   overflow: "there was no room to keep more for it",
   gap: "they were no longer kept when they had to be sent again",
   unsendable: "their values are not plain data",
-  unrouted: "no instance was found for them",
+  unrouted: "no instance took them, or gave their results",
   unpaired: "no instance paired them",
 };
 

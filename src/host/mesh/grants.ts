@@ -11,7 +11,7 @@ const MOST_LINKS = 40;
 const SHORTEST_HIDDEN = 3;
 
 /** Follows every link, even one whose target is yet to be made. */
-export function realPathOf(path: string, linksLeft = MOST_LINKS): string {
+function realPathOf(path: string, linksLeft = MOST_LINKS): string {
   try {
     return realpathSync.native(path);
   } catch {

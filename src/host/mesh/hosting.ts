@@ -1,6 +1,5 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
 import { PoolDirectory } from "../../mesh/directory/directory.ts";
 import type { PeerEvent, WorkflowEvent } from "../../mesh/peer/deployment.ts";
@@ -10,16 +9,14 @@ import type { Publication } from "../../mesh/registry/entry.ts";
 import type { PeerId } from "../../mesh/substrate.ts";
 import { createExecutor } from "../create-executor.ts";
 import { StateStore } from "../state/state-store.ts";
+import { drain } from "./drain.ts";
 import { toRunEvent } from "./events.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
 import type { Questions } from "./questions.ts";
 import { readKeys, SavedNodes } from "./saved-nodes.ts";
 import { type Offer, type Screening, screen } from "./screen.ts";
-import { KEYS, type PeerReport, type WorkflowReport } from "./topics.ts";
+import { KEYS, type PeerReport, REPORT, type WorkflowReport } from "./topics.ts";
 import type { MeshEvent } from "./types.ts";
-
-/** A deployed workflow that is stopped or replaced has this long to deliver what is under way. */
-const LONGEST_DRAIN_MS = 10_000;
 
 /** A version of a workflow that this peer is to take part in. */
 export interface Engagement {
@@ -69,7 +66,7 @@ export class Hosting {
   constructor(options: HostingOptions) {
     const { substrate, offer } = options;
     this.options = options;
-    this.directory = new PoolDirectory(substrate, { tags: offer.profile.tags });
+    this.directory = new PoolDirectory(substrate, { tags: offer.profile.tags, isFullyLinked: true });
     const report = (event: PeerEvent): void => this.onEvent(event);
     this.peer = new MeshPeer({ substrate, directory: this.directory, createExecutor, report });
     options.questions.serve(KEYS, ({ slot, version, nodes }) =>
@@ -190,10 +187,15 @@ export class Hosting {
   private async retire(slot: string, share: Share): Promise<void> {
     if (share.origin === undefined && !share.isFinished) {
       this.peer.endInput(slot);
-      const deadline = performance.now() + LONGEST_DRAIN_MS;
-      while (!share.isFinished && performance.now() < deadline && this.canDrain(slot)) await sleep(20);
-      if (!share.isFinished && this.keptFor(slot) > 0) {
-        const message = `It ended before ${this.keptFor(slot)} objects were known to be delivered.`;
+      await drain({
+        version: share.publication.version,
+        isOver: () => share.isFinished || this.isClosed,
+        nodes: () => this.nodesOf(slot),
+        reportsOf: (peers) => this.options.questions.askAll(peers, REPORT, null),
+      });
+      const undelivered = this.nodesOf(slot).reduce((sum, { kept }) => sum + kept, 0);
+      if (!share.isFinished && undelivered > 0) {
+        const message = `It ended before ${undelivered} objects were known to be delivered.`;
         this.tell(share, { type: "warning", message });
       }
     }
@@ -206,18 +208,6 @@ export class Hosting {
 
   private nodesOf(slot: string): NodeStatus[] {
     return Object.values(this.peer.status().workflows.find(({ name }) => name === slot)?.nodes ?? {});
-  }
-
-  /** Not past a node that has no owner. A peer that owns nothing has nothing to wait for. */
-  private canDrain(slot: string): boolean {
-    const nodes = this.nodesOf(slot);
-    const { id } = this.options.substrate;
-    const takesPart = nodes.some(({ owner, served }) => owner === id || served > 0);
-    return takesPart && !this.isClosed && nodes.every(({ owner }) => owner !== undefined);
-  }
-
-  private keptFor(slot: string): number {
-    return this.nodesOf(slot).reduce((sum, { kept }) => sum + kept, 0);
   }
 
   private onEvent(event: PeerEvent): void {

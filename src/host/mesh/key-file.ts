@@ -32,13 +32,9 @@ async function readStart(file: string): Promise<{ text: string; isShared: boolea
   }
 }
 
-export async function readMeshKey(file: string, warn: (message: string) => void): Promise<Uint8Array> {
+export function parseMeshKey(text: string, file: string): Uint8Array {
   const mistake = (message: string, hint = MAKE_ONE): MistakeError =>
     new MistakeError({ message, hint, location: { file } });
-  const { text, isShared } = await readStart(file).catch((error) => {
-    const isMissing = ownMember(error, "code") === "ENOENT";
-    throw mistake(isMissing ? "There is no such key file." : `The key cannot be read: ${messageOf(error)}`);
-  });
   const [, version, digits = ""] = /^\s*tutti-mesh-key\s+(\d+)\s+(.*)$/s.exec(text) ?? [];
   if (version === undefined) throw mistake("This is not a mesh key.");
   if (Number(version) !== VERSION)
@@ -49,6 +45,16 @@ export async function readMeshKey(file: string, warn: (message: string) => void)
   const hex = digits.replace(/\s/g, "");
   if (hex.length !== 2 * KEY_BYTES || /[^0-9a-f]/i.test(hex))
     throw mistake("The key is damaged or cut short.", "Copy it again from another machine.");
-  if (isShared) warn(`Every user of this machine can read the key. Run: chmod 600 ${file}`);
   return Buffer.from(hex, "hex");
+}
+
+export async function readMeshKey(file: string, warn: (message: string) => void): Promise<Uint8Array> {
+  const { text, isShared } = await readStart(file).catch((error) => {
+    const isMissing = ownMember(error, "code") === "ENOENT";
+    const message = isMissing ? "There is no such key file." : `The key cannot be read: ${messageOf(error)}`;
+    throw new MistakeError({ message, hint: MAKE_ONE, location: { file } });
+  });
+  const key = parseMeshKey(text, file);
+  if (isShared) warn(`Every user of this machine can read the key. Run: chmod 600 ${file}`);
+  return key;
 }

@@ -1,4 +1,5 @@
 import { availableParallelism, totalmem } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { Publication } from "../../mesh/registry/entry.ts";
 import { RunLeases } from "../../mesh/registry/run-leases.ts";
@@ -27,6 +28,8 @@ const ANY_LOOPBACK_PORT = "127.0.0.1:0";
 const JOIN_PATIENCE_MS = 8_000;
 /** For members that are only remembered, or sought by multicast. */
 const SEARCH_MS = 2_000;
+/** A version may take longer to drain than whoever stopped it waits for an answer. */
+const LONGEST_SETTLING_MS = 3_000;
 
 function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state }: MeshOptions): Offer {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -165,8 +168,7 @@ export class Member implements Mesh {
       if (!hasOtherWays || !(error instanceof FaultError)) throw error;
       report({
         type: "warning",
-        message: `${error.message}
-  This peer starts alone, and keeps trying.`,
+        message: `${error.message}\n  This peer starts alone, and keeps trying.`,
       });
     });
     await client.sync();
@@ -201,7 +203,10 @@ export class Member implements Mesh {
     questions.serve(END_RUN, (version) => this.runs.get(version)?.stop() !== undefined);
     questions.serve(SYNC, async (entries) => {
       registry.merge(entries);
-      if (entries.length > 0) await Promise.all([this.hosting.settled(), this.remember()]);
+      if (entries.length > 0) {
+        const impatience = sleep(LONGEST_SETTLING_MS, undefined, { ref: false });
+        await Promise.all([Promise.race([this.hosting.settled(), impatience]), this.remember()]);
+      }
       return registry.entries();
     });
     questions.serve(SCREEN, async (publication) => {

@@ -1,4 +1,4 @@
-import { mkdir, readFile } from "node:fs/promises";
+import { mkdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { MistakeError, messageOf } from "../../core/errors.ts";
@@ -9,21 +9,25 @@ import { decodeMessage, encodeMessage } from "./network/codec.ts";
 
 const VERSION = 1;
 const FILE_NAME = "mesh.cbor";
+/** Room for thousands of workflows. */
+const LARGEST_FILE_BYTES = 16 * 2 ** 20;
+const TOO_LARGE = `it is over ${LARGEST_FILE_BYTES / 2 ** 20} MB`;
 
 const MEMORY = z.object({ members: z.array(z.string()), entries: z.array(ENTRY) });
 export type Memory = z.infer<typeof MEMORY>;
 
-async function read(file: string): Promise<Memory> {
-  const refuse = (message: string, hint: string): MistakeError =>
-    new MistakeError({ message, hint, location: { file } });
-  const bytes = await readFile(file).catch((error) => {
-    if (ownMember(error, "code") === "ENOENT") return undefined;
-    throw refuse(
-      `The peer's memory cannot be read: ${messageOf(error)}`,
-      "Check the folder given to --state.",
-    );
-  });
-  if (!bytes) return { members: [], entries: [] };
+async function readBounded(file: string): Promise<Uint8Array> {
+  const stats = await stat(file);
+  if (!stats.isFile()) throw new Error("it is not a plain file");
+  if (stats.size > LARGEST_FILE_BYTES) throw new Error(TOO_LARGE);
+  return readFile(file);
+}
+
+function refusal(file: string, message: string, hint: string): MistakeError {
+  return new MistakeError({ message, hint, location: { file } });
+}
+
+export function decodeMemory(bytes: Uint8Array, file: string): Memory {
   let version: unknown;
   try {
     const saved = decodeMessage(bytes);
@@ -33,14 +37,28 @@ async function read(file: string): Promise<Memory> {
     // Said below.
   }
   if (typeof version === "number" && version > VERSION)
-    throw refuse(
+    throw refusal(
+      file,
       `The peer's memory has version ${version}, and this Tutti reads ${VERSION}.`,
       "Upgrade Tutti.",
     );
-  throw refuse(
+  throw refusal(
+    file,
     "The peer's memory is damaged, and has been left as it is.",
     "Move it away. Other peers will tell this one of the members and workflows again.",
   );
+}
+
+async function read(file: string): Promise<Memory> {
+  const bytes = await readBounded(file).catch((error) => {
+    if (ownMember(error, "code") === "ENOENT") return undefined;
+    throw refusal(
+      file,
+      `The peer's memory cannot be read: ${messageOf(error)}`,
+      "Check the folder given to --state.",
+    );
+  });
+  return bytes ? decodeMemory(bytes, file) : { members: [], entries: [] };
 }
 
 /** The members' addresses and the registry, kept over a restart. */
@@ -79,7 +97,9 @@ export class PeerMemory {
       memory[part].every((item, index) => item === this.written[part][index]);
     if (isSame("members") && isSame("entries")) return;
     try {
-      await writeAtomically(this.file, encodeMessage({ version: VERSION, ...memory }), 0o600);
+      const bytes = encodeMessage({ version: VERSION, ...memory });
+      if (bytes.length > LARGEST_FILE_BYTES) throw new Error(TOO_LARGE);
+      await writeAtomically(this.file, bytes, 0o600);
       this.written = memory;
       this.isFailing = false;
     } catch (error) {

@@ -39,7 +39,7 @@ export function isProgramsOwn({ use, operator }: WorkflowNode): boolean {
   return use === undefined && operator !== undefined;
 }
 
-export function writtenNode({ definition }: Workflow, name: string): NodeDefinition {
+function writtenNode({ definition }: Workflow, name: string): NodeDefinition {
   return ownMember(definition?.nodes, name) as NodeDefinition;
 }
 

@@ -11,7 +11,7 @@ function topic<Question, Answer>(spec: Topic<Question, Answer>): Topic<Question,
 /** By node. */
 const REASONS = z.map(z.string(), z.string());
 
-/** Swaps registry entries, and is answered once the asker's have been acted on and saved. */
+/** Swaps registry entries, and is answered once the asker's have been saved and, unless that is slow, acted on. */
 export const SYNC = topic({
   name: "the registry",
   question: z.array(ENTRY),

@@ -39,6 +39,8 @@ export interface DirectoryOptions {
   readonly tags: readonly string[];
   /** The longest round trip to expect. Without it, upkeep starts at a LAN's pace and slows as it measures. */
   readonly roundTrip?: Micros;
+  /** Whether a peer with few neighbours can reach no others. It then asks them all, and spares itself the DHT. */
+  readonly isFullyLinked?: boolean;
 }
 
 /** The directory of one peer. All its pools share one timer, and one message to each other peer. */
@@ -54,7 +56,7 @@ export class PoolDirectory implements Directory {
   private stopTicking: Cancel | undefined;
   private expiryResumesAt: Micros = -Infinity;
 
-  constructor(substrate: Substrate, { tags, roundTrip = 0 }: DirectoryOptions) {
+  constructor(substrate: Substrate, { tags, roundTrip = 0, isFullyLinked }: DirectoryOptions) {
     this.substrate = substrate;
     this.expectedRoundTrip = roundTrip;
     this.pace = paceFor(roundTrip);
@@ -62,6 +64,7 @@ export class PoolDirectory implements Directory {
       substrate,
       tags,
       timing: () => this.pace,
+      usesDht: () => !isFullyLinked || substrate.neighbours().length > VIEW_SIZE,
       ask: (peer, pool) => this.ask(peer, pool),
       announce: (pool) => {
         for (const peer of this.acquaintances.keys()) this.send(peer, "directory.tell", [pool]);

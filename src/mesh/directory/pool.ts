@@ -17,6 +17,7 @@ export interface PoolHost {
   readonly substrate: Substrate;
   readonly tags: readonly string[];
   timing(): DirectoryTiming;
+  usesDht(): boolean;
   /** Swaps records of a pool with a peer. */
   ask(peer: PeerId, pool: string): void;
   /** Tells the peers in touch what this one now knows of a pool. */
@@ -194,7 +195,7 @@ export class Pool {
     const { substrate } = this.host;
     if (!this.roster.watches.has(watch)) return;
     if (watch.estimateSize() < VIEW_SIZE) this.askNeighbours();
-    locate(substrate, this.name, watch, (providers) => {
+    const found = (providers: readonly PeerId[]): void => {
       if (!this.roster.watches.has(watch)) return;
       for (const id of providers) if (!this.roster.entries.has(id)) this.ask(id);
       // Only now, so that a newcomer to a large pool does not take itself for the first of all.
@@ -207,10 +208,12 @@ export class Pool {
         this.now() + pause * this.host.timing().refresh * (1 + substrate.random() / 4),
         next,
       );
-    });
+    };
+    if (this.host.usesDht()) locate(substrate, this.name, watch, found);
+    else substrate.clock.defer(() => found([]));
   }
 
-  /** In a small mesh this finds the pool while the DHT is still settling. */
+  /** In a small mesh this finds the whole pool. */
   private askNeighbours(): void {
     const { substrate } = this.host;
     const strangers = substrate.neighbours().filter((id) => !this.roster.entries.has(id));
@@ -220,7 +223,7 @@ export class Pool {
   }
 
   private list(): void {
-    const keys = this.membership ? keysToList(this.name, this.membership.watch) : [];
+    const keys = this.membership && this.host.usesDht() ? keysToList(this.name, this.membership.watch) : [];
     for (const key of keys) if (!this.listed.includes(key)) this.host.substrate.provide(key);
     for (const key of this.listed) if (!keys.includes(key)) this.host.substrate.withdraw(key);
     this.listed = keys;

@@ -16,7 +16,7 @@ export function splitAddress(address: Address, leastPort = 0): { host: string; p
   });
 }
 
-export function joinAddress(host: string, port: number | string): Address {
+function joinAddress(host: string, port: number | string): Address {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { identify } from "@libp2p/identify";
 import type { Libp2p } from "@libp2p/interface";
 import { kadDHT, passthroughMapper } from "@libp2p/kad-dht";
@@ -16,11 +15,6 @@ const BUCKET_SIZE = 8;
 const RECORD_LIFE_MS = 120_000;
 const QUERY_TIMEOUT_MS = 3_000;
 const QUERIES_AT_ONCE = 2;
-/**
- * A query takes tens of milliseconds of processor, and a workflow's start asks for dozens. In a small mesh the
- * directory finds its pools among the neighbours, so there they are spaced out.
- */
-const SMALL_MESH_GAP_MS = 500;
 
 export function dhtServices(): object {
   return {
@@ -45,14 +39,12 @@ function contentIdOf(key: string): CID {
 /** Kademlia's provider records and peer lookups. A query that fails gives what it had found by then. */
 export class Dht {
   private readonly node: Libp2p;
-  private readonly isSmallMesh: () => boolean;
   private readonly provided = new Set<string>();
   private readonly waiting: (() => Promise<void>)[] = [];
   private running = 0;
   private isClosed = false;
 
-  constructor(node: Libp2p, isSmallMesh: () => boolean) {
-    this.isSmallMesh = isSmallMesh;
+  constructor(node: Libp2p) {
     this.node = node;
   }
 
@@ -95,15 +87,12 @@ export class Dht {
       if (!this.isClosed) await query(AbortSignal.timeout(QUERY_TIMEOUT_MS)).catch(() => {});
       done?.();
     });
-    if (this.running < (this.isSmallMesh() ? 1 : QUERIES_AT_ONCE)) void this.work();
+    if (this.running < QUERIES_AT_ONCE) void this.work();
   }
 
   private async work(): Promise<void> {
     this.running++;
-    while (this.waiting.length > 0) {
-      await this.waiting.shift()?.();
-      if (this.isSmallMesh() && !this.isClosed) await sleep(SMALL_MESH_GAP_MS, undefined, { ref: false });
-    }
+    while (this.waiting.length > 0) await this.waiting.shift()?.();
     this.running--;
   }
 }

@@ -15,6 +15,7 @@ const TICK_MS = 1_000;
 const JOIN_RETRY_MS = 250;
 /** A member that cannot be reached holds a join up no longer than this. */
 const LONGEST_INTRODUCTIONS_MS = 2_000;
+const LONGEST_LINKING_MS = 20_000;
 const LONGEST_RETRY_GAP_MS = 10_000;
 
 const MEMBERS = z.object({ cards: z.array(CARD).max(4_096) });
@@ -93,7 +94,11 @@ export class Membership {
     const deadline = performance.now() + patienceMs;
     const isHopeless = ({ peer, failure }: Haunt): boolean =>
       peer === this.substrate.id || refusalIn(failure ?? "") !== undefined;
-    while (this.substrate.neighbours().length === 0 && performance.now() < deadline) {
+    // A member that has proved the key is there, however busy. Its link takes a dozen more round trips.
+    const isLinking = (): boolean =>
+      performance.now() < deadline + LONGEST_LINKING_MS &&
+      [...this.substrate.remotes.values()].some(({ isCalling }) => isCalling);
+    while (this.substrate.neighbours().length === 0 && (performance.now() < deadline || isLinking())) {
       if (!this.stopDiscovery && [...this.haunts.values()].every(isHopeless)) break;
       for (const [address, haunt] of this.haunts)
         if (performance.now() - haunt.triedAtMs > JOIN_RETRY_MS) this.call(address, haunt);

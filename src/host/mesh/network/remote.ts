@@ -58,6 +58,10 @@ export class Remote {
     return this.link !== undefined && this.link.ends.control.channel.silentBeats <= BEATS_BEFORE_REPLACING;
   }
 
+  get isCalling(): boolean {
+    return this.calling !== undefined;
+  }
+
   get backlog(): number {
     if (this.link) return this.link.ends.data.channel.backlog;
     return this.waiting.reduce((sum, { lane, bytes }) => sum + (lane === "data" ? bytes.length : 0), 0);

@@ -1,7 +1,6 @@
 import type { Cancel } from "../../../core/clock.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
-import { VIEW_SIZE } from "../../../mesh/directory/types.ts";
 import type { Lane, Message, PeerId, Substrate } from "../../../mesh/substrate.ts";
 import { realClock } from "../../real-clock.ts";
 import { type Address, addressOf, splitAddress } from "./address.ts";
@@ -183,8 +182,7 @@ export class Libp2pSubstrate implements Substrate {
     });
     this.node = node;
     this.id = node.peerId.toString();
-    if (listen !== undefined)
-      this.dht = new (await import("./dht.ts")).Dht(node, () => this.neighbours().length < VIEW_SIZE);
+    if (listen !== undefined) this.dht = new (await import("./dht.ts")).Dht(node);
     this.host = {
       linker: new Linker(node, () => this.card),
       lookUp: async (peer) => (await this.dht?.addressesOf(peer)) ?? [],
