@@ -1,5 +1,5 @@
 // Compares what reached the actuators with what the sensors' objects should have made.
-import { existsSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { percentile } from "../measure.mjs";
 import { roomDurations, roomModel } from "./room-model.mjs";
 import { ledgerPath } from "./workflows.mjs";
@@ -10,6 +10,18 @@ export function readLedger(folder, output) {
   const path = ledgerPath(folder, output);
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1) : [];
   return lines.map((line) => JSON.parse(line));
+}
+
+/** Reads only the ledger's end, since it is called often and the ledger grows long. */
+export function lastTimeIn(folder, output) {
+  const path = ledgerPath(folder, output);
+  if (!existsSync(path)) return undefined;
+  const file = openSync(path);
+  const end = Buffer.alloc(1_024);
+  const length = readSync(file, end, 0, end.length, Math.max(0, fstatSync(file).size - end.length));
+  closeSync(file);
+  const lastLine = end.toString("utf8", 0, length).split("\n").at(-2);
+  return lastLine && JSON.parse(lastLine).time;
 }
 
 /** A new edition starts with no state, so each is worked out apart. */

@@ -12,8 +12,11 @@ if (isMainThread) {
     const { heapUsed, external, rss } = process.memoryUsage();
     const resources = process.getActiveResourcesInfo();
     const timers = resources.filter((kind) => kind === "Timeout").length;
+    const { user, system } = process.cpuUsage();
     process.send({
-      heapMiB: (heapUsed + external) / MEBIBYTE,
+      processorSeconds: (user + system) / 1e6,
+      heapMiB: heapUsed / MEBIBYTE,
+      buffersMiB: external / MEBIBYTE,
       residentMiB: rss / MEBIBYTE,
       files: readdirSync("/dev/fd").length,
       handles: resources.length - timers,

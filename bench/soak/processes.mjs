@@ -1,75 +1,61 @@
 // The soak's real processes: peers, the broker and commands. All are on loopback.
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { userInfo } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { PATIENCE_MS, startChild, until } from "../mesh/children.mjs";
 
-const PATIENCE_MS = 60_000;
-export const execute = promisify(execFile);
-
-const running = new Set();
-process.on("exit", () => {
-  for (const child of running) child.kill("SIGKILL");
-});
-
-/** Gives what `probe` does, once that is truthy. */
-export async function until(what, probe) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
-    const found = await probe();
-    if (found) return found;
-  }
-  throw new Error(`Waited ${PATIENCE_MS / 1000} s for ${what}.`);
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
+const execute = promisify(execFile);
+const POLL_MS = 100;
+/** What a peer says of a bug, or of a loss. */
+const SURPRISE =
+  /outside any call|Bug in Tutti|MaxListeners|malformed|Lost \d|afresh|ended before|cannot take part/;
 
 /** A process that can be stopped and started again. What it says goes to `NAME.log`. */
 class Service {
   constructor(name, folder) {
-    Object.assign(this, { name, folder, starts: 0, surprises: [] });
+    Object.assign(this, { name, folder, surprises: [] });
   }
 
   /** Gives the first line that matches `ready`. */
   launch(program, args, ready, options) {
-    const child = spawn(program, args, { cwd: this.folder, stdio: ["ignore", "ignore", "pipe"], ...options });
+    const child = startChild(program, args, {
+      cwd: this.folder,
+      stdio: ["ignore", "ignore", "pipe"],
+      ...options,
+    });
     let readyLine;
     let failure;
     this.child = child;
-    this.starts++;
-    running.add(child);
     createInterface(child.stderr).on("line", (line) => {
       appendFileSync(join(this.folder, `${this.name}.log`), `${new Date().toISOString()} ${line}\n`);
       if (ready.test(line)) readyLine ??= line;
-      if (/outside any call|Bug in Tutti|MaxListeners/.test(line))
-        this.surprises.push(`${this.name}: ${line}`);
+      if (SURPRISE.test(line)) this.surprises.push(`${this.name}: ${line}`);
     });
     child.on("error", (error) => {
       failure = error;
     });
     child.on("exit", (status, signal) => {
-      running.delete(child);
       failure = new Error(`${this.name} ended unasked, with ${signal ?? status}. See ${this.name}.log.`);
       if (this.child === child) this.surprises.push(failure.message);
     });
-    return until(`${this.name} to start`, () => (failure ? Promise.reject(failure) : readyLine));
+    return until(`${this.name} to start`, () => (failure ? Promise.reject(failure) : readyLine), POLL_MS);
   }
 
   async end(signal) {
     const { child } = this;
     this.child = undefined;
     child.kill(signal);
-    await until(`${this.name} to end on ${signal}`, () => !running.has(child));
+    await until(
+      `${this.name} to end on ${signal}`,
+      () => child.exitCode !== null || child.signalCode,
+      POLL_MS,
+    );
+    if (signal === "SIGTERM" && child.exitCode !== 0)
+      this.surprises.push(`${this.name} ended with ${child.signalCode ?? child.exitCode} when told to stop.`);
   }
 }
 

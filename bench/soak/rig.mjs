@@ -2,8 +2,9 @@
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readLedger } from "./audit.mjs";
-import { Broker, descendantCounter, freePort, Peer, tutti, until } from "./processes.mjs";
+import { freePort, until } from "../mesh/children.mjs";
+import { lastTimeIn } from "./audit.mjs";
+import { Broker, descendantCounter, Peer, tutti } from "./processes.mjs";
 import { WORKFLOWS } from "./workflows.mjs";
 
 /** Half of the default `hold`, so that the promise applies. */
@@ -16,6 +17,10 @@ export class Rig {
   outages = [];
   editions = 0;
   surprises = [];
+  /** How many nodes were on a peer as it came to harm. */
+  nodesHarmed = 0;
+  /** By peer, as of its last measurement. */
+  processorSeconds = new Map();
 
   constructor(setting, random) {
     const { folder } = setting;
@@ -86,10 +91,7 @@ export class Rig {
   async recovery() {
     const now = Date.now() * 1000;
     for (const output of ["echo", "picture", "wanted"]) {
-      await until(`results from ${output}`, async () => {
-        if (readLedger(this.folder, output).at(-1)?.time > now) return true;
-        return sleep(400, false);
-      });
+      await until(`results from ${output}`, () => lastTimeIn(this.folder, output) > now, 200);
     }
   }
 
@@ -106,7 +108,9 @@ export class Rig {
     const { workflows } = JSON.parse((await this.command("status", "--json")).stdout);
     const owners = workflows.flatMap(({ nodes }) => Object.values(nodes).map(({ peer }) => peer));
     const loads = peers.map((peer) => ({ peer, nodes: owners.filter((id) => id === peer.id).length }));
-    return loads.reduce((most, load) => (load.nodes > most.nodes ? load : most));
+    const busiest = loads.reduce((most, load) => (load.nodes > most.nodes ? load : most));
+    this.nodesHarmed += busiest.nodes;
+    return busiest;
   }
 
   async lapse() {
@@ -150,7 +154,13 @@ export class Rig {
   };
 
   async measure() {
-    const [home, survivor] = [await this.home.measure(), await this.survivor.measure()];
+    const figures = [];
+    for (const peer of this.peers) {
+      const { processorSeconds, ...held } = await peer.measure();
+      this.processorSeconds.set(peer.id, processorSeconds);
+      figures.push(held);
+    }
+    const [home, survivor] = figures;
     return { home, survivor, all: { children: await this.countDescendants() } };
   }
 

@@ -69,9 +69,14 @@ function reportDelivery({ folder, outages, setting }, house) {
     Object.entries(faults).flatMap(([kind, names]) => names.map((name) => `${output} ${kind} ${name}\n`)),
   );
   appendFileSync(join(folder, "wrong.txt"), faults.join(""));
+  const fewest = Math.min(
+    ...audits.filter(({ output }) => !output.endsWith(".unmatched")).map(({ due }) => due),
+  );
+  checkTarget("results due from the quietest output", fewest, { atLeast: 1 });
   checkTarget("results lost, repeated, wrong or out of order", faults.length, { atMost: 0 });
   const { missed, lost, repeated } = auditReadings(folder, house.sentAtMs, outages);
   console.log(`${missed} of ${house.sentAtMs.length} readings were published while mqtt-in was cut off.`);
+  checkTarget("share of the readings that this excuses", missed / house.sentAtMs.length, { atMost: 0.2 });
   checkTarget("other readings lost or repeated", lost + repeated, { atMost: 0 });
   const lastChanges = new Map(readLedger(folder, "changes").map(({ key, value }) => [key, value]));
   const stale = [...lastChanges].filter(([room, value]) => !isDeepStrictEqual(house.orders.get(room), value));
@@ -89,26 +94,32 @@ function reportGrowth(samples) {
 
 const given = readSetting();
 const setting = { ...given, folder: mkdtempSync(join(tmpdir(), "tutti-soak-")) };
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+process.on("exit", (status) => {
+  if (status) console.log(`The logs, and each wrong result, are in ${setting.folder}.`);
+  else rmSync(setting.folder, { recursive: true });
+});
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, ${JSON.stringify(setting)}`);
 
+const startMs = Date.now();
 const rig = new Rig(setting, seededRandom(setting.seed));
 await rig.start();
 const house = startHouse(rig.broker.url, setting.pace, seededRandom(setting.seed + 1));
 await rig.withOutage(() => {});
 const { samples, counts } = await harm(rig, setting);
+const processorSeconds = [...rig.processorSeconds.values()].reduce((sum, seconds) => sum + seconds);
+const cores = (1000 * processorSeconds) / (Date.now() - startMs);
 house.fallSilent();
 await sleep(2_000);
 await rig.stop();
 await house.close();
 
-console.log(`\nFaults: ${JSON.stringify(counts)}\n`);
+console.log(`\nFaults: ${JSON.stringify(counts)}. The peers used ${figure(cores)} cores in all.\n`);
+checkTarget("kinds of fault", Object.keys(counts).length, { atLeast: Object.keys(rig.faults).length });
+checkTarget("nodes whose peer came to harm", rig.nodesHarmed, { atLeast: samples.length });
 reportDelivery(rig, house);
 reportGrowth(samples);
 const surprises = [rig, ...rig.peers, rig.broker].flatMap((service) => service.surprises);
 for (const surprise of surprises) console.log(surprise);
-checkTarget("crashes, stray errors and failed commands", surprises.length, { atMost: 0 });
+checkTarget("crashes, stray errors, reported losses and failed commands", surprises.length, { atMost: 0 });
 await sleep(2_000);
 checkTarget("child processes left behind", await rig.countDescendants(), { atMost: 0 });
-if (process.exitCode) console.log(`The logs, and each wrong result, are in ${setting.folder}.`);
-else rmSync(setting.folder, { recursive: true });
