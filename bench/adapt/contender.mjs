@@ -24,9 +24,8 @@ if (newestOnly) {
 const frameStepOf = (behaviors) =>
   workflow.nodes.find(({ name }) => name === "camera").behaviors.find(({ name }) => name === behaviors.camera)
     .params.frameStep;
-const onEvent = ({ type, behaviors, reason }) => {
-  if (type === "plan")
-    plans.push({ at: Math.max(0, elapsed()), behaviors, reason, frameStep: frameStepOf(behaviors) });
+const onEvent = ({ type, behaviors }) => {
+  if (type === "plan") plans.push({ at: Math.max(0, elapsed()), frameStep: frameStepOf(behaviors) });
 };
 
 // It shares this core, spins while it is told to, and ends when this process does.

@@ -1,13 +1,17 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { sum } from "../measure.mjs";
 import { CALM } from "./stage.mjs";
+
+const PATIENCE_SECONDS = 60;
 
 /** Runs a policy on one core, which needs Linux's `taskset`. */
 export async function contend(core, job) {
   const script = join(import.meta.dirname, "contender.mjs");
   const command = ["-c", `${core}`, process.execPath, script, JSON.stringify(job)];
-  const { stdout } = await promisify(execFile)("taskset", command, { maxBuffer: 2 ** 28 });
+  const timeout = 1_000 * (sum(job.phases, ({ seconds }) => seconds) + PATIENCE_SECONDS);
+  const { stdout } = await promisify(execFile)("taskset", command, { maxBuffer: 2 ** 28, timeout });
   return JSON.parse(stdout);
 }
 
@@ -30,8 +34,7 @@ export function score({ results, plans }, phases, goalMs) {
     return {
       due,
       onTime: own.filter(({ delay }) => delay <= goalMs).length,
-      precision: own.reduce((sum, { precision }) => sum + precision, 0) / (own.length || 1),
-      changes: plans.filter(({ at }) => at > start && at <= end).length,
+      precision: sum(own, ({ precision }) => precision) / (own.length || 1),
     };
   });
 }

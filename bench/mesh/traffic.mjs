@@ -1,7 +1,7 @@
 // What every contender in the hop benchmark sends and measures, so that only the way between differs.
 import { createInterface } from "node:readline";
 import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
-import { percentile } from "../measure.mjs";
+import { median } from "../measure.mjs";
 
 export const FRAME = {
   width: 640,
@@ -41,6 +41,6 @@ export function receive({ index, count, sentAt }) {
   spell.delays.push(now - sentAt);
   if (index < count - 1) return;
   const { startedAt, delays } = spell;
-  const [p50, p99] = [0.5, 0.99].map((share) => percentile(delays, share));
-  report({ missing: count - delays.length, perSecond: (count * 1e6) / (now - startedAt), p50, p99 });
+  const p50 = median(delays);
+  report({ missing: count - delays.length, perSecond: (count * 1e6) / (now - startedAt), p50 });
 }

@@ -1,6 +1,7 @@
 // A chain as a mixed-integer program for HiGHS, which stands in for the paper's LINGO.
 import loadHighs from "highs";
-import { checked, planWorkflow, timed } from "./planner.mjs";
+import { timed } from "../measure.mjs";
+import { checked, planWorkflow } from "./planner.mjs";
 
 const highs = await loadHighs();
 

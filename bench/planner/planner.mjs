@@ -1,34 +1,15 @@
 // The planner from source, so that checking a definition can be left out of the time, as it is in `planningMs`.
-import { fileURLToPath } from "node:url";
-import { buildSync } from "esbuild";
-import { median } from "../measure.mjs";
+import { loadSource } from "../load-source.mjs";
+import { median, timed } from "../measure.mjs";
 
-const { outputFiles } = buildSync({
-  stdin: {
-    contents: `export { planWorkflow } from "./planner/plan.ts";
-      export { checkWorkflow } from "./workflow/check.ts";
-      export { plotSvg } from "./core/plot.ts";
-      export { randomInteger, seededRandom } from "./core/random.ts";`,
-    resolveDir: fileURLToPath(new URL("../../src", import.meta.url)),
-  },
-  bundle: true,
-  format: "esm",
-  write: false,
-});
-const source = await import(
-  `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`
+export const { checkWorkflow, planWorkflow, randomInteger, seededRandom } = await loadSource(
+  "src/planner/plan.ts",
+  "src/workflow/check.ts",
+  "src/core/random.ts",
 );
 
-export const { planWorkflow, plotSvg, randomInteger, seededRandom } = source;
-
 export function checked(nodes, goal) {
-  return source.checkWorkflow({ nodes, goal }, { findOperator: () => "elsewhere" });
-}
-
-export function timed(work) {
-  const start = performance.now();
-  const result = work();
-  return { ms: performance.now() - start, result };
+  return checkWorkflow({ nodes, goal }, { findOperator: () => "elsewhere" });
 }
 
 /** The goal of the best precision within 1.5 times the least delay. */
@@ -41,8 +22,4 @@ export function withinDelay(nodes) {
 export function timePlanning(workflow, options, rounds) {
   const runs = Array.from({ length: rounds }, () => timed(() => planWorkflow(workflow, options)));
   return { plan: runs[0].result, ms: median(runs.map(({ ms }) => ms)) };
-}
-
-export function seeds(count) {
-  return Array.from({ length: count }, (_, index) => index + 1);
 }

@@ -21,7 +21,7 @@ function addReaders(inputs, whole, reach) {
 }
 
 /** Each fills in the set of inputs of every node. */
-export const SHAPES = {
+const SHAPES = {
   chain(inputs) {
     for (let node = 1; node < inputs.length; node++) inputs[node].add(node - 1);
   },

@@ -1,27 +1,18 @@
 // Three peers of unequal speed, as real processes, serve a run in this one. The fastest is killed, and one as fast joins.
 import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { buildWorkflow, createMeshKey, joinMesh } from "../../dist/index.js";
-import { checkTarget, median, printTable } from "../measure.mjs";
+import { median, percentWithin } from "../measure.mjs";
+import { firstMatch, mustLast, TUTTI } from "../programs.mjs";
+import { target } from "../report.mjs";
 
-const COMMAND = join(import.meta.dirname, "../../dist/tutti.js");
 const OPERATORS = join(import.meta.dirname, "../adapt");
 const GOAL_MS = 50;
 const BEHAVIORS = { fine: 20, medium: 6, coarse: 2 };
 
-const folder = mkdtempSync(join(tmpdir(), "tutti-"));
-const key = join(folder, "key");
+const key = resolve("key");
 await createMeshKey(key);
-const peers = [];
-process.on("exit", () => {
-  for (const peer of peers) peer.kill("SIGKILL");
-  rmSync(folder, { recursive: true });
-});
-
 const mesh = await joinMesh({ key, onEvent: () => {} });
 async function startPeer(slowdown) {
   const args = [
@@ -36,10 +27,8 @@ async function startPeer(slowdown) {
     OPERATORS,
   ];
   const env = { ...process.env, SLOWDOWN: slowdown };
-  const peer = spawn(process.execPath, [COMMAND, ...args], { env, stdio: ["ignore", "ignore", "pipe"] });
-  peers.push(peer);
-  while (!String(await once(peer.stderr, "data")).includes("ready"));
-  peer.stderr.resume();
+  const peer = mustLast(spawn(process.execPath, [TUTTI, ...args, "--json"], { env }));
+  await firstMatch(peer.stderr, /"type":"ready"/);
   return peer;
 }
 const [fastest] = await Promise.all([1, 4, 4].map(startPeer));
@@ -60,21 +49,14 @@ const workflow = await buildWorkflow(
   { folder: OPERATORS },
 );
 const startedAt = performance.now();
-const tell = (text) =>
-  console.log(`${((performance.now() - startedAt) / 1_000).toFixed(1).padStart(5)} s  ${text}`);
-const run = await mesh.run(workflow, {
-  onEvent: ({ message, behaviors, reason }) =>
-    (message ?? reason) && tell(message ?? `${behaviors.detect}, ${reason}`),
-});
+const run = await mesh.run(workflow, { onEvent: () => {} });
 
 await sleep(10_000);
 const killedAt = performance.now();
 fastest.kill("SIGKILL");
-tell("The fastest peer is killed.");
 await sleep(10_000);
 await startPeer(1);
 const joinedAt = performance.now();
-tell("A fast peer has joined.");
 await sleep(10_000);
 const { nodes } = await run.stop();
 await mesh.leave();
@@ -86,31 +68,57 @@ function spell(from, to) {
   return {
     ms,
     count: own.length,
-    onTime: (100 * delays.filter((delay) => delay <= GOAL_MS).length) / own.length,
+    onTime: percentWithin(delays, GOAL_MS),
     longest: Math.max(...delays),
   };
 }
 const spells = {
-  "3 s before the kill": spell(killedAt - 3_000, killedAt - GOAL_MS),
-  "the second after it": spell(killedAt - GOAL_MS, killedAt + 1_000),
-  "from then to the join": spell(killedAt + 1_000, joinedAt),
-  "from 6 s after the join": spell(joinedAt + 6_000, Infinity),
+  "The 3 s before the kill": spell(killedAt - 3_000, killedAt - GOAL_MS),
+  "The second after it": spell(killedAt - GOAL_MS, killedAt + 1_000),
+  "From then to the join": spell(killedAt + 1_000, joinedAt),
+  "From 6 s after the join": spell(joinedAt + 6_000, Infinity),
 };
 const nameOf = (ms) => Object.keys(BEHAVIORS).find((name) => BEHAVIORS[name] === ms);
-console.log();
-printTable([
-  ["When", "Usual behavior", "Results", `Within ${GOAL_MS} ms, %`, "Longest, ms"],
-  ...Object.entries(spells).map(([when, { ms, count, onTime, longest }]) => [
-    when,
-    nameOf(ms),
-    count,
-    onTime,
-    longest,
-  ]),
-]);
 const [before, , after, joined] = Object.values(spells);
-checkTarget("work after the kill, as a share of before", after.ms / before.ms, { atMost: 0.99 });
-checkTarget("on time from 1 s after the kill, %", after.onTime, { atLeast: 99 });
-checkTarget("work after the join, as a share of before", joined.ms / before.ms, { atLeast: 1 });
-checkTarget("objects lost", nodes.tick.emitted - results.length, { atMost: 0 });
-process.exit();
+const secondsAt = (at) => (at - startedAt) / 1_000;
+const series = Object.entries(BEHAVIORS).map(([name, ms]) => ({
+  name,
+  style: "points",
+  points: results.filter((result) => result.ms === ms).map(({ at, delay }) => [secondsAt(at), delay]),
+}));
+const goal = {
+  name: "goal",
+  style: "dashed",
+  points: [results[0], results.at(-1)].map(({ at }) => [secondsAt(at), GOAL_MS]),
+};
+const [killed, rejoined] = [killedAt, joinedAt].map((at) => Math.round(secondsAt(at)));
+
+export default {
+  parts: [
+    [
+      ["When", "Usual behavior", "Results", "On time, %", "Longest delay, ms"],
+      ...Object.entries(spells).map(([when, { ms, count, onTime, longest }]) => [
+        when,
+        nameOf(ms),
+        count,
+        onTime,
+        longest,
+      ]),
+    ],
+    {
+      image: "adaptation-mesh",
+      plot: {
+        title: `The fast peer is killed at ${killed} s, and another joins at ${rejoined} s`,
+        x: { label: "seconds" },
+        y: { label: "delay of each result, ms", log: true },
+        series: [...series, goal],
+      },
+    },
+  ],
+  targets: [
+    target("Work in a call after the kill, against before", after.ms / before.ms, { atMost: 0.99 }, "×"),
+    target("On time from 1 s after the kill", after.onTime, { atLeast: 99 }, "%"),
+    target("Work in a call after the join, against before", joined.ms / before.ms, { atLeast: 1 }, "×"),
+    target("Objects lost or repeated", Math.abs(nodes.tick.emitted - results.length), { atMost: 0 }),
+  ],
+};

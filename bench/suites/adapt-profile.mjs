@@ -1,19 +1,17 @@
 // How well a profile predicts the stage example's median delay, in runs that it has not seen.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadWorkflow, startWorkflow } from "../../dist/index.js";
 import { CALM, FLOW, inWorld, planAt } from "../adapt/stage.mjs";
-import { checkTarget, median, printTable } from "../measure.mjs";
+import { median, sized } from "../measure.mjs";
+import { TUTTI } from "../programs.mjs";
+import { target } from "../report.mjs";
 
-const COMMAND = join(import.meta.dirname, "../../dist/tutti.js");
 const tutti = (...args) =>
-  JSON.parse(execFileSync(process.execPath, [COMMAND, ...args, "--json"], { stdio: "pipe" }));
+  JSON.parse(execFileSync(process.execPath, [TUTTI, ...args, "--json"], { stdio: "pipe" }));
 
-const folder = mkdtempSync(join(tmpdir(), "tutti-"));
-const flow = join(folder, "flow.yaml");
+const flow = "flow.yaml";
 const text = readFileSync(FLOW, "utf8");
 writeFileSync(flow, text);
 tutti("profile", flow);
@@ -33,11 +31,13 @@ for (const [name, plan] of Object.entries(plans)) {
   const delays = [];
   const workflow = inWorld(await loadWorkflow(flow), CALM, ({ delay }) => void delays.push(delay));
   const run = await startWorkflow(workflow, { adapt: false });
-  await sleep(6_000);
+  await sleep(sized(6_000, 1_000));
   await run.stop();
   const measured = median(delays.slice(delays.length >> 2));
   rows.push([name, expectedDelayMs, measured, 100 * (expectedDelayMs / measured - 1)]);
 }
-rmSync(folder, { recursive: true });
-printTable([["Plan", "Predicted, ms", "Measured, ms", "Error, %"], ...rows]);
-checkTarget("largest error, %", Math.max(...rows.map((row) => Math.abs(row[3]))), { atMost: 20 });
+
+export default {
+  parts: [[["Plan", "Predicted, ms", "Measured, ms", "Error, %"], ...rows]],
+  targets: [target("Largest error", Math.max(...rows.map((row) => Math.abs(row[3]))), { atMost: 20 }, "%")],
+};

@@ -1,5 +1,5 @@
 // Measures each built-in media behavior on the synthetic stage. The operators' default costs come from here.
-import { median, percentile, printTable } from "../measure.mjs";
+import { mean, median, percentWithin, seeds, sized, timed } from "../measure.mjs";
 import {
   errorPercent,
   openFilter,
@@ -9,15 +9,14 @@ import {
   stageTicks,
 } from "../media/operators.mjs";
 
-const SEEDS = [1, 2, 3];
-const DURATION = "10s";
+const SEEDS = seeds(sized(3, 1));
+const DURATION = sized("10s", "3s");
 /** Left out of the figures: the compiler is warming up, and `motion` is learning the background. */
 const WARM_UP = 2e6;
 
 const named = (name) => (performers) => performers.filter((performer) => performer.name === name);
 const circles = (performers) => performers.filter(({ shape }) => shape === "circle");
 const everyone = (performers) => performers;
-const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
 
 /** Gives how far each performer that `wanted` picks is from the nearest position found. */
 function errorsOf(wanted, listIn) {
@@ -64,12 +63,11 @@ const TRIALS = [
 
 function row(name, behavior, samples) {
   const errors = samples.flatMap((sample) => sample.errors ?? []);
-  const close = errors.filter((error) => error <= 2).length / errors.length;
   return [
     `\`${name}\``,
     behavior,
     mean(samples.flatMap(({ precision }) => precision ?? [])),
-    ...(errors.length > 0 ? [percentile(errors, 0.5), 100 * close] : ["", ""]),
+    ...(errors.length > 0 ? [median(errors), percentWithin(errors, 2)] : ["", ""]),
     median(samples.map(({ ms }) => ms)),
   ];
 }
@@ -85,9 +83,7 @@ async function measureFilter(name, params, ticks, errorsIn) {
     for await (const tick of ticks(seed)) {
       let best;
       filters.forEach((filter, index) => {
-        const start = performance.now();
-        const result = filter(tick.value, { time: tick.time });
-        const ms = performance.now() - start;
+        const { ms, result } = timed(() => filter(tick.value, { time: tick.time }));
         if (index === 0) best = result;
         if (tick.time < WARM_UP) return;
         // Comparing frames is slow, so it is done once a second.
@@ -130,7 +126,8 @@ async function measureCamera() {
 
 const rows = await measureCamera();
 for (const trial of TRIALS) rows.push(...(await measureFilter(...trial)));
-printTable([
-  ["Operator", "Behavior", "Precision", "Median error, % of width", "Within 2%, %", "ms"],
-  ...rows,
-]);
+
+export default {
+  parts: [[["Operator", "Behavior", "Precision", "Median error", "Found within 2%, %", "ms"], ...rows]],
+  targets: [],
+};

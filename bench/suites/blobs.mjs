@@ -2,16 +2,20 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { checkTarget, inTurns, median, printTable } from "../measure.mjs";
+import { inTurns, median, timed } from "../measure.mjs";
 import { openFilter, stageTicks } from "../media/operators.mjs";
+import { need, versionOf, works } from "../programs.mjs";
+import { ratio, target } from "../report.mjs";
 
 const PEDESTRIANS = "/usr/share/doc/opencv-doc/examples/data/vtest.avi";
 const FRAMES = 30;
+const ROUNDS = 9;
 const TOLERANCE = 0.3;
 /** OpenCV takes a cube of colors where Tutti takes a ball. This is half the side of the cube of equal volume. */
 const HALF_SIDE = Math.round(0.806 * TOLERANCE * 255);
 const LEAST_PIXELS = 16;
 
+need("ffmpeg opencv-doc", works("ffmpeg", "-version") && existsSync(PEDESTRIANS));
 const cv = createRequire(import.meta.url)("@techstark/opencv-js");
 await new Promise((resolve) => {
   cv.onRuntimeInitialized = () => resolve();
@@ -26,19 +30,7 @@ async function stageFrames() {
 function pedestrianFrames() {
   const [width, height] = [768, 576];
   const size = width * height * 3;
-  const args = [
-    "-v",
-    "error",
-    "-i",
-    PEDESTRIANS,
-    "-frames:v",
-    FRAMES,
-    "-f",
-    "rawvideo",
-    "-pix_fmt",
-    "rgb24",
-    "-",
-  ];
+  const args = ["-i", PEDESTRIANS, ...`-v error -frames:v ${FRAMES} -f rawvideo -pix_fmt rgb24 -`.split(" ")];
   const bytes = execFileSync("ffmpeg", args, { maxBuffer: 2 * FRAMES * size });
   return Array.from({ length: FRAMES }, (_, index) => ({
     width,
@@ -86,9 +78,10 @@ function openCvFinders({ width, height }, color) {
 }
 
 function msEach(inputs, find) {
-  const start = performance.now();
-  for (const input of inputs) find(input);
-  return (performance.now() - start) / inputs.length;
+  const { ms } = timed(() => {
+    for (const input of inputs) find(input);
+  });
+  return ms / inputs.length;
 }
 
 async function compare(name, frames, color) {
@@ -106,24 +99,39 @@ async function compare(name, frames, color) {
     const gapTo = ({ x, y }) => Math.hypot(mine.x * width - 0.5 - x, mine.y * height - 0.5 - y);
     return mine ? Math.min(...components(pictures[index]).map(gapTo)) : Infinity;
   });
-  const ms = await inTurns({
-    ours: () => msEach(frames, ours),
-    components: () => msEach(pictures, components),
-    contours: () => msEach(pictures, contours),
-  });
+  const ms = await inTurns(
+    {
+      ours: () => msEach(frames, ours),
+      components: () => msEach(pictures, components),
+      contours: () => msEach(pictures, contours),
+    },
+    ROUNDS,
+  );
   for (const picture of pictures) picture.delete();
-  const ratio = Math.min(ms.components, ms.contours) / ms.ours;
-  checkTarget(`${name}: times as fast as OpenCV.js`, ratio, { atLeast: 1 });
-  checkTarget(`${name}: pixels from the largest blob to OpenCV's`, median(gaps), { atMost: 3 });
-  return [`${name}, ${width}×${height}`, ms.ours, ms.components, ms.contours, ratio];
+  return { name, size: `${width} × ${height}`, ms, gap: median(gaps) };
 }
 
-const rows = [await compare("Stage, red", await stageFrames(), [240, 40, 50])];
-if (existsSync(PEDESTRIANS))
-  rows.push(await compare("vtest.avi, orange", pedestrianFrames(), [250, 170, 20]));
-else console.log("Install Debian's opencv-doc to compare on real footage too.");
-console.log();
-printTable([
-  ["Frames", "Tutti, ms", "OpenCV.js components, ms", "OpenCV.js contours, ms", "Times as fast"],
-  ...rows,
-]);
+const results = [
+  await compare("The stage", await stageFrames(), [240, 40, 50]),
+  await compare("`vtest.avi`", pedestrianFrames(), [250, 170, 20]),
+];
+const openCv = `OpenCV.js ${versionOf("@techstark/opencv-js")}`;
+
+export default {
+  parts: [
+    [
+      ["Milliseconds a frame", "`color-blobs`", `${openCv}, connected components`, `${openCv}, contours`],
+      ...results.map(({ name, size, ms }) => [`${name}, ${size}`, ms.ours, ms.components, ms.contours]),
+    ],
+  ],
+  targets: [
+    ...results.map(({ name, ms }) =>
+      ratio(`${name}: speed against OpenCV.js`, Math.min(ms.components, ms.contours) / ms.ours, {
+        atLeast: 1,
+      }),
+    ),
+    target("Pixels from the largest blob to OpenCV's", Math.max(...results.map(({ gap }) => gap)), {
+      atMost: 3,
+    }),
+  ],
+};

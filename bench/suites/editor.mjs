@@ -1,31 +1,32 @@
+// What an open editor costs a run, and how smoothly it draws a large graph.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
-import { checkTarget, median, percentile, printTable } from "../measure.mjs";
+import { median, percentile, sized } from "../measure.mjs";
+import { firstMatch, mustLast, need, TUTTI } from "../programs.mjs";
+import { target } from "../report.mjs";
 
 // Tutti's own copy, since the one that comes with Node-RED cannot pause.
 const WebSocket = createRequire(new URL("../../package.json", import.meta.url))("ws");
 
-const ROUNDS = 12;
+const ROUNDS = sized(13, 1);
 const SPELL_MS = 700;
-const STALL_MS = 6_000;
+const STALL_MS = sized(6_000, 500);
 
-const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), "tutti-"));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+need("chromium", existsSync(executablePath));
+const browser = await chromium.launch({ executablePath });
 
 async function withEditor(command, nodes, work) {
-  writeFileSync(join(folder, "flow.yaml"), JSON.stringify({ nodes }, null, 2));
-  const child = spawn(process.execPath, [pathOf("../../dist/tutti.js"), ...command], { cwd: folder });
+  writeFileSync("flow.yaml", JSON.stringify({ nodes }, null, 2));
+  const child = mustLast(spawn(process.execPath, [TUTTI, ...command]));
+  const url = await firstMatch(child.stderr, /http\S+/);
   const page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
   try {
-    const [url] = /http\S+/.exec(await once(child.stderr, "data"));
     const metric = async (name) => {
       const lines = (await (await fetch(new URL("/metrics", url))).text()).split("\n");
       return Number(lines.find((line) => line.startsWith(name)).split(" ")[1]);
@@ -67,6 +68,15 @@ async function throughput({ url, page, metric }) {
   return { open, closed, cost: 100 * (1 - median(pairs.map((pair) => pair.open / pair.closed))) };
 }
 
+function stallAfterFrame(socket) {
+  return new Promise((resolve) => {
+    socket.on("message", (_, isBinary) => {
+      if (isBinary) resolve(socket.pause());
+      else socket.send(JSON.stringify({ type: "seen" }));
+    });
+  });
+}
+
 /** Pages ask for video, and then read nothing. Gives the growth of the least of several readings. */
 async function stalledGrowth({ url, metric }) {
   const leastMegabytes = async () => {
@@ -87,8 +97,10 @@ async function stalledGrowth({ url, metric }) {
   for (const socket of sockets) {
     socket.send(JSON.stringify({ type: "watch", output: "camera.out", peeks: ["camera"], plan: false }));
     socket.send(JSON.stringify({ type: "seen" }));
-    socket.on("error", () => {}).pause();
+    socket.on("error", () => {});
   }
+  // A page that was never sent video would cost nothing whatever the server did.
+  await Promise.all(sockets.map(stallAfterFrame));
   const before = await leastMegabytes();
   await sleep(STALL_MS);
   return (await leastMegabytes()) - before;
@@ -134,19 +146,23 @@ const frames = await withEditor(["ui"], Object.fromEntries(grid), dragFrames);
 const growth = await withEditor(["run", "--ui"], { camera: { use: "stage-camera" } }, stalledGrowth);
 const rates = await withEditor(
   ["run", "--ui"],
-  chainFrom({ use: pathOf("../editor/flood.mjs") }, 5),
+  chainFrom({ use: join(import.meta.dirname, "../editor/flood.mjs") }, 5),
   throughput,
 );
 await browser.close();
-rmSync(folder, { recursive: true });
 
-printTable([
-  ["Five filters, flat out", "Objects/s"],
-  ["No page open", rates.closed],
-  ["Watching an edge", rates.open],
-]);
-checkTarget("Throughput lost to an open editor, %", rates.cost, { atMost: 5 });
-checkTarget("Memory gained while four pages stall, MB", growth, { atMost: 5 });
-checkTarget("Median frame while dragging among 200 nodes, ms", median(frames), { atMost: 17.5 });
-checkTarget("95th percentile of those frames, ms", percentile(frames, 0.95), { atMost: 34 });
-process.exit();
+export default {
+  parts: [
+    [
+      ["Five filters, flat out", "Objects a second"],
+      ["No page open", rates.closed],
+      ["Watching an edge", rates.open],
+    ],
+  ],
+  targets: [
+    target("Throughput lost to an open page, as the median of pairs", rates.cost, { atMost: 5 }, "%"),
+    target("Memory gained while four pages stall", growth, { atMost: 5 }, " MB"),
+    target("Median frame while dragging", median(frames), { atMost: 17.5 }, " ms"),
+    target("95th percentile of those frames", percentile(frames, 0.95), { atMost: 34 }, " ms"),
+  ],
+};

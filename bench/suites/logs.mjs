@@ -1,14 +1,14 @@
 // Fuses two CSV logs to a CSV file with `tutti run` and with pandas, each timed as a whole process.
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeLog } from "../logs/make-log.mjs";
-import { checkTarget, printTable } from "../measure.mjs";
+import { sized } from "../measure.mjs";
+import { need, TUTTI, works } from "../programs.mjs";
+import { figure, ratio, target, times } from "../report.mjs";
 
-const SIZES = [500_000, 5_000_000];
+const SIZES = sized([500_000, 5_000_000], [5_000, 50_000]);
 const GNU_TIME = "/usr/bin/time";
-const TUTTI = [process.execPath, join(import.meta.dirname, "../../dist/tutti.js"), "run", "flow.json"];
 const MERGE_ASOF = [join(import.meta.dirname, "../logs/merge_asof.py"), "a.csv", "b.csv", "fused.csv"];
 const WORKFLOW = {
   nodes: {
@@ -19,49 +19,57 @@ const WORKFLOW = {
   },
 };
 
-const works = (command, ...args) => spawnSync(command, args).status === 0;
 const python = ["python3", "/usr/bin/python3"].find((command) => works(command, "-c", "import pandas"));
-if (!python || !works(GNU_TIME, "--version")) {
-  console.error("This suite needs pandas and GNU time. On Debian: apt-get install python3-pandas time");
-  process.exit(1);
-}
+need("python3-pandas time", python && works(GNU_TIME, "--version"));
 
-function measure(cwd, command, rows) {
-  rmSync(join(cwd, "fused.csv"), { force: true });
-  execFileSync(GNU_TIME, ["-f", "%e %M", "-o", "usage", ...command], { cwd, stdio: "pipe" });
-  const lines = Number.parseInt(execFileSync("wc", ["-l", "fused.csv"], { cwd }), 10);
-  if (lines !== rows + 1) throw new Error(`${command.join(" ")} wrote ${lines} lines for ${rows} pairs`);
-  const [seconds, kilobytes] = readFileSync(join(cwd, "usage"), "utf8").split(" ").map(Number);
+const output = (program, ...args) => execFileSync(program, args, { encoding: "utf8", stdio: "pipe" }).trim();
+const lastRow = (file) => output("tail", "-n", "1", file).split(",").map(Number);
+
+function measure(command, rows) {
+  rmSync("fused.csv", { force: true });
+  output(GNU_TIME, "-f", "%e %M", "-o", "usage", ...command);
+  const fused = lastRow("fused.csv");
+  const readings = ["a.csv", "b.csv"].flatMap((log) => lastRow(log).slice(1));
+  const lines = Number.parseInt(output("wc", "-l", "fused.csv"), 10);
+  if (lines !== rows + 1 || !readings.every((reading) => fused.includes(reading)))
+    throw new Error(`${command.join(" ")} wrote ${lines} lines for ${rows} pairs, ending in ${fused}`);
+  const [seconds, kilobytes] = readFileSync("usage", "utf8").split(" ").map(Number);
   return { seconds, megabytes: kilobytes / 1_024 };
 }
 
-const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
-try {
-  writeFileSync(join(folder, "flow.json"), JSON.stringify(WORKFLOW));
-  const results = SIZES.map((rows) => {
-    makeLog(join(folder, "a.csv"), { rows, names: "ax,ay,az", shift: 0 });
-    makeLog(join(folder, "b.csv"), { rows, names: "gx,gy,gz", shift: 2_000 });
-    return {
-      rows,
-      tutti: measure(folder, TUTTI, rows),
-      pandas: measure(folder, [python, ...MERGE_ASOF], rows),
-    };
-  });
-  printTable([
-    ["Rows in each log", "Tutti, s", "pandas, s", "Tutti, MB", "pandas, MB"],
-    ...results.map(({ rows, tutti, pandas }) => [
-      rows,
-      tutti.seconds,
-      pandas.seconds,
-      tutti.megabytes,
-      pandas.megabytes,
-    ]),
-  ]);
-  const [{ tutti: small }, { tutti, pandas }] = results;
-  checkTarget("memory for ten times the rows", tutti.megabytes / small.megabytes, { atMost: 1.2 });
-  checkTarget("time for ten times the rows", tutti.seconds / small.seconds, { atMost: 11 });
-  checkTarget("time against pandas", tutti.seconds / pandas.seconds, { atMost: 1 });
-  checkTarget("memory against pandas", tutti.megabytes / pandas.megabytes, { atMost: 0.25 });
-} finally {
-  rmSync(folder, { recursive: true, force: true });
-}
+writeFileSync("flow.json", JSON.stringify(WORKFLOW));
+const results = SIZES.map((rows) => {
+  makeLog("a.csv", { rows, names: "ax,ay,az", shift: 0 });
+  makeLog("b.csv", { rows, names: "gx,gy,gz", shift: 2_000 });
+  return {
+    rows,
+    tutti: measure([process.execPath, TUTTI, "run", "flow.json"], rows),
+    pandas: measure([python, ...MERGE_ASOF], rows),
+  };
+});
+
+const cell = ({ seconds, megabytes }) => `${figure(seconds)} s, ${figure(megabytes)} MB`;
+const [{ tutti: small }, { rows, tutti, pandas }] = results;
+
+export default {
+  parts: [
+    [
+      [
+        "Rows in each log",
+        "Tutti",
+        `pandas ${output(python, "-c", "import pandas; print(pandas.__version__)")}`,
+      ],
+      ...results.map((result) => [result.rows, cell(result.tutti), cell(result.pandas)]),
+    ],
+  ],
+  targets: [
+    ratio("Time against pandas", tutti.seconds / pandas.seconds, { atMost: 1 }),
+    ratio("Memory against pandas", tutti.megabytes / pandas.megabytes, { atMost: 0.25 }),
+    target("Time for ten times the rows", tutti.seconds / small.seconds, { atMost: 11 }, "×"),
+    target("Memory for ten times the rows", tutti.megabytes / small.megabytes, { atMost: 1.2 }, "×"),
+  ],
+  headline: [
+    `Fusing two CSV logs of ${figure(rows / 1e6)} million rows`,
+    `${times(tutti.seconds / pandas.seconds)} the time of pandas, in ${figure(tutti.megabytes)} MB against ${figure(pandas.megabytes)} MB`,
+  ],
+};

@@ -1,9 +1,10 @@
 // How long output pauses when the peer that holds a stateful node is killed or frozen, with default settings.
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkTarget, median, printTable } from "../measure.mjs";
+import { median, sized } from "../measure.mjs";
 import { movesIn, operator, startPeer, startRun, until } from "../mesh/processes.mjs";
+import { figure, target, whole } from "../report.mjs";
 
-const FAULTS = Number(process.env.FAULTS ?? 50);
+const FAULTS = sized(50, 4);
 const WORKERS = 3;
 
 const workers = [await startPeer("worker")];
@@ -41,13 +42,38 @@ await run.exited;
 
 const sent = run.events.find(({ type }) => type === "summary").nodes.tick.emitted;
 const wrong = results.filter(({ value }, index) => value.tick !== index || value.count !== index + 1);
-printTable([
-  ["The owner is", "Faults", "Median pause, ms", "Longest, ms"],
-  ["killed", pauses.SIGKILL.length, median(pauses.SIGKILL), Math.max(...pauses.SIGKILL)],
-  ["frozen", pauses.SIGSTOP.length, median(pauses.SIGSTOP), Math.max(...pauses.SIGSTOP)],
-]);
-console.log(`${sent} objects sent, ${results.length} delivered, ${movesIn(run).length} changes of owner`);
-checkTarget("longest pause after a kill, ms", Math.max(...pauses.SIGKILL), { atMost: 250 });
-checkTarget("longest pause after a freeze, ms", Math.max(...pauses.SIGSTOP), { atMost: 1_500 });
-checkTarget("results lost, repeated or wrong", wrong.length + Math.abs(sent - results.length), { atMost: 0 });
-process.exit();
+const byHarm = Object.entries({ killed: pauses.SIGKILL, frozen: pauses.SIGSTOP });
+const spoiled = wrong.length + Math.abs(sent - results.length);
+// The other suites count these to show that there were none.
+if (movesIn(run).length === 0) throw new Error("No change of owner was seen in the run's events");
+
+export default {
+  parts: [
+    [
+      ["The owner is", "Faults", "Median pause in output, ms", "Longest, ms"],
+      ...byHarm.map(([harm, ms]) => [harm, ms.length, median(ms), Math.max(...ms)]),
+    ],
+    {
+      image: "failover-pauses",
+      plot: {
+        title: "The pause in output at each fault",
+        x: { label: "fault" },
+        y: { label: "ms" },
+        series: byHarm.map(([harm, ms], turn) => ({
+          name: `the owner is ${harm}`,
+          style: "points",
+          points: ms.map((pause, index) => [2 * index + turn + 1, pause]),
+        })),
+      },
+    },
+  ],
+  targets: [
+    target("Longest pause after a kill", Math.max(...pauses.SIGKILL), { atMost: 250 }, " ms"),
+    target("Longest pause after a freeze", Math.max(...pauses.SIGSTOP), { atMost: 1_500 }, " ms"),
+    target(`Results lost, repeated or wrong, of ${whole(sent)}`, spoiled, { atMost: 0 }),
+  ],
+  headline: [
+    "Failover when a peer is killed",
+    `Output pauses for ${figure(median(pauses.SIGKILL))} ms at the median, with ${whole(spoiled)} of ${whole(sent)} results lost or repeated`,
+  ],
+};

@@ -1,7 +1,8 @@
 // One hop between two processes on loopback: Tutti, Node-RED over mosquitto, and bare libp2p.
+import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { checkTarget, inTurns, printTable } from "../measure.mjs";
+import { inTurns, sized } from "../measure.mjs";
 import {
   folder,
   freePort,
@@ -12,6 +13,13 @@ import {
   startRun,
   until,
 } from "../mesh/processes.mjs";
+import { need } from "../programs.mjs";
+import { ratio, target, times } from "../report.mjs";
+
+const ROUNDS = 11;
+
+process.env.PATH += ":/usr/sbin";
+need("mosquitto", !spawnSync("mosquitto", ["-h"]).error);
 
 async function startPair(script, port) {
   const pair = {};
@@ -32,7 +40,6 @@ async function startNodeRed() {
   const settings = [`listener ${port} 127.0.0.1`, "allow_anonymous true", "set_tcp_nodelay true"];
   const unbounded = ["max_queued_messages 0", "log_dest none"];
   writeFileSync(join(folder, "mosquitto.conf"), `${[...settings, ...unbounded].join("\n")}\n`);
-  process.env.PATH += ":/usr/sbin";
   start("mosquitto", ["-c", "mosquitto.conf"]);
   return startPair("node-red.mjs", port);
 }
@@ -61,19 +68,30 @@ const [tutti, nodeRed, bare] = [
   await startPair("bare-libp2p.mjs", await freePort()),
 ];
 const compare = (rival, ...traffic) =>
-  inTurns({ ours: spell(tutti, ...traffic), theirs: spell(rival, ...traffic) });
-const rate = await compare(nodeRed, "burst", 50_000, "perSecond");
-const delay = await compare(nodeRed, "paced", 800, "p50");
-const frames = await compare(bare, "frames", 200, "perSecond");
+  inTurns({ ours: spell(tutti, ...traffic), theirs: spell(rival, ...traffic) }, ROUNDS);
+const rate = await compare(nodeRed, "burst", sized(50_000, 2_000), "perSecond");
+const delay = await compare(nodeRed, "paced", sized(400, 100), "p50");
+const frames = await compare(bare, "frames", sized(150, 20), "perSecond");
 
-printTable([
-  ["One hop", "Tutti", "Rival", "Which rival"],
-  ["Median delay, µs", delay.ours, delay.theirs, "Node-RED over mosquitto"],
-  ["Small objects a second", rate.ours, rate.theirs, "Node-RED over mosquitto"],
-  ["640×480 frames a second", frames.ours, frames.theirs, "bare libp2p"],
-]);
-checkTarget("median delay against Node-RED", delay.ours / delay.theirs, { atMost: 1 });
-checkTarget("small objects against Node-RED", rate.ours / rate.theirs, { atLeast: 3 });
-checkTarget("frames against bare libp2p", frames.ours / frames.theirs, { atLeast: 0.8 });
-checkTarget("failovers under this load", movesIn(tutti.source).length, { atMost: 0 });
-process.exit();
+const against = ({ ours, theirs }) => ours / theirs;
+
+export default {
+  parts: [
+    [
+      ["One hop", "Tutti", "Peer", "The peer is"],
+      ["Median delay, µs", delay.ours, delay.theirs, "Node-RED over mosquitto"],
+      ["Small objects a second", rate.ours, rate.theirs, "Node-RED over mosquitto"],
+      ["640 × 480 frames a second", frames.ours, frames.theirs, "Bare libp2p"],
+    ],
+  ],
+  targets: [
+    ratio("Median delay against Node-RED", against(delay), { atMost: 1 }),
+    ratio("Small objects against Node-RED", against(rate), { atLeast: 3 }),
+    ratio("Frames against bare libp2p", against(frames), { atLeast: 0.8 }),
+    target("Failovers under this load", movesIn(tutti.source).length, { atMost: 0 }),
+  ],
+  headline: [
+    "One hop between peers",
+    `${times(against(rate))} the rate of Node-RED over MQTT, at ${times(against(delay))} its delay`,
+  ],
+};

@@ -1,11 +1,13 @@
 // `spread` and failover on the simulated mesh. Time is virtual, so the figures are the same on any machine.
-import { checkTarget, percentile, printTable } from "../measure.mjs";
-import { loadSource } from "../mesh/load-source.mjs";
+import { loadSource } from "../load-source.mjs";
+import { median, sized, sum } from "../measure.mjs";
+import { target } from "../report.mjs";
 
-const { longestPause, rows, simulatedMesh, upTo } = await loadSource("../test/support/simulated-mesh.ts");
+const { longestPause, rows, simulatedMesh, upTo } = await loadSource("test/support/simulated-mesh.ts");
 
 const CALL_MICROS = 80_000;
-const OBJECTS = 3_000;
+const OBJECTS = sized(3_000, 300);
+const HARMED_OBJECTS = 200;
 
 /** 50 objects a second through one node, from a sensor to an actuator that both stay on peer 0. */
 function start(world, middle, pool, objects) {
@@ -29,40 +31,51 @@ async function heavyNode(routing, pool) {
   const run = start(world, { use: "same", routing }, pool, OBJECTS);
   await world.finish(run, 600e6);
   const delays = run.arrivals.get("out").map(({ delayMs }) => delayMs);
-  return { wrong: wrongResults(run, OBJECTS), median: percentile(delays, 0.5), worst: Math.max(...delays) };
+  return {
+    routing,
+    pool,
+    wrong: wrongResults(run, OBJECTS),
+    usual: median(delays),
+    worst: Math.max(...delays),
+  };
 }
 
-const table = [["Routing", "Peers", "Median delay, ms", "Longest delay, ms", "Missing or misplaced"]];
-for (const [routing, pool] of [
-  ["pinned", 6],
-  ["spread", 4],
-  ["spread", 5],
-  ["spread", 6],
-  ["spread", 8],
-]) {
-  const { wrong, median, worst } = await heavyNode(routing, pool);
-  table.push([routing, pool, median, worst, wrong]);
-  if (routing !== "spread" || pool !== 6) continue;
-  checkTarget("results missing or misplaced under spread on 6 peers", wrong, { atMost: 0 });
-  checkTarget("their longest delay, in calls", (worst * 1_000) / CALL_MICROS, { atMost: 4 });
-}
-printTable(table);
-
-const HARMS = {
-  crashes: { harm: (peer) => peer.crash(), targetMs: 250 },
-  freezes: { harm: (peer) => peer.freeze(3e6), targetMs: 1_500 },
-};
-for (const [what, { harm, targetMs }] of Object.entries(HARMS)) {
-  const pauses = [];
-  let wrong = 0;
-  for (const seed of upTo(50)) {
+async function harmOwners(harm) {
+  const [pauses, wrongs] = [[], []];
+  for (const seed of upTo(sized(50, 3))) {
     const world = simulatedMesh(4, { seed });
-    const run = start(world, { use: "count" }, 3, 200);
+    const run = start(world, { use: "count" }, 3, HARMED_OBJECTS);
     world.at(3e6 + seed * 7_919, () => harm(run.ownerOf("middle")));
     await world.finish(run);
     pauses.push(longestPause(run.arrivals.get("out")) / 1_000);
-    wrong += wrongResults(run, 200);
+    wrongs.push(wrongResults(run, HARMED_OBJECTS));
   }
-  checkTarget(`longest pause in ms when the owner ${what}, of 50`, Math.max(...pauses), { atMost: targetMs });
-  checkTarget("results missing or misplaced in those runs", wrong, { atMost: 0 });
+  return { wrong: sum(wrongs), worst: Math.max(...pauses) };
 }
+
+const loads = [await heavyNode("pinned", 6)];
+for (const pool of [4, 5, 6, 8]) loads.push(await heavyNode("spread", pool));
+const onSix = loads.findLast(({ pool }) => pool === 6);
+const crashes = await harmOwners((peer) => peer.crash());
+const freezes = await harmOwners((peer) => peer.freeze(3e6));
+const spoiled = sum([...loads, crashes, freezes], ({ wrong }) => wrong);
+
+export default {
+  parts: [
+    [
+      ["Routing", "Peers", "Median delay, ms", "Longest delay, ms"],
+      ...loads.map(({ routing, pool, usual, worst }) => [`\`${routing}\``, pool, usual, worst]),
+    ],
+  ],
+  targets: [
+    target(
+      "Longest delay under `spread` on 6 peers",
+      onSix.worst,
+      { atMost: (4 * CALL_MICROS) / 1_000 },
+      " ms",
+    ),
+    target("Longest pause after a crash", crashes.worst, { atMost: 250 }, " ms"),
+    target("Longest pause after a freeze", freezes.worst, { atMost: 1_500 }, " ms"),
+    target("Results missing or misplaced in all these runs", spoiled, { atMost: 0 }),
+  ],
+};

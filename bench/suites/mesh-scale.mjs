@@ -1,39 +1,47 @@
 // How messages, state and upkeep grow with the mesh, counted on the simulator.
-// `node bench/suites/mesh-scale.mjs SIZE…` tries other sizes.
-import { checkTarget, figure, printTable } from "../measure.mjs";
-import { loadSource } from "../mesh/load-source.mjs";
+import { loadSource } from "../load-source.mjs";
+import { sized } from "../measure.mjs";
+import { figure, target, whole } from "../report.mjs";
 
-const { measureScale } = await loadSource("simulator/scale.ts");
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1_000, 10_000, 100_000];
+const SIZES = sized([1_000, 10_000, 100_000], [250, 1_000]);
 const PER_PEER = {
   state: "State of a peer",
-  memberState: "State of a member",
-  upkeep: "Upkeep of a peer, a second",
-  memberUpkeep: "Upkeep of a member, a second",
+  memberState: "State in the pool",
+  upkeep: "Upkeep of a peer",
+  memberUpkeep: "Upkeep in the pool",
 };
 
-const results = sizes.map((size) => measureScale(size, 1));
-printTable([
-  ["Peers", "Pool", "Messages an object", ...Object.values(PER_PEER).map((name) => `${name}: mean / most`)],
-  ...results.map((result, index) => [
-    sizes[index],
-    result.pool.toLocaleString("en"),
-    result.messagesPerObject,
-    ...Object.keys(PER_PEER).map((name) => `${figure(result[name].mean)} / ${figure(result[name].most)}`),
-  ]),
-]);
+const { measureScale } = await loadSource("src/simulator/scale.ts");
+const results = SIZES.map((size) => measureScale(size, 1));
 
 const growth = (measure) => measure(results.at(-1)) / measure(results[0]);
-const logGrowth = Math.log(sizes.at(-1)) / Math.log(sizes[0]);
-checkTarget("least share delivered", Math.min(...results.map(({ delivered }) => delivered)), { atLeast: 1 });
-checkTarget(
-  "growth of messages an object",
-  growth((result) => result.messagesPerObject),
-  { atMost: 1.1 },
-);
-for (const [name, heading] of Object.entries(PER_PEER)) {
-  for (const statistic of ["mean", "most"]) {
-    const grown = growth((result) => result[name][statistic]);
-    checkTarget(`growth of the ${statistic}: ${heading.toLowerCase()}`, grown, { atMost: logGrowth });
-  }
-}
+const mostGrowth = (...names) =>
+  Math.max(...names.flatMap((name) => ["mean", "most"].map((which) => growth((one) => one[name][which]))));
+const logGrowth = { atMost: Math.log(SIZES.at(-1)) / Math.log(SIZES[0]) };
+const messagesGrowth = growth((result) => result.messagesPerObject);
+
+export default {
+  parts: [
+    "State and upkeep are the mean (and the most).",
+    [
+      ["Peers", "Pool", "Messages an object", ...Object.values(PER_PEER)],
+      ...results.map((result, index) => [
+        whole(SIZES[index]),
+        whole(result.pool),
+        result.messagesPerObject,
+        ...Object.keys(PER_PEER).map((name) => `${figure(result[name].mean)} (${figure(result[name].most)})`),
+      ]),
+    ],
+  ],
+  targets: [
+    target(
+      "Objects delivered",
+      100 * Math.min(...results.map((one) => one.delivered)),
+      { atLeast: 100 },
+      "%",
+    ),
+    target("Growth of messages an object", messagesGrowth, { atMost: 1.1 }, "×"),
+    target("Growth of state, beside that of log N", mostGrowth("state", "memberState"), logGrowth, "×"),
+    target("Growth of upkeep, beside that of log N", mostGrowth("upkeep", "memberUpkeep"), logGrowth, "×"),
+  ],
+};

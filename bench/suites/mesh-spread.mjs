@@ -1,8 +1,10 @@
 // A processor-bound node under `spread`, on one peer and on two. Each peer's main thread is full throughout.
-import { checkTarget, inTurns, printTable } from "../measure.mjs";
+import { inTurns, sized } from "../measure.mjs";
 import { movesIn, operator, startPeer, startRun } from "../mesh/processes.mjs";
+import { ratio, target } from "../report.mjs";
 
-const OBJECTS = 240;
+const OBJECTS = sized(240, 50);
+const ROUNDS = 3;
 /** The pool takes a moment to be found and warmed. */
 const WARM_UP = 40;
 
@@ -26,12 +28,18 @@ const throughputOn = (where) => async () => {
   return (1_000 * (OBJECTS - 1 - WARM_UP)) / (times.at(-1) - times[WARM_UP]);
 };
 
-const { one, two } = await inTurns({ one: throughputOn("one"), two: throughputOn("two") }, 3);
-printTable([
-  ["Peers", "Objects a second"],
-  ["1", one],
-  ["2", two],
-]);
-checkTarget("two peers against one", two / one, { atLeast: 1.7 });
-checkTarget("failovers under full load", moves, { atMost: 0 });
-process.exit();
+const { one, two } = await inTurns({ one: throughputOn("one"), two: throughputOn("two") }, ROUNDS);
+
+export default {
+  parts: [
+    [
+      ["Peers", "Objects a second"],
+      [1, one],
+      [2, two],
+    ],
+  ],
+  targets: [
+    ratio("Rate of two peers against one", two / one, { atLeast: 1.7 }),
+    target("Failovers under this load", moves, { atMost: 0 }),
+  ],
+};

@@ -2,20 +2,19 @@
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toBuffer } from "osc-min";
-import { checkTarget, percentile, printTable } from "../measure.mjs";
+import { percentile, sized } from "../measure.mjs";
+import { mustLast, TUTTI, versionOf } from "../programs.mjs";
+import { figure, ratio, times } from "../report.mjs";
 
 const HOST = "127.0.0.1";
-const WARM_UP_TRIPS = 15_000;
-const TRIPS = 4_000;
-const PATIENCE_MS = 60_000;
+const WARM_UP_TRIPS = sized(15_000, 200);
+const TRIPS = sized(6_000, 200);
 const PACKET = Buffer.from(toBuffer({ address: "/phone/1/accel", args: [0.25, -9.5, 1] }).buffer);
 
-const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
 const here = (path) => join(import.meta.dirname, path);
 
 const RELAYS = {
@@ -25,10 +24,10 @@ const RELAYS = {
       phone: { use: "osc-in", with: { port: from } },
       out: { use: "osc-out", from: "phone", with: { port: to } },
     };
-    writeFileSync(join(folder, "flow.json"), JSON.stringify({ nodes }));
-    return [here("../../dist/tutti.js"), "run", "--quiet", join(folder, "flow.json")];
+    writeFileSync("flow.json", JSON.stringify({ nodes }));
+    return [TUTTI, "run", "--quiet", "flow.json"];
   },
-  "Node-RED": (from, to) => [here("../osc/node-red.mjs"), from, to, folder],
+  [`Node-RED ${versionOf("node-red")}`]: (from, to) => [here("../osc/node-red.mjs"), from, to, process.cwd()],
 };
 
 async function openSocket() {
@@ -37,11 +36,11 @@ async function openSocket() {
   return socket;
 }
 
-async function startRelay(name, children) {
+async function startRelay(name) {
   const [socket, spare] = [await openSocket(), await openSocket()];
   const { port } = spare.address();
   await once(spare.close(), "close");
-  children.push(spawn(process.execPath, RELAYS[name](port, socket.address().port), { stdio: "inherit" }));
+  mustLast(spawn(process.execPath, RELAYS[name](port, socket.address().port), { stdio: "inherit" }));
   let onReply;
   socket.unref().on("message", (reply) => onReply(performance.now(), reply));
   const trip = () =>
@@ -59,10 +58,9 @@ async function startRelay(name, children) {
 }
 
 /** The relays take turns message by message, so that a slow spell of the machine falls on all alike. */
-async function measure(children) {
+async function measure() {
   const relays = [];
-  for (const name of Object.keys(RELAYS))
-    relays.push({ name, trip: await startRelay(name, children), micros: [] });
+  for (const name of Object.keys(RELAYS)) relays.push({ name, trip: await startRelay(name), micros: [] });
   for (const { trip } of relays) for (let count = 0; count < WARM_UP_TRIPS; count++) await trip();
   for (let count = 0; count < TRIPS; count++) {
     // Each follows each of the others equally often.
@@ -79,20 +77,18 @@ async function measure(children) {
   }));
 }
 
-const children = [];
-process.on("exit", () => {
-  for (const child of children) child.kill("SIGKILL");
-  rmSync(folder, { recursive: true, force: true });
-});
-setTimeout(() => {
-  console.error("A relay did not answer in time.");
-  process.exit(1);
-}, PATIENCE_MS);
-
-const results = await measure(children);
-printTable([["Relay", "Median, µs", "p99, µs"], ...results.map(({ name, p50, p99 }) => [name, p50, p99])]);
+const results = await measure();
 const [echo, tutti, nodeRed] = results;
-checkTarget("median against the bare echo", tutti.p50 / echo.p50, { atMost: 1.15 });
-checkTarget("median against Node-RED", tutti.p50 / nodeRed.p50, { atMost: 1 });
-checkTarget("p99 against Node-RED", tutti.p99 / nodeRed.p99, { atMost: 1 });
-process.exit();
+
+export default {
+  parts: [[["Relay", "Median, µs", "p99, µs"], ...results.map(({ name, p50, p99 }) => [name, p50, p99])]],
+  targets: [
+    ratio("Median delay against a bare echo", tutti.p50 / echo.p50, { atMost: 1.15 }),
+    ratio("Median delay against Node-RED", tutti.p50 / nodeRed.p50, { atMost: 1 }),
+    ratio("p99 against Node-RED", tutti.p99 / nodeRed.p99, { atMost: 1 }),
+  ],
+  headline: [
+    "OSC in to OSC out",
+    `A round trip of ${figure(tutti.p50)} µs: ${times(tutti.p50 / echo.p50)} a bare UDP echo's, ${times(tutti.p50 / nodeRed.p50)} Node-RED's`,
+  ],
+};

@@ -1,14 +1,16 @@
 // Exact planning beside the HiGHS solver, on the same chains.
-import { checkTarget, median, printTable } from "../measure.mjs";
+import { median, seeds, sized } from "../measure.mjs";
 import { solveWithHighs } from "../planner/highs.mjs";
-import { checked, planWorkflow, seeds, timePlanning, withinDelay } from "../planner/planner.mjs";
+import { checked, planWorkflow, timePlanning, withinDelay } from "../planner/planner.mjs";
 import { generate } from "../planner/workflows.mjs";
+import { versionOf } from "../programs.mjs";
+import { ratio } from "../report.mjs";
 
-const CHAINS = 9;
+const CHAINS = sized(9, 1);
 const TIME_LIMIT_S = 2;
 const CASES = [
-  { name: "Least resource, 50 × 4", count: 50, goalOf: () => ({ minimize: "resource" }), target: 1000 },
-  { name: "Best precision within a delay, 20 × 4", count: 20, goalOf: withinDelay, target: 500 },
+  { name: "Least resource, 50 × 4", count: 50, goalOf: () => ({ minimize: "resource" }), atLeast: 1000 },
+  { name: "Best precision in a delay, 20 × 4", count: 20, goalOf: withinDelay, atLeast: 500 },
 ];
 
 /** A byte costs at least 1 here, so no good plan has a size above the limit, or above a known plan's cost. */
@@ -39,31 +41,31 @@ const ratios = CASES.map(({ name, count, goalOf }) => {
     return { ms, plain: runHighs(problem, plan), capped: runHighs(problem, plan, sizeCapOf(problem)) };
   });
   const ours = median(results.map(({ ms }) => ms));
-  const [plainRatio] = ["plain", "capped"].map((model) => {
+  const byModel = ["plain", "capped"].map((model) => {
     const runs = results.map((result) => result[model]);
     const theirs = median(runs.map(({ ms }) => ms));
     const counts = ["timedOut", "isWorse"].map(
       (flag) => `${runs.filter((run) => run[flag]).length} of ${CHAINS}`,
     );
-    const finished = median(runs.filter(({ timedOut }) => !timedOut).map(({ ms }) => ms)) ?? "";
+    const finished = median(runs.filter(({ timedOut }) => !timedOut).map(({ ms }) => ms));
     rows.push([name, model, ours, theirs, theirs / ours, finished, ...counts]);
     return theirs / ours;
   });
-  return plainRatio;
+  return Math.min(...byModel);
 });
 
-printTable([
-  [
-    "Goal and chain",
-    "HiGHS's model",
-    "Tutti, ms",
-    "HiGHS, ms",
-    "Ratio",
-    "HiGHS where it finished, ms",
-    `Stopped at ${TIME_LIMIT_S} s`,
-    "Worse plan",
-  ],
-  ...rows,
-]);
-for (const [index, { name, target }] of CASES.entries())
-  checkTarget(`times faster: ${name}`, ratios[index], { atLeast: target });
+const heading = [
+  "Goal and chain",
+  "HiGHS's model",
+  "Tutti, ms",
+  `HiGHS ${versionOf("highs")}, ms`,
+  "Times as fast",
+  "HiGHS where it finished, ms",
+  `Stopped at ${TIME_LIMIT_S} s`,
+  "Worse plan",
+];
+
+export default {
+  parts: [[heading, ...rows]],
+  targets: CASES.map(({ name, atLeast }, index) => ratio(`${name}: speed`, ratios[index], { atLeast })),
+};

@@ -1,19 +1,17 @@
-// Section 4 of the qStream paper, with HiGHS in place of LINGO. It redraws both plots of Figure 14 in docs/images.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { figure, median, printTable } from "../measure.mjs";
+// Section 4 of the qStream paper, with HiGHS in place of LINGO. The plots are those of its Figure 14.
+import { mean, median, seeds, sized } from "../measure.mjs";
 import { solveWithHighs } from "../planner/highs.mjs";
-import { checked, planWorkflow, plotSvg, seeds, timePlanning } from "../planner/planner.mjs";
+import { checked, planWorkflow, timePlanning } from "../planner/planner.mjs";
 import { generate } from "../planner/workflows.mjs";
+import { figure } from "../report.mjs";
 
-const LENGTHS = [2, 5, 10, 20, 30, 40, 50];
-const CHAINS = 20;
+const LENGTHS = sized([2, 5, 10, 20, 30, 40, 50], [2, 5, 20]);
+const CHAINS = sized(20, 1);
 /** The slow methods get the first few chains of each size. */
 const SLOW_CHAINS = 3;
 const MOST_PLANS = 2 ** 20;
 const TIME_LIMIT_S = 1;
 const LEAST_RESOURCE = { minimize: "resource" };
-
-const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;
 
 /** Nodes choose independently and costs are linear in size, so the mean over all plans needs no enumeration. */
 function averageResource(nodes) {
@@ -94,25 +92,19 @@ const cells = [2, 3, 4].flatMap((behaviors) => LENGTHS.map((count) => measureCel
 const percent = (share) => figure(Math.round(10_000 * share) / 100);
 const spread = (losses) =>
   losses.length > 0 ? `${percent(mean(losses))} (${percent(Math.max(...losses))})` : "no plan";
-console.log("Median ms\n");
-printTable([
+const timeTable = [
   ["Chain", "qstream, precision", "qstream, resource", "exact", "HiGHS", "exhaustive"],
-  ...cells.map(({ count, behaviors, ms }) => [
-    `${count} × ${behaviors}`,
-    ...Object.values(ms).map((time) => time ?? ""),
-  ]),
-]);
-console.log("Mean resource, and mean (and most) % above the optimum\n");
-printTable([
+  ...cells.map(({ count, behaviors, ms }) => [`${count} × ${behaviors}`, ...Object.values(ms)]),
+];
+const resourceTable = [
   ["Chain", "Best plan", "Average plan", "Worst plan", "qstream, resource", "qstream, delay", "HiGHS"],
   ...cells.map((cell) => [
     `${cell.count} × ${cell.behaviors}`,
     ...[cell.best, cell.average, cell.worst].map((value) => (value < 1e6 ? value : value.toExponential(1))),
     ...[cell.losses, cell.delayLosses, cell.highsLosses].map(spread),
   ]),
-]);
+];
 
-const images = new URL("../../docs/images/", import.meta.url);
 const series = (name, heightOf, style) => ({
   name,
   style,
@@ -133,12 +125,21 @@ const resources = [
   series("average plan", ({ average }) => average),
   series("worst plan", ({ worst }) => worst),
 ];
-mkdirSync(images, { recursive: true });
-writeFileSync(
-  new URL("planner-times.svg", images),
-  plotSvg({ title: "Time to plan a chain", x, y: { label: "ms", log: true }, series: times }),
-);
-writeFileSync(
-  new URL("planner-resource.svg", images),
-  plotSvg({ title: "Resource used by the plan", x, y: { label: "resource", log: true }, series: resources }),
-);
+
+export default {
+  parts: [
+    {
+      image: "planner-times",
+      plot: { title: "Time to plan a chain", x, y: { label: "ms", log: true }, series: times },
+    },
+    "Median ms:",
+    timeTable,
+    {
+      image: "planner-resource",
+      plot: { title: "Resource used by the plan", x, y: { label: "resource", log: true }, series: resources },
+    },
+    "Mean resource, and each method's mean (and most) percent above the optimum:",
+    resourceTable,
+  ],
+  targets: [],
+};

@@ -1,10 +1,11 @@
 // Whether plans are proven optimal within one video frame.
-import { checkTarget, figure, median, printTable } from "../measure.mjs";
-import { checked, seeds, timePlanning, withinDelay } from "../planner/planner.mjs";
+import { median, seeds, sized } from "../measure.mjs";
+import { checked, timePlanning, withinDelay } from "../planner/planner.mjs";
 import { generate } from "../planner/workflows.mjs";
+import { figure, target } from "../report.mjs";
 
 const FRAME_MS = 33;
-const WORKFLOWS = 11;
+const WORKFLOWS = sized(11, 1);
 const BUDGET = 20_000_000;
 const GRAPHS = [
   ["Chain, 50 × 4", "chain", 50],
@@ -14,9 +15,9 @@ const GRAPHS = [
   ["Deep DAG, 30 × 4", "deep", 30],
 ];
 const WEIGHTS = [
-  ["the paper's weights", {}],
-  ["precision costs more", { costly: true }],
-  ["precision costs more, fixed costs", { costly: true, flat: true }],
+  ["The paper's weights", {}],
+  ["Precision costs more", { costly: true }],
+  ["The same, with fixed costs", { costly: true, flat: true }],
 ];
 
 function measure(workflows, options) {
@@ -37,15 +38,8 @@ const results = GRAPHS.map(([, shape, count]) =>
     );
   }),
 );
-console.log(
-  `Best precision within 1.5 times the least delay: median (and most) ms over ${WORKFLOWS} workflows\n`,
-);
-printTable([
-  ["Graph", ...WEIGHTS.map(([name]) => name)],
-  ...GRAPHS.map(([name], row) => [name, ...results[row].map(({ cell }) => cell)]),
-]);
 
-const longChains = seeds(5).map((seed) => generate({ count: 1000, seed }));
+const longChains = seeds(sized(5, 1)).map((seed) => generate({ count: 1000, seed }));
 const long = [{ minimize: "resource" }, { minimize: "delay" }, { maximize: "precision" }].map((goal) => ({
   name: Object.entries(goal)[0].join(" "),
   ...measure(
@@ -53,10 +47,20 @@ const long = [{ minimize: "resource" }, { minimize: "delay" }, { maximize: "prec
     {},
   ),
 }));
-printTable([["Chain, 1,000 × 4", "median (and most) ms"], ...long.map(({ name, cell }) => [name, cell])]);
+const slowest = (some) => Math.max(...some.map(({ ms }) => ms));
 
-for (const [row, [graph]] of GRAPHS.entries()) {
-  for (const [column, [weights]] of WEIGHTS.entries())
-    checkTarget(`ms, ${graph}, ${weights}`, results[row][column].ms, { atMost: FRAME_MS });
-}
-for (const { name, ms } of long) checkTarget(`ms, chain of 1,000 × 4, ${name}`, ms, { atMost: 100 });
+export default {
+  parts: [
+    [
+      ["Graph", ...WEIGHTS.map(([name]) => name)],
+      ...GRAPHS.map(([name], row) => [name, ...results[row].map(({ cell }) => cell)]),
+    ],
+    [["Chain, 1,000 × 4", "Median (and most), ms"], ...long.map(({ name, cell }) => [name, cell])],
+  ],
+  targets: [
+    ...GRAPHS.map(([name], row) =>
+      target(`${name}: slowest median`, slowest(results[row]), { atMost: FRAME_MS }, " ms"),
+    ),
+    target("Chain, 1,000 × 4: slowest median", slowest(long), { atMost: 100 }, " ms"),
+  ],
+};

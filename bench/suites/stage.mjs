@@ -6,12 +6,14 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { buildWorkflow, startWorkflow } from "../../dist/index.js";
-import { checkTarget, percentile, printTable } from "../measure.mjs";
+import { percentile, percentWithin, sized } from "../measure.mjs";
 import { errorPercent, openFilter, STAGE_ARRAY, stageTicks } from "../media/operators.mjs";
+import { mustLast } from "../programs.mjs";
+import { figure, target } from "../report.mjs";
 
 const FLOW = join(import.meta.dirname, "../../examples/stage/flow.yaml");
-const SEEDS = [11, 12, 13];
-const [PERIOD_MS, WARM_UP_MS, LIVE_MS] = [1_000 / 30, 2_000, 20_000];
+const SEEDS = sized([11, 12, 13], [11]);
+const [PERIOD_MS, WARM_UP_MS, LIVE_MS] = [1_000 / 30, 2_000, sized(20_000, 2_000)];
 const PLANS = {
   best: { camera: "full", shape: "fine", sound: "fine" },
   middle: { camera: "half", shape: "medium", sound: "medium" },
@@ -31,10 +33,11 @@ async function errorsOf(plan, noise) {
   const errors = { target: [], sound: [] };
   for (const seed of SEEDS) {
     const run = await startExample((definition) => {
-      const { camera, microphones, shape, sound, target } = definition.nodes;
-      Object.assign(definition, { goal: undefined, nodes: { camera, microphones, shape, sound, target } });
+      const { camera, microphones, shape, sound, target: fused } = definition.nodes;
+      const nodes = { camera, microphones, shape, sound, target: fused };
+      Object.assign(definition, { goal: undefined, nodes });
       for (const sensor of [camera, microphones])
-        sensor.with = { ...sensor.with, seed, noise, live: false, duration: "10s" };
+        sensor.with = { ...sensor.with, seed, noise, live: false, duration: sized("10s", "1s") };
       for (const [name, pin] of Object.entries(plan)) definition.nodes[name].pin = pin;
     });
     const frames = new Map();
@@ -65,29 +68,34 @@ async function liveDelays() {
       address ??= /http:\/\/(\S+?)\//.exec(event.message ?? "")?.[1];
     },
   );
-  const viewer = fork(join(import.meta.dirname, "../media/viewer.mjs"), [address]);
+  const viewer = mustLast(fork(join(import.meta.dirname, "../media/viewer.mjs"), [address]));
   await once(viewer, "message");
   await sleep(WARM_UP_MS);
   const delays = [];
-  let lastTick;
+  let [frames, lastTick] = [0, undefined];
   // Listeners are called after the nodes that read the same output, so the monitor has the frame by then.
   run.subscribe("picture", ({ width }, time) => {
     const tick = Math.floor(time / 1_000 / PERIOD_MS);
     for (let due = (lastTick ?? tick - 1) + 1; due <= tick; due++)
       delays.push(width === 640 ? wallMs() - due * PERIOD_MS : Infinity);
     lastTick = tick;
+    frames++;
   });
   const before = process.cpuUsage();
   await sleep(LIVE_MS);
   const { user, system } = process.cpuUsage(before);
+  const fps = (1_000 * frames) / LIVE_MS;
+  viewer.send("count");
+  const [viewed] = await once(viewer, "message");
+  if (viewed === 0) throw new Error("The viewer was sent no frames");
   viewer.kill();
   await run.abort();
-  return { delays, cores: (user + system) / 1_000 / LIVE_MS };
+  return { delays, fps, cores: (user + system) / 1_000 / LIVE_MS };
 }
 
 /** The same work as plain calls in a loop, with no engine, timers or viewer: the floor for the delay. */
 async function bareDelays() {
-  const [color, shape, sound, target, picture] = await Promise.all([
+  const [color, shape, sound, fuse, picture] = await Promise.all([
     openFilter("color-blobs", { color: "#f02832" }),
     openFilter("shapes", { only: "circle" }),
     openFilter("sound-direction", STAGE_ARRAY),
@@ -99,53 +107,57 @@ async function bareDelays() {
   let start = performance.now();
   for await (const { value: camera } of stageTicks("stage-camera")) {
     const found = { shape: shape(camera), sound: sound((await blocks.next()).value.value) };
-    picture({ camera, color: color(camera), ...found, target: target(found) });
+    picture({ camera, color: color(camera), ...found, target: fuse(found) });
     delays.push(performance.now() - start);
     start = performance.now();
   }
   return delays.slice(WARM_UP_MS / PERIOD_MS);
 }
 
-const { delays, cores } = await liveDelays();
-const spread = (samples) => [samples.length, ...[0.5, 0.99, 1].map((share) => percentile(samples, share))];
-printTable([
-  ["640×480", "Frames", "p50, ms", "p99, ms", "Longest, ms"],
-  ["Live, with a viewer", ...spread(delays)],
-  ["Plain calls in a loop", ...spread(await bareDelays())],
-]);
-console.log(`The live run used ${cores.toFixed(2)} cores.\n`);
+const { delays, fps, cores } = await liveDelays();
+const bare = await bareDelays();
+const trials = [];
+for (const [plan, noise] of [
+  [PLANS.best, 1],
+  [PLANS.middle, 1],
+  [PLANS.cheapest, 1],
+  [PLANS.best, 3],
+])
+  trials.push({ plan, noise, errors: await errorsOf(plan, noise) });
 
-const close = (errors) => (100 * errors.filter((error) => error <= 2).length) / errors.length;
-const rows = [];
-for (const [name, noise] of [
-  ["best", 1],
-  ["middle", 1],
-  ["cheapest", 1],
-  ["best", 3],
-]) {
-  const { target, sound } = await errorsOf(PLANS[name], noise);
-  rows.push([
-    name,
-    noise,
-    percentile(target, 0.5),
-    percentile(target, 0.95),
-    close(target),
-    percentile(sound, 0.5),
-    close(sound),
-  ]);
-}
-printTable([
-  [
-    "Plan",
-    "Noise",
-    "p50 error, %",
-    "p95 error, %",
-    "Within 2%, %",
-    "Sound alone: p50 error, %",
-    "Within 2%, %",
+const at = (samples, ...shares) => shares.map((share) => percentile(samples, share));
+const p99 = percentile(delays, 0.99);
+
+export default {
+  parts: [
+    [
+      ["From camera to monitor", "Median, ms", "p99, ms", "Longest, ms"],
+      [`Live, using ${figure(cores, 2)} of a core`, ...at(delays, 0.5, 0.99, 1)],
+      ["The same operators in a loop, with no engine, pauses or viewer", ...at(bare, 0.5, 0.99, 1)],
+    ],
+    [
+      ["Camera, shape, sound", "Noise", "Median error", "p95", "Within 2%", "Median error of sound alone"],
+      ...trials.map(({ plan, noise, errors }) => [
+        Object.values(plan).join(", "),
+        noise,
+        ...at(errors.target, 0.5, 0.95),
+        `${figure(percentWithin(errors.target, 2))}%`,
+        ...at(errors.sound, 0.5),
+      ]),
+    ],
   ],
-  ...rows,
-]);
-checkTarget("% of frames with the target within 2% of the stage's width", rows[0][4], { atLeast: 95 });
-checkTarget("p99 from sensor to actuator, ms", percentile(delays, 0.99), { atMost: 33 });
-checkTarget("frames a second", delays.length / (LIVE_MS / 1_000), { atLeast: 29.7 });
+  targets: [
+    target(
+      "Frames within 2%, on the best plan",
+      percentWithin(trials[0].errors.target, 2),
+      { atLeast: 95 },
+      "%",
+    ),
+    target("p99 from camera to monitor", p99, { atMost: 33 }, " ms"),
+    target("Frames a second, of 30", fps, { atLeast: 29.7 }),
+  ],
+  headline: [
+    "The stage at 640×480 and 30 frames a second",
+    `${figure(p99)} ms from camera to monitor, at the 99th percentile`,
+  ],
+};

@@ -1,26 +1,30 @@
-import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { checkTarget, inTurns, printTable } from "../measure.mjs";
+// A whole `tutti run` of one node, beside Node on an empty file.
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { inTurns, timed } from "../measure.mjs";
+import { TUTTI } from "../programs.mjs";
+import { ratio } from "../report.mjs";
 
-const cwd = mkdtempSync(join(tmpdir(), "tutti-bench-"));
-writeFileSync(join(cwd, "empty.mjs"), "");
-writeFileSync(join(cwd, "flow.yaml"), "nodes:\n  tick: { use: timer, with: { count: 1 } }\n");
+const ROUNDS = 51;
+
+writeFileSync("empty.mjs", "");
+writeFileSync("flow.yaml", "nodes:\n  tick: { use: timer, with: { count: 1 } }\n");
 // Reading extra certificates would add the same to both, and flatter the ratio.
 const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+const msFor = (...args) => timed(() => execFileSync(process.execPath, args, { env, stdio: "pipe" })).ms;
 
-const timed =
-  (...args) =>
-  () => {
-    const start = performance.now();
-    assert.equal(spawnSync(process.execPath, args, { cwd, env }).status, 0);
-    return performance.now() - start;
-  };
+const { bare, tutti } = await inTurns(
+  { bare: () => msFor("empty.mjs"), tutti: () => msFor(TUTTI, "run") },
+  ROUNDS,
+);
 
-const tutti = join(import.meta.dirname, "../../dist/tutti.js");
-const times = await inTurns({ "Bare Node": timed("empty.mjs"), "A one-node run": timed(tutti, "run") }, 21);
-rmSync(cwd, { recursive: true });
-printTable([["Start to exit", "Milliseconds"], ...Object.entries(times)]);
-checkTarget("Tutti / bare Node", times["A one-node run"] / times["Bare Node"], { atMost: 3 });
+export default {
+  parts: [
+    [
+      ["Start to exit", "Median, ms"],
+      ["A one-node run", tutti],
+      ["Bare Node", bare],
+    ],
+  ],
+  targets: [ratio("Time against bare Node", tutti / bare, { atMost: 3 })],
+};

@@ -4,19 +4,19 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 
-/** Imports modules under src/ that the package does not export, as one module. */
+/** Imports, as one module, TypeScript files that the package does not export. Paths are from the repository's root. */
 export async function loadSource(...paths) {
   const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
   const outfile = join(folder, "source.mjs");
   const contents = paths.map((path) => `export * from "./${path}";`).join("\n");
-  const resolveDir = join(import.meta.dirname, "../../src");
+  const stdin = { contents, resolveDir: join(import.meta.dirname, "..") };
   try {
     buildSync({
-      stdin: { contents, resolveDir },
+      stdin,
       bundle: true,
       format: "esm",
+      mainFields: ["module", "main"],
       platform: "neutral",
-      mainFields: ["module"],
       outfile,
     });
     return await import(pathToFileURL(outfile));

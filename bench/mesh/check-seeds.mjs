@@ -1,0 +1,10 @@
+// A thread of the mesh-seeds suite. It checks each seed that it is sent.
+import { parentPort } from "node:worker_threads";
+import { loadSource } from "../load-source.mjs";
+
+const { checkSeed } = await loadSource("src/simulator/workflow/check-seed.ts");
+
+parentPort.on("message", async (seed) => {
+  const { problems, results, moves, workflows } = await checkSeed(seed);
+  parentPort.postMessage({ problem: problems[0], results, moves, workflows: workflows.length });
+});

@@ -1,0 +1,19 @@
+// Tells the story of one seed of the mesh-seeds suite: node bench/mesh/replay-seed.mjs SEED.
+import { loadSource } from "../load-source.mjs";
+
+function describeNode({ name, use, inputs, fusion, key, routing }) {
+  const from = inputs.map(({ node, port, feedback }) => `${node}.${port}${feedback ? " (feedback)" : ""}`);
+  const traits = [use, fusion?.match, key && `key ${key}`, routing.scheme !== "pinned" && routing.scheme];
+  return `  ${name}: ${traits.filter(Boolean).join(", ")}${from.length > 0 ? ` from ${from.join(", ")}` : ""}`;
+}
+
+if (!/^\d+$/.test(process.argv[2])) {
+  console.error("Give a seed: node bench/mesh/replay-seed.mjs 17");
+  process.exit(2);
+}
+const { checkSeed } = await loadSource("src/simulator/workflow/check-seed.ts");
+const { problems, workflows, transcript } = await checkSeed(Number(process.argv[2]));
+for (const { name, nodes } of workflows) console.log([name, ...nodes.map(describeNode)].join("\n"));
+console.log(transcript.join("\n"));
+console.log(problems.length > 0 ? problems.join("\n") : "The output equals one process's.");
+if (problems.length > 0) process.exitCode = 1;

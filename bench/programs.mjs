@@ -1,0 +1,40 @@
+// The programs that suites run. bench/run.mjs ends whatever a suite leaves running.
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+export const TUTTI = join(import.meta.dirname, "../dist/tutti.js");
+
+export class MissingProgram extends Error {}
+
+export function works(program, ...args) {
+  return spawnSync(program, args).status === 0;
+}
+
+/** Skips the suite unless `isPresent`. */
+export function need(debianPackages, isPresent) {
+  if (!isPresent) throw new MissingProgram(`it needs these Debian packages: ${debianPackages}`);
+}
+
+/** Of a peer in bench/package.json. */
+export function versionOf(name) {
+  return JSON.parse(readFileSync(join(import.meta.dirname, "package.json"), "utf8")).dependencies[name];
+}
+
+/** Fails the suite if the child ends by itself, where waiting for its answer would hang. */
+export function mustLast(child) {
+  return child.on("exit", (status, signal) => {
+    if (!child.killed) throw new Error(`${child.spawnargs.join(" ")} ended with ${signal ?? status}`);
+  });
+}
+
+/** Gives the first match in a stream's lines, and goes on draining it. */
+export function firstMatch(input, pattern) {
+  return new Promise((resolve) => {
+    createInterface({ input }).on("line", (line) => {
+      const match = pattern.exec(line);
+      if (match) resolve(match[0]);
+    });
+  });
+}

@@ -1,0 +1,26 @@
+// Each suite in bench/suites/, with the seconds that it takes on two cores. It has a region in docs/performance.md.
+
+/** These measure real time, so each has the machine to itself. */
+export const TIMED = {
+  chain: 20,
+  start: 10,
+  fusion: 30,
+  logs: 95,
+  osc: 45,
+  editor: 45,
+  planner: 20,
+  "planner-highs": 40,
+  "planner-paper": 25,
+  stage: 45,
+  behaviors: 25,
+  blobs: 10,
+  "mesh-hop": 55,
+  "mesh-failover": 95,
+  "mesh-spread": 45,
+  "adapt-mesh": 40,
+  "adapt-profile": 35,
+  adapt: 490,
+};
+
+/** These run in virtual time, and so all at once. Their seconds are for sharing the cores in that way. */
+export const SIMULATED = { "mesh-seeds": 320, "mesh-routing": 30, "mesh-scale": 180, dans: 90 };
