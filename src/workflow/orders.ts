@@ -1,10 +1,11 @@
-import type { Goal } from "../core/behavior.ts";
+import type { Goal, Rules } from "../core/behavior.ts";
 import { MistakeError } from "../core/errors.ts";
+import type { Params } from "../core/params.ts";
 import { suggest } from "../core/suggest.ts";
 import { isRecord } from "../core/value-path.ts";
-import type { Workflow, WorkflowNode } from "./graph.ts";
+import type { Behavior, Workflow, WorkflowNode } from "./graph.ts";
 import { checkParams, specOf } from "./params.ts";
-import { describe } from "./read.ts";
+import { describe, present } from "./read.ts";
 import { checkGoal } from "./rules.ts";
 
 const ORDERS = ["set", "pin", "goal", "atMost", "atLeast"];
@@ -39,17 +40,27 @@ function withNode(workflow: Workflow, changed: WorkflowNode): Workflow {
   return { ...workflow, nodes: workflow.nodes.map((node) => (node.name === changed.name ? changed : node)) };
 }
 
+/** The rules that the operator drew from the old parameters give way. Those from a file or a profile stay. */
+function rulesWith(params: Params, behavior: Behavior, { operator }: WorkflowNode): Rules {
+  const implied = operator?.rules?.(behavior.params);
+  const own = Object.entries(behavior.rules).filter(
+    ([measure, rule]) => JSON.stringify(rule) !== JSON.stringify(implied?.[measure as keyof Rules]),
+  );
+  return { ...present(operator?.rules?.(params) ?? {}), ...Object.fromEntries(own) };
+}
+
 function withParam(workflow: Workflow, target: string, written: unknown): Workflow {
   const { node, param } = adjustableParam(workflow, target);
   const spec = specOf(node.operator?.params, param);
   // No environment is given, so a value from outside cannot read one.
   const setting = checkParams({ [param]: written }, spec && { [param]: spec });
-  const behaviors = node.behaviors.map((behavior) => ({
-    ...behavior,
-    params: { ...behavior.params, ...setting },
-  }));
-  const [mistake] = behaviors.flatMap(({ params }) => node.operator?.check?.(params) ?? []);
-  return mistake ? refuse(mistake.message, mistake.hint) : withNode(workflow, { ...node, behaviors });
+  const behaviors = node.behaviors.map((behavior): Behavior => {
+    const params = { ...behavior.params, ...setting };
+    const [mistake] = node.operator?.check?.(params) ?? [];
+    if (mistake) refuse(mistake.message, mistake.hint);
+    return { ...behavior, params, rules: rulesWith(params, behavior, node) };
+  });
+  return withNode(workflow, { ...node, behaviors });
 }
 
 function withPin(workflow: Workflow, name: string, pin: unknown): Workflow {

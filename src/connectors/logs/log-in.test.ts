@@ -329,3 +329,11 @@ it("reads Python's NaN as null, and leaves the same letters alone within text", 
   const { values } = await read('{"time":1.5,"a":NaN,"b":[-Infinity,  NaN],"note":"got [NaN, 1]"}\n');
   expect(values).toEqual([{ time: 1.5, a: null, b: [null, null], note: "got [NaN, 1]" }]);
 });
+
+it("counts the columns of JSON lines from 1 for value, as it does for time", async () => {
+  const lists = "[1.5,10,20]\n[2.5,11,21]\n";
+  expect((await read(lists, { time: 1, value: 2 })).values).toEqual([10, 11]);
+  expect((await read(lists, { time: 1, value: "[2]" })).values).toEqual([20, 21]);
+  expect((await read('{"t":1.5,"a":7}\n', { value: 2 })).values).toEqual([7]);
+  expect((await read('{"t":1.5,"a":7,"2":8}\n', { value: 2 })).values).toEqual([8]);
+});

@@ -2,7 +2,7 @@ import type { LiveSensorContext } from "../../../core/context.ts";
 import { type PayloadFormat, readPayload } from "../payload.ts";
 import { joinBroker } from "./broker.ts";
 import type { BrokerParams, Qos } from "./params.ts";
-import { disjointCover, overlaps } from "./topics.ts";
+import { disjointCover, wants } from "./topics.ts";
 
 interface SubscriberParams extends BrokerParams {
   readonly topic: readonly string[];
@@ -16,7 +16,7 @@ export async function subscribe(context: LiveSensorContext<SubscriberParams>): P
   const isWider = cover.some((filter) => !filters.includes(filter));
   const leave = await joinBroker(context, (client, attempt) => {
     client.on("message", (topic, bytes, { retain }) => {
-      if (isWider && !filters.some((filter) => overlaps(filter, topic))) return;
+      if (isWider && !filters.some((filter) => wants(filter, topic))) return;
       const payload = readPayload(bytes, `on ${topic}`, context);
       if (payload !== undefined) context.emit({ topic, payload }, undefined, retain ? "retained" : undefined);
     });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { disjointCover, filterMistake, overlaps } from "./topics.ts";
+import { disjointCover, filterMistake, overlaps, wants } from "./topics.ts";
 
 function matches(filter, topic) {
   if (topic.startsWith("$") && /^[+#]/.test(filter)) return false;
@@ -39,4 +39,8 @@ test("filters that do not overlap are not widened", () => {
 
 test.each(["", "a/#/b", "a+", "a/b#", "a\0", "a\uffff"])("%j is no filter", (filter) => {
   expect(filterMistake(filter)).toBeTypeOf("string");
+});
+
+test("a shared subscription wants the topics that follow its group's name", () => {
+  expect(["a/b", "c/b"].map((topic) => wants("$share/group/a/+", topic))).toEqual([true, false]);
 });

@@ -41,6 +41,11 @@ export function overlaps(first: string, second: string): boolean {
   return true;
 }
 
+/** What comes by a shared subscription has a topic without the group's name. */
+export function wants(filter: string, topic: string): boolean {
+  return overlaps(filter.replace(/^\$share\/[^/]+\//, ""), topic);
+}
+
 /** The narrowest filter that matches all that two overlapping ones do. */
 function widen(first: string, second: string): string {
   const [a, b] = [first.split("/"), second.split("/")];

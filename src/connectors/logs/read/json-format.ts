@@ -1,6 +1,13 @@
 import { pathReader } from "../../../core/value-path.ts";
 import { parseExactJson, replaceNumbers } from "../../json.ts";
-import type { Column, LogFormat, RowOptions, RowParser, RowSink } from "./format.ts";
+import {
+  type Column,
+  columnIndex,
+  type LogFormat,
+  type RowOptions,
+  type RowParser,
+  type RowSink,
+} from "./format.ts";
 import { isBlank, isComment, OVERLONG_MARK, OVERLONG_PROBLEM, quoted } from "./lines.ts";
 
 const DEEPEST_NESTING = 200;
@@ -44,6 +51,13 @@ function writtenReader(path: string): (value: unknown, line: string) => string |
   };
 }
 
+/** A bare number counts columns from 1, as in a table, and is no index into a list. */
+function valuePath(columns: readonly Column[], value: string): string {
+  if (!/^\d+$/.test(value)) return value;
+  if (columns[0]?.isNamed === false) return `[${Number(value) - 1}]`;
+  return columns[columnIndex(columns, value)]?.name ?? value;
+}
+
 class JsonParser implements RowParser {
   private readonly sink: RowSink;
   private readonly options: RowOptions;
@@ -61,7 +75,7 @@ class JsonParser implements RowParser {
     const second = writtenReader(columns[time?.second?.column ?? -1]?.name ?? "");
     this.timeOf = (row, line) =>
       time?.second?.join(first(row, line) ?? "", second(row, line) ?? "") ?? first(row, line);
-    this.pick = value === undefined ? (row) => row : pathReader(value);
+    this.pick = value === undefined ? (row) => row : pathReader(valuePath(columns, value));
   }
 
   write(lines: string): void {
