@@ -1,5 +1,5 @@
 // The programs that suites run. bench/run.mjs ends whatever a suite leaves running.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -10,6 +10,11 @@ export class MissingProgram extends Error {}
 
 export function works(program, ...args) {
   return spawnSync(program, args).status === 0;
+}
+
+/** Runs a program to its end, and gives what it printed. */
+export function output(program, ...args) {
+  return execFileSync(program, args, { encoding: "utf8", stdio: "pipe" }).trim();
 }
 
 /** Skips the suite unless `isPresent`. */

@@ -1,5 +1,5 @@
 // Stands in for a browser: takes every frame that a monitor offers, in a process of its own. It tells how many when asked.
-import WebSocket from "ws";
+import { WebSocket } from "../web-socket.mjs";
 
 const socket = new WebSocket(`ws://${process.argv[2]}`);
 let frames = 0;

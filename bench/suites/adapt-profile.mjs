@@ -1,15 +1,13 @@
 // How well a profile predicts the stage example's median delay, in runs that it has not seen.
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadWorkflow, startWorkflow } from "../../dist/index.js";
 import { CALM, FLOW, inWorld, planAt } from "../adapt/stage.mjs";
 import { median, sized } from "../measure.mjs";
-import { TUTTI } from "../programs.mjs";
+import { output, TUTTI } from "../programs.mjs";
 import { target } from "../report.mjs";
 
-const tutti = (...args) =>
-  JSON.parse(execFileSync(process.execPath, [TUTTI, ...args, "--json"], { stdio: "pipe" }));
+const tutti = (...args) => JSON.parse(output(process.execPath, TUTTI, ...args, "--json"));
 
 const flow = "flow.yaml";
 const text = readFileSync(FLOW, "utf8");

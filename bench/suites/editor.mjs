@@ -2,16 +2,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { median, percentile, sized } from "../measure.mjs";
 import { firstMatch, mustLast, need, TUTTI } from "../programs.mjs";
 import { target } from "../report.mjs";
-
-// Tutti's own copy, since the one that comes with Node-RED cannot pause.
-const WebSocket = createRequire(new URL("../../package.json", import.meta.url))("ws");
+import { WebSocket } from "../web-socket.mjs";
 
 const ROUNDS = sized(13, 1);
 const SPELL_MS = 700;

@@ -1,10 +1,9 @@
 // Two-input fusion through the public API, beside ROS message_filters in C++ on the same streams.
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildWorkflow, startWorkflow } from "../../dist/index.js";
 import { inTurns, sized } from "../measure.mjs";
-import { need, works } from "../programs.mjs";
+import { need, output, works } from "../programs.mjs";
 import { ratio, times } from "../report.mjs";
 
 const ROWS = sized(1_000_000, 50_000);
@@ -48,8 +47,6 @@ async function measureTutti(match, stamps) {
   await run.stop();
   return pairsPerSecond(match, pairs, (performance.now() - start) / 1_000);
 }
-
-const output = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
 
 function compileRos() {
   const flags = output("pkg-config", "--cflags", "--libs", "message_filters").split(/\s+/);

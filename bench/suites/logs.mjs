@@ -1,10 +1,9 @@
 // Fuses two CSV logs to a CSV file with `tutti run` and with pandas, each timed as a whole process.
-import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeLog } from "../logs/make-log.mjs";
 import { sized } from "../measure.mjs";
-import { need, TUTTI, works } from "../programs.mjs";
+import { need, output, TUTTI, works } from "../programs.mjs";
 import { figure, ratio, target, times } from "../report.mjs";
 
 const SIZES = sized([500_000, 5_000_000], [5_000, 50_000]);
@@ -22,7 +21,6 @@ const WORKFLOW = {
 const python = ["python3", "/usr/bin/python3"].find((command) => works(command, "-c", "import pandas"));
 need("python3-pandas time", python && works(GNU_TIME, "--version"));
 
-const output = (program, ...args) => execFileSync(program, args, { encoding: "utf8", stdio: "pipe" }).trim();
 const lastRow = (file) => output("tail", "-n", "1", file).split(",").map(Number);
 
 function measure(command, rows) {
@@ -30,8 +28,10 @@ function measure(command, rows) {
   output(GNU_TIME, "-f", "%e %M", "-o", "usage", ...command);
   const fused = lastRow("fused.csv");
   const readings = ["a.csv", "b.csv"].flatMap((log) => lastRow(log).slice(1));
+  // pandas may read a decimal one bit off.
+  const isFused = (reading) => fused.some((cell) => Math.abs(cell - reading) < 1e-9);
   const lines = Number.parseInt(output("wc", "-l", "fused.csv"), 10);
-  if (lines !== rows + 1 || !readings.every((reading) => fused.includes(reading)))
+  if (lines !== rows + 1 || !readings.every(isFused))
     throw new Error(`${command.join(" ")} wrote ${lines} lines for ${rows} pairs, ending in ${fused}`);
   const [seconds, kilobytes] = readFileSync("usage", "utf8").split(" ").map(Number);
   return { seconds, megabytes: kilobytes / 1_024 };

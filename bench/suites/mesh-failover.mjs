@@ -6,6 +6,7 @@ import { figure, target, whole } from "../report.mjs";
 
 const FAULTS = sized(50, 4);
 const WORKERS = 3;
+const [KILL_MS, FREEZE_MS] = [250, 1_500];
 
 const workers = [await startPeer("worker")];
 while (workers.length < WORKERS) workers.push(await startPeer("worker", workers[0]));
@@ -47,6 +48,13 @@ const spoiled = wrong.length + Math.abs(sent - results.length);
 // The other suites count these to show that there were none.
 if (movesIn(run).length === 0) throw new Error("No change of owner was seen in the run's events");
 
+const seen = byHarm.map(([harm, ms], turn) => ({
+  name: harm,
+  style: "points",
+  points: ms.map((pause, index) => [2 * index + turn + 1, pause]),
+}));
+const limit = (name, ms) => ({ name, style: "dashed", points: [0, FAULTS].map((fault) => [fault, ms]) });
+
 export default {
   parts: [
     [
@@ -59,17 +67,13 @@ export default {
         title: "The pause in output at each fault",
         x: { label: "fault" },
         y: { label: "ms" },
-        series: byHarm.map(([harm, ms], turn) => ({
-          name: `the owner is ${harm}`,
-          style: "points",
-          points: ms.map((pause, index) => [2 * index + turn + 1, pause]),
-        })),
+        series: [...seen, limit("target after a kill", KILL_MS), limit("target after a freeze", FREEZE_MS)],
       },
     },
   ],
   targets: [
-    target("Longest pause after a kill", Math.max(...pauses.SIGKILL), { atMost: 250 }, " ms"),
-    target("Longest pause after a freeze", Math.max(...pauses.SIGSTOP), { atMost: 1_500 }, " ms"),
+    target("Longest pause after a kill", Math.max(...pauses.SIGKILL), { atMost: KILL_MS }, " ms"),
+    target("Longest pause after a freeze", Math.max(...pauses.SIGSTOP), { atMost: FREEZE_MS }, " ms"),
     target(`Results lost, repeated or wrong, of ${whole(sent)}`, spoiled, { atMost: 0 }),
   ],
   headline: [
