@@ -1,7 +1,15 @@
 const WARM_UP_SHARE = 0.2;
 
 /** What a figure may gain and still be flat. A peer's figures vary with the nodes that it happens to own. */
-const SLACK = { heapMiB: 4, residentMiB: 40, files: 10, handles: 10, timers: 30, children: 0 };
+const SLACK = {
+  heapMiB: 1.5,
+  buffersMiB: 4,
+  residentMiB: 40,
+  files: 10,
+  handles: 10,
+  timers: 30,
+  children: 0,
+};
 
 /** For each figure, its least in the first and the last third after warm-up. A leak raises that, and a burst does not. */
 export function growthOf(samples) {

@@ -1,5 +1,6 @@
 // Loaded into each peer, to tell the soak what the process holds.
 import { readdirSync } from "node:fs";
+import { getHeapCodeStatistics } from "node:v8";
 import { isMainThread } from "node:worker_threads";
 
 const MEBIBYTE = 2 ** 20;
@@ -10,12 +11,15 @@ if (isMainThread) {
     globalThis.gc();
     globalThis.gc();
     const { heapUsed, external, rss } = process.memoryUsage();
+    // V8 goes on compiling for many minutes, which would hide a leak of the same size.
+    const { code_and_metadata_size: machineCode, bytecode_and_metadata_size: bytecode } =
+      getHeapCodeStatistics();
     const resources = process.getActiveResourcesInfo();
     const timers = resources.filter((kind) => kind === "Timeout").length;
     const { user, system } = process.cpuUsage();
     process.send({
       processorSeconds: (user + system) / 1e6,
-      heapMiB: heapUsed / MEBIBYTE,
+      heapMiB: (heapUsed - machineCode - bytecode) / MEBIBYTE,
       buffersMiB: external / MEBIBYTE,
       residentMiB: rss / MEBIBYTE,
       files: readdirSync("/dev/fd").length,

@@ -193,7 +193,7 @@ export class Member implements Mesh {
       this.leases.greet(peer);
       if (substrate.neighbours().includes(peer)) registry.pullFrom(peer);
     });
-    substrate.onLinkClosed((peer) => substrate.remotes.get(peer)?.isDead && this.leases.forget(peer));
+    substrate.onLinkClosed((peer) => substrate.isDead(peer) && this.leases.forget(peer));
     substrate.handle("mesh.event", (message) => {
       const { version, event } = FORWARDED.parse(message);
       this.runs.get(version)?.report(event);

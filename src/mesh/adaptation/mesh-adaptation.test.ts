@@ -65,3 +65,20 @@ test("the plan goes on adapting after the peer that judged it has died", async (
   expect(between(15, 22).late).toBe(0);
   expect(between(19, 22).levels).toEqual(["medium"]);
 });
+
+test("a node whose input cannot be sent is not auditioned elsewhere, and goes on", async () => {
+  const world = simulatedMesh(2, {
+    cost: (node, { level }) => (node === "detect" ? 4 * LADDER[level] * MILLISECOND : 0),
+  });
+  const behaviors = Object.fromEntries(Object.keys(LADDER).map((level) => [level, { with: { level } }]));
+  const run = world.start(
+    {
+      input: { live: rows(160, { period: 50 * MILLISECOND, value: (number) => ({ read: () => number }) }) },
+      detect: { use: { stateless: true, process: ({ read }) => read() }, from: "input", behaviors },
+      out: { use: "collect", from: "detect" },
+    },
+    { goal: { atMost: { delay: GOAL_MS } }, origin: 0, keeps: ["input", "out"] },
+  );
+  await world.finish(run);
+  expect([world.events("failed"), run.values()]).toEqual([[], upTo(160)]);
+});

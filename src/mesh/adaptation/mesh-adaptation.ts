@@ -1,7 +1,7 @@
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { modelOf } from "../../planner/model.ts";
 import { Shedder } from "../../runtime/adaptation/shedder.ts";
-import { NodeRuntime } from "../../runtime/node/node-runtime.ts";
+import type { NodeRuntime } from "../../runtime/node/node-runtime.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import type { Instance } from "../peer/instance.ts";
 import type { Parcel } from "../routing/batch.ts";
@@ -89,7 +89,6 @@ export class MeshAdaptation {
 
   private watch(instance: Instance): void {
     const { stage: part } = instance;
-    if (!(part instanceof NodeRuntime)) return;
     const watch: Watch = { part, calls: [], recent: undefined };
     this.watches.set(instance, watch);
     part.measure(({ value, header, busy, delay }) => {

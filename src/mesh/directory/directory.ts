@@ -64,7 +64,8 @@ export class PoolDirectory implements Directory {
       substrate,
       tags,
       timing: () => this.pace,
-      usesDht: () => !isFullyLinked || substrate.neighbours().length > VIEW_SIZE,
+      // DANS looks up the cells of any pool that fills a view.
+      usesDht: () => !isFullyLinked || substrate.neighbours().length + 1 >= VIEW_SIZE,
       ask: (peer, pool) => this.ask(peer, pool),
       announce: (pool) => {
         for (const peer of this.acquaintances.keys()) this.send(peer, "directory.tell", [pool]);

@@ -40,6 +40,8 @@ export class Pool {
   private joins = 0;
   private listed: readonly string[] = [];
   private listingIsStale = false;
+  /** It would be listed by now, had the mesh not been small. */
+  private listingIsPutOff = false;
 
   constructor(name: string, host: PoolHost) {
     this.name = name;
@@ -154,7 +156,7 @@ export class Pool {
       else if (heardAt < askedAt && now - askedAt >= Math.max(refresh, silence / 8)) this.ask(id);
     }
     for (const id of this.contacts.keys()) if (!entries.has(id) && !lapsed.has(id)) this.contacts.delete(id);
-    if (this.listingIsStale && this.listed.length > 0) this.list();
+    if (this.listingIsPutOff || (this.listingIsStale && this.listed.length > 0)) this.list();
   }
 
   /** A view must hear of a newcomer within a refresh. A member's further neighbours can be known by hearsay. */
@@ -223,7 +225,8 @@ export class Pool {
   }
 
   private list(): void {
-    const keys = this.membership && this.host.usesDht() ? keysToList(this.name, this.membership.watch) : [];
+    this.listingIsPutOff = this.membership !== undefined && !this.host.usesDht();
+    const keys = this.membership && !this.listingIsPutOff ? keysToList(this.name, this.membership.watch) : [];
     for (const key of keys) if (!this.listed.includes(key)) this.host.substrate.provide(key);
     for (const key of this.listed) if (!keys.includes(key)) this.host.substrate.withdraw(key);
     this.listed = keys;

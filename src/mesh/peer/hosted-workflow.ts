@@ -107,8 +107,8 @@ export class HostedWorkflow implements Site {
     try {
       this.peer.send(to, Object.assign(body, { type, run: this.run }));
     } catch (cause) {
-      // An edge sets aside the one object at fault. Anything else leaves the node no way to go on.
-      if (type === "route.data" || !("node" in body)) throw cause;
+      // An edge or an audition sets aside the one object at fault. Anything else leaves the node no way to go on.
+      if (type === "route.data" || type === "route.audition" || !("node" in body)) throw cause;
       const message = `It holds a value that cannot be sent to another peer: ${messageOf(cause)}`;
       this.fail(body.node as number, new FaultError("unsendable", message, { cause }));
     }

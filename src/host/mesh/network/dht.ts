@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { identify } from "@libp2p/identify";
-import type { Libp2p } from "@libp2p/interface";
+import type { Libp2p, PeerId as Libp2pId } from "@libp2p/interface";
 import { kadDHT, passthroughMapper } from "@libp2p/kad-dht";
 import { peerIdFromString } from "@libp2p/peer-id";
 import { ping } from "@libp2p/ping";
@@ -32,6 +32,12 @@ export function dhtServices(): object {
   };
 }
 
+/** The part of kad-dht that its types leave out. */
+interface RoutingTable {
+  find(peer: Libp2pId): Promise<unknown>;
+  remove(peer: Libp2pId): Promise<void>;
+}
+
 function contentIdOf(key: string): CID {
   return CID.createV1(RAW, createDigest(sha256.code, createHash("sha256").update(key).digest()));
 }
@@ -41,10 +47,15 @@ export class Dht {
   private readonly node: Libp2p;
   private readonly provided = new Set<string>();
   private readonly waiting: (() => Promise<void>)[] = [];
+  private readonly isDead: (peer: PeerId) => boolean;
+  private readonly sweeper = setInterval(() => void this.sweep().catch(() => {}), RECORD_LIFE_MS).unref();
+  /** Those that the last sweep found no use for. */
+  private strangers = new Set<PeerId>();
   private running = 0;
   private isClosed = false;
 
-  constructor(node: Libp2p) {
+  constructor(node: Libp2p, isDead: (peer: PeerId) => boolean) {
+    this.isDead = isDead;
     this.node = node;
   }
 
@@ -78,7 +89,25 @@ export class Dht {
     return multiaddrs.map(addressOf);
   }
 
+  /** A peer has a new id at each start, and libp2p would keep a record of every one. */
+  async sweep(): Promise<void> {
+    const { node } = this;
+    const { routingTable } = node.services.dht as { routingTable: RoutingTable };
+    const strangers = new Set<PeerId>();
+    for (const { id } of await node.peerStore.all()) {
+      const peer = id.toString();
+      if (id.equals(node.peerId) || node.getConnections(id).length > 0) continue;
+      if (this.isDead(peer)) await routingTable.remove(id);
+      else if (await routingTable.find(id)) continue;
+      // Its addresses go out with its provider records, so they stay for as long as those may.
+      if (this.strangers.has(peer)) await node.peerStore.delete(id);
+      else strangers.add(peer);
+    }
+    this.strangers = strangers;
+  }
+
   close(): void {
+    clearInterval(this.sweeper);
     this.isClosed = true;
   }
 

@@ -120,7 +120,7 @@ export class Libp2pSubstrate implements Substrate {
 
   find(key: string, found: (providers: readonly PeerId[]) => void): void {
     const answer = (providers: readonly PeerId[]): void =>
-      this.clock.defer(() => found(providers.filter((peer) => !this.remotes.get(peer)?.isDead)));
+      this.clock.defer(() => found(providers.filter((peer) => !this.isDead(peer))));
     if (this.dht && !this.isClosed) this.dht.find(key, answer);
     else answer([]);
   }
@@ -129,6 +129,10 @@ export class Libp2pSubstrate implements Substrate {
     const remote = this.remotes.get(peer) ?? new Remote(peer, this.host);
     this.remotes.set(peer, remote);
     return remote;
+  }
+
+  isDead(peer: PeerId): boolean {
+    return this.remotes.get(peer)?.isDead ?? false;
   }
 
   /** The peer itself if its link answers, or else a member that lately said that its own does. */
@@ -182,7 +186,8 @@ export class Libp2pSubstrate implements Substrate {
     });
     this.node = node;
     this.id = node.peerId.toString();
-    if (listen !== undefined) this.dht = new (await import("./dht.ts")).Dht(node);
+    if (listen !== undefined)
+      this.dht = new (await import("./dht.ts")).Dht(node, (peer) => this.isDead(peer));
     this.host = {
       linker: new Linker(node, () => this.card),
       lookUp: async (peer) => (await this.dht?.addressesOf(peer)) ?? [],
