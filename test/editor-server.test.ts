@@ -107,6 +107,18 @@ x-pasted:\u00a0true
   expect(await end(editor)).toMatchObject({ status: 0, stderr: expect.stringContaining("flow ran for") });
 });
 
+test("a node shows the last value of a burst", async () => {
+  const nodes = { door: { use: "log-in", with: { path: "-", live: true, value: "is" } } };
+  const editor = await startEditor(folderWith({ "flow.yaml": { nodes } }), ["run", "--ui"]);
+  const page = await connectAsPage(editor);
+  page.tell({ type: "watch", peeks: ["door"], plan: false });
+  await eventually(() => {
+    if (!page.state.peeks) editor.child.stdin.write('{"is":"open"}\n{"is":"shut"}\n');
+    expect(page.state.peeks).toBeDefined();
+  });
+  expect(page.state.peeks).toEqual({ door: "shut" });
+});
+
 test("a run and a peer serve metrics and health without the editor", async () => {
   const mesh = meshIn({ "flow.yaml": FLOW });
   const run = startTutti(["run", "--metrics", "0"], { cwd: mesh.cwd });

@@ -20,6 +20,7 @@ test.each([
   [["run", "--stats", "link"], "link: --stats would write over"],
   [["run", "--stats", "folder/../same.mjs"], "--stats would write over"],
   [["run", "--stats", "out.csv"], "--stats would write over"],
+  [["run", "--stats", "-"], "takes a file"],
   [["run", "--stats", "folder"], "it is a folder"],
   [["record", "flow.yaml", "take.mcap", "--stats", "take.mcap"], "--stats would write over"],
   [["record", "flow.yaml", "take.mcap", "--set", "log.path=my lug.csv"], 'Did you mean "my log.csv"?'],

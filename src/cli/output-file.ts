@@ -40,6 +40,7 @@ export function checkOutputFile(
 ): void {
   const refusal = (message: string): MistakeError =>
     new MistakeError({ message, hint: `Give ${flag} another file.`, location: { file } });
+  if (file === "-") throw refusal(`${flag} takes a file, and does not read "-" as standard output.`);
   const facts = factsOf(file);
   if (facts?.isDirectory()) throw refusal(`${flag} cannot write this file: it is a folder.`);
   if (isOneOf(file, [...filesOf(workflow), ...others]))

@@ -40,7 +40,7 @@ export function Plot({ series }: { series: ReadonlyMap<string, [number, number][
   const x = scaleOf(
     points.map(([time]) => time),
     44,
-    WIDTH,
+    WIDTH - 6,
   );
   const y = scaleOf(values, PLOT_HEIGHT - 8, 8);
   return (
@@ -55,7 +55,12 @@ export function Plot({ series }: { series: ReadonlyMap<string, [number, number][
           <polyline
             key={name}
             className={`series s${index}`}
-            points={line.map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`).join(" ")}
+            // A lone reading, as from a slow sensor, shows as a dot.
+            strokeLinecap="round"
+            style={line.length === 1 ? { strokeWidth: 5 } : undefined}
+            points={[...line, ...line.slice(-1)]
+              .map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`)
+              .join(" ")}
           />
         ))}
         <text x={6} y={13}>

@@ -1,22 +1,17 @@
 import type { Engine } from "../../runtime/engine.ts";
 import { pictureOf, previewOf } from "./previews.ts";
 import { outletAt } from "./probe.ts";
-import { Sampler } from "./sampler.ts";
+import { quotaOf, Sampler } from "./sampler.ts";
 
 const THUMBNAIL_SIDE = 168;
 
-/** Takes one value from each node in view, to show on the node. */
+/** Takes a value from each node in view: the last of a burst, since it may stay on show for long. */
 export class Peeks {
   private samplers = new Map<string, Sampler<unknown>>();
 
   follow(nodes: readonly string[]): void {
     this.release();
-    const sampler = (): Sampler<unknown> =>
-      new Sampler(
-        (value) => value,
-        () => 1,
-      );
-    this.samplers = new Map(nodes.map((node) => [node, sampler()]));
+    this.samplers = new Map(nodes.map((node) => [node, new Sampler((value) => value, quotaOf)]));
   }
 
   take(
@@ -26,7 +21,7 @@ export class Peeks {
     const values: [string, unknown][] = [];
     const pictures: Buffer[] = [];
     for (const [node, sampler] of this.samplers) {
-      for (const value of sampler.take(outletAt(engine, node))) {
+      for (const value of sampler.take(outletAt(engine, node)).slice(-1)) {
         values.push([node, previewOf(value, scrub)]);
         const showsVideo = engine?.graph.find(node)?.node.operator?.output === "video";
         const picture = showsVideo && pictureOf(value, node, THUMBNAIL_SIDE);

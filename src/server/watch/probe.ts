@@ -1,4 +1,3 @@
-import { sizeOf } from "../../core/size.ts";
 import { type Header, MAIN_PORT, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Engine } from "../../runtime/engine.ts";
@@ -8,11 +7,9 @@ import { portNamesOf } from "../../runtime/ports.ts";
 import { PROBE_PICTURE, type Reading, type Timeline } from "../protocol.ts";
 import type { Runner } from "../runner.ts";
 import { pictureOf, previewOf, soundOf } from "./previews.ts";
-import { Sampler } from "./sampler.ts";
+import { MOST_OBJECTS, quotaOf, Sampler } from "./sampler.ts";
 
-/** Each is for one update. */
-const MOST_OBJECTS = 200;
-const MOST_BYTES = 2 ** 18;
+/** For one update. */
 const MOST_SAMPLES = 20;
 const PICTURE_SIDE = 400;
 
@@ -71,7 +68,7 @@ export class Probe {
   private readonly fusion = new FusionProbe();
   private readonly sampler = new Sampler<{ value: unknown; header: Header }>(
     (value, header) => ({ value, header }),
-    (value) => Math.min(MOST_OBJECTS, MOST_BYTES / sizeOf(value)),
+    quotaOf,
   );
 
   constructor(output: string) {

@@ -1,5 +1,15 @@
+import { sizeOf } from "../../core/size.ts";
 import type { Header, Inlet } from "../../core/stream.ts";
 import { type Outlet, tapOf } from "../../runtime/outlet.ts";
+
+/** Each is for one update. */
+export const MOST_OBJECTS = 200;
+const MOST_BYTES = 2 ** 18;
+
+/** How many values like this one to take. */
+export function quotaOf(value: unknown): number {
+  return Math.min(MOST_OBJECTS, MOST_BYTES / sizeOf(value));
+}
 
 /** Takes a few objects from an outlet and then lets go of it, so that a fast edge pays for those alone. */
 export class Sampler<Item> {
