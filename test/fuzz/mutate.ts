@@ -29,7 +29,7 @@ const EDGES = [
 ].map(asByteText);
 const BINARY_EDGES = ["\0\0\0\0", "\xff\xff\xff\xff", "\x7f\xff\xff\xff", "\x80\0\0\0", "\xff\xfe", "\xff"];
 
-/** Gives a function from a source of randomness to one of the samples after a few edits. */
+/** Gives a function from a source of randomness to one of the samples after a few edits, as bytes or `.text`. */
 export function byteMutator(samples, words = []) {
   const texts = samples.map(asByteText);
   const tokens = [...EDGES, ...BINARY_EDGES, ...words.map(asByteText), ...words.map(asByteText)];
@@ -63,12 +63,18 @@ export function byteMutator(samples, words = []) {
         return before.replace(/\w{1,24}$/, "") + token + text.slice(start).replace(/^\w+/, "");
     }
   };
-  return (random) => {
+  const mutate = (random) => {
     let text = pick(random, texts);
     do text = edit(text, random);
     while (random() < 0.5);
-    return Buffer.from(text, "latin1");
+    return text;
   };
+  const asBytes = (random) => Buffer.from(mutate(random), "latin1");
+  const text = (random) => {
+    const edited = mutate(random);
+    return /[\x80-\xff]/.test(edited) ? Buffer.from(edited, "latin1").toString() : edited;
+  };
+  return Object.assign(asBytes, { text });
 }
 
 const ODD_VALUES = [
@@ -127,6 +133,12 @@ export function mutateValue(value, random, words = [], root = value, stopShare =
   if (choice < 0.08) delete copy[name];
   if (choice > 0.04) setMember(copy, choice < 0.2 ? pick(random, [...words, "__proto__", ""]) : name, member);
   return copy;
+}
+
+/** The same, as JSON. */
+export function mutateJson(value, random, words = []) {
+  const plain = (_, member) => (typeof member === "bigint" ? Number(member) : member);
+  return JSON.stringify(mutateValue(value, random, words), plain) ?? "";
 }
 
 /** The bytes in pieces, as a stream might bring them. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { build } from "esbuild";
 
-/** Processor time, so that a busy machine makes no false alarm. */
+/** The process's processor time, so that a busy machine makes no false alarm. Jobs that run side by side share it. */
 const HANG_SECONDS = 3;
 const HEAP_MIB = 512;
 const WATCH_MS = 100;
@@ -37,7 +37,7 @@ export async function openFuzzer() {
 /** Runs seeds from `from` on, until `inputs` or `seconds` are reached, or one hangs or ends the thread. */
 export async function supervise(
   script,
-  { from = 1, seconds = Infinity, hangSeconds = HANG_SECONDS, ...job },
+  { from = 1, seconds = Infinity, jobs = 1, hangSeconds = HANG_SECONDS * jobs, ...job },
 ) {
   /** The seed under way, the inputs tried, and those accepted. */
   const progress = new Float64Array(new SharedArrayBuffer(24));

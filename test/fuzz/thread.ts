@@ -25,10 +25,14 @@ for (let seed = from; progress[1] < inputs && performance.now() < deadline; seed
   if (shows) parentPort.postMessage({ input: inspect(input, { depth: 9 }) });
   try {
     await target.feed(input, tally);
-    if (!target.hasManyInputs) tally(true);
+    if (!target.talliesItself) tally(true);
   } catch (error) {
     tally(false);
     if (!refuses(error)) parentPort.postMessage({ seed, problem: inspect(error) });
   }
   if (shows) break;
+  // Lets timers run, and what they hold be freed.
+  if (seed % 100 === 0) await new Promise(setImmediate);
 }
+// A target's timers would keep the thread alive. A rejection that nothing handles shows within one turn.
+setImmediate(() => process.exit());

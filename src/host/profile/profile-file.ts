@@ -1,5 +1,6 @@
-import { readFile, stat } from "node:fs/promises";
 import { arch, availableParallelism, cpus, platform } from "node:os";
+import { readWholeFile } from "../../connectors/read-whole-file.ts";
+import { decodeText } from "../../connectors/text.ts";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { writeAtomically } from "../write-atomically.ts";
@@ -12,39 +13,41 @@ export function thisMachine(): string {
   return `${availableParallelism()} × ${cpus()[0]?.model.trim() ?? "unknown"}, ${platform()} ${arch()}`;
 }
 
-function unusable(file: string, why: string): MistakeError {
-  const hint = 'It is left as it is. Remove it, or replace it by "tutti profile --force".';
+function unusable(file: string, why: string, remedy = "Remove it"): MistakeError {
+  const hint = `It is left as it is. ${remedy}, or replace it by "tutti profile --force".`;
   return new MistakeError({ message: `This profile ${why}.`, hint, location: { file } });
 }
 
-async function readJson(file: string): Promise<unknown> {
+export function parseProfiles(text: string, file: string): Profile[] {
+  let written: unknown;
   try {
-    const stats = await stat(file);
-    if (!stats.isFile()) throw new Error("it is not a file");
-    if (stats.size > MOST_BYTES) throw new Error(`it is over the limit of ${MOST_BYTES / 2 ** 20} MB`);
-    const bytes = await readFile(file);
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    return JSON.parse(new TextDecoder(encoding).decode(bytes));
+    written = JSON.parse(text);
   } catch (error) {
-    if (ownMember(error, "code") === "ENOENT") return undefined;
-    throw unusable(
-      file,
-      `${error instanceof SyntaxError ? "is damaged" : "cannot be read"}: ${messageOf(error)}`,
-    );
+    throw unusable(file, `is damaged: ${messageOf(error)}`);
   }
-}
-
-/** Every machine's profile in a file, which may be absent. Throws a `MistakeError` if it is damaged. */
-export async function readProfiles(file: string): Promise<Profile[]> {
-  const written = await readJson(file);
-  if (written === undefined) return [];
   const version = ownMember(written, "version");
   if (typeof version === "number" && version > PROFILE_VERSION)
-    throw unusable(file, `has version ${version}, and this Tutti reads version ${PROFILE_VERSION}`);
+    throw unusable(
+      file,
+      `has version ${version}, and this Tutti reads version ${PROFILE_VERSION}`,
+      "Upgrade Tutti",
+    );
   const { data, error } = PROFILE_FILE.safeParse(written);
   if (data) return data.profiles;
   const [issue] = error.issues;
   throw unusable(file, `is damaged at ${issue?.path.join(".") || "its top"}: ${issue?.message}`);
+}
+
+/** Every machine's profile in a file, which may be absent. Throws a `MistakeError` if it is damaged. */
+export async function readProfiles(file: string): Promise<Profile[]> {
+  let bytes: Buffer;
+  try {
+    bytes = readWholeFile(file, MOST_BYTES);
+  } catch (error) {
+    if (ownMember(error, "code") === "ENOENT") return [];
+    throw unusable(file, `cannot be read: ${messageOf(error)}`);
+  }
+  return parseProfiles(decodeText(bytes), file);
 }
 
 /** Replaces this machine's profile among `others`. */

@@ -9,16 +9,20 @@ import { decode, encode } from "cbor-x";
 import { playBack } from "../../../src/connectors/recording/playback.ts";
 import { scanRecording } from "../../../src/connectors/recording/scan.ts";
 import { RecordingWriter } from "../../../src/connectors/recording/writer.ts";
-import { readMeshKey } from "../../../src/host/mesh/key-file.ts";
-import { readProfiles } from "../../../src/host/profile/profile-file.ts";
+import { decodeText } from "../../../src/connectors/text.ts";
+import { parseMeshKey } from "../../../src/host/mesh/key-file.ts";
+import { encodeMessage } from "../../../src/host/mesh/network/codec.ts";
+import { decodeMemory } from "../../../src/host/mesh/peer-memory.ts";
+import { parseProfiles } from "../../../src/host/profile/profile-file.ts";
 import {
   decodeKeys,
   decodeStateFile,
   encodeKeys,
   encodeStateFile,
 } from "../../../src/host/state/state-file.ts";
-import { byteMutator, mutateValue } from "../mutate.ts";
+import { byteMutator, mutateJson, mutateValue } from "../mutate.ts";
 import { ODD_DATA, PACKED_TYPES } from "./devices.ts";
+import { ENTRY } from "./member.ts";
 
 let descriptor = 0;
 
@@ -99,14 +103,25 @@ const BEHAVIOR = { name: "fine", samples: 9, agreement: 1, size: LINE, typical: 
 const PROFILED = { name: "a", fingerprint: "f", worksApart: false, behaviors: [BEHAVIOR] };
 const PROFILES = { version: 1, profiles: [{ machine: "m", measuredAt: "2025", nodes: [PROFILED] }] };
 
+const mutateProfiles = byteMutator([JSON.stringify(PROFILES)]);
+
 export const profile = {
-  make: byteMutator([JSON.stringify(PROFILES)]),
-  feed: (bytes) => readProfiles(saved(bytes)),
+  make: (random) => (random() < 0.5 ? mutateProfiles.text(random) : mutateJson(PROFILES, random)),
+  feed: (text) => void parseProfiles(text, "flow.profile.json"),
 };
 
 const KEY = `tutti-mesh-key 1 ${"0123456789abcdef".repeat(4)}\n`;
 
 export const meshKey = {
   make: byteMutator([KEY, Buffer.from(`\ufeff${KEY}`, "utf16le")]),
-  feed: async (bytes) => assert.equal((await readMeshKey(saved(bytes), () => {})).length, 32),
+  feed: (bytes) => assert.equal(parseMeshKey(decodeText(bytes), "key").length, 32),
+};
+
+const MEMORY = { version: 1, members: ["127.0.0.1:1"], entries: [ENTRY] };
+const mutateMemory = byteMutator([encodeMessage(MEMORY)]);
+
+export const peerMemory = {
+  make: (random) =>
+    random() < 0.5 ? mutateMemory(random) : Buffer.from(encodeMessage(mutateValue(MEMORY, random))),
+  feed: (bytes) => void decodeMemory(bytes, "mesh.cbor"),
 };

@@ -1,7 +1,12 @@
 // A target has `make(random)`, which gives an input, and `feed(input)`, which may throw only what `refuses`
 // accepts: a `MistakeError` or a `FaultError`, unless it says otherwise.
+// One with `talliesItself` counts its inputs itself, by calling `tally(isAccepted)`, the second argument of `feed`.
 export { midi, oscPacket, oscPattern, payload, subprocessFraming } from "./devices.ts";
-export { meshKey, profile, recording, state } from "./files.ts";
+export { editorMessages } from "./editor.ts";
+export { ffmpegOutput } from "./ffmpeg.ts";
+export { meshKey, peerMemory, profile, recording, state } from "./files.ts";
 export { logJsonLines, logTable, pingMatrix } from "./logs.ts";
+export { meshEvents, meshMembers, meshQuestions } from "./member.ts";
 export { meshMessages, meshWire } from "./mesh.ts";
-export { expression, workflowDefinition, workflowText } from "./workflows.ts";
+export { settings } from "./settings.ts";
+export { expression, orders, workflowDefinition, workflowText } from "./workflows.ts";

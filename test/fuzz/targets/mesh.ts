@@ -113,5 +113,5 @@ export const meshMessages = {
     await world.until(2.5 * SECOND);
   },
   refuses: () => false,
-  hasManyInputs: true,
+  talliesItself: true,
 };

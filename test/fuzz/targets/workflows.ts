@@ -4,6 +4,7 @@ import { compileExpression } from "../../../src/operators/expression/compile.ts"
 import { FUNCTIONS } from "../../../src/operators/expression/functions.ts";
 import { ExpressionError } from "../../../src/operators/expression/tokens.ts";
 import { checkWorkflow, findAmong } from "../../../src/workflow/check.ts";
+import { applyOrder } from "../../../src/workflow/orders.ts";
 import { applyOverrides } from "../../../src/workflow/overrides.ts";
 import { parseWorkflow } from "../../../src/workflow/parse.ts";
 import { byteMutator, mutateValue, pick } from "../mutate.ts";
@@ -115,6 +116,22 @@ export const workflowDefinition = {
     return definition;
   },
   feed: (definition) => void checkWorkflow(definition, SCOPE),
+};
+
+const ORDERED = checkWorkflow(
+  { nodes: { a, b: { use: "scale", from: "a", behaviors: { p: {}, q: { with: { round: true } } } } } },
+  SCOPE,
+);
+const ORDERS = [
+  { set: { "b.to": [0, 2], "b.clamp": true } },
+  { pin: { b: "p" }, atMost: { delay: "5ms" } },
+  { goal: { minimize: "load", atLeast: { precision: 0.5 }, at: "b" } },
+];
+const ORDER_WORDS = "set pin goal atLeast a b q b.from b.path b.round size".split(" ");
+
+export const orders = {
+  make: (random) => mutateValue(pick(random, ORDERS), random, ORDER_WORDS),
+  feed: (order) => void applyOrder(ORDERED, order),
 };
 
 const EXPRESSIONS = [

@@ -1,0 +1,31 @@
+// What the fuzzer has found, with the right outcome of each.
+import { Readable } from "node:stream";
+import { expect, test } from "vitest";
+import { ByteReader } from "../../src/connectors/media/byte-reader.ts";
+import { Decoder } from "../../src/connectors/media/decoder.ts";
+import { audioDecoding, videoDecoding } from "../../src/connectors/media/decodings.ts";
+import { buildWorkflow } from "../../src/host/load-workflow.ts";
+import { applyOrder } from "../../src/workflow/orders.ts";
+
+const readerOf = (text) => new ByteReader(Readable.from([Buffer.from(text, "latin1")]));
+const wave = (chunks) => [audioDecoding({ samples: 2 }), `RIFF....WAVE${chunks}data....abcdabcd`];
+const picture = (sides) => [videoDecoding({ format: "gray8" }), `P5\n${sides}\n255\nabcd`];
+
+test.each([
+  ["no channels", ...wave("fmt \x08\0\0\0\x03\0\0\0\x80\x3e\0\0")],
+  ["no rate", ...wave("fmt \x08\0\0\0\x03\0\x01\0\0\0\0\0")],
+  ["a chunk of 4 GB", ...wave("LIST\xfe\xff\xff\xff")],
+  ...["2", "0 2", "-2 -2", "0.5 2"].map((sides) => [`the sides ${sides}`, ...picture(sides)]),
+])("a header from ffmpeg with %s is refused", async (_, decoding, text) => {
+  await expect(decoding.values(readerOf(text)).next()).rejects.toThrow("makes no sense");
+});
+
+test("a frame whose stamp is too large to hold takes the time of the one before", async () => {
+  const decoder = { stamps: readerOf(`frame:1 pts:${"9".repeat(23)}\n`), time: 7 };
+  expect(await Decoder.prototype.nextTime.call(decoder)).toBe(7);
+});
+
+test.each([[5n], [{ toString: 1 }], [[1n]]])("an order to pin %o is a mistake", async (pin) => {
+  const workflow = await buildWorkflow({ nodes: { a: { use: "timer" } } });
+  expect(() => applyOrder(workflow, { pin: { a: pin } })).toThrow('"a" has no behavior');
+});

@@ -1,0 +1,77 @@
+import assert from "node:assert";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { workerData } from "node:worker_threads";
+import { ZodError } from "zod";
+import { MistakeError } from "../../../src/core/errors.ts";
+import { VirtualClock } from "../../../src/core/virtual-clock.ts";
+import { Conductor } from "../../../src/runtime/conductor.ts";
+import { Studio } from "../../../src/server/studio.ts";
+import { Viewer } from "../../../src/server/viewer.ts";
+import { byteMutator, mutateJson, pick } from "../mutate.ts";
+
+const FLOW = `nodes:
+  a: { use: signal, x-url: "a://u:word@h" }
+  b: { from: { p: a, q: a }, window: 9ms }
+`;
+const MESSAGES = [
+  { type: "watch", output: "b.unmatched", peeks: ["a", "b"], plan: false },
+  { type: "watch", output: "a", peeks: [], plan: false },
+  { type: "start", id: 1, paced: true },
+  { type: "save", id: 2, text: "", base: "" },
+  { type: "stop", id: 3 },
+  { type: "seen" },
+];
+const WORDS = "a b b.out a. watch review output peeks plan id text".split(" ");
+const mutateText = byteMutator(MESSAGES.map((message) => JSON.stringify(message)));
+const mutateDraft = byteMutator([FLOW.replace("word", "•••1•••")], ["•••1•••", "•••2•••", "password: "]);
+/** A draft takes as long as fifty other messages, and its parsers have targets of their own. */
+const DRAFT_SHARE = 0.01;
+
+/** A page with no socket, on a workflow that runs. Only reviews reach the studio, so nothing is saved or started. */
+async function openPage() {
+  const file = join(workerData.folder, "flow.yaml");
+  writeFileSync(file, FLOW);
+  const clock = new VirtualClock();
+  const launch = async (workflow, _, { onStart, onEvent }) => {
+    const conductor = new Conductor(workflow, { clock, report: onEvent });
+    await conductor.start();
+    onStart(conductor);
+    await conductor.finished();
+  };
+  const studio = new Studio({ file, set: [], launch, isGranted: () => false });
+  await studio.start();
+  const page = { clock, listeners: {} };
+  const obey = studio.obey.bind(studio);
+  studio.obey = (command) => {
+    if (command.type === "review") page.review = obey(command);
+    return page.review;
+  };
+  const socket = { on: (type, listener) => Object.assign(page.listeners, { [type]: listener }), send() {} };
+  page.viewer = new Viewer(socket, studio, undefined);
+  // It would turn any throw into a warning.
+  page.viewer.guarded = (work) => work();
+  return page;
+}
+
+let page = null;
+
+export const editorMessages = {
+  make(random) {
+    if (random() < DRAFT_SHARE)
+      return JSON.stringify({ type: "review", id: 1, text: mutateDraft.text(random), live: false });
+    return random() < 0.5 ? mutateText.text(random) : mutateJson(pick(random, MESSAGES), random, WORDS);
+  },
+  async feed(text) {
+    page ??= await openPage();
+    page.review = undefined;
+    page.listeners.message(text);
+    if (page.review) assert(Array.isArray((await page.review).mistakes));
+    if (!text.includes("watch")) return;
+    page.clock.advanceTo(page.clock.now() + 10_000);
+    page.viewer.awaitsSeen = false;
+    page.viewer.update();
+  },
+  refuses: (error) =>
+    error instanceof ZodError || error instanceof SyntaxError || error instanceof MistakeError,
+};
