@@ -1,21 +1,29 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { decodeText } from "../../connectors/text.ts";
 import type { FlowRule, Rules } from "../../core/behavior.ts";
 import { MistakeError } from "../../core/errors.ts";
+import { ownMember } from "../../core/value-path.ts";
 import { aimOf } from "../../planner/aim.ts";
 import { checkLoops } from "../../planner/loops.ts";
 import { modelOf } from "../../planner/model.ts";
 import { Forecaster, isProcessorTime } from "../../runtime/adaptation/forecast.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { writtenParams } from "../state/written-params.ts";
 import type { BehaviorProfile, Line, NodeProfile, Profile } from "./format.ts";
 import { readProfiles, thisMachine } from "./profile-file.ts";
 
-export function fingerprintOf({ use, modulePath, thread, behaviors }: WorkflowNode, folder = ""): string {
-  const settings = JSON.stringify([use, thread, behaviors.map(({ name, params }) => [name, params])]);
-  // Paths have been made whole, and a folder that is moved has not changed.
-  const hash = createHash("sha256").update(settings.replaceAll(JSON.stringify(folder).slice(1, -1), ""));
-  if (modulePath) hash.update(readFileSync(modulePath));
+/** Covers what the user wrote. Behaviors that the operator brings are matched by name, so it may gain some. */
+export function fingerprintOf(workflow: Workflow, node: WorkflowNode): string {
+  const { use, modulePath, thread, behaviors } = node;
+  const written = ownMember(workflow.definition?.nodes, node.name);
+  const settings = behaviors.map(({ name = "", params }) => {
+    const behavior = ownMember(ownMember(written, "behaviors"), name);
+    return `${behavior === undefined ? "" : name} ${writtenParams(workflow, params, [written, behavior])}`;
+  });
+  const hash = createHash("sha256").update(JSON.stringify([use, thread, [...new Set(settings)]]));
+  if (modulePath) hash.update(decodeText(readFileSync(modulePath)).replace(/\r\n?/g, "\n"));
   return hash.digest("hex").slice(0, 16);
 }
 
@@ -53,11 +61,12 @@ export class AppliedProfile {
   private readonly profile: Profile;
   private readonly nodes = new Map<string, NodeProfile & { readonly use: string | undefined }>();
 
-  constructor(profile: Profile, { nodes, folder }: Workflow) {
+  constructor(profile: Profile, workflow: Workflow) {
+    const { nodes } = workflow;
     const measured = new Map(profile.nodes.map((node) => [node.name, node]));
     for (const node of nodes) {
       const entry = measured.get(node.name);
-      if (entry && entry.fingerprint === fingerprintOf(node, folder))
+      if (entry && entry.fingerprint === fingerprintOf(workflow, node))
         this.nodes.set(node.name, { ...entry, use: node.use });
     }
     this.profile = profile;

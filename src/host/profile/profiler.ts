@@ -152,7 +152,7 @@ export async function profileWorkflow(workflow: Workflow, options: ProfilerOptio
   const nodes = measured.map(
     (node): NodeProfile => ({
       name: node.name,
-      fingerprint: fingerprintOf(node, workflow.folder),
+      fingerprint: fingerprintOf(workflow, node),
       worksApart: trials.some((trial) => trial.nodes.get(node.name)?.worksApart),
       behaviors: fitNode(node, trials, agreements.get(node.name) ?? []),
     }),

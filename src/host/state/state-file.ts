@@ -6,7 +6,8 @@ import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { KeyRecord } from "../../runtime/node/key-table.ts";
-import type { WorkflowNode } from "../../workflow/graph.ts";
+import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { writtenParams } from "./written-params.ts";
 
 const VERSION = 1;
 const FIRST_LINE = /^tutti-state (\d+)(?: ([0-9a-f]{64}))?.*\n/;
@@ -42,13 +43,13 @@ export function stateFileIn(folder: string, workflowName: string): string {
   return join(folder, `${escaped.length > 200 ? sha256(workflowName) : escaped}.state`);
 }
 
-/** Covers the operator's name and the parameters that differ from its defaults and are not adjustable. */
-export function fingerprintOf({ use, operator, behaviors }: WorkflowNode, written: object): string {
-  const params = behaviors[0]?.params ?? {};
-  const names = Object.keys(written).filter(
-    (name) => operator?.params?.[name] && !operator.params[name].adjustable,
+/** Covers `use`, and the parameters that the node writes and that its operator declares as not adjustable. */
+export function fingerprintOf(workflow: Workflow, { name, use, operator, behaviors }: WorkflowNode): string {
+  const fixed = Object.entries(behaviors[0]?.params ?? {}).filter(
+    ([param]) => operator?.params?.[param] && !operator.params[param].adjustable,
   );
-  return sha256(JSON.stringify([use, names.sort().map((name) => [name, params[name]])]));
+  const written = ownMember(workflow.definition?.nodes, name);
+  return sha256(JSON.stringify([use, writtenParams(workflow, Object.fromEntries(fixed), [written])]));
 }
 
 /** Throws if the state is not plain data. */

@@ -2,7 +2,6 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import { ownMember } from "../../core/value-path.ts";
 import type { KeyRecord } from "../../runtime/node/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { writeAtomically } from "../write-atomically.ts";
@@ -15,10 +14,6 @@ import {
   type SavedNode,
   stateFileIn,
 } from "./state-file.ts";
-
-function fingerprintIn(workflow: Workflow, node: WorkflowNode): string {
-  return fingerprintOf(node, ownMember(ownMember(workflow.definition?.nodes, node.name), "with") ?? {});
-}
 
 /** One workflow's saved state. That of a node which has left the workflow stays, in case it comes back. */
 export class StateStore {
@@ -49,14 +44,14 @@ export class StateStore {
   recall(workflow: Workflow, node: WorkflowNode, now: Micros): KeyRecord[] | "changed" {
     const saved = this.nodes.get(node.name);
     if (!saved) return [];
-    return saved.fingerprint === fingerprintIn(workflow, node) ? decodeKeys(saved.keys, now) : "changed";
+    return saved.fingerprint === fingerprintOf(workflow, node) ? decodeKeys(saved.keys, now) : "changed";
   }
 
   /** Throws if the state is not plain data. */
   remember(workflow: Workflow, node: WorkflowNode, records: readonly KeyRecord[]): void {
     if (records.length === 0) return;
     const before = this.nodes.get(node.name);
-    const saved = { name: node.name, fingerprint: fingerprintIn(workflow, node), keys: encodeKeys(records) };
+    const saved = { name: node.name, fingerprint: fingerprintOf(workflow, node), keys: encodeKeys(records) };
     if (before?.fingerprint === saved.fingerprint && Buffer.compare(before.keys, saved.keys) === 0) return;
     this.nodes.set(node.name, saved);
     this.dirty = true;
