@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,9 +9,16 @@ import { lacks } from "./support/needs.ts";
 
 const COMMAND = fileURLToPath(new URL("../dist/tutti.js", import.meta.url));
 /** Processor time, so that a busy machine fails nothing. The cap on data covers buffers, which the heap's does not. */
-const CAPS = `ulimit -t 15 -d 786432; tutti() { "${process.execPath}" --max-old-space-size=256 "${COMMAND}" "$@"; }`;
+const CAPS = `ulimit -t 15 -d ${bareDataKib() + 720 * 1_024}; tutti() { "${process.execPath}" --max-old-space-size=256 "${COMMAND}" "$@"; }`;
 const STACK_TRACE = /^\s+at .*:\d+:\d+/m;
 const FULL = /no space left|disk is full/i;
+
+/** What Node takes before any program runs. Node 24 reserves over 500 MiB for code, and the cap would count that. */
+function bareDataKib() {
+  if (!existsSync("/proc/self/status")) return 0;
+  const status = execFileSync(process.execPath, ["-p", 'fs.readFileSync("/proc/self/status", "utf8")']);
+  return Number(/VmData:\s*(\d+)/.exec(status)[1]);
+}
 
 /** Runs a line of shell. `status` is that of the last command that failed, other than by a closed pipe. */
 async function capped(line, files = {}) {
