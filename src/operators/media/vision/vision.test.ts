@@ -95,7 +95,7 @@ describe("color-blobs", () => {
   });
 
   test("says what is wrong with a color or a frame", async () => {
-    expect(operatorNamed("color-blobs").check({ color: "#ff00" })[0].message).toBe('"#ff00" is not a color');
+    expect(operatorNamed("color-blobs").check({ color: "#ff00" })[0].message).toBe('"#ff00" is not a color.');
     const find = await openFilter("color-blobs", { color: "#ff0000" });
     expect(() => find(7)).toThrow("expected a video frame");
     expect(() => find({ ...frame, width: 201 })).toThrow("60000 bytes do not make a 201×100 rgb24 frame");
