@@ -2,17 +2,17 @@
 
 /** These measure real time, so each has the machine to itself. */
 export const TIMED = {
-  chain: 20,
+  chain: 15,
   start: 10,
   fusion: 30,
   logs: 95,
-  osc: 45,
+  osc: 35,
   editor: 45,
-  planner: 20,
+  planner: 15,
   "planner-highs": 40,
   "planner-paper": 25,
   stage: 45,
-  behaviors: 25,
+  behaviors: 30,
   blobs: 10,
   "mesh-hop": 55,
   "mesh-failover": 95,
@@ -23,4 +23,4 @@ export const TIMED = {
 };
 
 /** These run in virtual time, and so all at once. Their seconds are for sharing the cores in that way. */
-export const SIMULATED = { "mesh-seeds": 320, "mesh-routing": 30, "mesh-scale": 180, dans: 90 };
+export const SIMULATED = { "mesh-seeds": 320, "mesh-routing": 40, "mesh-scale": 200, dans: 130 };
