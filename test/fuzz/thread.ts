@@ -19,20 +19,25 @@ function tally(isAccepted) {
   if (isAccepted) progress[2]++;
 }
 
-for (let seed = from; progress[1] < inputs && performance.now() < deadline; seed++) {
-  progress[0] = seed;
-  const input = target.make(seededRandom(mixHash(salt, seed)));
-  if (shows) parentPort.postMessage({ input: inspect(input, { depth: 9 }) });
-  try {
-    await target.feed(input, tally);
-    if (!target.talliesItself) tally(true);
-  } catch (error) {
-    tally(false);
-    if (!refuses(error)) parentPort.postMessage({ seed, problem: inspect(error) });
+/** A function of its own, because a throw that is caught at the top level of a large bundle takes 200 µs. */
+async function feedAll() {
+  for (let seed = from; progress[1] < inputs && performance.now() < deadline; seed++) {
+    progress[0] = seed;
+    const input = target.make(seededRandom(mixHash(salt, seed)));
+    if (shows) parentPort.postMessage({ input: inspect(input, { depth: 9 }) });
+    try {
+      await target.feed(input, tally);
+      if (!target.talliesItself) tally(true);
+    } catch (error) {
+      tally(false);
+      if (!refuses(error)) parentPort.postMessage({ seed, problem: inspect(error) });
+    }
+    if (shows) break;
+    // Lets timers run, and what they hold be freed.
+    if (seed % 100 === 0) await new Promise(setImmediate);
   }
-  if (shows) break;
-  // Lets timers run, and what they hold be freed.
-  if (seed % 100 === 0) await new Promise(setImmediate);
 }
+
+await feedAll();
 // A target's timers would keep the thread alive. A rejection that nothing handles shows within one turn.
 setImmediate(() => process.exit());

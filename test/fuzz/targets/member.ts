@@ -72,6 +72,7 @@ function startMember(seed) {
     remotes,
     remote: (id) => remotes.get(id) ?? remotes.set(id, new Remote(id, host)).get(id),
     onLinked: () => () => {},
+    isDead: () => false,
     reject() {},
     handle: (type, handler) => handlers.set(type, handler) && handle(type, handler),
   });
