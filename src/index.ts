@@ -1,15 +1,51 @@
+// All that `tuttiflow` offers, and so must keep. test/compatibility holds it to that.
+import * as loading from "./host/load-workflow.ts";
+import * as running from "./host/run.ts";
+import * as testing from "./host/test-run.ts";
+import type { WorkflowDefinition } from "./workflow/definition.ts";
+import { graphOf, type Workflow } from "./workflow/public.ts";
+
 export type { Context, LiveSensorContext, NodeContext, SensorContext } from "./core/context.ts";
 export { type Diagnostic, FaultError, MistakeError } from "./core/errors.ts";
 export type { AudioBlock, VideoFrame } from "./core/kinds.ts";
 export { defineOperator, type Operator } from "./core/operator.ts";
-export { buildWorkflow, loadWorkflow } from "./host/load-workflow.ts";
 export { createMeshKey, joinMesh } from "./host/mesh/api.ts";
 export type { Mesh, MeshEvent, MeshOptions, MeshRun, MeshStatus } from "./host/mesh/types.ts";
 export type { Result } from "./host/results.ts";
-export { type Run, type RunInput, type RunOptions, startWorkflow } from "./host/run.ts";
-export { type TestRun, testWorkflow } from "./host/test-run.ts";
+export type { Run, RunInput, RunOptions } from "./host/run.ts";
+export type { TestRun } from "./host/test-run.ts";
 export type { RunStats } from "./runtime/engine.ts";
 export type { RunEvent } from "./runtime/events.ts";
 export type { NodeStats } from "./runtime/stats.ts";
-export type { WorkflowDefinition } from "./workflow/definition.ts";
-export type { Workflow } from "./workflow/graph.ts";
+export type { Workflow, WorkflowDefinition };
+
+/** Reads and checks a workflow file, and loads its modules. Throws a `MistakeError` with all that is wrong. */
+export function loadWorkflow(path: string, options?: loading.LoadOptions): Promise<Workflow> {
+  return loading.loadWorkflow(path, options);
+}
+
+/** Checks a workflow that a program has put together. Throws a `MistakeError` with all that is wrong. */
+export function buildWorkflow(
+  definition: WorkflowDefinition,
+  options?: loading.BuildOptions,
+): Promise<Workflow> {
+  return loading.buildWorkflow(definition, options);
+}
+
+/** Keeps a program from the options that only the command may give. */
+function offered({ pace, state, adapt, onEvent }: running.RunOptions = {}): running.RunOptions {
+  return { pace, state, adapt, onEvent };
+}
+
+/** Plans and starts a workflow. To see its first objects, subscribe before awaiting anything else. */
+export async function startWorkflow(workflow: Workflow, options?: running.RunOptions): Promise<running.Run> {
+  return running.startWorkflow(graphOf(workflow), offered(options));
+}
+
+/** Starts a workflow on a clock that moves only when told to. */
+export async function testWorkflow(
+  workflow: Workflow,
+  options?: running.RunOptions,
+): Promise<testing.TestRun> {
+  return testing.testWorkflow(graphOf(workflow), offered(options));
+}

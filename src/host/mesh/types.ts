@@ -2,7 +2,7 @@
 import type { RunStats } from "../../runtime/engine.ts";
 import type { RunEvent } from "../../runtime/events.ts";
 import type { NodeStats } from "../../runtime/stats.ts";
-import type { Workflow } from "../../workflow/graph.ts";
+import type { Workflow } from "../../workflow/public.ts";
 import type { RunOptions } from "../run.ts";
 
 /** What a peer tells of itself, or of its share in the workflow that is named. */
