@@ -1,0 +1,1 @@
+export default async ({ n }, { params }) => `${params.label} ${n * params.by}`;
