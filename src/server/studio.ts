@@ -73,9 +73,14 @@ export class Studio {
   }
 
   private async savedWorkflow(): Promise<Workflow> {
+    const readAtMs = Date.now();
     const { workflow, diagnostics } = await this.reviewer.reviewText(this.text);
     if (!workflow) throw new MistakeError(...diagnostics);
-    if (this.options.watch) this.watcher.add(workflow.nodes.flatMap(({ modulePath }) => modulePath ?? []));
+    if (this.options.watch)
+      this.watcher.add(
+        workflow.nodes.flatMap(({ modulePath }) => modulePath ?? []),
+        readAtMs,
+      );
     return workflow;
   }
 

@@ -48,8 +48,9 @@ class Watch {
   };
 
   private loadAndWatch(): Promise<Workflow> {
+    const readAtMs = Date.now();
     // Writing or mending a module for which an edit was refused must bring that edit in.
-    return this.load().finally(() => this.files.add(modulesSought()));
+    return this.load().finally(() => this.files.add(modulesSought(), readAtMs));
   }
 
   private async runOnce(workflow: Workflow): Promise<void> {
