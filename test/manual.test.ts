@@ -100,7 +100,7 @@ test("each command and flag that the manual names exists", () => {
 });
 
 // The commands of other pages need other machines, models or minutes, and have tests of their own.
-test.each(["editor", "recordings", "reloading", "running", "simulator", "stage"])(
+test.each(["editor", "profiles", "recordings", "reloading", "running", "simulator", "stage"])(
   "the shell examples in docs/%s.md run",
   async (name) => {
     const cwd = folderWith({ "flow.yaml": ANY_FLOW });
