@@ -40,7 +40,7 @@ export function refuseInputThatPasses({ nodes }: Workflow): void {
   if (!node) return;
   throw new MistakeError({
     message: `The input of "${node.name}" can be read only once, and a profile needs it once for each behavior.`,
-    hint: 'Save some by "tutti record", and give that file after the workflow.',
+    hint: 'Save some by "tutti record", and give that file with --recording.',
     location: node.location,
   });
 }

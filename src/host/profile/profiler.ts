@@ -134,7 +134,7 @@ export async function profileWorkflow(workflow: Workflow, options: ProfilerOptio
   if (measured.every(({ name }) => rehearsal.nodes.get(name)?.results === 0)) {
     throw new MistakeError({
       message: "No input came, so there is nothing to measure.",
-      hint: "Start whatever feeds the sensors, or give a recording after the workflow.",
+      hint: "Start whatever feeds the sensors, or give a recording with --recording.",
     });
   }
   const agreements = new Map<string, number[]>();
