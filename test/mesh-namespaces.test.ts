@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { jsonLines } from "./support/command.ts";
 import { end, eventually, meshIn, TALLY } from "./support/mesh.ts";
 import { lacksNamespaces, makeHosts } from "./support/namespaces.ts";
 
@@ -97,10 +98,20 @@ describe.skipIf(lacksNamespaces())("in network namespaces", () => {
     expect(status, stderr).toBe(0);
     expect(run.values()).toHaveLength(Number(/^tick +(\d+)/m.exec(stderr)[1]));
     for (const outlet of outlets) {
-      const rows = outlet
-        .values()
-        .map(({ value: { left, right }, count }) => [left.value + 1, left.count, right.count, count]);
-      expect(rows, outlet.output.stderr).toEqual(rows.map((_, index) => Array(4).fill(index + 1)));
+      const { stdout, stderr } = outlet.output;
+      const results = jsonLines(stdout.slice(0, stdout.lastIndexOf("\n") + 1));
+      const rows = results.map(
+        ({
+          value: {
+            value: { left, right },
+            count,
+          },
+        }) => [left.value + 1, left.count, count, right.count],
+      );
+      // Ticks that catch up after a stall may share a microsecond, and then the first of them is the nearest.
+      const times = results.map(({ time }) => time);
+      const due = times.map((time, index) => [...Array(3).fill(index + 1), times.indexOf(time) + 1]);
+      expect(rows, stderr).toEqual(due);
     }
   }, 240_000);
 

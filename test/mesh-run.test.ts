@@ -120,7 +120,7 @@ test("a run that is ended while a node has no peer says that not all was deliver
   const { status, stderr } = await end(run, "SIGINT");
   expect([status, stderr]).toEqual([
     1,
-    expect.stringContaining("Ended before all was delivered: no peer runs out."),
+    expect.stringContaining("Ended before all was known to be delivered: no peer runs out."),
   ]);
 });
 

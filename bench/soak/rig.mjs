@@ -138,12 +138,11 @@ export class Rig {
       peer.child.kill("SIGCONT");
       return `${peer.name}, with ${nodes} nodes, for ${lapse}`;
     },
-    reload: () =>
-      this.withOutage(async () => {
-        const name = this.pick(Object.keys(WORKFLOWS));
-        await this.deploy(name);
-        return name;
-      }),
+    reload: async () => {
+      const name = this.pick(Object.keys(WORKFLOWS));
+      await (name === "smart-room" ? this.withOutage(() => this.deploy(name)) : this.deploy(name));
+      return name;
+    },
     broker: () =>
       this.withOutage(async () => {
         await this.broker.end("SIGKILL");

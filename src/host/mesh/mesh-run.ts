@@ -121,7 +121,7 @@ export class OriginRun implements MeshRun {
       // Nothing can drain through a node that no peer runs.
       const giveUp = (): void => {
         if (this.finalStats) return;
-        const message = `Ended before all was delivered: no peer runs ${[...this.waiting].join(", ")}.`;
+        const message = `Ended before all was known to be delivered: no peer runs ${[...this.waiting].join(", ")}.`;
         if (this.waiting.size > 0) void this.abort(new FaultError("undelivered", message));
         else setTimeout(giveUp, LONGEST_FAILURE_DRAIN_MS).unref();
       };

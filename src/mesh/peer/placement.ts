@@ -200,8 +200,8 @@ export class Placement {
 export function describeNeed({ shape }: RunContext, index: number): string {
   const node = shape.node(index);
   const wanted = [
-    ...(node.use === undefined ? [] : [`"${node.use}" on offer`]),
+    ...(node.use === undefined ? [] : [`"${node.use}" on offer and allowed`]),
     ...shortfalls({ tags: [] }, node),
   ];
-  return `It waits for a peer that can run it${wanted.length > 0 ? `: one with ${wanted.join(" and ")}` : ""}.`;
+  return `It waits for a peer that can run it${wanted.length > 0 ? `: one with ${wanted.join(", and ")}` : ""}.`;
 }

@@ -41,7 +41,8 @@ test("a node that no peer fits says what it lacks, and starts when one joins", a
   const world = simulatedMesh(2);
   const run = world.start(chainOf({ recorded: rows(100) }, { where: "gpu", on: [2] }), AT_ORIGIN);
   await world.until(20 * SECOND);
-  const message = 'It waits for a peer that can run it: one with "count" on offer and the tag "gpu".';
+  const message =
+    'It waits for a peer that can run it: one with "count" on offer and allowed, and the tag "gpu".';
   expect(world.events("waiting")).toMatchObject([{ node: "middle", message }]);
   expect(world.statusOn(0, "middle")).toMatchObject({ owner: undefined, waiting: message });
   run.startOn([world.network.join()]);
