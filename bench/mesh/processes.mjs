@@ -1,18 +1,16 @@
 // Starts peers and their rivals on loopback, and ends them all when the suite exits.
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { TUTTI } from "../programs.mjs";
 import { startChild, until } from "./children.mjs";
 
 export { freePort, until } from "./children.mjs";
 
-const TUTTI = join(import.meta.dirname, "../../dist/tutti.js");
-
-export const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
-process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+/** bench/run.mjs gives each suite a scratch folder to work in. */
+export const folder = process.cwd();
 spawnSync(process.execPath, [TUTTI, "keygen", "key"], { cwd: folder });
 
 export function operator(name) {

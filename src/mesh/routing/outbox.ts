@@ -1,5 +1,5 @@
 import type { Header, Inlet } from "../../core/stream.ts";
-import type { Micros } from "../../core/time.ts";
+import { type Micros, SECOND } from "../../core/time.ts";
 import type { Pressure } from "../../runtime/pressure.ts";
 import { type Entry, type Mark, pack, unpack } from "./batch.ts";
 import { KeptEntries } from "./kept-entries.ts";
@@ -14,6 +14,8 @@ const MEGABYTE = 2 ** 20;
 const BATCH_BYTES = MEGABYTE / 2;
 /** With this much kept, a sender that can wait does. */
 const PAUSE_BYTES = 32 * MEGABYTE;
+/** What passes between two ticks beyond this is a stall of this peer's own, and no fault of the receiver's. */
+const LONGEST_TICK_GAP = SECOND;
 
 export interface OutboxOwner {
   readonly epoch: number;
@@ -47,10 +49,11 @@ export class Outbox implements Inlet {
   /** Gaps seen in messages up to this one have been dealt with. */
   private resentAfter = 0;
   private toldWanted = 0;
-  private heardAt: Micros;
+  private heardAt: Micros = 0;
   private pollAt: Micros = -Infinity;
-  /** The time of the last tick, which spares a clock reading for each object. */
-  private roughNow: Micros;
+  private tickedAt: Micros;
+  /** The clock that `hold` runs by. It moves at each tick, which spares a reading for each object. */
+  private watchedFor: Micros = 0;
   private flushing = false;
   private holding = false;
   private ended = false;
@@ -60,7 +63,7 @@ export class Outbox implements Inlet {
     this.context = context;
     this.edge = edge;
     this.owner = owner;
-    this.heardAt = this.roughNow = context.clock.now();
+    this.tickedAt = context.clock.now();
     const { mode, shape } = context;
     this.blocks = mode === "recorded" || shape.leadsTo(edge.to, ({ queue }) => queue.overflow === "block");
     this.retention = new Retention(context, edge.to, this.kept);
@@ -126,16 +129,18 @@ export class Outbox implements Inlet {
 
   /** Follows the receiver to its present owner, and asks again for what has gone unanswered. */
   tick(): void {
-    this.roughNow = this.context.clock.now();
+    const now = this.context.clock.now();
+    this.watchedFor += Math.min(now - this.tickedAt, LONGEST_TICK_GAP);
+    this.tickedAt = now;
     this.followTarget();
-    if (this.context.mode !== "recorded") this.retention.limitAge(this.roughNow, this.delivery());
+    if (this.context.mode !== "recorded") this.retention.limitAge(this.watchedFor, this.delivery());
     this.flush();
     this.updatePressure();
     const settled = this.linked && this.keptCount === 0 && this.pacer.isConfirmed;
     if (settled) {
-      this.heardAt = this.roughNow;
+      this.heardAt = this.watchedFor;
       this.postponePoll();
-    } else if (this.roughNow >= this.pollAt) this.send([], true);
+    } else if (now >= this.pollAt) this.send([], true);
   }
 
   onAck(ack: Body<"route.ack">): void {
@@ -147,7 +152,7 @@ export class Outbox implements Inlet {
       "an ack is ahead",
     );
     if (!this.linked || (ack.gap && ack.serial > this.resentAfter)) {
-      this.retention.onReplay(this.sent, this.roughNow);
+      this.retention.onReplay(this.sent, this.watchedFor);
       this.sent = Math.max(received, this.kept.head);
       this.resentAfter = this.serial;
       this.window.clear();
@@ -159,7 +164,7 @@ export class Outbox implements Inlet {
     this.window.onConsumed(consumed);
     const needsMore = ack.needed !== this.pacer.needed;
     this.pacer.onAck(ack.progress, ack.needed);
-    this.heardAt = this.context.clock.now();
+    this.heardAt = this.watchedFor;
     this.postponePoll();
     const released = committed > this.kept.head;
     if (released) {
@@ -180,7 +185,7 @@ export class Outbox implements Inlet {
 
   private get abandoned(): boolean {
     return (
-      this.context.mode !== "recorded" && this.roughNow - this.heardAt > holdOf(this.context, this.edge.to)
+      this.context.mode !== "recorded" && this.watchedFor - this.heardAt > holdOf(this.context, this.edge.to)
     );
   }
 
@@ -195,7 +200,7 @@ export class Outbox implements Inlet {
   private add(value: unknown, header: Header | undefined, progress: Micros): void {
     if (this.closed) return;
     const { kept } = this;
-    kept.add(value, header, progress, this.roughNow);
+    kept.add(value, header, progress, this.watchedFor);
     this.flushSoon();
     if (kept.bytesFrom(kept.head) < PAUSE_BYTES) return;
     this.updatePressure();

@@ -121,3 +121,17 @@ test("objects that must be sent again have a whole `hold`, however long ago they
   expect(await world.finish(run)).toBe(true);
   expect([run.values(), run.losses()]).toEqual([upTo(30), {}]);
 });
+
+test("a sender's own stall does not use up `hold`", async () => {
+  const world = simulatedMesh(2);
+  const run = world.start(
+    {
+      input: { live: rows(200, { period: 100 * MILLISECOND }) },
+      out: { use: "collect", from: "input", on: [1] },
+    },
+    { origin: 0, keeps: ["input"] },
+  );
+  world.at(3 * SECOND + 100, () => world.peers[0].freeze(12 * SECOND));
+  expect(await world.finish(run)).toBe(true);
+  expect([run.values(), run.losses()]).toEqual([upTo(200), {}]);
+});
