@@ -55,7 +55,7 @@ export function describeType(type: ParamType): string {
 function hintFor(value: unknown, type: ParamType): string {
   if (value === null) return 'Give it a value. Text that starts with "#" needs quotes, or it is a comment.';
   if (type.type === "duration") return `${DURATION_HINT}${type.signed ? "" : " It cannot be negative."}`;
-  if (type.type === "choice") return suggest(String(value), type.choices);
+  if (type.type === "choice") return suggest(typeof value === "string" ? value : "", type.choices);
   if (type.type === "map") return "Write it like { name: value }.";
   if (type.type === "string" || type.type === "path")
     return "Write text, in quotes if it holds brackets or a colon.";
@@ -120,7 +120,7 @@ function readValue(value: unknown, type: ParamType, place: Place, reading: Readi
   if (type.type === "string" || type.type === "path") {
     if (typeof value !== "string" && !reading.literal && place.isRespelt) return reportRespelt(place);
     // It is not resolved, and as a file's name the system would read it otherwise than a grant does.
-    if (type.type === "path" && URL_START.test(String(value)) && PARENT_STEP.test(String(value)))
+    if (type.type === "path" && typeof value === "string" && URL_START.test(value) && PARENT_STEP.test(value))
       return place.report('A URL here cannot have ".." in its path.', "Write it without.");
   }
   const read = readScalar(value, type, reading);

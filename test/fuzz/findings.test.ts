@@ -29,3 +29,12 @@ test.each([[5n], [{ toString: 1 }], [[1n]]])("an order to pin %o is a mistake", 
   const workflow = await buildWorkflow({ nodes: { a: { use: "timer" } } });
   expect(() => applyOrder(workflow, { pin: { a: pin } })).toThrow('"a" has no behavior');
 });
+
+test.each(["number", "string", "boolean", "duration", "path", "choice"])(
+  "a map that cannot be made text is a mistake as a %s",
+  async (type) => {
+    const use = { params: { odd: { type, choices: ["a"], summary: "" } }, process() {} };
+    const nodes = { a: { use: "timer" }, b: { use, from: "a", with: { odd: { toString: 1 } } } };
+    await expect(buildWorkflow({ nodes })).rejects.toThrow("but is a map");
+  },
+);
