@@ -1,11 +1,15 @@
 // What the fuzzer has found, with the right outcome of each.
+import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { ByteReader } from "../../src/connectors/media/byte-reader.ts";
 import { Decoder } from "../../src/connectors/media/decoder.ts";
 import { audioDecoding, videoDecoding } from "../../src/connectors/media/decodings.ts";
+import { scanRecording } from "../../src/connectors/recording/scan.ts";
+import { RecordingWriter } from "../../src/connectors/recording/writer.ts";
 import { buildWorkflow } from "../../src/host/load-workflow.ts";
 import { applyOrder } from "../../src/workflow/orders.ts";
+import { folderWith } from "../support/command.ts";
 
 const readerOf = (text) => new ByteReader(Readable.from([Buffer.from(text, "latin1")]));
 const wave = (chunks) => [audioDecoding({ samples: 2 }), `RIFF....WAVE${chunks}data....abcdabcd`];
@@ -36,5 +40,16 @@ test.each(["number", "string", "boolean", "duration", "path", "choice"])(
     const use = { params: { odd: { type, choices: ["a"], summary: "" } }, process() {} };
     const nodes = { a: { use: "timer" }, b: { use, from: "a", with: { odd: { toString: 1 } } } };
     await expect(buildWorkflow({ nodes })).rejects.toThrow("but is a map");
+  },
+);
+
+test.each([{ sensors: [0.1] }, { plan: { a: {} } }, { end: "9" }, { end: 1e300 }])(
+  "a recording whose manifest has %j is damaged",
+  (flaw) => {
+    const parts = [];
+    const writer = new RecordingWriter((bytes) => parts.push(Buffer.from(bytes)));
+    writer.describe({ workflow: "w", sensors: ["a"], plan: {}, ...flaw });
+    writer.end();
+    expect(() => scanRecording(join(folderWith({ it: Buffer.concat(parts) }), "it"))).toThrow("damaged");
   },
 );

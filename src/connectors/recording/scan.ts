@@ -33,9 +33,13 @@ export interface Recording {
 
 function parseManifest(text = ""): Manifest {
   const manifest: unknown = JSON.parse(text);
-  if (isRecord(manifest) && Array.isArray(manifest.sensors) && isRecord(manifest.plan)) {
-    return manifest as unknown as Manifest;
-  }
+  const { sensors, plan, end } = isRecord(manifest) ? manifest : ({} as Record<string, unknown>);
+  const areNames = (list: unknown): boolean =>
+    Array.isArray(list) && list.every((name) => typeof name === "string");
+  const isNamed = areNames(sensors) && isRecord(plan) && areNames(Object.values(plan));
+  const wholeEnd = typeof end === "number" ? Math.floor(end) : (end ?? undefined);
+  if (isNamed && Number.isSafeInteger(wholeEnd ?? 0))
+    return { ...(manifest as Manifest), end: wholeEnd as Micros | undefined };
   throw new Error("the manifest is incomplete");
 }
 

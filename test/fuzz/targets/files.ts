@@ -89,10 +89,10 @@ export const recording = {
   make: (random) => (random() < 0.9 ? mendChecksums(mutateRecording(random)) : mutateRecording(random)),
   feed(bytes) {
     const found = scanRecording(saved(bytes));
-    const { sensors, end = 0 } = found.manifest;
+    const { sensors, end } = found.manifest;
     assert(
-      Number.isSafeInteger(end) && sensors.every((name) => typeof name === "string"),
-      "a sound manifest",
+      Number.isSafeInteger(end ?? 0) && sensors.every((name) => typeof name === "string"),
+      JSON.stringify(found.manifest),
     );
     for (const sensor of sensors) Array.from(playBack(found, sensor, ["out"]));
   },
