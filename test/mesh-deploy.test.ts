@@ -186,6 +186,8 @@ test("the library runs, deploys and stops, and a program's own functions stay wi
     await buildWorkflow({ name: "beat", nodes: { tick: NODES.tick, passed } }),
   );
   expect(nodes.passed.peer).toBe(far.id);
+  for (const start of ["run", "deploy"])
+    await expect(near[start]({ nodes: { tick } })).rejects.toThrow("not a checked workflow");
   await expect(far.stop("bat")).rejects.toThrow('Did you mean "beat"?');
   await far.stop("beat");
   expect((await near.status()).workflows).toEqual([]);

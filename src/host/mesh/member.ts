@@ -4,8 +4,8 @@ import { FaultError, messageOf } from "../../core/errors.ts";
 import type { Publication } from "../../mesh/registry/entry.ts";
 import { RunLeases } from "../../mesh/registry/run-leases.ts";
 import { modeOf } from "../../runtime/sensors/sensor-group.ts";
-import type { Workflow } from "../../workflow/graph.ts";
 import { Mistakes, Place } from "../../workflow/place.ts";
+import { graphOf, type Workflow } from "../../workflow/public.ts";
 import { readAmount } from "../../workflow/read.ts";
 import { realClock } from "../real-clock.ts";
 import type { RunOptions } from "../run.ts";
@@ -100,9 +100,10 @@ export class Member implements Mesh {
   }
 
   async run(
-    workflow: Workflow,
+    given: Workflow,
     { pace, adapt, onEvent }: Pick<RunOptions, "pace" | "adapt" | "onEvent"> = {},
   ): Promise<OriginRun> {
+    const workflow = graphOf(given);
     const { client, questions, report } = this.connection;
     const { id: self, hosting, leases } = this;
     const store = this.state === undefined ? undefined : await StateStore.open(this.state, workflow.name);
@@ -120,8 +121,8 @@ export class Member implements Mesh {
     return run;
   }
 
-  deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary> {
-    return this.connection.client.deploy(workflow, options);
+  async deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary> {
+    return this.connection.client.deploy(graphOf(workflow), options);
   }
 
   stop(name: string): Promise<void> {
