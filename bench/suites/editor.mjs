@@ -10,7 +10,7 @@ import { firstMatch, mustLast, need, TUTTI } from "../programs.mjs";
 import { target } from "../report.mjs";
 import { WebSocket } from "../web-socket.mjs";
 
-const ROUNDS = sized(13, 1);
+const ROUNDS = sized(25, 1);
 const SPELL_MS = 700;
 const STALL_MS = sized(6_000, 500);
 

@@ -6,6 +6,7 @@ import { figure, target } from "../report.mjs";
 
 const FRAME_MS = 33;
 const WORKFLOWS = sized(11, 1);
+const ROUNDS = sized(3, 1);
 const BUDGET = 20_000_000;
 const GRAPHS = [
   ["Chain, 50 × 4", "chain", 50],
@@ -22,7 +23,7 @@ const WEIGHTS = [
 
 function measure(workflows, options) {
   for (const workflow of workflows) timePlanning(workflow, { budget: 1_000_000 }, 1);
-  const runs = workflows.map((workflow) => timePlanning(workflow, options, 1));
+  const runs = workflows.map((workflow) => timePlanning(workflow, options, ROUNDS));
   const times = runs.map(({ plan, ms }) => (plan.status === "optimal" ? ms : Infinity));
   const unproven = times.filter((ms) => ms === Infinity).length;
   const slowest = unproven > 0 ? `${unproven} unproven` : figure(Math.max(...times));
