@@ -13,8 +13,7 @@ export const TALLY = `export default (value, { state }) => {
 export const eventually = (check, timeout = 40_000) => vi.waitFor(check, { timeout, interval: 20 });
 
 /** The values of the whole lines that have been written so far. */
-const valuesIn = (text) =>
-  jsonLines(text.slice(0, text.lastIndexOf("\n") + 1)).map(({ value }) => value);
+const valuesIn = (text) => jsonLines(text.slice(0, text.lastIndexOf("\n") + 1)).map(({ value }) => value);
 
 /** A folder with a key and `files`, and ways to start commands in it. `seed` is any member to join by. */
 export function meshIn(files = {}) {
