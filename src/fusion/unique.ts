@@ -54,9 +54,7 @@ export class UniqueSearch {
     const distance = Math.abs(partner.time - lead.time);
     if (side.progress < lead.time + distance || leadSide.progress < partner.time + distance) return false;
     if (leadSide.pool.closest(partner, distance + 1) !== lead) return false;
-    lead.partners = [partner];
-    leadSide.pool.withdraw(lead);
-    side.pool.withdraw(partner);
+    this.assign(lead, [partner]);
     return true;
   }
 

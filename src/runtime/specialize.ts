@@ -14,6 +14,7 @@ export function specialize<Owner extends object>(owner: Owner, method: keyof Own
     // The number defeats V8's cache, which hands back the same function for the same text.
     owner[method] = new Function(`"use strict"; return ${arrow}; // ${copies++}`).call(owner);
   } catch {
-    // Making code from text may be forbidden. The shared method does the same work, more slowly.
+    // Making code from text may be forbidden. The shared method then stands as the copy, so that it is tried once.
+    Object.assign(owner, { [method]: owner[method] });
   }
 }

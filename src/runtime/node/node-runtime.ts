@@ -24,7 +24,7 @@ import { statsOf } from "./node-stats.ts";
 import type { Queue } from "./queue.ts";
 
 const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
-/** By then the few hundred microseconds that it takes to copy a hop are small beside the time spent in it. */
+/** A copy of a hop must be compiled afresh, which a short run would not earn back. */
 const OBJECTS_UNTIL_HOT = 20_000;
 
 /** Plain data. State is copied; objects' values, which nobody changes, are not. */
