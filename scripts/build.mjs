@@ -39,8 +39,8 @@ await build({
   ...forNode,
   entryPoints: {
     index: "./src/index.ts",
-    "sensor-worker": "./src/host/worker/sensor-thread.ts",
-    worker: "./src/host/worker/thread.ts",
+    "sensor-worker": "./src/platform/worker/sensor-thread.ts",
+    worker: "./src/platform/worker/thread.ts",
   },
   splitting: true,
   format: "esm",

@@ -8,7 +8,7 @@ import { createJiti } from "jiti";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const jiti = createJiti(import.meta.url);
-const { BUILT_IN_GROUPS, BUILT_INS } = await jiti.import("../src/host/built-ins.ts");
+const { BUILT_IN_GROUPS, BUILT_INS } = await jiti.import("../src/connectors/built-ins.ts");
 const { workflowSchema } = await jiti.import("../src/workflow/schema.ts");
 const { describeParam, describeTraits, exampleNode, inlineYaml, referenceOf } = await jiti.import(
   "../src/workflow/reference.ts",

@@ -1,7 +1,7 @@
 // All that `tuttiflow` offers, and so must keep. test/compatibility holds it to that.
-import * as loading from "./host/load-workflow.ts";
-import * as running from "./host/run.ts";
-import * as testing from "./host/test-run.ts";
+import * as loading from "./platform/load-workflow.ts";
+import * as running from "./platform/run.ts";
+import * as testing from "./platform/test-run.ts";
 import type { WorkflowDefinition } from "./workflow/definition.ts";
 import { graphOf, type Workflow } from "./workflow/public.ts";
 
@@ -9,14 +9,14 @@ export type { Context, LiveSensorContext, NodeContext, SensorContext } from "./c
 export { type Diagnostic, FaultError, MistakeError } from "./core/errors.ts";
 export type { AudioBlock, VideoFrame } from "./core/kinds.ts";
 export { defineOperator, type Operator } from "./core/operator.ts";
-export { createMeshKey, joinMesh } from "./host/mesh/api.ts";
-export type { Mesh, MeshEvent, MeshOptions, MeshRun, MeshStatus } from "./host/mesh/types.ts";
-export type { Result } from "./host/results.ts";
-export type { Run, RunInput, RunOptions } from "./host/run.ts";
-export type { TestRun } from "./host/test-run.ts";
-export type { RunStats } from "./runtime/engine.ts";
-export type { RunEvent } from "./runtime/events.ts";
-export type { NodeStats } from "./runtime/stats.ts";
+export type { RunStats } from "./engine/engine.ts";
+export type { RunEvent } from "./engine/events.ts";
+export type { NodeStats } from "./engine/stats.ts";
+export { createMeshKey, joinMesh } from "./platform/mesh/api.ts";
+export type { Mesh, MeshEvent, MeshOptions, MeshRun, MeshStatus } from "./platform/mesh/types.ts";
+export type { Result } from "./platform/results.ts";
+export type { Run, RunInput, RunOptions } from "./platform/run.ts";
+export type { TestRun } from "./platform/test-run.ts";
 export type { Workflow, WorkflowDefinition };
 
 /** Reads and checks a workflow file, and loads its modules. Throws a `MistakeError` with all that is wrong. */

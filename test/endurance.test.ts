@@ -7,8 +7,8 @@ import { endlessHouse, HOUSE_TICK, roomDurations, roomModel } from "../bench/soa
 import { seededRandom } from "../src/core/random.ts";
 import { SECOND } from "../src/core/time.ts";
 import { VirtualClock } from "../src/core/virtual-clock.ts";
-import { buildWorkflow } from "../src/host/load-workflow.ts";
-import { runOf, startConductor } from "../src/host/run.ts";
+import { buildWorkflow } from "../src/platform/load-workflow.ts";
+import { runOf, startConductor } from "../src/platform/run.ts";
 
 const DAY = 86_400 * SECOND;
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { Registry } from "../src/cluster/registry/registry.ts";
+import { RunLeases } from "../src/cluster/registry/run-leases.ts";
 import { SECOND } from "../src/core/time.ts";
-import { Registry } from "../src/mesh/registry/registry.ts";
-import { RunLeases } from "../src/mesh/registry/run-leases.ts";
 import { SimulatedNetwork } from "../src/simulator/network.ts";
 import { lan } from "../src/simulator/topology.ts";
 

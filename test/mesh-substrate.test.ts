@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Membership } from "../src/host/mesh/network/membership.ts";
-import { Libp2pSubstrate } from "../src/host/mesh/network/substrate.ts";
-import { PoolDirectory } from "../src/mesh/directory/directory.ts";
-import { cellKey } from "../src/mesh/directory/grid.ts";
+import { PoolDirectory } from "../src/cluster/directory/directory.ts";
+import { cellKey } from "../src/cluster/directory/grid.ts";
+import { Membership } from "../src/platform/mesh/network/membership.ts";
+import { Libp2pSubstrate } from "../src/platform/mesh/network/substrate.ts";
 import { describeSubstrate } from "./support/substrate-contract.ts";
 
 async function startMesh(count) {

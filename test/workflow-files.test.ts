@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildWorkflow, loadWorkflow } from "tuttiflow";
 import { describe, expect, test } from "vitest";
-import { BUILT_INS } from "../src/host/built-ins.ts";
+import { BUILT_INS } from "../src/connectors/built-ins.ts";
 import { exampleNode, referenceOf } from "../src/workflow/reference.ts";
 import { folderWith, jsonLines, tutti } from "./support/command.ts";
 

@@ -1,4 +1,4 @@
-import type { RunEvent } from "../runtime/events.ts";
+import type { RunEvent } from "../engine/events.ts";
 import { say } from "./output.ts";
 import type { RunFlags } from "./run/options.ts";
 

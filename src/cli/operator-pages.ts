@@ -1,6 +1,6 @@
+import { BUILT_IN_GROUPS } from "../connectors/built-ins.ts";
 import { MistakeError } from "../core/errors.ts";
-import { BUILT_IN_GROUPS } from "../host/built-ins.ts";
-import { findOperator } from "../host/find-operator.ts";
+import { findOperator } from "../platform/find-operator.ts";
 import {
   describeParam,
   describeTraits,

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { DansPeer } from "../cluster/dans/peer.ts";
+import { PoolDirectory } from "../cluster/directory/directory.ts";
 import { randomInteger, seededRandom } from "../core/random.ts";
 import { MILLISECOND, SECOND } from "../core/time.ts";
-import { DansPeer } from "../mesh/dans/peer.ts";
-import { PoolDirectory } from "../mesh/directory/directory.ts";
 import { SimulatedNetwork } from "./network.ts";
 import { lan, pingMatrix } from "./topology.ts";
 

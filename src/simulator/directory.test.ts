@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { PoolDirectory } from "../cluster/directory/directory.ts";
+import { positionOf } from "../cluster/directory/grid.ts";
+import { VIEW_SIZE } from "../cluster/directory/types.ts";
+import { clockwise } from "../cluster/ring.ts";
 import { hashText } from "../core/hash.ts";
 import { MILLISECOND, SECOND } from "../core/time.ts";
-import { PoolDirectory } from "../mesh/directory/directory.ts";
-import { positionOf } from "../mesh/directory/grid.ts";
-import { VIEW_SIZE } from "../mesh/directory/types.ts";
-import { clockwise } from "../mesh/ring.ts";
 import { SimulatedNetwork } from "./network.ts";
 import { lan, transitStub } from "./topology.ts";
 

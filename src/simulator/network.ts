@@ -1,10 +1,10 @@
+import type { PeerId } from "../cluster/substrate.ts";
 import type { Cancel } from "../core/clock.ts";
 import { assert } from "../core/errors.ts";
 import { mixHash } from "../core/hash.ts";
 import { type Random, randomInteger, seededRandom } from "../core/random.ts";
 import type { Micros } from "../core/time.ts";
 import { VirtualClock } from "../core/virtual-clock.ts";
-import type { PeerId } from "../mesh/substrate.ts";
 import { ChordNode } from "./chord/node.ts";
 import { type RingSettings, ringSettings } from "./chord/ring.ts";
 import { settleRing } from "./chord/settle.ts";

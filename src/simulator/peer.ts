@@ -1,7 +1,7 @@
+import type { Lane, Message, PeerId, Substrate } from "../cluster/substrate.ts";
 import type { Cancel, Clock } from "../core/clock.ts";
 import type { Random } from "../core/random.ts";
 import type { Micros } from "../core/time.ts";
-import type { Lane, Message, PeerId, Substrate } from "../mesh/substrate.ts";
 import type { ChordNode } from "./chord/node.ts";
 import { lookUp, publish } from "./chord/table.ts";
 import { copyPlain } from "./copy.ts";

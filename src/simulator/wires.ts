@@ -1,9 +1,9 @@
+import type { Lane } from "../cluster/substrate.ts";
 import type { Cancel } from "../core/clock.ts";
 import { Deque } from "../core/deque.ts";
 import type { Random } from "../core/random.ts";
 import { type Micros, SECOND } from "../core/time.ts";
 import type { VirtualClock } from "../core/virtual-clock.ts";
-import type { Lane } from "../mesh/substrate.ts";
 import type { Machine } from "./machine.ts";
 import type { Topology } from "./topology.ts";
 

@@ -7,7 +7,7 @@ import { Decoder } from "../../src/connectors/media/decoder.ts";
 import { audioDecoding, videoDecoding } from "../../src/connectors/media/decodings.ts";
 import { scanRecording } from "../../src/connectors/recording/scan.ts";
 import { RecordingWriter } from "../../src/connectors/recording/writer.ts";
-import { buildWorkflow } from "../../src/host/load-workflow.ts";
+import { buildWorkflow } from "../../src/platform/load-workflow.ts";
 import { applyOrder } from "../../src/workflow/orders.ts";
 import { folderWith } from "../support/command.ts";
 

@@ -1,7 +1,7 @@
 import { seededRandom } from "../../src/core/random.ts";
 import { VirtualClock } from "../../src/core/virtual-clock.ts";
-import { buildWorkflow } from "../../src/host/load-workflow.ts";
-import { Conductor } from "../../src/runtime/conductor.ts";
+import { Conductor } from "../../src/engine/conductor.ts";
+import { buildWorkflow } from "../../src/platform/load-workflow.ts";
 
 /** Virtual time in which an operator can keep the thread busy. */
 class BusyClock extends VirtualClock {

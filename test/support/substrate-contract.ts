@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { PoolDirectory } from "../../src/cluster/directory/directory.ts";
 import { hashText } from "../../src/core/hash.ts";
-import { PoolDirectory } from "../../src/mesh/directory/directory.ts";
 
 /**
  * What every substrate must do. `startMesh(count)` gives, or promises, a mesh of peers that have joined:

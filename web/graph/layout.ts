@@ -1,7 +1,7 @@
 import { graphlib, layout } from "@dagrejs/dagre";
 import { MAIN_PORT, UNMATCHED_PORT } from "../../src/core/stream.ts";
 import { ownMember } from "../../src/core/value-path.ts";
-import type { NodeFacts } from "../../src/server/protocol.ts";
+import type { NodeFacts } from "../../src/editor/protocol.ts";
 import type { OutlineNode, Point } from "../document/outline.ts";
 import { cardFor, type EditorState } from "../state/state.ts";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { MeshPeerCard, MeshPicture } from "../../src/server/protocol.ts";
+import type { MeshPeerCard, MeshPicture } from "../../src/editor/protocol.ts";
 import { figure } from "../format.ts";
 import { Empty, Entries, Section } from "../shell/parts.tsx";
 import { live } from "../state/state.ts";

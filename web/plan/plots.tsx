@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useRef } from "react";
 import type { Outcome } from "../../src/core/behavior.ts";
+import type { DelayPoint, LogEntry } from "../../src/editor/protocol.ts";
 import type { FrontierPoint } from "../../src/planner/frontier.ts";
-import type { DelayPoint, LogEntry } from "../../src/server/protocol.ts";
 import { clockTime, figure, milliseconds } from "../format.ts";
 import { scaleOf } from "../watch/charts.tsx";
 

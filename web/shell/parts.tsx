@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { LogEntry } from "../../src/server/protocol.ts";
+import type { LogEntry } from "../../src/editor/protocol.ts";
 import { clockTime } from "../format.ts";
 
 const ICONS = {

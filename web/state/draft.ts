@@ -1,5 +1,5 @@
 import { messageOf } from "../../src/core/errors.ts";
-import type { FileState } from "../../src/server/protocol.ts";
+import type { FileState } from "../../src/editor/protocol.ts";
 import { outlineOf } from "../document/outline.ts";
 import { edit, type Keys } from "../document/yaml-edit.ts";
 import { ask } from "./link.ts";

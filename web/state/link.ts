@@ -5,7 +5,7 @@ import type {
   Reply,
   Results,
   Update,
-} from "../../src/server/protocol.ts";
+} from "../../src/editor/protocol.ts";
 import { editor } from "./state.ts";
 
 const RETRY_MS = 1_000;

@@ -1,4 +1,4 @@
-import { type Interest, PROBE_PICTURE, type Update } from "../../src/server/protocol.ts";
+import { type Interest, PROBE_PICTURE, type Update } from "../../src/editor/protocol.ts";
 import { noteFile, requestReview } from "./draft.ts";
 import { keepConnected, tell } from "./link.ts";
 import { editor, isUnsaved, live } from "./state.ts";

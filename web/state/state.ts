@@ -8,7 +8,7 @@ import type {
   Reading,
   Review,
   RunState,
-} from "../../src/server/protocol.ts";
+} from "../../src/editor/protocol.ts";
 import type { Workflow } from "../../src/workflow/graph.ts";
 import type { Outline } from "../document/outline.ts";
 import { Store } from "./store.ts";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Stamp } from "../../src/core/stream.ts";
-import type { Sample, Sound, Timeline } from "../../src/server/protocol.ts";
+import type { Sample, Sound, Timeline } from "../../src/editor/protocol.ts";
 import { figure, milliseconds } from "../format.ts";
 
 const WIDTH = 348;

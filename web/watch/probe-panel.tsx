@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { totalOf } from "../../src/runtime/stats.ts";
-import { type AddressRow, PROBE_PICTURE } from "../../src/server/protocol.ts";
+import { type AddressRow, PROBE_PICTURE } from "../../src/editor/protocol.ts";
+import { totalOf } from "../../src/engine/stats.ts";
 import { type OutlineNode, sourceOf } from "../document/outline.ts";
 import { Parameters } from "../edit/inspector.tsx";
 import { figure, milliseconds, shorten, showValue } from "../format.ts";

@@ -34,7 +34,7 @@ function flatten({ message, hint, location }: Diagnostic): object {
 }
 
 async function check(file: string, { set, json }: Options): Promise<void> {
-  const { loadWorkflow } = await import("../../host/load-workflow.ts");
+  const { loadWorkflow } = await import("../../platform/load-workflow.ts");
   try {
     const workflow = await loadWorkflow(file, { set, checkFiles: true });
     const warnings = await warningsFor(workflow);

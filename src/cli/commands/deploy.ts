@@ -6,9 +6,9 @@ import { addWorkflowOptions, type RunFlags } from "../run/options.ts";
 
 async function deploy(flow: string, flags: MeshFlags & RunFlags): Promise<void> {
   const options = visitOptionsOf(flags);
-  const { loadForMesh } = await import("../../host/mesh/publish.ts");
+  const { loadForMesh } = await import("../../platform/mesh/publish.ts");
   const workflow = await loadForMesh(flow, { set: flags.set }, true);
-  const { visitMesh } = await import("../../host/mesh/connect.ts");
+  const { visitMesh } = await import("../../platform/mesh/connect.ts");
   const { formatWorkflow } = await import("../mesh/status-text.ts");
   const summary = await visitMesh(options, (client) =>
     client.deploy(workflow, { pace: flags.pace, adapt: flags.adapt }),

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { createMeshKey } from "../../host/mesh/api.ts";
+import { createMeshKey } from "../../platform/mesh/api.ts";
 import { say } from "../output.ts";
 
 export function addKeygenCommand(program: Command): void {

@@ -12,7 +12,7 @@ async function run(flow: string, flags: EditorFlags): Promise<void> {
   if (wantsMesh(flags.ui ? { ...flags, allow: undefined } : flags))
     return (await import("../mesh/run-in-mesh.ts")).runInMesh(flow, flags);
   if (flags.ui) return (await import("../ui/edit-in-browser.ts")).editInBrowser(flow, flags);
-  const { loadWorkflow } = await import("../../host/load-workflow.ts");
+  const { loadWorkflow } = await import("../../platform/load-workflow.ts");
   const load = (): ReturnType<typeof loadWorkflow> =>
     loadWorkflow(flow, { set: flags.set, checkFiles: true });
   const hooks = flags.metrics && (await (await import("../ui/metrics.ts")).offerRunMetrics(flags));

@@ -8,7 +8,7 @@ export function addStatusCommand(program: Command): void {
     .option("--json", "print the result as JSON")
     .action(async (flags: MeshFlags) => {
       const options = visitOptionsOf(flags);
-      const { visitMesh } = await import("../../host/mesh/connect.ts");
+      const { visitMesh } = await import("../../platform/mesh/connect.ts");
       const { formatStatus } = await import("../mesh/status-text.ts");
       const status = await visitMesh(options, (client) => client.status());
       if (flags.json) printJson(status);

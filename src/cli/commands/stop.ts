@@ -8,7 +8,7 @@ export function addStopCommand(program: Command): void {
     .argument("<name>", "the workflow's name, as tutti status shows it")
     .action(async (name: string, flags: MeshFlags) => {
       const options = visitOptionsOf(flags);
-      const { visitMesh } = await import("../../host/mesh/connect.ts");
+      const { visitMesh } = await import("../../platform/mesh/connect.ts");
       await visitMesh(options, (client) => client.stop(name));
       say(`Stopped ${name}.`);
     });

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { MistakeError } from "../../core/errors.ts";
-import type { MeshEvent, MeshOptions } from "../../host/mesh/types.ts";
+import type { MeshEvent, MeshOptions } from "../../platform/mesh/types.ts";
 import { collect } from "../options.ts";
 import { say } from "../output.ts";
 

@@ -1,6 +1,6 @@
 import { MistakeError } from "../../core/errors.ts";
-import { Member } from "../../host/mesh/member.ts";
-import { loadForMesh } from "../../host/mesh/publish.ts";
+import { Member } from "../../platform/mesh/member.ts";
+import { loadForMesh } from "../../platform/mesh/publish.ts";
 import { printEvent } from "../events.ts";
 import { showPanel, wantsPanel } from "../run/panel.ts";
 import { watchProcess } from "../run/signals.ts";

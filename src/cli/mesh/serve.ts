@@ -1,8 +1,8 @@
 import { messageOf } from "../../core/errors.ts";
-import { Member } from "../../host/mesh/member.ts";
-import { isLoopback } from "../../host/mesh/network/address.ts";
-import { shortId } from "../../host/mesh/network/substrate.ts";
-import type { Mesh } from "../../host/mesh/types.ts";
+import { Member } from "../../platform/mesh/member.ts";
+import { isLoopback } from "../../platform/mesh/network/address.ts";
+import { shortId } from "../../platform/mesh/network/substrate.ts";
+import type { Mesh } from "../../platform/mesh/types.ts";
 import { say } from "../output.ts";
 import { SAME_PRESS_MS, STOP_SIGNALS } from "../run/signals.ts";
 import type { MetricsFlags } from "../ui/options.ts";

@@ -1,6 +1,6 @@
-import { shortId } from "../../host/mesh/network/substrate.ts";
-import type { MeshStatus, NodeSummary, PeerSummary, WorkflowSummary } from "../../host/mesh/types.ts";
-import { totalOf } from "../../runtime/stats.ts";
+import { totalOf } from "../../engine/stats.ts";
+import { shortId } from "../../platform/mesh/network/substrate.ts";
+import type { MeshStatus, NodeSummary, PeerSummary, WorkflowSummary } from "../../platform/mesh/types.ts";
 import { formatTable } from "../output.ts";
 
 function peerRow({

@@ -1,11 +1,11 @@
 import { formatDiagnostic } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
-import { loadWorkflow } from "../../host/load-workflow.ts";
-import { findProfile } from "../../host/profile/find-profile.ts";
+import type { RunEvent } from "../../engine/events.ts";
 import { explainPlan } from "../../planner/explain.ts";
 import { frontierOf, frontierSvg, type Traded } from "../../planner/frontier.ts";
 import { type Method, type Plan, planWorkflow } from "../../planner/plan.ts";
-import type { RunEvent } from "../../runtime/events.ts";
+import { loadWorkflow } from "../../platform/load-workflow.ts";
+import { findProfile } from "../../platform/profile/find-profile.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { printEvent } from "../events.ts";
 import { EXIT, print, printJson, say } from "../output.ts";

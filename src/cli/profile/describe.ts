@@ -1,5 +1,5 @@
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
-import type { BehaviorProfile, Profile } from "../../host/profile/format.ts";
+import type { BehaviorProfile, Profile } from "../../platform/profile/format.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { formatTable } from "../output.ts";
 

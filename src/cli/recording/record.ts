@@ -1,7 +1,7 @@
 import { createRecorder } from "../../connectors/recording/recorder.ts";
 import { checkRecordingIsApart, tapSensors } from "../../connectors/recording/taps.ts";
-import { loadWorkflow } from "../../host/load-workflow.ts";
 import { planWorkflow } from "../../planner/plan.ts";
+import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { printEvent } from "../events.ts";
 import type { RunFlags } from "../run/options.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";

@@ -3,7 +3,7 @@ import { scanRecording } from "../../connectors/recording/scan.ts";
 import { checkRecordingIsApart } from "../../connectors/recording/taps.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { loadWorkflow } from "../../host/load-workflow.ts";
+import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { printEvent } from "../events.ts";
 import type { RunFlags } from "../run/options.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";

@@ -1,4 +1,4 @@
-import type { RunStats } from "../../runtime/engine.ts";
+import type { RunStats } from "../../engine/engine.ts";
 import { printable, widthOf } from "../output.ts";
 import type { RunFlags } from "./options.ts";
 import { formatLiveTable, formatProgress } from "./stats-text.ts";

@@ -1,8 +1,8 @@
-import { findProfile } from "../../host/profile/find-profile.ts";
-import { type StartOptions, startConductor } from "../../host/run.ts";
-import type { Conductor } from "../../runtime/conductor.ts";
-import type { RunStats } from "../../runtime/engine.ts";
-import type { RunEvent } from "../../runtime/events.ts";
+import type { Conductor } from "../../engine/conductor.ts";
+import type { RunStats } from "../../engine/engine.ts";
+import type { RunEvent } from "../../engine/events.ts";
+import { findProfile } from "../../platform/profile/find-profile.ts";
+import { type StartOptions, startConductor } from "../../platform/run.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { printEvent } from "../events.ts";
 import type { RunFlags } from "./options.ts";

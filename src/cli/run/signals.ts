@@ -1,5 +1,5 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
-import type { RunStats } from "../../runtime/engine.ts";
+import type { RunStats } from "../../engine/engine.ts";
 import { say } from "../output.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
-import { FileWatcher } from "../../host/file-watcher.ts";
-import { modulesSought } from "../../host/find-operator.ts";
-import type { Conductor } from "../../runtime/conductor.ts";
+import type { Conductor } from "../../engine/conductor.ts";
+import { FileWatcher } from "../../platform/file-watcher.ts";
+import { modulesSought } from "../../platform/find-operator.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { printEvent } from "../events.ts";
 import type { RunFlags } from "./options.ts";

@@ -1,9 +1,9 @@
 import { replaySensors } from "../../connectors/recording/replay.ts";
 import { scanRecording } from "../../connectors/recording/scan.ts";
 import { MistakeError } from "../../core/errors.ts";
-import { loadWorkflow } from "../../host/load-workflow.ts";
+import type { RunEvent } from "../../engine/events.ts";
 import { planWorkflow } from "../../planner/plan.ts";
-import type { RunEvent } from "../../runtime/events.ts";
+import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { parseFault } from "../../simulator/faults.ts";
 import { rehearse } from "../../simulator/rehearsal/rehearse.ts";
 import { refuseWorldlyFilters } from "../../simulator/rehearsal/stand-ins.ts";

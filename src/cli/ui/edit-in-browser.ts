@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
-import { loadWorkflow } from "../../host/load-workflow.ts";
-import type { MeshClient } from "../../host/mesh/client.ts";
-import { Grants } from "../../host/mesh/grants.ts";
-import type { Member } from "../../host/mesh/member.ts";
-import type { RunEvent } from "../../runtime/events.ts";
-import { MeshWatch } from "../../server/mesh-watch.ts";
-import { type Vitals, vitalsOf } from "../../server/metrics.ts";
-import type { Launch } from "../../server/runner.ts";
-import { serveEditor } from "../../server/serve-editor.ts";
-import { Studio } from "../../server/studio.ts";
+import { MeshWatch } from "../../editor/mesh-watch.ts";
+import { type Vitals, vitalsOf } from "../../editor/metrics.ts";
+import type { Launch } from "../../editor/runner.ts";
+import { serveEditor } from "../../editor/serve-editor.ts";
+import { Studio } from "../../editor/studio.ts";
+import type { RunEvent } from "../../engine/events.ts";
+import { loadWorkflow } from "../../platform/load-workflow.ts";
+import type { MeshClient } from "../../platform/mesh/client.ts";
+import { Grants } from "../../platform/mesh/grants.ts";
+import type { Member } from "../../platform/mesh/member.ts";
 import { visitOptionsOf } from "../mesh/options.ts";
 import { blame, say } from "../output.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";
@@ -77,7 +77,7 @@ export async function editInBrowser(file: string, flags: EditorFlags): Promise<v
     throw new MistakeError({ message, hint: "Check the path, or make the folder.", location: { file } });
   }
   if (!flags.key && !flags.join && !flags.mdns) return editUntilInterrupted(file, flags);
-  const { visitMesh } = await import("../../host/mesh/connect.ts");
+  const { visitMesh } = await import("../../platform/mesh/connect.ts");
   await visitMesh(visitOptionsOf(flags), (client) => editUntilInterrupted(file, flags, client));
 }
 

@@ -1,6 +1,6 @@
-import type { Member } from "../../host/mesh/member.ts";
-import type { Conductor } from "../../runtime/conductor.ts";
-import { serveMetrics, type Vitals, vitalsOf } from "../../server/metrics.ts";
+import { serveMetrics, type Vitals, vitalsOf } from "../../editor/metrics.ts";
+import type { Conductor } from "../../engine/conductor.ts";
+import type { Member } from "../../platform/mesh/member.ts";
 import { blame, say } from "../output.ts";
 import type { RunHooks } from "../run/run-in-terminal.ts";
 import type { MetricsFlags } from "./options.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { clockwise } from "../../cluster/ring.ts";
 import { hashText } from "../../core/hash.ts";
 import { randomInteger, seededRandom } from "../../core/random.ts";
 import { SECOND } from "../../core/time.ts";
-import { clockwise } from "../../mesh/ring.ts";
 import { SimulatedNetwork } from "../network.ts";
 import { lan } from "../topology.ts";
 import { fingerStart } from "./ring.ts";

@@ -1,7 +1,7 @@
+import { bitLength, clockwise, RING_BITS, within } from "../../cluster/ring.ts";
+import type { PeerId } from "../../cluster/substrate.ts";
 import { hashText } from "../../core/hash.ts";
 import type { Micros } from "../../core/time.ts";
-import { bitLength, clockwise, RING_BITS, within } from "../../mesh/ring.ts";
-import type { PeerId } from "../../mesh/substrate.ts";
 import type { Machine } from "../machine.ts";
 import { Records } from "./records.ts";
 import { fingerStart, type RingSettings } from "./ring.ts";

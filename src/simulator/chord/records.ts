@@ -1,6 +1,6 @@
+import type { PeerId } from "../../cluster/substrate.ts";
 import { hashText } from "../../core/hash.ts";
 import type { Micros } from "../../core/time.ts";
-import type { PeerId } from "../../mesh/substrate.ts";
 
 /** As in Kademlia, a lookup gives only so many. */
 const MOST_PROVIDERS = 8;

@@ -1,5 +1,5 @@
+import { RING_BITS, RING_SIZE } from "../../cluster/ring.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
-import { RING_BITS, RING_SIZE } from "../../mesh/ring.ts";
 import type { Wires } from "../wires.ts";
 import type { ChordNode } from "./node.ts";
 

@@ -1,5 +1,5 @@
+import type { PeerId } from "../../cluster/substrate.ts";
 import { hashText } from "../../core/hash.ts";
-import type { PeerId } from "../../mesh/substrate.ts";
 import { type ChordNode, LOOKUP, STORE } from "./node.ts";
 
 /** In periods of the ring's upkeep. */

@@ -1,7 +1,7 @@
+import type { Claim, DansObject, DansRoute, Delivery, Marker } from "../../cluster/dans/protocol.ts";
+import type { PeerId, Substrate } from "../../cluster/substrate.ts";
 import { hashText } from "../../core/hash.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Claim, DansObject, DansRoute, Delivery, Marker } from "../../mesh/dans/protocol.ts";
-import type { PeerId, Substrate } from "../../mesh/substrate.ts";
 
 /**
  * The paper's baseline, EXH, which has no directory: it marks every node. Each instance then claims the object,

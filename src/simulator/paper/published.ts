@@ -1,11 +1,11 @@
+import type { Grid } from "../../cluster/dans/grid.ts";
+import { DansHost } from "../../cluster/dans/host.ts";
+import { DansInstance } from "../../cluster/dans/instance.ts";
+import { dansOptions } from "../../cluster/dans/peer.ts";
+import type { DansObject, DansRoute, Distances } from "../../cluster/dans/protocol.ts";
+import { DansSender } from "../../cluster/dans/sender.ts";
+import { cellAround, cellKey, positionOf } from "../../cluster/directory/grid.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
-import type { Grid } from "../../mesh/dans/grid.ts";
-import { DansHost } from "../../mesh/dans/host.ts";
-import { DansInstance } from "../../mesh/dans/instance.ts";
-import { dansOptions } from "../../mesh/dans/peer.ts";
-import type { DansObject, DansRoute, Distances } from "../../mesh/dans/protocol.ts";
-import { DansSender } from "../../mesh/dans/sender.ts";
-import { cellAround, cellKey, positionOf } from "../../mesh/directory/grid.ts";
 import type { SimulatedPeer } from "../peer.ts";
 import { ExhaustiveSender } from "./exhaustive.ts";
 import type { Setting, Tally } from "./setting.ts";

@@ -1,12 +1,12 @@
+import { poolName } from "../../cluster/directory/screening.ts";
+import { nodesKeptByOrigin } from "../../cluster/peer/deployment.ts";
 import { mixHash } from "../../core/hash.ts";
 import { seededRandom } from "../../core/random.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { VirtualClock } from "../../core/virtual-clock.ts";
-import { poolName } from "../../mesh/directory/screening.ts";
-import { nodesKeptByOrigin } from "../../mesh/peer/deployment.ts";
+import { Engine } from "../../engine/engine.ts";
+import type { RunEvent } from "../../engine/events.ts";
 import { type Plan, planWorkflow } from "../../planner/plan.ts";
-import { Engine } from "../../runtime/engine.ts";
-import type { RunEvent } from "../../runtime/events.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { type Fault, type Scene, strike } from "../faults.ts";
 import { SimulatedNetwork } from "../network.ts";

@@ -1,7 +1,7 @@
 import { type Random, randomInteger, seededRandom } from "../../core/random.ts";
 import { formatDuration, MILLISECOND, SECOND } from "../../core/time.ts";
 import { VirtualClock } from "../../core/virtual-clock.ts";
-import { Engine } from "../../runtime/engine.ts";
+import { Engine } from "../../engine/engine.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";

@@ -1,11 +1,11 @@
+import { PoolDirectory } from "../../cluster/directory/directory.ts";
+import { poolName } from "../../cluster/directory/screening.ts";
+import type { Deployment, PeerEvent } from "../../cluster/peer/deployment.ts";
+import { MeshPeer } from "../../cluster/peer/peer.ts";
+import type { Substrate } from "../../cluster/substrate.ts";
 import type { Params } from "../../core/params.ts";
 import type { Micros } from "../../core/time.ts";
-import { PoolDirectory } from "../../mesh/directory/directory.ts";
-import { poolName } from "../../mesh/directory/screening.ts";
-import type { Deployment, PeerEvent } from "../../mesh/peer/deployment.ts";
-import { MeshPeer } from "../../mesh/peer/peer.ts";
-import type { Substrate } from "../../mesh/substrate.ts";
-import { modeOf } from "../../runtime/sensors/sensor-group.ts";
+import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";

@@ -1,7 +1,7 @@
+import type { PeerId } from "../../cluster/substrate.ts";
 import type { Clock } from "../../core/clock.ts";
 import type { ProcessorSpec, SensorSpec } from "../../core/operator.ts";
 import type { Micros } from "../../core/time.ts";
-import type { PeerId } from "../../mesh/substrate.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 
 export interface Row {

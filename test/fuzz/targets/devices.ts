@@ -1,10 +1,10 @@
 import assert from "node:assert";
-import { midiParser } from "../../../src/connectors/devices/midi/parser.ts";
-import { decodePayload } from "../../../src/connectors/devices/payload.ts";
-import { frame, messageReader } from "../../../src/connectors/devices/subprocess/framing.ts";
+import { midiParser } from "../../../src/connectors/midi/parser.ts";
 import { decodePacket } from "../../../src/connectors/osc/decode.ts";
 import { encodeMessage } from "../../../src/connectors/osc/encode.ts";
 import { compilePattern } from "../../../src/connectors/osc/pattern.ts";
+import { decodePayload } from "../../../src/connectors/payload.ts";
+import { frame, messageReader } from "../../../src/connectors/subprocess/framing.ts";
 import { byteMutator, inPieces } from "../mutate.ts";
 import { isPlainError } from "./errors.ts";
 

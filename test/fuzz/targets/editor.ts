@@ -5,9 +5,9 @@ import { workerData } from "node:worker_threads";
 import { ZodError } from "zod";
 import { MistakeError } from "../../../src/core/errors.ts";
 import { VirtualClock } from "../../../src/core/virtual-clock.ts";
-import { Conductor } from "../../../src/runtime/conductor.ts";
-import { Studio } from "../../../src/server/studio.ts";
-import { Viewer } from "../../../src/server/viewer.ts";
+import { Studio } from "../../../src/editor/studio.ts";
+import { Viewer } from "../../../src/editor/viewer.ts";
+import { Conductor } from "../../../src/engine/conductor.ts";
 import { byteMutator, mutateJson, pick } from "../mutate.ts";
 
 const FLOW = `nodes:

@@ -10,16 +10,16 @@ import { playBack } from "../../../src/connectors/recording/playback.ts";
 import { scanRecording } from "../../../src/connectors/recording/scan.ts";
 import { RecordingWriter } from "../../../src/connectors/recording/writer.ts";
 import { decodeText } from "../../../src/connectors/text.ts";
-import { parseMeshKey } from "../../../src/host/mesh/key-file.ts";
-import { encodeMessage } from "../../../src/host/mesh/network/codec.ts";
-import { decodeMemory } from "../../../src/host/mesh/peer-memory.ts";
-import { parseProfiles } from "../../../src/host/profile/profile-file.ts";
+import { parseMeshKey } from "../../../src/platform/mesh/key-file.ts";
+import { encodeMessage } from "../../../src/platform/mesh/network/codec.ts";
+import { decodeMemory } from "../../../src/platform/mesh/peer-memory.ts";
+import { parseProfiles } from "../../../src/platform/profile/profile-file.ts";
 import {
   decodeKeys,
   decodeStateFile,
   encodeKeys,
   encodeStateFile,
-} from "../../../src/host/state/state-file.ts";
+} from "../../../src/platform/state/state-file.ts";
 import { byteMutator, mutateJson, mutateValue } from "../mutate.ts";
 import { ODD_DATA, PACKED_TYPES } from "./devices.ts";
 import { ENTRY } from "./member.ts";

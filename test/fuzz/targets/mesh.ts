@@ -1,11 +1,11 @@
 import { ZodError } from "zod";
+import { Registry } from "../../../src/cluster/registry/registry.ts";
+import { RunLeases } from "../../../src/cluster/registry/run-leases.ts";
 import { randomInteger, seededRandom } from "../../../src/core/random.ts";
 import { MILLISECOND, SECOND } from "../../../src/core/time.ts";
-import { Channel } from "../../../src/host/mesh/network/channel.ts";
-import { decodeMessage, encodeMessage } from "../../../src/host/mesh/network/codec.ts";
-import { checkShape } from "../../../src/host/mesh/network/shapes.ts";
-import { Registry } from "../../../src/mesh/registry/registry.ts";
-import { RunLeases } from "../../../src/mesh/registry/run-leases.ts";
+import { Channel } from "../../../src/platform/mesh/network/channel.ts";
+import { decodeMessage, encodeMessage } from "../../../src/platform/mesh/network/codec.ts";
+import { checkShape } from "../../../src/platform/mesh/network/shapes.ts";
 import { rows, simulatedMesh } from "../../support/simulated-mesh.ts";
 import { byteMutator, inPieces, mutateValue, pick } from "../mutate.ts";
 import { ODD_DATA } from "./devices.ts";

@@ -1,5 +1,5 @@
+import { BUILT_INS } from "../../../src/connectors/built-ins.ts";
 import { decodeText } from "../../../src/connectors/text.ts";
-import { BUILT_INS } from "../../../src/host/built-ins.ts";
 import { compileExpression } from "../../../src/operators/expression/compile.ts";
 import { FUNCTIONS } from "../../../src/operators/expression/functions.ts";
 import { ExpressionError } from "../../../src/operators/expression/tokens.ts";

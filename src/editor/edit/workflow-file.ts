@@ -1,0 +1,68 @@
+import { createHash } from "node:crypto";
+import { access, chmod, constants, readFile, realpath, stat } from "node:fs/promises";
+import { decodeText } from "../../connectors/text.ts";
+import { MistakeError, messageOf } from "../../core/errors.ts";
+import { ownMember } from "../../core/value-path.ts";
+import { writeAtomically } from "../../platform/write-atomically.ts";
+import { LIMITS } from "../../workflow/limits.ts";
+import { tooLarge } from "../../workflow/syntax.ts";
+
+export interface Contents {
+  readonly bytes: Buffer;
+  /** With lines ended by line feeds. */
+  readonly text: string;
+  readonly version: string;
+}
+
+function contentsOf(bytes: Buffer): Contents {
+  const version = createHash("sha256").update(bytes).digest("hex");
+  return { bytes, text: decodeText(bytes).replace(/\r\n?/g, "\n"), version };
+}
+
+function fileMistake(file: string, message: string, hint?: string): MistakeError {
+  return new MistakeError({ message, hint, location: { file } });
+}
+
+/** A file that is not there yet reads as an empty one. */
+export async function readContents(file: string): Promise<Contents> {
+  try {
+    const facts = await stat(file);
+    if (!facts.isFile()) throw fileMistake(file, "This is not a file.", "Name a workflow file.");
+    if (facts.size > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
+    return contentsOf(await readFile(file));
+  } catch (error) {
+    if (error instanceof MistakeError) throw error;
+    if (ownMember(error, "code") === "ENOENT") return contentsOf(Buffer.alloc(0));
+    throw fileMistake(file, `The file cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** Gives text the line ends, encoding and byte order mark of the bytes that it was edited from. */
+function encodeLike(text: string, bytes: Buffer): Buffer {
+  const lined = text.replaceAll("\n", /\r\n|\r|\n/.exec(decodeText(bytes))?.[0] ?? "\n");
+  const start = bytes.toString("hex", 0, 3);
+  const marked = /^(?:efbbbf|fffe|feff)/.test(start) ? `\uFEFF${lined}` : lined;
+  if (/^(?:fffe|..00)/.test(start)) return Buffer.from(marked, "utf16le");
+  return /^(?:feff|00)/.test(start) ? Buffer.from(marked, "utf16le").swap16() : Buffer.from(marked);
+}
+
+/** Writes only if the file is still at the version `base`, and only if the text differs. */
+export async function writeContents(file: string, text: string, base: string): Promise<Contents> {
+  const present = await readContents(file);
+  if (present.text === text) return present;
+  if (present.version !== base) {
+    throw fileMistake(file, "The file was changed outside the editor, so nothing was saved.");
+  }
+  const bytes = encodeLike(text, present.bytes);
+  try {
+    // Renaming over the file would cut a link to it, and would pass over its permissions.
+    const target = await realpath(file).catch(() => file);
+    const mode = (await stat(target).catch(() => undefined))?.mode;
+    if (mode !== undefined) await access(target, constants.W_OK);
+    await writeAtomically(target, bytes, mode);
+    if (mode !== undefined) await chmod(target, mode);
+  } catch (error) {
+    throw fileMistake(file, `The file cannot be saved: ${messageOf(error)}`);
+  }
+  return contentsOf(bytes);
+}

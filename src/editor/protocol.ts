@@ -1,0 +1,213 @@
+import type { Kind } from "../core/kinds.ts";
+import type { ParamSpecs, Params } from "../core/params.ts";
+import type { Stamp } from "../core/stream.ts";
+import type { Micros } from "../core/time.ts";
+import type { NodeStats } from "../engine/stats.ts";
+import type { Workflow } from "../workflow/graph.ts";
+import type { Path } from "../workflow/place.ts";
+
+/** What the editor's page and its server say to each other. They ship together, so it may change freely. */
+
+export interface OperatorCard {
+  readonly use: string;
+  readonly group: string;
+  readonly role: "sensor" | "filter" | "actuator";
+  readonly summary: string;
+  readonly params?: ParamSpecs;
+  readonly example?: Params;
+  readonly output: Kind | "input";
+}
+
+export interface FileState {
+  readonly name: string;
+  /** With secrets hidden, and lines ended by line feeds. */
+  readonly text: string;
+  /** Changes whenever the file's bytes do. */
+  readonly version: string;
+}
+
+export interface Mistake {
+  readonly message: string;
+  readonly hint?: string;
+  readonly line?: number;
+  readonly path: Path;
+}
+
+/** What only a node's operator can tell. */
+export interface NodeFacts {
+  readonly ports: readonly string[];
+  readonly behaviors: readonly string[];
+}
+
+export interface Review {
+  readonly mistakes: readonly Mistake[];
+  readonly nodes: Readonly<Record<string, NodeFacts>>;
+  /** The users' modules that may be used. */
+  readonly modules: readonly OperatorCard[];
+  /** Enough of the workflow to plan it. Absent while it has mistakes. */
+  readonly model?: Workflow;
+  /** Whether all its input is recorded, so that it can run flat out or by the clock. */
+  readonly recorded: boolean;
+  /** Equal for two workflows that differ at most in their layout. */
+  readonly digest: string;
+}
+
+export interface RunState {
+  /** It is `mesh` throughout beside `tutti run --join`, whose run the editor can only watch. */
+  readonly phase: "stopped" | "starting" | "running" | "stopping" | "mesh";
+  /** Counts runs, so that a page can tell a new one. */
+  readonly serial: number;
+  /** Why the last run ended, if it failed. */
+  readonly error?: string;
+  readonly digest?: string;
+}
+
+export interface NodeFigures extends NodeStats {
+  /** Objects a second. */
+  readonly inRate: number;
+  readonly outRate: number;
+  readonly portRates: Readonly<Record<string, number>>;
+}
+
+export interface Figures {
+  readonly nodes: Readonly<Record<string, NodeFigures>>;
+  readonly share?: number;
+}
+
+/** Each `at` is in milliseconds since 1970. */
+export interface DelayPoint {
+  readonly at: number;
+  readonly measuredMs?: number;
+  readonly plannedMs?: number;
+  readonly limitMs?: number;
+}
+
+export interface LogEntry {
+  readonly at: number;
+  readonly kind: "note" | "warning" | "plan" | "mesh";
+  readonly node?: string;
+  readonly message: string;
+}
+
+export interface Sample {
+  readonly time: Micros;
+  readonly key?: string;
+  readonly value: unknown;
+}
+
+export interface Sound {
+  /** Of each channel, from 0 to 1. */
+  readonly levels: readonly { readonly rms: number; readonly peak: number }[];
+  readonly wave: readonly number[];
+}
+
+export interface Timeline {
+  /** By input. */
+  readonly arrivals: readonly (readonly Micros[])[];
+  /** The time of each input's member, or null where it has none. */
+  readonly matches: readonly (readonly (Micros | null)[])[];
+  readonly misses: readonly Micros[];
+  /** Whether objects came too fast for all to be here. */
+  readonly partial: boolean;
+}
+
+export interface AddressRow {
+  readonly address: string;
+  readonly count: number;
+  readonly value: unknown;
+}
+
+/** What has passed the watched output since the last update. */
+export interface Reading {
+  readonly output: string;
+  readonly samples: readonly Sample[];
+  readonly sound?: Sound;
+  readonly trace?: readonly Stamp[];
+  readonly timeline?: Timeline;
+  readonly addresses?: readonly AddressRow[];
+}
+
+/** A binary message holds the length of this in four bytes, this as JSON, and then the pixels. */
+export interface PictureHeading {
+  /** A node's name, or `PROBE_PICTURE`. */
+  readonly of: string;
+  readonly width: number;
+  readonly height: number;
+  readonly channels: 1 | 3;
+}
+
+/** No node's name has a dot. */
+export const PROBE_PICTURE = ".probe";
+
+export interface MeshPeerCard {
+  readonly id: string;
+  readonly address: string;
+  readonly tags: readonly string[];
+  readonly load: number;
+}
+
+export interface MeshNodeCard {
+  readonly name: string;
+  readonly owner?: string;
+  readonly pool: readonly string[];
+  readonly behavior?: string;
+  readonly rate?: number;
+  readonly waiting?: string;
+}
+
+export interface MeshPicture {
+  readonly peers: readonly MeshPeerCard[];
+  readonly workflows: readonly { readonly name: string; readonly nodes: readonly MeshNodeCard[] }[];
+  /** Those that have stopped answering. */
+  readonly lost?: readonly MeshPeerCard[];
+  readonly trouble?: string;
+}
+
+/** Holds only what has changed. The page acknowledges each, and gets no more until it has. */
+export interface Update {
+  readonly type: "update";
+  readonly operators?: readonly OperatorCard[];
+  readonly file?: FileState;
+  readonly run?: RunState;
+  readonly figures?: Figures;
+  /** The running workflow, with what has been measured. */
+  readonly model?: Workflow;
+  readonly log?: readonly LogEntry[];
+  readonly delays?: readonly DelayPoint[];
+  /** The newest value of each node in view. */
+  readonly peeks?: Readonly<Record<string, unknown>>;
+  readonly reading?: Reading;
+  readonly mesh?: MeshPicture;
+}
+
+export interface Interest {
+  /** As `node.port`. */
+  readonly output?: string;
+  readonly peeks: readonly string[];
+  readonly plan: boolean;
+}
+
+export type Command =
+  /** If `live`, its goal, pins and adjustable parameters take effect at once. */
+  | { readonly type: "review"; readonly text: string; readonly live: boolean }
+  /** `base` is the version that was edited. A running workflow takes the edit in. */
+  | { readonly type: "save"; readonly text: string; readonly base: string }
+  | { readonly type: "start"; readonly paced: boolean }
+  | { readonly type: "stop" };
+
+export interface Results {
+  review: Review;
+  save: FileState;
+  start: undefined;
+  stop: undefined;
+}
+
+export type PageMessage =
+  (Command & { readonly id: number }) | ({ readonly type: "watch" } & Interest) | { readonly type: "seen" };
+
+export interface Reply {
+  readonly type: "reply";
+  readonly id: number;
+  readonly result?: unknown;
+  readonly error?: string;
+}

@@ -1,0 +1,3 @@
+import type { Operator } from "../../core/operator.ts";
+
+export const showOperators: readonly Operator[] = [];

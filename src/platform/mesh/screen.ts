@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { type PeerProfile, shortfalls } from "../../cluster/directory/screening.ts";
+import type { Publication } from "../../cluster/registry/entry.ts";
+import { BUILT_INS } from "../../connectors/built-ins.ts";
+import type { Rules } from "../../core/behavior.ts";
+import { MistakeError, messageOf } from "../../core/errors.ts";
+import { hidePasswords } from "../../core/redact.ts";
+import { ownMember } from "../../core/value-path.ts";
+import { checkWorkflow, type OperatorAnswer } from "../../workflow/check.ts";
+import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { readNode } from "../../workflow/node.ts";
+import { Mistakes, Place } from "../../workflow/place.ts";
+import { variablesIn } from "../../workflow/variables.ts";
+import { loadOperatorModule } from "../load-module.ts";
+import type { Grants } from "./grants.ts";
+import type { OperatorFolders } from "./operator-folders.ts";
+
+/** What a peer has, and lets workflows use. */
+export interface Offer {
+  readonly profile: PeerProfile;
+  readonly grants: Grants;
+  readonly operators: OperatorFolders;
+}
+
+export interface Screening {
+  /** Only the nodes that this peer may run have their operators. */
+  readonly workflow: Workflow;
+  /** Why it cannot run each of the others. */
+  readonly refusals: ReadonlyMap<string, string>;
+  /** The nodes that it may run, but whose files it lacks as yet. */
+  readonly shortages: ReadonlyMap<string, string>;
+}
+
+class Refusal extends Error {}
+
+function accessOf({ operator, behaviors }: WorkflowNode): string[] {
+  return behaviors.flatMap(({ params }) => operator?.access?.(params).map(String) ?? []);
+}
+
+async function operatorFor(
+  { use }: WorkflowNode,
+  module: string | undefined,
+  findModule: ReturnType<OperatorFolders["index"]>,
+): Promise<OperatorAnswer> {
+  if (use === undefined) return "elsewhere";
+  const builtIn = BUILT_INS.get(use);
+  if (builtIn) return { operator: builtIn };
+  if (module === undefined) throw new Refusal(`its Tutti has no operator "${use}"`);
+  const modulePath = await findModule(use, module);
+  if (!modulePath)
+    throw new Refusal(`it offers no module with the same content as "${use}" (--operators DIR)`);
+  return { operator: await loadOperatorModule(modulePath), modulePath };
+}
+
+function checkVariables(written: unknown, { env }: Grants): void {
+  for (const name of variablesIn([ownMember(written, "with"), ownMember(written, "behaviors")])) {
+    if (!Object.hasOwn(env, name)) throw new Refusal(`it does not allow this (--allow env:${name})`);
+  }
+}
+
+/** Gives the nodes that lack their operators the same behaviors and rules as other peers see. */
+export function withBehaviorsOf({ nodes }: Publication, workflow: Workflow): Workflow {
+  const published = new Map(nodes.map((node) => [node.name, node]));
+  const align = (node: WorkflowNode): WorkflowNode => {
+    const { behaviors: names = [], rules = [], planned, isKept } = published.get(node.name) ?? {};
+    if (node.operator) return node;
+    const listed = names.map(
+      (name) => node.behaviors.find((behavior) => behavior.name === name) ?? { name, params: {}, rules: {} },
+    );
+    const behaviors = (names.length === 0 ? node.behaviors : listed).map((behavior, rank) => ({
+      ...behavior,
+      rules: (rules[rank] as Rules | undefined) ?? behavior.rules,
+    }));
+    // Only its own peer knows a kept node's pin, and what a switch would do to it.
+    return { ...node, behaviors, pin: isKept ? planned : node.pin };
+  };
+  return { ...workflow, nodes: workflow.nodes.map(align) };
+}
+
+/** Works out which of a workflow's nodes this peer may run. Throws a `MistakeError` if it cannot read it at all. */
+export async function screen(
+  publication: Publication,
+  { profile, grants, operators }: Offer,
+): Promise<Screening> {
+  const { definition } = publication;
+  const scope = { env: grants.env, resolvePath: (path: string) => resolve(path) };
+  const outline = checkWorkflow(definition, { ...scope, findOperator: () => "elsewhere" });
+  const published = new Map(publication.nodes.map((node) => [node.name, node]));
+  const findModule = operators.index();
+  const answers = new Map<string, OperatorAnswer>();
+  const refusals = new Map<string, string>();
+  const shortages = new Map<string, string>();
+  const fitToShow = (text: string): string => hidePasswords(grants.hideValues(text));
+
+  const admit = async (bare: WorkflowNode): Promise<OperatorAnswer> => {
+    const lacking = shortfalls(profile, bare);
+    if (lacking.length > 0) throw new Refusal(`it lacks ${lacking.join(" and ")}`);
+    if (bare.operator || published.get(bare.name)?.isKept)
+      throw new Refusal("the node stays with its program");
+    const written = ownMember(ownMember(definition, "nodes"), bare.name);
+    const answer = await operatorFor(bare, published.get(bare.name)?.module, findModule);
+    checkVariables(written, grants);
+    const place = new Place(new Mistakes());
+    const { node } = readNode(bare.name, written, place, { ...scope, findOperator: () => answer });
+    place.mistakes.throwIfAny();
+    for (const access of accessOf(node)) {
+      const refusal = grants.refusalOf(access);
+      if (refusal) throw new Refusal(refusal);
+      const [, file] = /^read:(.*)/s.exec(access) ?? [];
+      if (file && !existsSync(file)) shortages.set(node.name, fitToShow(`it has no file ${file}`));
+    }
+    return answer;
+  };
+  for (const node of outline.nodes) {
+    try {
+      answers.set(node.name, await admit(node));
+    } catch (error) {
+      const reason = error instanceof MistakeError ? error.diagnostics[0]?.message : messageOf(error);
+      refusals.set(node.name, fitToShow(String(reason).replace(/\.$/, "")));
+    }
+  }
+  const workflow = checkWorkflow(definition, {
+    ...scope,
+    findOperator: (_, node) => answers.get(node) ?? "elsewhere",
+  });
+  return { workflow: withBehaviorsOf(publication, workflow), refusals, shortages };
+}

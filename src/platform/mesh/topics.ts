@@ -1,0 +1,69 @@
+import { z } from "zod";
+import type { NodeStatus } from "../../cluster/peer/status.ts";
+import { ENTRY, PUBLICATION } from "../../cluster/registry/entry.ts";
+import { isRecord } from "../../core/value-path.ts";
+import type { Topic } from "./questions.ts";
+
+function topic<Question, Answer>(spec: Topic<Question, Answer>): Topic<Question, Answer> {
+  return spec;
+}
+
+/** By node. */
+const REASONS = z.map(z.string(), z.string());
+
+/** Swaps registry entries, and is answered once the asker's have been saved and, unless that is slow, acted on. */
+export const SYNC = topic({
+  name: "the registry",
+  question: z.array(ENTRY),
+  answer: z.array(ENTRY),
+  patienceMs: 15_000,
+});
+
+/** Which nodes a peer could not run, and why. It may have modules to load first. */
+export const SCREEN = topic({
+  name: "a new workflow",
+  question: PUBLICATION,
+  answer: z.object({
+    refusals: REASONS,
+    /** For each sensor that it could run. */
+    isLive: z.map(z.string(), z.boolean()),
+  }),
+  patienceMs: 10_000,
+});
+
+const WORKFLOW_REPORT = z.object({
+  name: z.string(),
+  version: z.string(),
+  origin: z.string().optional(),
+  refusals: REASONS,
+  /** The latest failure of each node here, until it runs. */
+  failures: REASONS,
+  nodes: z.map(z.string(), z.custom<NodeStatus>(isRecord)),
+});
+export type WorkflowReport = z.infer<typeof WORKFLOW_REPORT>;
+
+const PEER_REPORT = z.object({
+  host: z.string(),
+  tags: z.array(z.string()),
+  load: z.number(),
+  workflows: z.array(WORKFLOW_REPORT),
+});
+export type PeerReport = z.infer<typeof PEER_REPORT>;
+
+export const REPORT = topic({ name: "a peer", question: z.null(), answer: PEER_REPORT });
+
+/** The encoded state of those of some nodes that a peer runs. */
+export const KEYS = topic({
+  name: "nodes' state",
+  question: z.object({ slot: z.string(), version: z.string(), nodes: z.array(z.string()) }),
+  answer: z.map(
+    z.string(),
+    z.custom<Uint8Array>((value) => value instanceof Uint8Array),
+  ),
+  lane: "data",
+});
+
+export const TIME = topic({ name: "the time", question: z.null(), answer: z.number() });
+
+/** Has the peer that runs a version end it, as Ctrl-C would. */
+export const END_RUN = topic({ name: "ending a run", question: z.string(), answer: z.boolean() });

@@ -1,0 +1,150 @@
+import { sizeOf } from "../../core/size.ts";
+import { MAIN_PORT } from "../../core/stream.ts";
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { Engine } from "../../engine/engine.ts";
+import type { RunEvent } from "../../engine/events.ts";
+import type { Part } from "../../engine/graph.ts";
+import { NodeRuntime } from "../../engine/node/node-runtime.ts";
+import type { Waiting } from "../../engine/node/queue.ts";
+import { tapOf } from "../../engine/outlet.ts";
+import { modelOf } from "../../planner/model.ts";
+import type { Workflow } from "../../workflow/graph.ts";
+import { createExecutor } from "../create-executor.ts";
+import { realClock } from "../real-clock.ts";
+import { sensorOnWorker } from "../worker/worker-sensor.ts";
+import { median, type Point } from "./fit.ts";
+
+const MOST_SAMPLES = 2_000;
+const KEPT = { objects: 200, bytes: 128 * 2 ** 20 };
+/** The first calls of a behavior run on cold code. */
+const WARM_UP_SHARE = 0.2;
+/** How long a sensor may take to give its first object. */
+const PATIENCE = 5 * SECOND;
+
+export interface TrialOptions {
+  readonly span: Micros;
+  readonly pace: number | undefined;
+  /** The nodes whose operators' inputs are to be kept. */
+  readonly keeps?: ReadonlySet<string>;
+  report(event: RunEvent): void;
+}
+
+/** What one node did under one plan. */
+export class NodeTrial {
+  /** Input bytes, and milliseconds. */
+  times: Point[] = [];
+  /** Input bytes, and result bytes. */
+  readonly sizes: Point[] = [];
+  readonly inputs: Waiting[] = [];
+  calls = 0;
+  results = 0;
+  busyMs = 0;
+  worksApart = false;
+  /** The times of its first and last result. */
+  span: readonly [Micros, Micros] | undefined;
+  /** Of its time, the share that kept a processor busy. */
+  processorShare = 1;
+  delaysMs: number[] = [];
+  private inputBytes = 0;
+  private keptBytes = 0;
+
+  watch(part: Part, keeps: boolean): void {
+    part.outlet(MAIN_PORT).connect(
+      tapOf((value, { time }) => {
+        this.results++;
+        this.span = [this.span?.[0] ?? time, time];
+        if (this.sizes.length < MOST_SAMPLES) this.sizes.push([this.inputBytes, sizeOf(value)]);
+      }),
+    );
+    if (!(part instanceof NodeRuntime)) return;
+    part.measure(({ value, header, busy, delay }) => {
+      this.calls++;
+      this.busyMs += busy / MILLISECOND;
+      this.worksApart = part.worksApart;
+      if (this.times.length === MOST_SAMPLES) return;
+      this.inputBytes = sizeOf(value);
+      this.times.push([this.inputBytes, busy / MILLISECOND]);
+      this.delaysMs.push(delay / MILLISECOND);
+      if (!keeps || this.inputs.length === KEPT.objects || this.keptBytes > KEPT.bytes) return;
+      this.inputs.push({ value, header });
+      this.keptBytes += this.inputBytes;
+    });
+  }
+
+  dropWarmUp(): void {
+    const cold = Math.floor(this.times.length * WARM_UP_SHARE);
+    this.times = this.times.slice(cold);
+    this.delaysMs = this.delaysMs.slice(cold);
+  }
+}
+
+export interface Trial {
+  readonly behaviors: Readonly<Record<string, string>>;
+  readonly nodes: ReadonlyMap<string, NodeTrial>;
+  /** The median at the slowest end. Absent if no result came, or the input was not timed. */
+  readonly delayMs: number | undefined;
+}
+
+/** Ends the engine `span` after its first object, or once there are samples enough. */
+function limit(engine: Engine, span: Micros): () => void {
+  let endsAt = realClock.now() + span + PATIENCE;
+  const end = (): void => engine.abort();
+  let cancel = realClock.at(endsAt, end);
+  let objects = 0;
+  const tap = tapOf(() => {
+    if (objects++ === 0) {
+      cancel();
+      endsAt = realClock.now() + span;
+      cancel = realClock.at(endsAt, end);
+    }
+    // Recorded input may not let a timer in for a long while.
+    const hasEnough = engine.mode === "recorded" && objects > 4 * MOST_SAMPLES;
+    if (hasEnough || realClock.now() > endsAt) end();
+  });
+  for (const part of engine.graph.parts)
+    if (!(part instanceof NodeRuntime)) part.outlet(MAIN_PORT).connect(tap);
+  return () => cancel();
+}
+
+/** A promise may wait or compute. What the process spent beyond its other nodes tells which. */
+function shareOutProcessor(nodes: ReadonlyMap<string, NodeTrial>, workflow: Workflow, spentMs: number): void {
+  const trials = workflow.nodes.map(({ name, thread }) => ({ trial: nodes.get(name) as NodeTrial, thread }));
+  const waiting = trials.filter(({ trial, thread }) => trial.worksApart && thread === "main");
+  const totalOf = (some: typeof trials): number => some.reduce((sum, { trial }) => sum + trial.busyMs, 0);
+  const left = Math.max(0, spentMs - (totalOf(trials) - totalOf(waiting)));
+  for (const { trial } of waiting) trial.processorShare = Math.min(1, left / totalOf(waiting)) || 0;
+}
+
+/** Runs a workflow for a moment under one plan, and notes what every node does. */
+export async function runTrial(
+  workflow: Workflow,
+  behaviors: Trial["behaviors"],
+  { span, pace, keeps, report }: TrialOptions,
+): Promise<Trial> {
+  const engine = new Engine(workflow, {
+    clock: realClock,
+    behaviors,
+    pace,
+    report,
+    createExecutor,
+    sensorOnWorker,
+  });
+  const nodes = new Map(workflow.nodes.map(({ name }) => [name, new NodeTrial()]));
+  for (const [name, trial] of nodes) trial.watch(engine.part(name), keeps?.has(name) ?? false);
+  await engine.start();
+  const before = process.cpuUsage();
+  const cancel = limit(engine, span);
+  await engine.finished.finally(cancel);
+  const { user, system } = process.cpuUsage(before);
+  shareOutProcessor(nodes, workflow, (user + system) / MILLISECOND);
+  for (const trial of nodes.values()) trial.dropWarmUp();
+  const delays = modelOf(workflow)
+    .ends.map((end) => nodes.get(workflow.nodes[end]?.name ?? "")?.delaysMs ?? [])
+    .filter(({ length }) => length > 0)
+    .map(median);
+  return {
+    behaviors,
+    nodes,
+    delayMs: engine.mode === "recorded" || delays.length === 0 ? undefined : Math.max(...delays),
+  };
+}

@@ -1,0 +1,143 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { Encoder } from "cbor-x";
+import { readWholeFile } from "../../connectors/read-whole-file.ts";
+import { MistakeError, messageOf } from "../../core/errors.ts";
+import type { Micros } from "../../core/time.ts";
+import { isRecord, ownMember } from "../../core/value-path.ts";
+import type { KeyRecord } from "../../engine/node/key-table.ts";
+import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { writtenParams } from "./written-params.ts";
+
+const VERSION = 1;
+const FIRST_LINE = /^tutti-state (\d+)(?: ([0-9a-f]{64}))?.*\n/;
+const LONGEST_FIRST_LINE = 200;
+
+const cbor = new Encoder({ useRecords: false, mapsAsObjects: true, structuredClone: true });
+
+interface SavedKey {
+  readonly key: string | undefined;
+  readonly state: Record<string, unknown>;
+  readonly timer: Micros | undefined;
+  /** Of the last object that the key saw. */
+  readonly time: Micros;
+  readonly id: number;
+  readonly source: string;
+}
+
+export interface SavedNode {
+  readonly name: string;
+  /** Tells whether the state still suits the node. A hash, because parameters may hold secrets. */
+  readonly fingerprint: string;
+  /** `SavedKey`s, encoded. */
+  readonly keys: Uint8Array;
+}
+
+function sha256(content: Uint8Array | string): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+/** A workflow's name may hold anything, so all but plain characters are escaped. */
+export function stateFileIn(folder: string, workflowName: string): string {
+  const escaped = workflowName.replace(/[^\w-]/gu, (char) => `%${Buffer.from(char).toString("hex")}`);
+  return join(folder, `${escaped.length > 200 ? sha256(workflowName) : escaped}.state`);
+}
+
+/** Covers `use`, and the parameters that the node writes and that its operator declares as not adjustable. */
+export function fingerprintOf(workflow: Workflow, { name, use, operator, behaviors }: WorkflowNode): string {
+  const fixed = Object.entries(behaviors[0]?.params ?? {}).filter(
+    ([param]) => operator?.params?.[param] && !operator.params[param].adjustable,
+  );
+  const written = ownMember(workflow.definition?.nodes, name);
+  return sha256(JSON.stringify([use, writtenParams(workflow, Object.fromEntries(fixed), [written])]));
+}
+
+/** Throws if the state is not plain data. */
+export function encodeKeys(records: readonly KeyRecord[]): Uint8Array {
+  const saved = records.map(
+    ({ state, timer, header: { key, time, id, source } }): SavedKey => ({
+      key,
+      state,
+      timer,
+      time,
+      id,
+      source,
+    }),
+  );
+  // The encoder reuses its buffer.
+  return Uint8Array.from(cbor.encode(saved));
+}
+
+export function decodeKeys(bytes: Uint8Array, now: Micros): KeyRecord[] {
+  const quality = { precision: 1, size: 0, delayMs: 0, resource: 0 };
+  return (cbor.decode(Uint8Array.from(bytes)) as SavedKey[]).map(
+    ({ key, state, timer, time, id, source }) => ({
+      state,
+      timer,
+      header: { id, time, key, source, enteredAt: now, quality, trace: undefined },
+    }),
+  );
+}
+
+/** One line of text with the version and the SHA-256 of the rest, and then the nodes in CBOR. */
+export function encodeStateFile(nodes: readonly SavedNode[]): Buffer {
+  const body = cbor.encode(nodes);
+  return Buffer.concat([Buffer.from(`tutti-state ${VERSION} ${sha256(body)}\n`), body]);
+}
+
+function isSavedKey(saved: unknown): boolean {
+  if (!isRecord(saved)) return false;
+  const { key = "", timer = 0, time, id, source } = saved;
+  const isNamed = typeof key === "string" && typeof id === "number" && typeof source === "string";
+  return isNamed && Number.isFinite(timer) && Number.isFinite(time);
+}
+
+function isSavedNode(saved: unknown): boolean {
+  if (!isRecord(saved)) return false;
+  const { name, fingerprint, keys } = saved;
+  const isNamed = typeof name === "string" && typeof fingerprint === "string";
+  return isNamed && keys instanceof Uint8Array && listIn(keys, isSavedKey) !== undefined;
+}
+
+/** A right checksum does not show that Tutti wrote the file. */
+function listIn(bytes: Uint8Array, isItem: (item: unknown) => boolean): unknown[] | undefined {
+  try {
+    const list: unknown = cbor.decode(bytes);
+    return Array.isArray(list) && list.every(isItem) ? list : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function refusal(file: string, message: string, hint: string): MistakeError {
+  return new MistakeError({ message, hint, location: { file } });
+}
+
+export function decodeStateFile(bytes: Buffer, file: string): SavedNode[] {
+  const [line = "", version, checksum] =
+    FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
+  if (Number(version) > VERSION) {
+    const message = `The saved state has version ${version}, and this Tutti reads ${VERSION}.`;
+    throw refusal(file, message, "Upgrade Tutti.");
+  }
+  const body = bytes.subarray(line.length);
+  const nodes = checksum === sha256(body) && listIn(body, isSavedNode);
+  if (nodes) return nodes as SavedNode[];
+  throw refusal(
+    file,
+    "The saved state is damaged, and has been left as it is.",
+    "Restore it from a backup, or move it away to start afresh.",
+  );
+}
+
+export function readStateFile(file: string): SavedNode[] {
+  let bytes: Buffer;
+  try {
+    bytes = readWholeFile(file);
+  } catch (error) {
+    if (ownMember(error, "code") === "ENOENT") return [];
+    const message = `The saved state cannot be read: ${messageOf(error)}`;
+    throw refusal(file, message, "Check the folder given to --state.");
+  }
+  return decodeStateFile(bytes, file);
+}
