@@ -1,24 +1,8 @@
 import type { Batch } from "../../core/context.ts";
 import { defineOperator, LATENESS_PARAM } from "../../core/operator.ts";
-import type { ParamMistake } from "../../core/params.ts";
 import { checkIsFile } from "../shared-params.ts";
 import { claimInput, isStandardInput } from "./file-claims.ts";
-import { checkTimeSettings } from "./read/check-settings.ts";
-import type { LogSettings } from "./read/detect.ts";
-import { UNITS } from "./read/time-names.ts";
-
-function columnMistakes(param: string, column: unknown): ParamMistake[] {
-  const isColumn =
-    typeof column === "string" ? column !== "" : Number.isInteger(column) && Number(column) >= 1;
-  if (column === undefined || isColumn) return [];
-  return [{ param, message: `\`${param}\` must be a column's name, or its number from 1.` }];
-}
-
-function settingsOf(
-  params: Omit<LogSettings, "time" | "value"> & { time: unknown; value: unknown },
-): LogSettings {
-  return { ...params, time: params.time?.toString(), value: params.value?.toString() };
-}
+import { checkRowParams, liveTiming, ROW_PARAMS, settingsOf } from "./row-params.ts";
 
 export const logIn = defineOperator({
   name: "log-in",
@@ -30,15 +14,7 @@ export const logIn = defineOperator({
   example: { path: "accelerometer.csv" },
   params: {
     path: { type: "path", required: true, summary: "The file, or `-` for standard input." },
-    time: { type: "any", summary: "The time column, by name or by number from 1. Found if absent." },
-    value: { type: "any", summary: "A column or path to take as the value, in place of the whole row." },
-    unit: { type: "choice", choices: UNITS, summary: "The unit of times that are numbers. Found if absent." },
-    zone: {
-      type: "string",
-      summary: "The zone of dates that name none, as `Europe/Paris` or `+01:00`. UTC if absent.",
-    },
-    format: { type: "string", summary: "The pattern of dates that are ambiguous, as `DD/MM/YYYY`." },
-    offset: { type: "duration", signed: true, summary: "Added to each time that is read." },
+    ...ROW_PARAMS,
     live: {
       type: "boolean",
       default: false,
@@ -46,14 +22,9 @@ export const logIn = defineOperator({
     },
     lateness: LATENESS_PARAM,
   },
-  check: (params) => [
-    ...checkIsFile(params.path),
-    ...columnMistakes("time", params.time),
-    ...columnMistakes("value", params.value),
-    ...checkTimeSettings(params),
-  ],
+  check: (params) => [...checkIsFile(params.path), ...checkRowParams(params)],
   access: ({ path }) => [isStandardInput(path) ? "device:stdin" : `read:${path}`],
-  timing: ({ live, time }) => (!live ? "recorded" : time === undefined ? "arrival" : "stamped"),
+  timing: (params) => (params.live ? liveTiming(params) : "recorded"),
   read(context) {
     const { params } = context;
     // Claimed now, not at the first row, so that no writer can empty the file in between.
@@ -67,6 +38,6 @@ export const logIn = defineOperator({
     const { params } = context;
     context.onClose(claimInput(params.path, context.node));
     const { listenToLog } = await import("./read/sensor.ts");
-    listenToLog(params.path, settingsOf(params), context);
+    listenToLog(params.path, params, context);
   },
 });

@@ -10,7 +10,7 @@ import {
 } from "./detect.ts";
 import type { LogFormat, RowParser, RowSink } from "./format.ts";
 import { LineCutter } from "./lines.ts";
-import type { Reporter } from "./recorded.ts";
+import type { Reporter } from "./reporter.ts";
 import { findTiming } from "./timing.ts";
 
 /** A live log's form is judged from its first row. This many lines without one are taken as they are. */

@@ -12,13 +12,9 @@ import {
 } from "./detect.ts";
 import type { LogFormat, RowOptions, RowSink } from "./format.ts";
 import type { LogFile } from "./log-file.ts";
+import type { Reporter } from "./reporter.ts";
 import { sortBatches } from "./sort.ts";
 import { findTiming, type Timing, type TimingContext } from "./timing.ts";
-
-export interface Reporter {
-  note(message: string): void;
-  unreadable(line: number, problem: string): void;
-}
 
 /** Gives nothing for a file with no lines but blanks and comments. */
 export async function formatOfFile(

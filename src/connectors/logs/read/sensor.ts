@@ -1,22 +1,12 @@
-import type { Readable } from "node:stream";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Batch, LiveSensorContext, SensorContext } from "../../../core/context.ts";
 import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
+import { emitRows } from "../live-rows.ts";
+import type { RowParams } from "../row-params.ts";
 import type { LogSettings } from "./detect.ts";
 import { inputName, openStream } from "./input.ts";
-import { LiveReader } from "./live.ts";
 import { LogFile } from "./log-file.ts";
-import { type Reporter, readRecorded } from "./recorded.ts";
-
-/** A burst of live rows goes in by this many, so that writes and timers get their turn and no queue overflows. */
-const ROWS_PER_TURN = 256;
-
-function reporterFor(context: SensorContext<unknown>, file: string): Reporter {
-  return {
-    note: (message) => context.note(message),
-    unreadable: (line, problem) => context.drop("unreadable", `${file}:${line}: ${problem}`),
-  };
-}
+import { readRecorded } from "./recorded.ts";
+import { reporterFor } from "./reporter.ts";
 
 function explained(error: unknown, file: string): unknown {
   if (error instanceof MistakeError || !(error as NodeJS.ErrnoException).syscall) return error;
@@ -41,31 +31,17 @@ export async function* readLog(
   }
 }
 
-async function* chunksThenEnd(stream: Readable): AsyncGenerator<Uint8Array | undefined> {
-  yield* stream;
-  yield undefined;
-}
-
-export function listenToLog(path: string, settings: LogSettings, context: LiveSensorContext<unknown>): void {
-  const file = inputName(path);
-  const reader = new LiveReader(file, settings, reporterFor(context, file));
-  const stream = openStream(path);
-  let isStopped = false;
+export function listenToLog(path: string, params: RowParams, context: LiveSensorContext<unknown>): void {
+  const name = inputName(path);
+  const chunks = openStream(path);
+  const stopping = new AbortController();
+  const { signal } = stopping;
   context.onClose(() => {
-    isStopped = true;
-    stream.destroy();
+    stopping.abort();
+    chunks.destroy();
   });
-  const pump = async (): Promise<void> => {
-    for await (const chunk of chunksThenEnd(stream)) {
-      for (const [row, { time, value }] of (await reader.take(chunk)).entries()) {
-        if (row % ROWS_PER_TURN === ROWS_PER_TURN - 1) await nextTurn();
-        if (isStopped) return;
-        if (!context.emit(value, time)) await context.ready();
-      }
-    }
-    if (!isStopped) context.end();
-  };
-  pump().catch((error) => {
-    if (!isStopped) context.fail(explained(error, file));
-  });
+  emitRows({ name, chunks, signal }, params, context).then(
+    () => signal.aborted || context.end(),
+    (error) => signal.aborted || context.fail(explained(error, name)),
+  );
 }
