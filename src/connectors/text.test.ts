@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { decodeText, TextStreamDecoder } from "./text.ts";
+import { decodeText, isEncoding, TextStreamDecoder } from "./text.ts";
 
 const TEXT = "time,°C,€\r\n1,café,“x”\n";
 const utf16 = (text) => Buffer.from(text, "utf16le");
@@ -33,4 +33,32 @@ it.each(["", "a", "é", "日本語🎻"])("reads %j at any cut", (text) => {
 
 it("keeps the UTF-8 lines of a file that another program added to", () => {
   expect(decodeText(Buffer.concat([Buffer.from("é\n"), Buffer.from("é\n", "latin1")]))).toBe("é\né\n");
+});
+
+it("reads Windows-1252 that shows only after many plain lines", () => {
+  const text = `${"1,2\n".repeat(50_000)}3,5 µm\n`;
+  expect(decodeInChunks(Buffer.from(text, "latin1"), 32_768)).toBe(text);
+});
+
+it("cuts no character of a long line", () => {
+  const text = "🎻é".repeat(40_000);
+  expect(decodeInChunks(Buffer.from(text), 30_001)).toBe(text);
+});
+
+it("reads a short line of UTF-16 by its mark", () => {
+  expect(decodeText(utf16("\ufeff1\n"))).toBe("1\n");
+  expect(decodeText(utf16("\ufeff1\n").swap16())).toBe("1\n");
+});
+
+it("reads an encoding that is named", () => {
+  expect(decodeText(Buffer.from([0x89, 0xb7, 0x93, 0x78]), "shift_jis")).toBe("温度");
+  expect(decodeText(Buffer.from([0xa3, 0xf3, 0x64, 0x9f]), "windows-1250")).toBe("Łódź");
+  expect([isEncoding("latin2"), isEncoding("klingon")]).toEqual([true, false]);
+});
+
+it("reads a table of numbers in UTF-16 with no mark, and UTF-8 that a power cut padded with zeros", () => {
+  const table = "23:59:58.120 -> 1,2\r\n".repeat(200);
+  expect(decodeText(utf16(table))).toBe(table);
+  expect(decodeText(utf16(table).swap16())).toBe(table);
+  for (const text of ["1,2\n\0\0\0", "\0\0\0\0 1,2\n"]) expect(decodeText(Buffer.from(text))).toBe(text);
 });
