@@ -1,4 +1,4 @@
-import type { RunEvent } from "../engine/events.ts";
+import type { RunEvent } from "../engine/observe/events.ts";
 import { say } from "./output.ts";
 import type { RunFlags } from "./run/options.ts";
 

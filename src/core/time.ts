@@ -4,10 +4,17 @@ export type Micros = number;
 export const MILLISECOND: Micros = 1_000;
 export const SECOND: Micros = 1_000_000;
 
-const UNITS = { h: 3_600 * SECOND, min: 60 * SECOND, s: SECOND, ms: MILLISECOND, us: 1 } as const;
-const DURATION = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?) ?(us|ms|s|min|h)?$/;
+const UNITS = {
+  d: 86_400 * SECOND,
+  h: 3_600 * SECOND,
+  min: 60 * SECOND,
+  s: SECOND,
+  ms: MILLISECOND,
+  us: 1,
+} as const;
+const DURATION = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?) ?(us|ms|s|min|h|d)?$/;
 
-/** Reads `250us`, `20ms`, `1.5s`, `10min`, `1h` or a bare number of milliseconds. */
+/** Reads `250us`, `20ms`, `1.5s`, `10min`, `1h`, `1d` or a bare number of milliseconds. */
 export function parseDuration(written: unknown): Micros | undefined {
   if (typeof written !== "string" && typeof written !== "number") return undefined;
   const match = DURATION.exec(String(written).trim().replace(/[µμ]/, "u"));

@@ -3,7 +3,7 @@ import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { type Listener, listen, respond } from "../connectors/web/listener.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Conductor } from "../engine/conductor.ts";
-import type { NodeStats } from "../engine/stats.ts";
+import type { NodeStats } from "../engine/observe/stats.ts";
 
 export interface Vitals {
   /** Whether the process is doing what it was started for. */

@@ -2,7 +2,7 @@ import type { Kind } from "../core/kinds.ts";
 import type { ParamSpecs, Params } from "../core/params.ts";
 import type { Stamp } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
-import type { NodeStats } from "../engine/stats.ts";
+import type { NodeStats } from "../engine/observe/stats.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import type { Path } from "../workflow/place.ts";
 

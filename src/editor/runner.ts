@@ -2,7 +2,7 @@ import { messageOf } from "../core/errors.ts";
 import type { Stamp } from "../core/stream.ts";
 import type { Conductor } from "../engine/conductor.ts";
 import type { Engine, RunStats } from "../engine/engine.ts";
-import type { RunEvent } from "../engine/events.ts";
+import type { RunEvent } from "../engine/observe/events.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { digestOf } from "./edit/live-edit.ts";
 import { Journal } from "./journal.ts";

@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { listen, respond } from "../connectors/web/listener.ts";
 import { LIMITS } from "../workflow/limits.ts";
+import type { EditorSession } from "./editor-session.ts";
 import type { MeshWatch } from "./mesh-watch.ts";
 import { answerVitals, type Vitals } from "./metrics.ts";
-import type { Studio } from "./studio.ts";
 import { Viewer } from "./viewer.ts";
 
 /** By path, the built page's files. They hold nothing of the user's, and so need no token. */
@@ -17,7 +17,7 @@ const PAGE_FILES = [
 ] as const;
 
 export interface EditorOptions {
-  readonly studio: Studio;
+  readonly session: EditorSession;
   readonly mesh?: MeshWatch;
   readonly port: number;
   vitals(): Vitals;
@@ -33,7 +33,7 @@ function urlOf({ url = "" }: IncomingMessage): URL {
   return URL.parse(url, "http://editor") ?? new URL("http://editor/unreadable");
 }
 
-export async function serveEditor({ studio, mesh, port, vitals }: EditorOptions): Promise<Editor> {
+export async function serveEditor({ session, mesh, port, vitals }: EditorOptions): Promise<Editor> {
   const token = randomBytes(24).toString("base64url");
   const hasToken = (request: IncomingMessage): boolean => {
     const given = Buffer.from(urlOf(request).searchParams.get("token") ?? "");
@@ -50,7 +50,7 @@ export async function serveEditor({ studio, mesh, port, vitals }: EditorOptions)
     port,
     maxMessageBytes: 2 * LIMITS.fileBytes,
     admits: (request) => urlOf(request).pathname === "/api/socket" && hasToken(request),
-    onSocket: (socket) => new Viewer(socket, studio, mesh),
+    onSocket: (socket) => new Viewer(socket, session, mesh),
     onRequest(request, response) {
       const path = urlOf(request).pathname;
       const file = files.get(path);
@@ -62,7 +62,7 @@ export async function serveEditor({ studio, mesh, port, vitals }: EditorOptions)
       else if (path === "/api/token") respond(response, 200, "The token is right.\n");
       else respond(response, 404, "There is nothing here.\n");
     },
-    onTrouble: (message) => studio.runner.say("warning", `The editor ${message}.`),
+    onTrouble: (message) => session.runner.say("warning", `The editor ${message}.`),
   });
   return { url: `http://${listener.authority}/?token=${token}`, close: () => listener.close() };
 }

@@ -3,9 +3,9 @@ import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
 import { present } from "../workflow/read.ts";
 import { builtInCards, modelOf } from "./edit/cards.ts";
+import type { EditorSession } from "./editor-session.ts";
 import type { MeshWatch } from "./mesh-watch.ts";
 import type { Command, PageMessage, Reply, Update } from "./protocol.ts";
-import type { Studio } from "./studio.ts";
 import { Peeks } from "./watch/peeks.ts";
 import { Probe } from "./watch/probe.ts";
 
@@ -39,7 +39,7 @@ const PAGE_MESSAGE: z.ZodType<PageMessage> = z.discriminatedUnion("type", [
  */
 export class Viewer {
   private readonly socket: WebSocket;
-  private readonly studio: Studio;
+  private readonly session: EditorSession;
   private readonly mesh: MeshWatch | undefined;
   private readonly peeks = new Peeks();
   private probe: Probe | undefined;
@@ -51,9 +51,9 @@ export class Viewer {
   private logLength = 0;
   private delaysLength = 0;
 
-  constructor(socket: WebSocket, studio: Studio, mesh: MeshWatch | undefined) {
+  constructor(socket: WebSocket, session: EditorSession, mesh: MeshWatch | undefined) {
     this.socket = socket;
-    this.studio = studio;
+    this.session = session;
     this.mesh = mesh;
     const timer = setInterval(() => this.guarded(() => this.update()), UPDATE_EVERY_MS);
     socket.on("message", (data) =>
@@ -72,7 +72,7 @@ export class Viewer {
     try {
       work();
     } catch (error) {
-      this.studio.runner.say("warning", `A page was disconnected: ${messageOf(error)}`);
+      this.session.runner.say("warning", `A page was disconnected: ${messageOf(error)}`);
       this.socket.close(POLICY_VIOLATION);
     }
   }
@@ -93,9 +93,9 @@ export class Viewer {
     const { id } = command;
     try {
       if (++this.commands > MOST_COMMANDS) throw new Error("The editor is busy. Try again.");
-      this.send({ type: "reply", id, result: await this.studio.obey(command) });
+      this.send({ type: "reply", id, result: await this.session.obey(command) });
     } catch (error) {
-      this.send({ type: "reply", id, error: this.studio.secrets.scrub(messageOf(error)) });
+      this.send({ type: "reply", id, error: this.session.secrets.scrub(messageOf(error)) });
     } finally {
       this.commands--;
     }
@@ -114,7 +114,7 @@ export class Viewer {
 
   private update(): void {
     if (this.awaitsSeen) return;
-    const { runner, file, secrets } = this.studio;
+    const { runner, file, secrets } = this.session;
     const { conductor, engine, log, delays } = runner;
     const probed = this.probe?.take(runner, secrets.scrub);
     const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(engine, secrets.scrub) : undefined;

@@ -2,15 +2,15 @@ import type { Rules } from "../core/behavior.ts";
 import { type Plan, planWorkflow } from "../planner/plan.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { applyOrder } from "../workflow/orders.ts";
-import { isAdaptable } from "./adaptation/adaptable.ts";
-import type { Adapter } from "./adaptation/adapter.ts";
-import type { Behaviors } from "./adaptation/outlook.ts";
+import { isAdaptable } from "./adapt/adaptable.ts";
+import type { Adapter } from "./adapt/adapter.ts";
+import type { Behaviors } from "./adapt/measured-model.ts";
 import { checkControls, listenToControls } from "./controls.ts";
 import { behaviorOf, Engine, type EngineOptions, refuseUnrunnable } from "./engine.ts";
-import { canTakeOver } from "./node-changes.ts";
 import { Revision } from "./revision.ts";
-import { gaugeSensor } from "./sensor-gauge.ts";
-import type { Sensor } from "./sensors/sensor.ts";
+import { canTakeOver } from "./run/node-changes.ts";
+import { gaugeSensor } from "./sensors/sensor-gauge.ts";
+import type { SensorTask } from "./sensors/sensor-task.ts";
 
 /** Live objects wait while the planner works, and a hard graph could keep it for seconds. */
 const LIVE_BUDGET = 1_000_000;
@@ -37,7 +37,7 @@ export class Conductor {
   private warnedOfMiss = false;
   private adapter: Adapter | undefined;
   /** Loaded only by the runs that may adapt. */
-  private adaptation: typeof import("./adaptation/adapter.ts") | undefined;
+  private adaptation: typeof import("./adapt/adapter.ts") | undefined;
 
   constructor(workflow: Workflow, options: ConductorOptions) {
     checkControls(workflow);
@@ -50,15 +50,14 @@ export class Conductor {
   start(): Promise<void> {
     return this.engine.start(async () => {
       this.isLive = this.engine.mode !== "recorded";
-      if (this.options.adapt !== false && this.isLive)
-        this.adaptation = await import("./adaptation/adapter.ts");
+      if (this.options.adapt !== false && this.isLive) this.adaptation = await import("./adapt/adapter.ts");
       await this.follow("as planned");
     });
   }
 
   /** The workflow with all that is known of its costs: the profile, the sensors' rates, and the run's own times. */
   modelled(): Workflow {
-    return this.adapter?.governor.outlook.corrected() ?? this.ruled(this.workflow);
+    return this.adapter?.controller.measuredModel.corrected() ?? this.ruled(this.workflow);
   }
 
   /** Registers work for when the engine has closed, however it ended. */
@@ -128,7 +127,7 @@ export class Conductor {
     if (unmeasured.size === 0) this.enact(reason);
     else this.adapter?.revise(this.ruled(this.workflow), this.plan.behaviors);
     for (const name of [...unmeasured]) {
-      await gaugeSensor(this.engine, this.engine.part(name) as Sensor, (rules) => {
+      await gaugeSensor(this.engine, this.engine.part(name) as SensorTask, (rules) => {
         this.gauged.set(name, rules);
         unmeasured.delete(name);
         if (unmeasured.size > 0) return;
@@ -155,7 +154,7 @@ export class Conductor {
       const switchTo = (behaviors: Behaviors, why: string): void => this.switchTo(behaviors, why);
       this.adapter = new adaptation.Adapter(engine, this.ruled(this.workflow), plan.behaviors, switchTo);
     }
-    this.switchTo(this.adapter?.governor.behaviors ?? plan.behaviors, reason);
+    this.switchTo(this.adapter?.controller.behaviors ?? plan.behaviors, reason);
   }
 
   private switchTo(behaviors: Behaviors, reason: string): void {

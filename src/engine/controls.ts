@@ -3,9 +3,9 @@ import { MAIN_PORT } from "../core/stream.ts";
 import { control } from "../operators/control.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { adjustableParam, nodeNamed } from "../workflow/orders.ts";
-import type { NodeRuntime } from "./node/node-runtime.ts";
-import { blameNode } from "./node-error.ts";
-import { tapOf } from "./outlet.ts";
+import { tapOf } from "./channel/outlet.ts";
+import { blameNode } from "./task/node-error.ts";
+import type { ProcessorTask } from "./task/processor-task.ts";
 
 /** Refuses a `control` node whose target is missing or not safe to change. */
 export function checkControls(workflow: Workflow): void {
@@ -21,11 +21,11 @@ export function checkControls(workflow: Workflow): void {
   }
 }
 
-const obeyed = new WeakSet<NodeRuntime>();
+const obeyed = new WeakSet<ProcessorTask>();
 
 /** Gives `obey` each order from the `control` nodes among these. An order that it refuses is counted. */
 export function listenToControls(
-  parts: readonly NodeRuntime[],
+  parts: readonly ProcessorTask[],
   obey: (order: unknown, from: string) => void,
 ): void {
   for (const part of parts) {
@@ -37,7 +37,7 @@ export function listenToControls(
         if (part.node.operator === control) obey(order, part.node.name);
       } catch (error) {
         if (!(error instanceof MistakeError)) throw error;
-        part.reporter.drop("refused", messageOf(error));
+        part.log.drop("refused", messageOf(error));
       }
     });
     part.outlet(MAIN_PORT).connect(tap);

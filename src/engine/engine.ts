@@ -1,16 +1,16 @@
 import type { Clock } from "../core/clock.ts";
 import { FaultError, MistakeError } from "../core/errors.ts";
+import { allOf, type Eventually, guarded } from "../core/eventually.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../workflow/graph.ts";
-import type { Environment, Mode } from "./environment.ts";
-import type { RunEvent } from "./events.ts";
-import { allOf, type Eventually, guarded } from "./eventually.ts";
+import { Pressure } from "./channel/pressure.ts";
 import { Graph, type Part } from "./graph.ts";
-import { NodeRuntime } from "./node/node-runtime.ts";
-import { blameNode } from "./node-error.ts";
-import { Pressure } from "./pressure.ts";
-import { Sensor } from "./sensors/sensor.ts";
+import type { RunEvent } from "./observe/events.ts";
+import type { NodeStats } from "./observe/stats.ts";
 import { modeOf, SensorGroup } from "./sensors/sensor-group.ts";
-import type { NodeStats } from "./stats.ts";
+import { SensorTask } from "./sensors/sensor-task.ts";
+import type { Environment, Mode } from "./task/environment.ts";
+import { blameNode } from "./task/node-error.ts";
+import { ProcessorTask } from "./task/processor-task.ts";
 
 export interface EngineOptions {
   readonly clock: Clock;
@@ -63,7 +63,7 @@ export class Engine {
       workflow.nodes.map((node) => this.createPart(node, behaviorOf(node, options.behaviors))),
     );
     this.sensors = new SensorGroup(
-      this.graph.parts.filter((part) => part instanceof Sensor),
+      this.graph.parts.filter((part) => part instanceof SensorTask),
       {
         clock: options.clock,
         mode: this.mode,
@@ -99,7 +99,7 @@ export class Engine {
 
   setBehavior(name: string, behavior: Behavior): void {
     const part = this.part(name);
-    if (part instanceof Sensor) this.sensors.feedOf(part).setBehavior(part, behavior);
+    if (part instanceof SensorTask) this.sensors.feedOf(part).setBehavior(part, behavior);
     else part.setBehavior(behavior);
   }
 
@@ -148,8 +148,8 @@ export class Engine {
     this.conclude();
   }
 
-  private forEachProcessor(work: (processor: NodeRuntime) => Eventually): Eventually {
-    const attempt = (processor: NodeRuntime): Eventually =>
+  private forEachProcessor(work: (processor: ProcessorTask) => Eventually): Eventually {
+    const attempt = (processor: ProcessorTask): Eventually =>
       guarded(
         () => work(processor),
         (error) => this.noteFailure(error, processor.node),
@@ -182,7 +182,9 @@ export class Engine {
         else this.abort();
       },
     };
-    return isSensor ? new Sensor(node, behavior, environment) : new NodeRuntime(node, behavior, environment);
+    return isSensor
+      ? new SensorTask(node, behavior, environment)
+      : new ProcessorTask(node, behavior, environment);
   }
 }
 

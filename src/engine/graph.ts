@@ -1,16 +1,16 @@
 import { MistakeError } from "../core/errors.ts";
 import { type Inlet, MAIN_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
-import { NodeRuntime } from "./node/node-runtime.ts";
-import type { Outlet } from "./outlet.ts";
-import type { Sensor } from "./sensors/sensor.ts";
+import type { Outlet } from "./channel/outlet.ts";
+import type { SensorTask } from "./sensors/sensor-task.ts";
+import { ProcessorTask } from "./task/processor-task.ts";
 
-export type Part = Sensor | NodeRuntime;
+export type Part = SensorTask | ProcessorTask;
 
 /** A workflow's running nodes, and the edges between them. */
 export class Graph {
   parts: readonly Part[] = [];
-  processors: readonly NodeRuntime[] = [];
+  processors: readonly ProcessorTask[] = [];
   private byName = new Map<string, Part>();
   private edges: (readonly [Outlet, Inlet])[] = [];
   private readonly onEnded: () => void;
@@ -36,7 +36,7 @@ export class Graph {
   arrange(parts: readonly Part[]): void {
     const added = parts.filter((part) => part !== this.find(part.node.name));
     this.parts = parts;
-    this.processors = parts.filter((part) => part instanceof NodeRuntime);
+    this.processors = parts.filter((part) => part instanceof ProcessorTask);
     this.byName = new Map(parts.map((part) => [part.node.name, part]));
     for (const [outlet, inlet] of this.edges) outlet.disconnect(inlet);
     this.edges = this.processors.flatMap(({ node, inlets }) =>

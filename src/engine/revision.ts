@@ -1,13 +1,13 @@
+import type { Eventually } from "../core/eventually.ts";
 import { MILLISECOND, SECOND } from "../core/time.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../workflow/graph.ts";
 import { behaviorOf, type Engine } from "./engine.ts";
-import type { Eventually } from "./eventually.ts";
 import type { Part } from "./graph.ts";
-import { type Executor, retire } from "./node/executor.ts";
-import { NodeRuntime } from "./node/node-runtime.ts";
-import { isSensor, keepsJunction, keepsOperator } from "./node-changes.ts";
-import { blameNode } from "./node-error.ts";
-import { Sensor } from "./sensors/sensor.ts";
+import { isSensor, keepsJunction, keepsOperator } from "./run/node-changes.ts";
+import { SensorTask } from "./sensors/sensor-task.ts";
+import { type Executor, retire } from "./task/executor.ts";
+import { blameNode } from "./task/node-error.ts";
+import { ProcessorTask } from "./task/processor-task.ts";
 
 /** How long a node that is to go may take to finish its work, while the sensors' objects wait. */
 const PATIENCE = 2 * SECOND;
@@ -71,7 +71,7 @@ export class Revision {
     // All at once, before any of them has held back an object that nothing would release.
     await Promise.all(
       leaving.map((part) => {
-        if (!(part instanceof Sensor)) return undefined;
+        if (!(part instanceof SensorTask)) return undefined;
         this.undo.push(() => sensors.add(part));
         return sensors.remove(part);
       }),
@@ -85,7 +85,7 @@ export class Revision {
     }
   }
 
-  private async drain(part: NodeRuntime): Promise<void> {
+  private async drain(part: ProcessorTask): Promise<void> {
     const { clock, graph } = this.engine;
     part.rejoin(part.node);
     graph.arrange(graph.parts);
@@ -96,7 +96,7 @@ export class Revision {
 
   private async open(step: Step): Promise<void> {
     const { node, behavior, part } = step;
-    if (part instanceof Sensor) {
+    if (part instanceof SensorTask) {
       const before = { node: part.node, behavior: part.behavior };
       this.undo.push(async () => {
         await this.engine.sensors.remove(part);
@@ -121,14 +121,14 @@ export class Revision {
     const { engine, steps } = this;
     // In order, so that what a retiring fusion gives up reaches those after it before they retire.
     const rejoined = steps.filter(({ node, part }) => !keepsJunction(part.node, node));
-    for (const { node, part } of rejoined) if (part instanceof NodeRuntime) part.rejoin(node);
-    for (const { node, part } of steps) if (part instanceof Sensor) part.setNode(node);
+    for (const { node, part } of rejoined) if (part instanceof ProcessorTask) part.rejoin(node);
+    for (const { node, part } of steps) if (part instanceof SensorTask) part.setNode(node);
     engine.graph.arrange(steps.map(({ part }) => part));
     for (const { node, behavior, part, executor } of steps) {
-      if (part instanceof NodeRuntime) part.revise(node, behavior, executor);
+      if (part instanceof ProcessorTask) part.revise(node, behavior, executor);
       else engine.setBehavior(node.name, behavior);
     }
-    for (const part of this.removed) if (part instanceof NodeRuntime) await part.close();
+    for (const part of this.removed) if (part instanceof ProcessorTask) await part.close();
   }
 
   private async rollBack(): Promise<void> {

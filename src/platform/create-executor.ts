@@ -1,4 +1,4 @@
-import type { Executor, ExecutorSetup } from "../engine/node/executor.ts";
+import type { Executor, ExecutorSetup } from "../engine/task/executor.ts";
 import { WorkerExecutor } from "./worker/worker-executor.ts";
 
 /** What gives `thread: worker` its threads. */

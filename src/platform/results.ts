@@ -1,9 +1,9 @@
 import type { Clock } from "../core/clock.ts";
 import type { ObjectHeader } from "../core/context.ts";
 import { Deque } from "../core/deque.ts";
-import { describeObject } from "../engine/headers.ts";
-import { type Outlet, tapOf } from "../engine/outlet.ts";
-import type { Pressure } from "../engine/pressure.ts";
+import { describeObject } from "../engine/channel/headers.ts";
+import { type Outlet, tapOf } from "../engine/channel/outlet.ts";
+import type { Pressure } from "../engine/channel/pressure.ts";
 import { DEFAULT_QUEUE } from "../workflow/graph.ts";
 
 export interface Result<Value = unknown> extends ObjectHeader {

@@ -2,12 +2,12 @@ import type { Clock } from "../core/clock.ts";
 import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
 import { MAIN_PORT } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
+import { type Outlet, tapOf } from "../engine/channel/outlet.ts";
 import { Conductor, type ConductorOptions } from "../engine/conductor.ts";
 import type { Engine, RunStats } from "../engine/engine.ts";
-import type { RunEvent } from "../engine/events.ts";
-import { type Outlet, tapOf } from "../engine/outlet.ts";
+import type { RunEvent } from "../engine/observe/events.ts";
 import type { LiveFeed } from "../engine/sensors/live-feed.ts";
-import type { Sensor } from "../engine/sensors/sensor.ts";
+import type { SensorTask } from "../engine/sensors/sensor-task.ts";
 import { input as inputOperator } from "../operators/input.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { createExecutor } from "./create-executor.ts";
@@ -93,7 +93,7 @@ export async function startConductor(workflow: Workflow, options: StartOptions):
 }
 
 function inputOf(engine: Engine, name: string): RunInput {
-  const sensor = engine.part(name) as Sensor;
+  const sensor = engine.part(name) as SensorTask;
   if (sensor.node.operator !== inputOperator) {
     throw new MistakeError({
       message: `Nothing can be pushed into "${name}".`,

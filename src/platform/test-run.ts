@@ -5,8 +5,8 @@ import { MAIN_PORT, UNMATCHED_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
 import { type Micros, parseDuration } from "../core/time.ts";
 import { VirtualClock } from "../core/virtual-clock.ts";
-import type { RunEvent } from "../engine/events.ts";
-import { portNamesOf } from "../engine/ports.ts";
+import { portNamesOf } from "../engine/channel/ports.ts";
+import type { RunEvent } from "../engine/observe/events.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { type Run, type RunOptions, runOf, startConductor } from "./run.ts";
 

@@ -9,7 +9,7 @@ import {
 } from "@xyflow/react";
 import { memo, type ReactNode } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
-import { totalOf } from "../../src/engine/stats.ts";
+import { totalOf } from "../../src/engine/observe/stats.ts";
 import type { Point } from "../document/outline.ts";
 import { figure, milliseconds, showValue } from "../format.ts";
 import { editor, live } from "../state/state.ts";

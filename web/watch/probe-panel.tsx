@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { type AddressRow, PROBE_PICTURE } from "../../src/editor/protocol.ts";
-import { totalOf } from "../../src/engine/stats.ts";
+import { totalOf } from "../../src/engine/observe/stats.ts";
 import { type OutlineNode, sourceOf } from "../document/outline.ts";
 import { Parameters } from "../edit/inspector.tsx";
 import { figure, milliseconds, shorten, showValue } from "../format.ts";

@@ -1,4 +1,4 @@
-import { totalOf } from "../../engine/stats.ts";
+import { totalOf } from "../../engine/observe/stats.ts";
 import { shortId } from "../../platform/mesh/network/substrate.ts";
 import type { MeshStatus, NodeSummary, PeerSummary, WorkflowSummary } from "../../platform/mesh/types.ts";
 import { formatTable } from "../output.ts";

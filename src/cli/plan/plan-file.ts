@@ -1,6 +1,6 @@
 import { formatDiagnostic } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
-import type { RunEvent } from "../../engine/events.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import { explainPlan } from "../../planner/explain.ts";
 import { frontierOf, frontierSvg, type Traded } from "../../planner/frontier.ts";
 import { type Method, type Plan, planWorkflow } from "../../planner/plan.ts";

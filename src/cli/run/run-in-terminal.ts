@@ -1,6 +1,6 @@
 import type { Conductor } from "../../engine/conductor.ts";
 import type { RunStats } from "../../engine/engine.ts";
-import type { RunEvent } from "../../engine/events.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import { findProfile } from "../../platform/profile/find-profile.ts";
 import { type StartOptions, startConductor } from "../../platform/run.ts";
 import type { Workflow } from "../../workflow/graph.ts";

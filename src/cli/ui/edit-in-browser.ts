@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
+import { EditorSession } from "../../editor/editor-session.ts";
 import { MeshWatch } from "../../editor/mesh-watch.ts";
 import { type Vitals, vitalsOf } from "../../editor/metrics.ts";
 import type { Launch } from "../../editor/runner.ts";
 import { serveEditor } from "../../editor/serve-editor.ts";
-import { Studio } from "../../editor/studio.ts";
-import type { RunEvent } from "../../engine/events.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import { loadWorkflow } from "../../platform/load-workflow.ts";
 import type { MeshClient } from "../../platform/mesh/client.ts";
 import { Grants } from "../../platform/mesh/grants.ts";
@@ -18,45 +18,45 @@ import { STOP_SIGNALS } from "../run/signals.ts";
 import { offerMetrics, peerVitalsOf } from "./metrics.ts";
 import type { EditorFlags } from "./options.ts";
 
-async function openStudio(file: string, flags: EditorFlags, launch?: Launch): Promise<Studio> {
+async function openSession(file: string, flags: EditorFlags, launch?: Launch): Promise<EditorSession> {
   const { set = [], allow = [], pace, watch, key, state } = flags;
   const grants = new Grants(allow, { secret: [key ?? [], state ?? []].flat(), readOnly: [file] });
   const isGranted = (grant: string): boolean => grants.refusalOf(grant) === undefined;
-  const studio = new Studio({ file, set, pace, watch, launch, isGranted });
-  await studio.open();
-  return studio;
+  const session = new EditorSession({ file, set, pace, watch, launch, isGranted });
+  await session.open();
+  return session;
 }
 
 /** Gives the function that closes it. */
 async function serve(
-  studio: Studio,
+  session: EditorSession,
   { port = 0, json }: EditorFlags,
   vitals: () => Vitals,
   mesh: MeshWatch | undefined,
 ): Promise<() => Promise<void>> {
-  const { url, close } = await serveEditor({ studio, mesh, port, vitals }).catch(blame("--port"));
+  const { url, close } = await serveEditor({ session, mesh, port, vitals }).catch(blame("--port"));
   // It is the only way in, so it is printed even under --quiet.
   say(json ? JSON.stringify({ type: "editor", url }) : `The editor is at ${url} (this machine only).`);
   return () => {
     mesh?.close();
-    studio.close();
+    session.close();
     return close();
   };
 }
 
 async function editUntilInterrupted(file: string, flags: EditorFlags, client?: MeshClient): Promise<void> {
   const launch: Launch = (workflow, pace, hooks) => runInTerminal(workflow, { ...flags, pace }, hooks);
-  const studio = await openStudio(file, flags, launch);
-  const { runner } = studio;
+  const session = await openSession(file, flags, launch);
+  const { runner } = session;
   const vitals = (): Vitals => vitalsOf(runner.conductor);
   const interrupted = new Promise((resolve) => {
     for (const signal of STOP_SIGNALS) process.on(signal, resolve);
   });
   await offerMetrics(flags, vitals);
-  const close = await serve(studio, flags, vitals, client && new MeshWatch(client, runner));
+  const close = await serve(session, flags, vitals, client && new MeshWatch(client, runner));
   try {
     if (flags.ui) {
-      await studio.start(flags.pace);
+      await session.start(flags.pace);
       if (runner.failure) throw runner.failure;
     }
     await interrupted;
@@ -87,12 +87,12 @@ export async function showMeshRun(
   flags: EditorFlags,
   member: Member,
 ): Promise<(event: RunEvent) => void> {
-  const studio = await openStudio(file, flags);
+  const session = await openSession(file, flags);
   await serve(
-    studio,
+    session,
     flags,
     () => peerVitalsOf(member),
-    new MeshWatch(member.client, studio.runner, member.id),
+    new MeshWatch(member.client, session.runner, member.id),
   );
-  return (event) => studio.runner.hear(event);
+  return (event) => session.runner.hear(event);
 }

@@ -1,12 +1,12 @@
 import { MILLISECOND, type Micros } from "../../core/time.ts";
-import { withSensorsKeptOpen } from "../../engine/adaptation/adaptable.ts";
-import type { Seat } from "../../engine/adaptation/forecast.ts";
-import { Governor, type GovernorHost } from "../../engine/adaptation/governor.ts";
-import { Level } from "../../engine/adaptation/level.ts";
-import type { Behaviors } from "../../engine/adaptation/outlook.ts";
-import { longestWaitUnder } from "../../engine/adaptation/shedder.ts";
+import { withSensorsKeptOpen } from "../../engine/adapt/adaptable.ts";
+import type { Seat } from "../../engine/adapt/forecast.ts";
+import { Level } from "../../engine/adapt/level.ts";
+import type { Behaviors } from "../../engine/adapt/measured-model.ts";
+import { QualityController, type QualityHost } from "../../engine/adapt/quality-controller.ts";
+import { longestWaitUnder } from "../../engine/adapt/shedder.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import type { Body } from "../routing/messages.ts";
+import type { Body } from "../run/messages.ts";
 import type { AdaptingSite } from "./site.ts";
 
 export type NodeReport = Body<"route.costs">["nodes"][number];
@@ -22,21 +22,26 @@ interface Heard {
   readonly sending: Level;
 }
 
-/** Runs a governor on what the nodes' owners report. It needs no history, so any peer can take the part over. */
-export class Judge implements GovernorHost {
+/** Runs a controller on what the nodes' owners report. It needs no history, so any peer can take the part over. */
+export class Judge implements QualityHost {
   private readonly site: AdaptingSite;
-  private readonly governor: Governor;
+  private readonly controller: QualityController;
   private readonly heard = new Map<number, Heard>();
 
   constructor(site: AdaptingSite, workflow: Workflow) {
     this.site = site;
     const behaviors = this.running();
-    this.governor = new Governor(withSensorsKeptOpen(workflow, behaviors), behaviors, this, site.clock.now());
+    this.controller = new QualityController(
+      withSensorsKeptOpen(workflow, behaviors),
+      behaviors,
+      this,
+      site.clock.now(),
+    );
   }
 
   /** How long objects may wait in queues, if it has come to shedding. */
   get longestWait(): Micros | undefined {
-    return longestWaitUnder(this.governor, this.site.clock.now());
+    return longestWaitUnder(this.controller, this.site.clock.now());
   }
 
   seatOf(node: number): Seat {
@@ -60,25 +65,25 @@ export class Judge implements GovernorHost {
   }
 
   hear(reports: readonly NodeReport[]): void {
-    const { governor, site } = this;
+    const { controller, site } = this;
     const now = site.clock.now();
     // A judge on the other side of a cut that has healed may have had the last word.
-    governor.follow(this.running(), now);
+    controller.follow(this.running(), now);
     let isDue = false;
     for (const report of reports) {
       const { node, epoch, calls } = report;
       if (site.claims.of(node)?.epoch !== epoch) continue;
       this.note(report, now);
       for (const { behavior, busy, delay, age } of calls)
-        isDue = governor.observe(node, behavior, busy, delay, now - age) || isDue;
+        isDue = controller.observe(node, behavior, busy, delay, now - age) || isDue;
     }
-    if (isDue) governor.review(now);
+    if (isDue) controller.review(now);
   }
 
   private note(report: NodeReport, now: Micros): void {
     const { node, epoch, calls, linkMs } = report;
     const earlier = this.heard.get(node);
-    if (earlier && earlier.report.epoch !== epoch) this.governor.move(node, now);
+    if (earlier && earlier.report.epoch !== epoch) this.controller.move(node, now);
     const heard =
       earlier?.report.epoch === epoch ? earlier : { report, delayMs: undefined, sending: new Level() };
     this.heard.set(node, heard);
@@ -88,7 +93,7 @@ export class Judge implements GovernorHost {
     const [edge, ...others] = this.site.shape.inputs(node);
     // A fusion waits for its inputs, which says nothing of its links.
     if (linkMs === 0 || !edge || others.length > 0) return;
-    const bytes = this.governor.outlook.inputBytesOf(node);
+    const bytes = this.controller.measuredModel.inputBytesOf(node);
     const arrivalMs = Math.min(...calls.map(({ delay, busy }) => delay - busy)) / MILLISECOND;
     const sendingMs = arrivalMs - (this.heard.get(edge.from)?.delayMs ?? 0) - linkMs;
     if (bytes >= LEAST_BYTES) heard.sending.add(Math.max(0, sendingMs) / bytes, now);

@@ -1,21 +1,21 @@
 import { MILLISECOND, type Micros } from "../../core/time.ts";
-import { Shedder } from "../../engine/adaptation/shedder.ts";
-import type { NodeRuntime } from "../../engine/node/node-runtime.ts";
+import { Shedder } from "../../engine/adapt/shedder.ts";
+import type { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { modelOf } from "../../planner/model.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import type { Parcel } from "../channel/batch.ts";
+import { PeerBenchmarks, type Performer } from "../election/peer-benchmarks.ts";
+import { TICK } from "../membership/failure-detector.ts";
 import type { Instance } from "../peer/instance.ts";
-import type { Parcel } from "../routing/batch.ts";
-import { TICK } from "../routing/contacts.ts";
-import { type Body, expectWellFormed, MOST_CALLS_REPORTED } from "../routing/messages.ts";
+import { type Body, expectWellFormed, MOST_CALLS_REPORTED } from "../run/messages.ts";
 import type { PeerId } from "../substrate.ts";
-import { Auditions, type Performer } from "./auditions.ts";
 import { Judge, type NodeReport } from "./judge.ts";
 import type { AdaptingSite } from "./site.ts";
 
 const CALLS_COMPARED = 8;
 
 interface Watch {
-  readonly part: NodeRuntime;
+  readonly part: ProcessorTask;
   /** Since the last report. */
   calls: { readonly behavior: number; readonly busy: Micros; readonly delay: Micros; readonly at: Micros }[];
   /** The latest calls of one behavior, and the input of the last. */
@@ -27,7 +27,7 @@ interface Watch {
  * last node, which sees the results' delay and judges. That part passes on with the node.
  */
 export class MeshAdaptation {
-  readonly auditions: Auditions;
+  readonly auditions: PeerBenchmarks;
   private readonly site: AdaptingSite;
   private readonly workflow: Workflow;
   private readonly judged: number;
@@ -41,7 +41,7 @@ export class MeshAdaptation {
     this.site = site;
     this.workflow = workflow;
     this.judged = modelOf(workflow).ends.at(-1) ?? 0;
-    this.auditions = new Auditions(site);
+    this.auditions = new PeerBenchmarks(site);
   }
 
   tick(instances: Iterable<Instance>): void {

@@ -1,5 +1,5 @@
 import type { Site } from "../peer/site.ts";
-import type { Claim } from "../routing/messages.ts";
+import type { Claim } from "../run/messages.ts";
 
 /** What adaptation needs of a peer's share in a workflow. */
 export interface AdaptingSite extends Site {

@@ -1,8 +1,8 @@
-import type { Mode } from "../../engine/environment.ts";
-import type { RunEvent } from "../../engine/events.ts";
-import type { KeyRecord } from "../../engine/node/key-table.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { Mode } from "../../engine/task/environment.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
-import type { LossReason } from "../routing/run-context.ts";
+import type { LossReason } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 
 /** One version of a workflow. Every peer must be told the same, but for `fits`. */

@@ -1,7 +1,7 @@
+import { describeNeed } from "../election/placement.ts";
 import { generationOf } from "../routing/claims.ts";
+import type { NodeStatus, WorkflowStatus } from "../run/status.ts";
 import type { HostedWorkflow } from "./hosted-workflow.ts";
-import { describeNeed } from "./placement.ts";
-import type { NodeStatus, WorkflowStatus } from "./status.ts";
 
 function describeNode(workflow: HostedWorkflow, node: number): NodeStatus {
   const { claims, residents, ledger, placement, shape } = workflow;

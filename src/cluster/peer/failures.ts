@@ -1,6 +1,6 @@
 import { FaultError, MistakeError } from "../../core/errors.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
-import { blameNode } from "../../engine/node-error.ts";
+import { blameNode } from "../../engine/task/node-error.ts";
 import type { HostedWorkflow } from "./hosted-workflow.ts";
 
 /** How long a peer on which a node failed leaves it to others. */

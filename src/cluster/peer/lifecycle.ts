@@ -1,11 +1,11 @@
 import type { Cancel } from "../../core/clock.ts";
-import { andThen, type Eventually } from "../../engine/eventually.ts";
+import { andThen, type Eventually } from "../../core/eventually.ts";
+import { isDans } from "../dans/dans-nodes.ts";
+import { LoadBalancer } from "../election/load-balancer.ts";
 import { nextEpoch } from "../routing/claims.ts";
-import type { Claim } from "../routing/messages.ts";
-import { isDans } from "./dans-nodes.ts";
+import type { Claim } from "../run/messages.ts";
 import type { HostedWorkflow } from "./hosted-workflow.ts";
 import type { PeerParts } from "./parts.ts";
-import { Relief } from "./relief.ts";
 
 /** Takes one peer's share in a workflow from its beginning to its end, a tick at a time. */
 export class Lifecycle {
@@ -13,7 +13,7 @@ export class Lifecycle {
   finished = false;
   private readonly workflow: HostedWorkflow;
   private readonly peer: PeerParts;
-  private readonly relief: Relief;
+  private readonly relief: LoadBalancer;
   private memberships: readonly Cancel[] = [];
   private hasNews = false;
   private waking = false;
@@ -21,7 +21,7 @@ export class Lifecycle {
   constructor(workflow: HostedWorkflow, peer: PeerParts) {
     this.workflow = workflow;
     this.peer = peer;
-    this.relief = new Relief(workflow, workflow.gossip);
+    this.relief = new LoadBalancer(workflow, workflow.gossip);
   }
 
   /** Whether it needs the peer's ticks. */

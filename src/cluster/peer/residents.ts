@@ -1,9 +1,9 @@
+import { allOf, type Eventually } from "../../core/eventually.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
-import { allOf, type Eventually } from "../../engine/eventually.ts";
-import type { NodeStats } from "../../engine/stats.ts";
-import type { Claim } from "../routing/messages.ts";
-import type { Outbox } from "../routing/outbox.ts";
-import { CallServer } from "./call-server.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { Outbox } from "../channel/outbox.ts";
+import type { Claim } from "../run/messages.ts";
+import { CallServer } from "../spread/call-server.ts";
 import { Instance } from "./instance.ts";
 import { SensorInstance } from "./sensor-instance.ts";
 import type { Site } from "./site.ts";

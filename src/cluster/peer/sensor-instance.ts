@@ -1,19 +1,19 @@
+import { andThen, type Eventually } from "../../core/eventually.ts";
 import { sizeOf } from "../../core/size.ts";
 import type { Inlet } from "../../core/stream.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import { andThen, type Eventually } from "../../engine/eventually.ts";
-import { Pressure } from "../../engine/pressure.ts";
-import { Sensor } from "../../engine/sensors/sensor.ts";
+import { Pressure } from "../../engine/channel/pressure.ts";
 import { SensorGroup } from "../../engine/sensors/sensor-group.ts";
+import { SensorTask } from "../../engine/sensors/sensor-task.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import { TICK } from "../routing/contacts.ts";
-import { ENTRY_BYTES } from "../routing/kept-entries.ts";
-import type { Body } from "../routing/messages.ts";
-import type { Outbox } from "../routing/outbox.ts";
-import { SensorTimes } from "../routing/sensor-times.ts";
+import { ENTRY_BYTES } from "../channel/kept-entries.ts";
+import type { Outbox } from "../channel/outbox.ts";
+import { SensorTimes } from "../channel/sensor-times.ts";
+import { Effort } from "../membership/effort.ts";
+import { TICK } from "../membership/failure-detector.ts";
+import type { Body } from "../run/messages.ts";
 import type { PeerId } from "../substrate.ts";
-import { Effort } from "./effort.ts";
 import { environmentFor, type Site } from "./site.ts";
 
 /** How often a recorded sensor checks that it has not run too far ahead of those on other peers. */
@@ -23,7 +23,7 @@ const BYTES_PER_CHECK = 2 ** 20;
 export class SensorInstance {
   readonly nodes: readonly number[];
   readonly epoch: number;
-  readonly sensors = new Map<number, Sensor>();
+  readonly sensors = new Map<number, SensorTask>();
   readonly outboxes: Outbox[] = [];
   private readonly group: SensorGroup;
   isOpen = false;
@@ -53,7 +53,7 @@ export class SensorInstance {
       const pressure = new Pressure();
       const environment = environmentFor(site, node, pressure, effort, wake);
       const incarnation = site.mode === "live" ? epoch : 0;
-      const sensor = new Sensor(site.shape.node(node), site.behaviorOf(node), environment, incarnation);
+      const sensor = new SensorTask(site.shape.node(node), site.behaviorOf(node), environment, incarnation);
       this.sensors.set(node, sensor);
       for (const edge of site.shape.outputs(node)) {
         const outbox = site.createOutbox(edge, { epoch, pressure, onReleased, onNeeded: wake });
@@ -65,7 +65,7 @@ export class SensorInstance {
     this.ahead = new Pressure(pressures);
     const sensors = [...this.sensors.values()];
     this.group = new SensorGroup(sensors, {
-      clock: (sensors[0] as Sensor).clock,
+      clock: (sensors[0] as SensorTask).clock,
       mode: site.mode,
       pace: site.deployment.pace,
       neededProgress: () => this.outboxes.map(({ needed }) => needed),
@@ -119,7 +119,7 @@ export class SensorInstance {
   }
 
   setBehavior(node: number, behavior: Behavior): void {
-    const sensor = this.sensors.get(node) as Sensor;
+    const sensor = this.sensors.get(node) as SensorTask;
     if (!this.sensorsClosed) this.group.feedOf(sensor).setBehavior(sensor, behavior);
   }
 

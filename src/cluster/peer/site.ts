@@ -1,14 +1,14 @@
 import type { Clock } from "../../core/clock.ts";
-import type { Environment } from "../../engine/environment.ts";
-import { guarded } from "../../engine/eventually.ts";
-import type { Pressure } from "../../engine/pressure.ts";
+import { guarded } from "../../core/eventually.ts";
+import type { Pressure } from "../../engine/channel/pressure.ts";
+import type { Environment } from "../../engine/task/environment.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import type { Outbox, OutboxOwner } from "../routing/outbox.ts";
-import type { RunContext } from "../routing/run-context.ts";
+import type { Outbox, OutboxOwner } from "../channel/outbox.ts";
+import type { Effort } from "../membership/effort.ts";
 import type { Edge } from "../routing/shape.ts";
+import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 import type { Deployment } from "./deployment.ts";
-import type { Effort } from "./effort.ts";
 
 /** What a peer gives to the nodes that it runs for one workflow. */
 export interface Site extends RunContext {

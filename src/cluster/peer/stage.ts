@@ -1,30 +1,30 @@
-import type { Environment } from "../../engine/environment.ts";
-import { NodeRuntime } from "../../engine/node/node-runtime.ts";
-import type { NodeStats } from "../../engine/stats.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { Environment } from "../../engine/task/environment.ts";
+import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
-import { Collector } from "../routing/collector.ts";
-import type { Body, PackedOutcome } from "../routing/messages.ts";
-import { Scatter } from "../routing/scatter.ts";
+import { Collector } from "../dans/collector.ts";
+import { isDans } from "../dans/dans-nodes.ts";
+import type { Body, PackedOutcome } from "../run/messages.ts";
+import { SpreadExecutor } from "../spread/spread-executor.ts";
 import type { PeerId } from "../substrate.ts";
-import { isDans } from "./dans-nodes.ts";
 import type { Site } from "./site.ts";
 
 /** A queue that blocks loses nothing by being short, and all that it holds goes into each checkpoint. */
 const BLOCKING_QUEUE = { size: 512, bytes: 2 * 2 ** 20, overflow: "block" } as const;
 
 /** What a node's owner runs between its inboxes and its outboxes. */
-export interface Stage extends NodeRuntime {
+export interface Stage extends ProcessorTask {
   tick?(): void;
   onLoose?(outcome: PackedOutcome): void;
   onResult?(result: Body<"route.result">, from: PeerId): void;
 }
 
 /** A node whose owner fuses and keeps order, and whose operator runs on its whole pool. */
-class SpreadStage extends NodeRuntime implements Stage {
-  private readonly scatter: Scatter;
+class SpreadStage extends ProcessorTask implements Stage {
+  private readonly scatter: SpreadExecutor;
 
   constructor(site: Site, index: number, epoch: number, node: WorkflowNode, environment: Environment) {
-    let scatter: Scatter | undefined;
+    let scatter: SpreadExecutor | undefined;
     const host = {
       node: index,
       epoch,
@@ -34,11 +34,11 @@ class SpreadStage extends NodeRuntime implements Stage {
     super(node, site.behaviorOf(index), {
       ...environment,
       createExecutor: (setup) => {
-        scatter = new Scatter(site, host, setup);
+        scatter = new SpreadExecutor(site, host, setup);
         return scatter;
       },
     });
-    this.scatter = scatter as Scatter;
+    this.scatter = scatter as SpreadExecutor;
   }
 
   tick(): void {
@@ -51,7 +51,7 @@ class SpreadStage extends NodeRuntime implements Stage {
 }
 
 /** A node whose objects DANS takes to its instances, and whose owner only gathers the results. */
-class DansStage extends NodeRuntime implements Stage {
+class DansStage extends ProcessorTask implements Stage {
   private readonly collector: Collector;
 
   constructor(node: WorkflowNode, behavior: Behavior, environment: Environment) {
@@ -82,5 +82,5 @@ export function createStage(site: Site, index: number, epoch: number, environmen
   const node = mayShorten ? { ...written, queue: BLOCKING_QUEUE } : written;
   if (node.routing.scheme === "spread" && node.operator)
     return new SpreadStage(site, index, epoch, node, environment);
-  return new (isDans(node) ? DansStage : NodeRuntime)(node, site.behaviorOf(index), environment);
+  return new (isDans(node) ? DansStage : ProcessorTask)(node, site.behaviorOf(index), environment);
 }

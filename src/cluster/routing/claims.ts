@@ -1,6 +1,6 @@
 import { hashText } from "../../core/hash.ts";
+import type { Choice, Claim } from "../run/messages.ts";
 import type { PeerId } from "../substrate.ts";
-import type { Choice, Claim } from "./messages.ts";
 
 const TIE_BREAKS = 2 ** 28;
 const STATE_ORDER = { held: 0, vacated: 1, done: 2 } as const;

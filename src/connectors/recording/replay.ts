@@ -1,7 +1,7 @@
 import { MistakeError } from "../../core/errors.ts";
 import type { Operator } from "../../core/operator.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { portNamesOf } from "../../engine/ports.ts";
+import { portNamesOf } from "../../engine/channel/ports.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Manifest } from "./format.ts";
 import { playBack } from "./playback.ts";

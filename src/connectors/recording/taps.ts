@@ -3,7 +3,7 @@ import type { Context } from "../../core/context.ts";
 import type { Operator, ProcessorSpec } from "../../core/operator.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import { portNamesOf } from "../../engine/ports.ts";
+import { portNamesOf } from "../../engine/channel/ports.ts";
 import { DEFAULT_QUEUE, type Input, type Workflow, type WorkflowNode } from "../../workflow/graph.ts";
 import { checkFileClashes } from "../logs/file-clashes.ts";
 

@@ -1,8 +1,8 @@
 import { ownMember } from "../../core/value-path.ts";
+import { tapOf } from "../../engine/channel/outlet.ts";
+import { portNamesOf } from "../../engine/channel/ports.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Part } from "../../engine/graph.ts";
-import { tapOf } from "../../engine/outlet.ts";
-import { portNamesOf } from "../../engine/ports.ts";
 import type { AddressRow } from "../protocol.ts";
 import { previewOf } from "./previews.ts";
 

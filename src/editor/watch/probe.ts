@@ -1,9 +1,9 @@
 import { type Header, MAIN_PORT, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
+import type { Outlet } from "../../engine/channel/outlet.ts";
+import { portNamesOf } from "../../engine/channel/ports.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { NodeRuntime } from "../../engine/node/node-runtime.ts";
-import type { Outlet } from "../../engine/outlet.ts";
-import { portNamesOf } from "../../engine/ports.ts";
+import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { PROBE_PICTURE, type Reading, type Timeline } from "../protocol.ts";
 import type { Runner } from "../runner.ts";
 import { pictureOf, previewOf, soundOf } from "./previews.ts";
@@ -40,7 +40,7 @@ class FusionProbe {
 
   take(engine: Engine | undefined, name: string): Timeline | undefined {
     const part = engine?.graph.find(name);
-    if (!(part instanceof NodeRuntime) || !part.node.fusion) return void this.release();
+    if (!(part instanceof ProcessorTask) || !part.node.fusion) return void this.release();
     const arrivals = part.node.inputs.map(({ node, port }, index) => {
       this.arrivals[index] ??= timeSampler();
       return this.arrivals[index].take(engine?.graph.find(node)?.outlet(port));

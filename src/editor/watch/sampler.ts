@@ -1,6 +1,6 @@
 import { sizeOf } from "../../core/size.ts";
 import type { Header, Inlet } from "../../core/stream.ts";
-import { type Outlet, tapOf } from "../../engine/outlet.ts";
+import { type Outlet, tapOf } from "../../engine/channel/outlet.ts";
 
 /** Each is for one update. */
 export const MOST_OBJECTS = 200;

@@ -1,14 +1,14 @@
 import type { Batch } from "../../core/context.ts";
 import { FaultError } from "../../core/errors.ts";
+import { andThen, type Eventually } from "../../core/eventually.ts";
 import type { Micros } from "../../core/time.ts";
-import { andThen, type Eventually } from "../eventually.ts";
-import type { Sensor } from "./sensor.ts";
+import type { SensorTask } from "./sensor-task.ts";
 
 const NO_ROWS: Batch = { times: [], values: [] };
 
 /** A place in one recorded sensor's rows. */
 export class Cursor {
-  readonly sensor: Sensor;
+  readonly sensor: SensorTask;
   batch: Batch = NO_ROWS;
   index = 0;
   /** The time of the row at `index`; the last row's while more are being read; `Infinity` at the end. */
@@ -18,7 +18,7 @@ export class Cursor {
   private readonly ahead: IteratorResult<Batch>[] = [];
   private batches: AsyncIterator<Batch> | Iterator<Batch> | undefined;
 
-  constructor(sensor: Sensor) {
+  constructor(sensor: SensorTask) {
     this.sensor = sensor;
   }
 

@@ -1,7 +1,7 @@
+import type { Eventually } from "../../core/eventually.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import type { Eventually } from "../eventually.ts";
-import type { Sensor } from "./sensor.ts";
+import type { SensorTask } from "./sensor-task.ts";
 
 /** Progress follows a run of objects, and not each one, so that it costs the hot path nothing. */
 export const OBJECTS_PER_PROGRESS = 256;
@@ -12,12 +12,12 @@ export interface FeedHost {
   /** Has `settle` called soon. */
   wake(): void;
   usesTimeOfDay(): boolean;
-  fail(error: unknown, sensor: Sensor): void;
+  fail(error: unknown, sensor: SensorTask): void;
 }
 
 /** Drives one live sensor, or all the recorded ones together. */
 export interface Feed {
-  readonly sensors: readonly Sensor[];
+  readonly sensors: readonly SensorTask[];
   /** It will send nothing more. */
   readonly finished: boolean;
   readonly showsTimeOfDay: boolean;
@@ -30,7 +30,7 @@ export interface Feed {
   whenProgressReaches(time: Micros): Micros;
   /** When `catchUp` must next be called for the feed's own sake. */
   nextDeadline(): Micros;
-  setBehavior(sensor: Sensor, behavior: Behavior): void;
+  setBehavior(sensor: SensorTask, behavior: Behavior): void;
   finish(): void;
   close(): Eventually;
 }

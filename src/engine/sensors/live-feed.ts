@@ -1,12 +1,12 @@
 import type { LiveSensorContext } from "../../core/context.ts";
+import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import { type Timing, timingOf } from "../../core/operator.ts";
 import { sizeOf } from "../../core/size.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import { andThen, type Eventually, guarded } from "../eventually.ts";
-import { needsReopening } from "../params-change.ts";
+import { needsReopening } from "../task/params-change.ts";
 import { type Feed, type FeedHost, OBJECTS_PER_PROGRESS } from "./feed.ts";
-import type { Sensor } from "./sensor.ts";
+import type { SensorTask } from "./sensor-task.ts";
 import { Silence } from "./silence.ts";
 import { StampGuard } from "./stamp-guard.ts";
 
@@ -16,9 +16,9 @@ const SAME_CLOCK = 60 * SECOND;
 
 /** Runs a sensor that emits by itself, and keeps its progress moving while it is silent. */
 export class LiveFeed implements Feed {
-  readonly sensors: readonly Sensor[];
+  readonly sensors: readonly SensorTask[];
   finished = false;
-  private readonly sensor: Sensor;
+  private readonly sensor: SensorTask;
   private readonly host: FeedHost;
   private readonly timing: Timing;
   private readonly guard: StampGuard | undefined;
@@ -34,7 +34,7 @@ export class LiveFeed implements Feed {
   private recentNow: Micros = 0;
   private readonly whileBlocked = { objects: 0, bytes: 0 };
 
-  constructor(sensor: Sensor, host: FeedHost) {
+  constructor(sensor: SensorTask, host: FeedHost) {
     this.sensor = sensor;
     this.sensors = [sensor];
     this.host = host;
@@ -83,7 +83,7 @@ export class LiveFeed implements Feed {
     const { pressure } = sensor.environment;
     if (this.finished || value === undefined) return true;
     if (time !== undefined && !(Math.abs(time) <= Number.MAX_SAFE_INTEGER)) {
-      sensor.voice.drop("bad-time", `${String(time)} is not a time in microseconds.`);
+      sensor.log.drop("bad-time", `${String(time)} is not a time in microseconds.`);
     } else if (this.timing === "driven") this.emitDriven(value, time, port);
     else if (this.hasRoomFor(value)) {
       const now = sensor.clock.now();
@@ -100,7 +100,7 @@ export class LiveFeed implements Feed {
     return new Promise((resolve) => this.sensor.environment.pressure.whenRelieved(resolve));
   }
 
-  setBehavior(_sensor: Sensor, behavior: Behavior): void {
+  setBehavior(_sensor: SensorTask, behavior: Behavior): void {
     const { sensor } = this;
     const reopens = !this.finished && needsReopening(sensor.operator, sensor.params, behavior.params);
     sensor.setBehavior(behavior);
@@ -109,7 +109,7 @@ export class LiveFeed implements Feed {
       this.opening++;
       return andThen(sensor.close(), () => (this.finished ? undefined : this.open()));
     };
-    this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => sensor.voice.fail(error)));
+    this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => sensor.log.fail(error)));
   }
 
   finish(): void {
@@ -183,7 +183,7 @@ export class LiveFeed implements Feed {
     if (time === undefined || Math.floor(time) < this.newest) {
       const what =
         time === undefined ? "has no time" : `has the time ${time}, which is before ${this.newest}`;
-      sensor.voice.drop(
+      sensor.log.drop(
         "out-of-order",
         `An object ${what}. Input that is not live needs times that never fall.`,
       );
@@ -209,7 +209,7 @@ export class LiveFeed implements Feed {
     whileBlocked.bytes += sizeOf(value);
     if (++whileBlocked.objects <= sensor.node.queue.size && whileBlocked.bytes <= sensor.node.queue.bytes)
       return true;
-    sensor.voice.drop("blocked", "A queue that blocks is full, and this sensor cannot pause.");
+    sensor.log.drop("blocked", "A queue that blocks is full, and this sensor cannot pause.");
     return false;
   }
 
@@ -222,8 +222,8 @@ export class LiveFeed implements Feed {
         },
         accept: ({ value, time, arrivedAt, port }) => sensor.send(value, time, arrivedAt, port),
         rewind: (time) => sensor.ports.rewind(time),
-        stray: (message) => sensor.voice.drop("stray", message),
-        warn: (message) => sensor.voice.warn(message),
+        stray: (message) => sensor.log.drop("stray", message),
+        warn: (message) => sensor.log.warn(message),
       },
       this.stampLateness,
     );

@@ -1,10 +1,10 @@
 import type { Batch } from "../../core/context.ts";
+import { allOf, andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Behavior } from "../../workflow/graph.ts";
-import { allOf, andThen, type Eventually, guarded } from "../eventually.ts";
 import { Cursor } from "./cursor.ts";
 import { type Feed, type FeedHost, OBJECTS_PER_PROGRESS } from "./feed.ts";
-import type { Sensor } from "./sensor.ts";
+import type { SensorTask } from "./sensor-task.ts";
 
 /** After this long, signals, sockets and the progress bar get their turn. */
 const LONGEST_TURN = 10 * MILLISECOND;
@@ -20,12 +20,12 @@ export interface Playback {
 
 /** Plays all the recorded sensors as one stream in time order, so that none runs ahead and fills a fusion. */
 export class RecordedFeed implements Feed {
-  readonly sensors: readonly Sensor[];
+  readonly sensors: readonly SensorTask[];
   finished = false;
   private readonly cursors: readonly Cursor[];
   private readonly host: FeedHost;
   private readonly playback: Playback;
-  private readonly clock: Sensor["clock"];
+  private readonly clock: SensorTask["clock"];
   /** The first row's time, and when it was played. */
   private start = { time: 0, at: 0 };
   private lastTime: Micros = -Infinity;
@@ -33,12 +33,12 @@ export class RecordedFeed implements Feed {
   private sinceProgress = 0;
   private objectsPerReading = 1;
 
-  constructor(sensors: readonly Sensor[], playback: Playback, host: FeedHost) {
+  constructor(sensors: readonly SensorTask[], playback: Playback, host: FeedHost) {
     this.sensors = sensors;
     this.cursors = sensors.map((sensor) => new Cursor(sensor));
     this.playback = playback;
     this.host = host;
-    this.clock = (sensors[0] as Sensor).clock;
+    this.clock = (sensors[0] as SensorTask).clock;
   }
 
   get showsTimeOfDay(): boolean {
@@ -56,7 +56,7 @@ export class RecordedFeed implements Feed {
   }
 
   /** Between `open` and `begin`, shows a sensor's first rows. */
-  preview(sensor: Sensor, rows: number): Promise<Batch[]> {
+  preview(sensor: SensorTask, rows: number): Promise<Batch[]> {
     return (this.cursors[this.sensors.indexOf(sensor)] as Cursor).preview(rows);
   }
 
@@ -96,7 +96,7 @@ export class RecordedFeed implements Feed {
   }
 
   /** A reader is never started again, so only its adjustable parameters take effect. */
-  setBehavior(sensor: Sensor, behavior: Behavior): void {
+  setBehavior(sensor: SensorTask, behavior: Behavior): void {
     sensor.setBehavior(behavior);
   }
 

@@ -1,13 +1,13 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
+import { allOf, type Eventually, guarded } from "../../core/eventually.ts";
 import { type SensorSpec, timingOf } from "../../core/operator.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
-import type { Mode } from "../environment.ts";
-import { allOf, type Eventually, guarded } from "../eventually.ts";
+import type { Mode } from "../task/environment.ts";
 import type { Feed, FeedHost } from "./feed.ts";
 import { LiveFeed } from "./live-feed.ts";
 import { RecordedFeed } from "./recorded-feed.ts";
-import type { Sensor } from "./sensor.ts";
+import type { SensorTask } from "./sensor-task.ts";
 
 /** A node that waits on a stalled input may hide a later need of its own behind that one. */
 const STALLED_TICK = 20 * MILLISECOND;
@@ -22,7 +22,7 @@ export interface SensorGroupOptions {
   /** Sends progress at least this often, for readers on other peers, whose needs are not known here. */
   readonly tick?: Micros;
   /** A sensor could not open, or could not go on. The group stops, and what was sent may still drain. */
-  onFailure(error: unknown, sensor: Sensor): void;
+  onFailure(error: unknown, sensor: SensorTask): void;
 }
 
 /** The mode of a whole workflow, wherever its sensors run. */
@@ -45,9 +45,10 @@ export class SensorGroup implements FeedHost {
   private settling = false;
   private alarm: { readonly at: Micros; readonly cancel: Cancel } | undefined;
 
-  constructor(sensors: readonly Sensor[], options: SensorGroupOptions) {
+  constructor(sensors: readonly SensorTask[], options: SensorGroupOptions) {
     this.options = options;
-    const isRecorded = ({ operator, params }: Sensor): boolean => timingOf(operator, params) === "recorded";
+    const isRecorded = ({ operator, params }: SensorTask): boolean =>
+      timingOf(operator, params) === "recorded";
     const startsNow = options.mode === "live";
     const playback = { pace: options.pace ?? (startsNow ? 1 : undefined), startsNow };
     this.recorded = sensors.some(isRecorded)
@@ -67,7 +68,7 @@ export class SensorGroup implements FeedHost {
     return this.state !== "ended" && !this.feeds.every((feed) => feed.finished);
   }
 
-  private get sensors(): readonly Sensor[] {
+  private get sensors(): readonly SensorTask[] {
     return this.feeds.flatMap((feed) => feed.sensors);
   }
 
@@ -75,7 +76,7 @@ export class SensorGroup implements FeedHost {
     return this.feeds.filter((feed) => feed instanceof LiveFeed);
   }
 
-  feedOf(sensor: Sensor): Feed {
+  feedOf(sensor: SensorTask): Feed {
     return this.feeds.find((feed) => feed.sensors.includes(sensor)) as Feed;
   }
 
@@ -84,7 +85,7 @@ export class SensorGroup implements FeedHost {
     const open = (feed: Feed): Eventually =>
       guarded(
         () => feed.open(),
-        (error) => this.fail(error, feed.sensors[0] as Sensor),
+        (error) => this.fail(error, feed.sensors[0] as SensorTask),
       );
     return allOf(this.feeds.map(open));
   }
@@ -111,7 +112,7 @@ export class SensorGroup implements FeedHost {
   }
 
   /** While held, opens one more live sensor. If that fails, it is to be removed. */
-  async add(sensor: Sensor): Promise<void> {
+  async add(sensor: SensorTask): Promise<void> {
     const feed = new LiveFeed(sensor, this);
     this.feeds = [...this.feeds, feed];
     await feed.open();
@@ -119,7 +120,7 @@ export class SensorGroup implements FeedHost {
   }
 
   /** While held, closes a live sensor. Its outlets do not end. */
-  async remove(sensor: Sensor): Promise<void> {
+  async remove(sensor: SensorTask): Promise<void> {
     const feed = this.live.find((each) => each.sensors.includes(sensor));
     this.feeds = this.feeds.filter((other) => other !== feed);
     await feed?.close();
@@ -138,7 +139,7 @@ export class SensorGroup implements FeedHost {
     return allOf(this.feeds.map((feed) => feed.close()));
   }
 
-  fail(error: unknown, sensor: Sensor): void {
+  fail(error: unknown, sensor: SensorTask): void {
     if (this.state === "ended") return;
     this.options.onFailure(error, sensor);
     for (const feed of this.feeds) feed.finish();

@@ -8,9 +8,9 @@ import type { Workflow } from "../../workflow/graph.ts";
 import { LONGEST_DRAIN_MS } from "./drain.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
 import { newVersion, publish } from "./publish.ts";
-import type { Questions } from "./questions.ts";
+import type { Rpc } from "./rpc.ts";
 import { measureClock, summariseWorkflows } from "./status.ts";
-import { describeHomeless, survey } from "./survey.ts";
+import { describeUnplaced, survey } from "./survey.ts";
 import { END_RUN, type PeerReport, REPORT, SYNC, type WorkflowReport } from "./topics.ts";
 import type { DeployOptions, MeshEvent, MeshStatus, WorkflowSummary } from "./types.ts";
 
@@ -25,7 +25,7 @@ const SHOWN_FOR_MS = 30_000;
 export interface ClientParts {
   readonly substrate: Libp2pSubstrate;
   readonly registry: Registry;
-  readonly questions: Questions;
+  readonly rpc: Rpc;
   report(event: MeshEvent): void;
 }
 
@@ -48,18 +48,18 @@ export class MeshClient {
 
   /** Gives the members these entries, and takes in all of theirs. */
   async sync(entries: Entry[] = []): Promise<void> {
-    const { questions, registry } = this.parts;
-    const answers = await questions.askAll(this.members(), SYNC, entries);
+    const { rpc, registry } = this.parts;
+    const answers = await rpc.askAll(this.members(), SYNC, entries);
     if (answers.size === 0) throw new FaultError("unreachable", "No peer of the mesh answered.");
     for (const theirs of answers.values()) registry.merge(theirs);
   }
 
   reports(): Promise<Map<PeerId, PeerReport>> {
-    return this.parts.questions.askAll(this.members(), REPORT, null);
+    return this.parts.rpc.askAll(this.members(), REPORT, null);
   }
 
   async status(): Promise<MeshStatus> {
-    const { substrate, questions, registry } = this.parts;
+    const { substrate, rpc, registry } = this.parts;
     const [reports] = await Promise.all([this.reports(), this.sync()]);
     const lately = [...substrate.remotes.values()].filter(
       ({ isDead, seenAtMs }) => !isDead && performance.now() - seenAtMs < SHOWN_FOR_MS,
@@ -70,23 +70,23 @@ export class MeshClient {
       .sort((a, b) => (`${a.addresses[0]}` < `${b.addresses[0]}` ? -1 : 1))
       .map(async ({ id, addresses: [address] }) => {
         const { host, tags, load } = reports.get(id) ?? {};
-        return { id, address, host, tags, load, ...(reports.has(id) && (await measureClock(questions, id))) };
+        return { id, address, host, tags, load, ...(reports.has(id) && (await measureClock(rpc, id))) };
       });
     return { peers: await Promise.all(peers), workflows: summariseWorkflows(reports, registry.entries()) };
   }
 
   /** Replaces any version that runs. That one goes on if this one cannot run, or is put back if this one fails. */
   async deploy(workflow: Workflow, { pace, adapt }: DeployOptions = {}): Promise<WorkflowSummary> {
-    const { questions, registry, report } = this.parts;
+    const { rpc, registry, report } = this.parts;
     const { name } = workflow;
     const draft = await publish(workflow, { pace, adapt, kept: [], report });
     await this.sync();
-    const { publication, homeless } = await survey(questions, this.members(), draft, workflow);
+    const { publication, unplaced } = await survey(rpc, this.members(), draft, workflow);
     const former = await this.healthyVersionOf(name);
-    if (former && homeless.size > 0) {
+    if (former && unplaced.size > 0) {
       throw new MistakeError(
-        ...[...homeless].map(([node, reasons]) => ({
-          message: `${node}: ${describeHomeless(reasons)}`,
+        ...[...unplaced].map(([node, reasons]) => ({
+          message: `${node}: ${describeUnplaced(reasons)}`,
           location: workflow.nodes.find((each) => each.name === node)?.location,
         })),
         {
@@ -96,14 +96,14 @@ export class MeshClient {
       );
     }
     await this.putInForce(registry.deploy(publication));
-    for (const [node, reasons] of homeless)
+    for (const [node, reasons] of unplaced)
       report({
         type: "warning",
         node,
-        message: `${describeHomeless(reasons)}\n  It starts when a fit peer joins.`,
+        message: `${describeUnplaced(reasons)}\n  It starts when a fit peer joins.`,
       });
 
-    const { summary, failures } = await this.watchStart(publication, homeless.size > 0);
+    const { summary, failures } = await this.watchStart(publication, unplaced.size > 0);
     if (failures.length === 0) return summary;
     if (former) await this.putInForce(registry.deploy({ ...former, version: newVersion() }));
     else await this.end(name, publication.version);
@@ -125,7 +125,7 @@ export class MeshClient {
     }
     for (const { version, origin } of named) {
       if (origin === undefined) await this.end(name, version);
-      else if ((await this.parts.questions.ask(origin, END_RUN, version)) === undefined)
+      else if ((await this.parts.rpc.ask(origin, END_RUN, version)) === undefined)
         throw new FaultError("unreachable", `The peer that runs "${name}" did not answer.`);
     }
   }

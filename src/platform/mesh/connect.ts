@@ -6,7 +6,7 @@ import { readMeshKey } from "./key-file.ts";
 import { type Address, splitAddress } from "./network/address.ts";
 import { Membership } from "./network/membership.ts";
 import { Libp2pSubstrate } from "./network/substrate.ts";
-import { Questions } from "./questions.ts";
+import { Rpc } from "./rpc.ts";
 import type { ConnectOptions, MeshEvent } from "./types.ts";
 
 const VISITOR_PATIENCE_MS = 6_000;
@@ -32,10 +32,10 @@ export async function connect(options: ConnectOptions, listen: Address | undefin
   const membership = new Membership(substrate);
   if (options.mdns) await membership.discover(key);
   const registry = new Registry(substrate);
-  const questions = new Questions(substrate, warn);
-  const parts = { substrate, registry, questions, report };
+  const rpc = new Rpc(substrate, warn);
+  const parts = { substrate, registry, rpc, report };
   const close = (): Promise<void> => {
-    for (const part of [membership, registry, questions]) part.close();
+    for (const part of [membership, registry, rpc]) part.close();
     return substrate.close();
   };
   return { ...parts, membership, client: new MeshClient(parts), close };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { NodeStatus } from "../../cluster/peer/status.ts";
+import type { NodeStatus } from "../../cluster/run/status.ts";
 import type { PeerId } from "../../cluster/substrate.ts";
 import type { PeerReport } from "./topics.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { WorkflowEvent } from "../../cluster/peer/deployment.ts";
-import type { LossReason } from "../../cluster/routing/run-context.ts";
-import type { RunEvent } from "../../engine/events.ts";
+import type { LossReason } from "../../cluster/run/run-context.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import { shortId } from "./network/substrate.ts";
 
 /** A node's message, on its way to the peer that runs its workflow. */

@@ -2,9 +2,9 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { PoolDirectory } from "../../cluster/directory/directory.ts";
 import type { PeerEvent, WorkflowEvent } from "../../cluster/peer/deployment.ts";
-import { MeshPeer } from "../../cluster/peer/peer.ts";
-import type { NodeStatus } from "../../cluster/peer/status.ts";
+import { MeshPeer } from "../../cluster/peer.ts";
 import type { Publication } from "../../cluster/registry/entry.ts";
+import type { NodeStatus } from "../../cluster/run/status.ts";
 import type { PeerId } from "../../cluster/substrate.ts";
 import { messageOf } from "../../core/errors.ts";
 import { createExecutor } from "../create-executor.ts";
@@ -12,7 +12,7 @@ import { StateStore } from "../state/state-store.ts";
 import { drain } from "./drain.ts";
 import { toRunEvent } from "./events.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
-import type { Questions } from "./questions.ts";
+import type { Rpc } from "./rpc.ts";
 import { readKeys, SavedNodes } from "./saved-nodes.ts";
 import { type Offer, type Screening, screen } from "./screen.ts";
 import { KEYS, type PeerReport, REPORT, type WorkflowReport } from "./topics.ts";
@@ -39,7 +39,7 @@ interface Share extends Engagement {
 
 export interface HostingOptions {
   readonly substrate: Libp2pSubstrate;
-  readonly questions: Questions;
+  readonly rpc: Rpc;
   readonly offer: Offer;
   /** The folder for nodes' state. */
   readonly state: string | undefined;
@@ -69,7 +69,7 @@ export class Hosting {
     this.directory = new PoolDirectory(substrate, { tags: offer.profile.tags, isFullyLinked: true });
     const report = (event: PeerEvent): void => this.onEvent(event);
     this.peer = new MeshPeer({ substrate, directory: this.directory, createExecutor, report });
-    options.questions.serve(KEYS, ({ slot, version, nodes }) =>
+    options.rpc.serve(KEYS, ({ slot, version, nodes }) =>
       readKeys(this.peer, slot, this.shares.get(slot)?.publication.version === version ? nodes : []),
     );
   }
@@ -119,11 +119,11 @@ export class Hosting {
   async close(): Promise<void> {
     this.isClosed = true;
     await this.settled();
-    const hasHeirs = this.shares.size > 0 && this.options.substrate.neighbours().length > 0;
+    const hasSuccessors = this.shares.size > 0 && this.options.substrate.neighbours().length > 0;
     await Promise.all(
-      [...this.shares].map(([slot, { saved }]) => saved?.close(() => hasHeirs || this.peer.stop(slot))),
+      [...this.shares].map(([slot, { saved }]) => saved?.close(() => hasSuccessors || this.peer.stop(slot))),
     );
-    if (hasHeirs) await new Promise<void>((done) => this.peer.leave(done));
+    if (hasSuccessors) await new Promise<void>((done) => this.peer.leave(done));
     await this.peer.close();
     this.directory.close();
   }
@@ -140,11 +140,11 @@ export class Hosting {
     if (!engagement || !screening.value) return;
     const store = await this.storeFor(engagement);
     if (engagement !== this.wanted.get(slot) || this.isClosed) return;
-    const { questions, report } = this.options;
+    const { rpc, report } = this.options;
     const { workflow } = screening.value;
     const warn = (message: string, node?: string): void =>
       report({ type: "warning", workflow: engagement.publication.name, node, message });
-    const saved = store && new SavedNodes({ peer: this.peer, questions, store, slot, workflow, warn });
+    const saved = store && new SavedNodes({ peer: this.peer, rpc, store, slot, workflow, warn });
     this.start(slot, {
       ...engagement,
       screening: screening.value,
@@ -191,7 +191,7 @@ export class Hosting {
         version: share.publication.version,
         isOver: () => share.isFinished || this.isClosed,
         nodes: () => this.nodesOf(slot),
-        reportsOf: (peers) => this.options.questions.askAll(peers, REPORT, null),
+        reportsOf: (peers) => this.options.rpc.askAll(peers, REPORT, null),
       });
       const undelivered = this.nodesOf(slot).reduce((sum, { kept }) => sum + kept, 0);
       if (!share.isFinished && undelivered > 0) {

@@ -66,7 +66,7 @@ export class Member implements Mesh {
     state: string | undefined,
     memory: PeerMemory | undefined,
   ) {
-    const { substrate, registry, questions, report } = connection;
+    const { substrate, registry, rpc, report } = connection;
     this.state = state;
     this.memory = memory;
     this.id = substrate.id;
@@ -74,7 +74,7 @@ export class Member implements Mesh {
     this.connection = connection;
     this.offer = offer;
     const onFinished = ({ name, version }: Publication): void => registry.end(name, version, "finished");
-    const hosting = new Hosting({ substrate, questions, offer, state, report, onFinished });
+    const hosting = new Hosting({ substrate, rpc, offer, state, report, onFinished });
     this.hosting = hosting;
     this.leases = new RunLeases(substrate, {
       onBegun: (publication, origin) =>
@@ -104,10 +104,10 @@ export class Member implements Mesh {
     { pace, adapt, onEvent }: Pick<RunOptions, "pace" | "adapt" | "onEvent"> = {},
   ): Promise<OriginRun> {
     const workflow = graphOf(given);
-    const { client, questions, report } = this.connection;
+    const { client, rpc, report } = this.connection;
     const { id: self, hosting, leases } = this;
     const store = this.state === undefined ? undefined : await StateStore.open(this.state, workflow.name);
-    const parts = { store, self, profile: this.offer.profile, client, questions, hosting, leases };
+    const parts = { store, self, profile: this.offer.profile, client, rpc, hosting, leases };
     const run = await OriginRun.start(
       parts,
       workflow,
@@ -189,7 +189,7 @@ export class Member implements Mesh {
   }
 
   private serve(): void {
-    const { substrate, questions, registry } = this.connection;
+    const { substrate, rpc, registry } = this.connection;
     substrate.onLinked((peer) => {
       this.leases.greet(peer);
       if (substrate.neighbours().includes(peer)) registry.pullFrom(peer);
@@ -199,10 +199,10 @@ export class Member implements Mesh {
       const { version, event } = FORWARDED.parse(message);
       this.runs.get(version)?.report(event);
     });
-    questions.serve(TIME, () => realClock.now());
-    questions.serve(REPORT, () => this.hosting.report());
-    questions.serve(END_RUN, (version) => this.runs.get(version)?.stop() !== undefined);
-    questions.serve(SYNC, async (entries) => {
+    rpc.serve(TIME, () => realClock.now());
+    rpc.serve(REPORT, () => this.hosting.report());
+    rpc.serve(END_RUN, (version) => this.runs.get(version)?.stop() !== undefined);
+    rpc.serve(SYNC, async (entries) => {
       registry.merge(entries);
       if (entries.length > 0) {
         const impatience = sleep(LONGEST_SETTLING_MS, undefined, { ref: false });
@@ -210,7 +210,7 @@ export class Member implements Mesh {
       }
       return registry.entries();
     });
-    questions.serve(SCREEN, async (publication) => {
+    rpc.serve(SCREEN, async (publication) => {
       try {
         const { workflow, refusals, shortages } = await screen(publication, this.offer);
         const sensors = workflow.nodes.filter(({ operator }) => operator?.role === "sensor");

@@ -7,18 +7,18 @@ import type { PeerId } from "../../cluster/substrate.ts";
 import { FaultError } from "../../core/errors.ts";
 import { SECOND } from "../../core/time.ts";
 import type { RunStats } from "../../engine/engine.ts";
-import type { RunEvent } from "../../engine/events.ts";
-import type { NodeStats } from "../../engine/stats.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { StateStore } from "../state/state-store.ts";
 import type { MeshClient } from "./client.ts";
 import { toRunEvent } from "./events.ts";
 import { type Hosting, slotOf } from "./hosting.ts";
 import { isProgramsOwn, type PublishOptions, publish } from "./publish.ts";
-import type { Questions } from "./questions.ts";
+import type { Rpc } from "./rpc.ts";
 import { withBehaviorsOf } from "./screen.ts";
 import { summariseWorkflows } from "./status.ts";
-import { describeHomeless, survey } from "./survey.ts";
+import { describeUnplaced, survey } from "./survey.ts";
 import type { PeerReport } from "./topics.ts";
 import type { MeshRun, NodeSummary } from "./types.ts";
 
@@ -32,7 +32,7 @@ export interface RunParts {
   readonly self: PeerId;
   readonly profile: PeerProfile;
   readonly client: MeshClient;
-  readonly questions: Questions;
+  readonly rpc: Rpc;
   readonly hosting: Hosting;
   readonly leases: RunLeases;
   readonly store: StateStore | undefined;
@@ -89,13 +89,13 @@ export class OriginRun implements MeshRun {
     ];
     const draft = await publish(workflow, { ...options, kept, report });
     const others = parts.client.members().filter((peer) => peer !== parts.self);
-    const { publication, homeless } = await survey(parts.questions, others, draft, workflow);
+    const { publication, unplaced } = await survey(parts.rpc, others, draft, workflow);
     const run = new OriginRun(parts, workflow, publication, report);
     for (const [node, reason] of run.refusals()) {
-      const reasons = homeless.get(node);
+      const reasons = unplaced.get(node);
       if (!reasons) continue;
       run.waiting.add(node);
-      const message = describeHomeless([
+      const message = describeUnplaced([
         `this peer: ${reason}`,
         ...reasons,
         "It starts when a fit peer joins.",

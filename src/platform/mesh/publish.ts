@@ -4,7 +4,7 @@ import type { Publication } from "../../cluster/registry/entry.ts";
 import { BUILT_INS } from "../../connectors/built-ins.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import type { RunEvent } from "../../engine/events.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import type { NodeDefinition } from "../../workflow/definition.ts";

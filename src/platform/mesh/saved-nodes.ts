@@ -1,11 +1,11 @@
-import type { MeshPeer } from "../../cluster/peer/peer.ts";
+import type { MeshPeer } from "../../cluster/peer.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { KeyRecord } from "../../engine/node/key-table.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { realClock } from "../real-clock.ts";
 import { decodeKeys, encodeKeys } from "../state/state-file.ts";
 import type { StateStore } from "../state/state-store.ts";
-import type { Questions } from "./questions.ts";
+import type { Rpc } from "./rpc.ts";
 import { KEYS } from "./topics.ts";
 
 const LEAST_INTERVAL_MS = 500;
@@ -36,7 +36,7 @@ export async function readKeys(
 
 export interface SavedNodesOptions {
   readonly peer: MeshPeer;
-  readonly questions: Questions;
+  readonly rpc: Rpc;
   readonly store: StateStore;
   readonly slot: string;
   readonly workflow: Workflow;
@@ -95,11 +95,11 @@ export class SavedNodes {
   }
 
   private async gather(): Promise<void> {
-    const { peer, questions, store, slot, workflow } = this.options;
+    const { peer, rpc, store, slot, workflow } = this.options;
     const status = peer.status().workflows.find(({ name }) => name === slot);
     const owners = new Set(this.nodes.flatMap(({ name }) => status?.nodes[name]?.owner ?? []));
     const nodes = this.nodes.map(({ name }) => name);
-    const answers = await questions.askAll([...owners], KEYS, {
+    const answers = await rpc.askAll([...owners], KEYS, {
       slot,
       version: status?.version ?? "",
       nodes,

@@ -1,9 +1,9 @@
-import type { NodeStatus } from "../../cluster/peer/status.ts";
 import type { Entry } from "../../cluster/registry/entry.ts";
+import type { NodeStatus } from "../../cluster/run/status.ts";
 import type { PeerId } from "../../cluster/substrate.ts";
 import { MILLISECOND } from "../../core/time.ts";
 import { realClock } from "../real-clock.ts";
-import type { Questions } from "./questions.ts";
+import type { Rpc } from "./rpc.ts";
 import { listReasons } from "./survey.ts";
 import { type PeerReport, TIME, type WorkflowReport } from "./topics.ts";
 import type { NodeSummary, PeerSummary, WorkflowSummary } from "./types.ts";
@@ -12,13 +12,13 @@ const CLOCK_SAMPLES = 5;
 
 /** The quickest of a few exchanges, whose offset is wrong by at most half its round trip. */
 export async function measureClock(
-  questions: Questions,
+  rpc: Rpc,
   peer: PeerId,
 ): Promise<Pick<PeerSummary, "roundTripMs" | "clockOffsetMs">> {
   let best: { roundTripMs: number; clockOffsetMs: number } | undefined;
   for (let sample = 0; sample < CLOCK_SAMPLES; sample++) {
     const askedAt = realClock.now();
-    const theirs = await questions.ask(peer, TIME, null);
+    const theirs = await rpc.ask(peer, TIME, null);
     if (theirs === undefined) break;
     const roundTrip = realClock.now() - askedAt;
     const clockOffsetMs = Math.round(theirs - askedAt - roundTrip / 2) / MILLISECOND;

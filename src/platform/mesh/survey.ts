@@ -2,7 +2,7 @@ import type { Publication } from "../../cluster/registry/entry.ts";
 import type { PeerId } from "../../cluster/substrate.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { shortId } from "./network/substrate.ts";
-import type { Questions } from "./questions.ts";
+import type { Rpc } from "./rpc.ts";
 import { SCREEN } from "./topics.ts";
 
 const MOST_PEERS_NAMED = 4;
@@ -21,18 +21,18 @@ export interface Survey {
   /** With the mode that the sensors' own peers say that they have. */
   readonly publication: Publication;
   /** For each node that none of the peers can run, their reasons. */
-  readonly homeless: ReadonlyMap<string, readonly string[]>;
+  readonly unplaced: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Asks peers what they would make of a workflow. That also has them load its modules ahead of its start. */
 export async function survey(
-  questions: Questions,
+  rpc: Rpc,
   peers: readonly PeerId[],
   publication: Publication,
   { nodes }: Workflow,
 ): Promise<Survey> {
-  const answers = [...(await questions.askAll(peers, SCREEN, publication))];
-  const homeless = publication.nodes
+  const answers = [...(await rpc.askAll(peers, SCREEN, publication))];
+  const unplaced = publication.nodes
     .filter(({ name, isKept }) => !isKept && answers.every(([, { refusals }]) => refusals.has(name)))
     .map(
       ({ name }) =>
@@ -43,9 +43,9 @@ export async function survey(
     .filter(({ operator, inputs }) => !operator && inputs.length === 0)
     .some(({ name }) => answers.flatMap(([, { isLive }]) => isLive.get(name) ?? [])[0] ?? true);
   const mode = hasLiveElsewhere ? "live" : publication.mode;
-  return { publication: { ...publication, mode }, homeless: new Map(homeless) };
+  return { publication: { ...publication, mode }, unplaced: new Map(unplaced) };
 }
 
-export function describeHomeless(reasons: readonly string[]): string {
+export function describeUnplaced(reasons: readonly string[]): string {
   return ["No peer can run it.", ...reasons].join("\n  ");
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { NodeStatus } from "../../cluster/peer/status.ts";
 import { ENTRY, PUBLICATION } from "../../cluster/registry/entry.ts";
+import type { NodeStatus } from "../../cluster/run/status.ts";
 import { isRecord } from "../../core/value-path.ts";
-import type { Topic } from "./questions.ts";
+import type { Topic } from "./rpc.ts";
 
 function topic<Question, Answer>(spec: Topic<Question, Answer>): Topic<Question, Answer> {
   return spec;

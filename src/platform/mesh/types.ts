@@ -1,7 +1,7 @@
 // The public types of a mesh. They stand apart so that a user's compiler need not read libp2p's.
 import type { RunStats } from "../../engine/engine.ts";
-import type { RunEvent } from "../../engine/events.ts";
-import type { NodeStats } from "../../engine/stats.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
 import type { Workflow } from "../../workflow/public.ts";
 import type { RunOptions } from "../run.ts";
 

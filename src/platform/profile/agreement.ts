@@ -1,10 +1,10 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { type Inlet, MAIN_PORT } from "../../core/stream.ts";
 import { isRecord } from "../../core/value-path.ts";
-import { NodeRuntime } from "../../engine/node/node-runtime.ts";
-import type { Waiting } from "../../engine/node/queue.ts";
-import { tapOf } from "../../engine/outlet.ts";
-import { Pressure } from "../../engine/pressure.ts";
+import { tapOf } from "../../engine/channel/outlet.ts";
+import { Pressure } from "../../engine/channel/pressure.ts";
+import type { Waiting } from "../../engine/task/backlog.ts";
+import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { type Behavior, DEFAULT_QUEUE, type WorkflowNode } from "../../workflow/graph.ts";
 import { createExecutor } from "../create-executor.ts";
 import { realClock } from "../real-clock.ts";
@@ -44,7 +44,7 @@ async function resultsOf(
   const results = new Map<number, unknown>();
   let fail = (_error: unknown): void => {};
   const alone = { ...node, inputs: node.inputs.slice(0, 1), fusion: undefined, queue: DEFAULT_QUEUE };
-  const part = new NodeRuntime(alone, behavior, {
+  const part = new ProcessorTask(alone, behavior, {
     clock: realClock,
     mode: "recorded",
     pressure: new Pressure(),

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { format, parse } from "node:path";
-import type { RunEvent } from "../../engine/events.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import type { AppliedProfile } from "./applied-profile.ts";
 

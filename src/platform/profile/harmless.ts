@@ -1,6 +1,6 @@
 import { isPhysical } from "../../connectors/recording/replay.ts";
 import { MistakeError } from "../../core/errors.ts";
-import { isSensor } from "../../engine/node-changes.ts";
+import { isSensor } from "../../engine/run/node-changes.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 function accessOf({ operator, behaviors }: WorkflowNode): string[] {

@@ -1,12 +1,12 @@
 import { sizeOf } from "../../core/size.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { tapOf } from "../../engine/channel/outlet.ts";
 import { Engine } from "../../engine/engine.ts";
-import type { RunEvent } from "../../engine/events.ts";
 import type { Part } from "../../engine/graph.ts";
-import { NodeRuntime } from "../../engine/node/node-runtime.ts";
-import type { Waiting } from "../../engine/node/queue.ts";
-import { tapOf } from "../../engine/outlet.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { Waiting } from "../../engine/task/backlog.ts";
+import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { modelOf } from "../../planner/model.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { createExecutor } from "../create-executor.ts";
@@ -56,7 +56,7 @@ export class NodeTrial {
         if (this.sizes.length < MOST_SAMPLES) this.sizes.push([this.inputBytes, sizeOf(value)]);
       }),
     );
-    if (!(part instanceof NodeRuntime)) return;
+    if (!(part instanceof ProcessorTask)) return;
     part.measure(({ value, header, busy, delay }) => {
       this.calls++;
       this.busyMs += busy / MILLISECOND;
@@ -102,7 +102,7 @@ function limit(engine: Engine, span: Micros): () => void {
     if (hasEnough || realClock.now() > endsAt) end();
   });
   for (const part of engine.graph.parts)
-    if (!(part instanceof NodeRuntime)) part.outlet(MAIN_PORT).connect(tap);
+    if (!(part instanceof ProcessorTask)) part.outlet(MAIN_PORT).connect(tap);
   return () => cancel();
 }
 

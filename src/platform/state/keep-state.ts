@@ -1,7 +1,7 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { Conductor } from "../../engine/conductor.ts";
-import type { RunEvent } from "../../engine/events.ts";
-import type { NodeRuntime } from "../../engine/node/node-runtime.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { StateStore } from "./state-store.ts";
 
 const LEAST_INTERVAL_MS = 200;
@@ -20,18 +20,18 @@ export async function keepState(
     const saved = store.recall(workflow, part.node, engine.clock.now());
     if (saved !== "changed") part.resumeFrom(saved);
     else
-      part.reporter.warn(
+      part.log.warn(
         "Its operator or parameters have changed since its state was saved, so it starts afresh.",
       );
   }
 
-  const asked = new Set<NodeRuntime>();
-  const remember = (part: NodeRuntime): void => {
+  const asked = new Set<ProcessorTask>();
+  const remember = (part: ProcessorTask): void => {
     asked.delete(part);
     try {
       store.remember(conductor.workflow, part.node, part.keys());
     } catch (error) {
-      part.reporter.warn(`Its state is not plain data, and cannot be saved: ${messageOf(error)}`);
+      part.log.warn(`Its state is not plain data, and cannot be saved: ${messageOf(error)}`);
     }
   };
   const explain = (error: unknown): string => `State cannot be saved in ${store.file}: ${messageOf(error)}`;

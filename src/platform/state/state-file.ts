@@ -5,7 +5,7 @@ import { readWholeFile } from "../../connectors/read-whole-file.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
-import type { KeyRecord } from "../../engine/node/key-table.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { writtenParams } from "./written-params.ts";
 

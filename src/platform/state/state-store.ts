@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import type { KeyRecord } from "../../engine/node/key-table.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { writeAtomically } from "../write-atomically.ts";
 import {

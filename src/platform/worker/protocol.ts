@@ -3,10 +3,10 @@ import { type Diagnostic, FaultError, MistakeError } from "../../core/errors.ts"
 import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import type { ExecutorSetup, ExecutorSnapshot } from "../../engine/node/executor.ts";
-import type { KeyRecord } from "../../engine/node/key-table.ts";
-import { describeThrow } from "../../engine/node-error.ts";
-import type { Voice } from "../../engine/reporter.ts";
+import type { ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
+import { describeThrow } from "../../engine/task/node-error.ts";
+import type { NodeLog } from "../../engine/task/node-log.ts";
 
 export type WorkerData = Pick<ExecutorSetup, "name" | "use" | "modulePath" | "mode"> & {
   readonly ports: readonly string[];
@@ -48,11 +48,11 @@ export type Remark =
   | { readonly type: "status"; readonly status?: string }
   | { readonly type: "fail"; readonly error: ErrorRecord };
 
-export function relay(remark: Remark, voice: Voice): void {
-  if (remark.type === "drop") voice.drop(remark.reason, remark.message);
-  else if (remark.type === "status") voice.setStatus(remark.status);
-  else if (remark.type === "fail") voice.fail(fromRecord(remark.error));
-  else voice[remark.type](remark.message);
+export function relay(remark: Remark, log: NodeLog): void {
+  if (remark.type === "drop") log.drop(remark.reason, remark.message);
+  else if (remark.type === "status") log.setStatus(remark.status);
+  else if (remark.type === "fail") log.fail(fromRecord(remark.error));
+  else log[remark.type](remark.message);
 }
 
 export function toRecord(error: unknown, modulePath: string | undefined): ErrorRecord {

@@ -2,7 +2,7 @@
 import type { Batch, LiveSensorContext } from "../../core/context.ts";
 import type { SensorSpec } from "../../core/operator.ts";
 import type { Params } from "../../core/params.ts";
-import { BaseContext } from "../../engine/node-context.ts";
+import { BaseContext } from "../../engine/task/node-context.ts";
 import { DEFAULT_QUEUE } from "../../workflow/graph.ts";
 import { realClock } from "../real-clock.ts";
 import { type SensorMessage, type SensorRequest, toRecord } from "./protocol.ts";
@@ -12,13 +12,13 @@ import { enterThread } from "./thread-setup.ts";
 /** With this many objects not yet taken, the sensor is asked to pause. */
 const PAUSE_AT = 32;
 
-const { data, operator, parent, tell, voice } = await enterThread<SensorMessage>();
+const { data, operator, parent, tell, log } = await enterThread<SensorMessage>();
 const sensor = operator as SensorSpec;
 const source = {
   name: data.name,
   clock: realClock,
   live: data.mode !== "recorded",
-  voice,
+  log,
   params: {} as Params,
 };
 const cleanUps: (() => void | Promise<void>)[] = [];
@@ -31,7 +31,7 @@ const context: LiveSensorContext = Object.assign(new BaseContext(source), {
   ready: () => new Promise((resolve) => (untaken < PAUSE_AT ? resolve() : awaitingRoom.push(resolve))),
   emit: (value, time, port) => {
     if (untaken >= DEFAULT_QUEUE.size)
-      voice.drop("blocked", "The main thread cannot keep up with this sensor.");
+      log.drop("blocked", "The main thread cannot keep up with this sensor.");
     else {
       tell({ type: "emit", value: shareFrame(value), time, port });
       untaken++;

@@ -4,8 +4,8 @@ import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { BUILT_INS } from "../../connectors/built-ins.ts";
 import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { Operator } from "../../core/operator.ts";
-import { describeThrow } from "../../engine/node-error.ts";
-import type { Voice } from "../../engine/reporter.ts";
+import { describeThrow } from "../../engine/task/node-error.ts";
+import type { NodeLog } from "../../engine/task/node-log.ts";
 import { loadOperatorModule } from "../load-module.ts";
 import { type Remark, toRecord, type WorkerData } from "./protocol.ts";
 
@@ -13,7 +13,7 @@ export interface Thread<Message> {
   readonly data: WorkerData;
   readonly operator: Operator;
   readonly parent: MessagePort;
-  readonly voice: Voice;
+  readonly log: NodeLog;
   tell(message: Message | Remark): void;
 }
 
@@ -33,7 +33,7 @@ export async function enterThread<Message>(): Promise<Thread<Message>> {
   const tell = (message: Message | Remark): void => parent.postMessage(message);
   Object.assign(console, { log: print, info: print, debug: print, warn: print, error: print });
   shareFramesBetweenThreads();
-  const voice: Voice = {
+  const log: NodeLog = {
     note: (message) => tell({ type: "note", message }),
     warn: (message) => tell({ type: "warn", message }),
     drop: (reason, message) => tell({ type: "drop", reason, message }),
@@ -42,10 +42,10 @@ export async function enterThread<Message>(): Promise<Thread<Message>> {
   };
   // It belongs to no object, and ending the thread would cost the one that came next.
   process.on("unhandledRejection", (cause) =>
-    voice.warn(`A promise that nothing awaits was rejected: ${describeThrow(cause, data.modulePath)}`),
+    log.warn(`A promise that nothing awaits was rejected: ${describeThrow(cause, data.modulePath)}`),
   );
   const operator = data.modulePath
     ? await loadOperatorModule(data.modulePath)
     : BUILT_INS.get(data.use ?? "");
-  return { data, operator: operator as Operator, parent, voice, tell };
+  return { data, operator: operator as Operator, parent, log, tell };
 }

@@ -2,16 +2,16 @@
 import { messageOf } from "../../core/errors.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
 import type { Micros } from "../../core/time.ts";
-import type { KeyRecord } from "../../engine/node/key-table.ts";
-import { LocalExecutor } from "../../engine/node/local-executor.ts";
-import { tapOf } from "../../engine/outlet.ts";
-import { Ports } from "../../engine/ports.ts";
+import { tapOf } from "../../engine/channel/outlet.ts";
+import { Ports } from "../../engine/channel/ports.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
+import { LocalExecutor } from "../../engine/task/local-executor.ts";
 import { realClock } from "../real-clock.ts";
 import { type ErrorRecord, type Output, type Reply, type Request, toRecord } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
 import { enterThread } from "./thread-setup.ts";
 
-const { data, operator, parent, tell, voice } = await enterThread<Reply>();
+const { data, operator, parent, tell, log } = await enterThread<Reply>();
 const { name, use, modulePath, mode, ports: portNames } = data;
 
 const outputs: Output[] = [];
@@ -34,7 +34,7 @@ const executor = new LocalExecutor({
   thread: "worker",
   concurrency: 1,
   clock: realClock,
-  voice,
+  log,
   onSettled: () => onSettled(),
   onTimerSet: () => {},
   onMeasured: (_value, _header, spent) => {

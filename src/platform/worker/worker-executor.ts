@@ -3,8 +3,8 @@ import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/node/executor.ts";
-import { KeyTable } from "../../engine/node/key-table.ts";
+import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
+import { KeyTable } from "../../engine/task/key-table.ts";
 import { fromRecord, type Reply, type Request, relay } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
 import { type Pending, WorkerLink } from "./worker-link.ts";
@@ -58,7 +58,7 @@ export class WorkerExecutor implements Executor {
     this.link ??= new WorkerLink(
       { name, use, modulePath, mode, ports: Object.keys(ports.counts()) },
       {
-        onMessage: (message) => relay(message, this.setup.voice),
+        onMessage: (message) => relay(message, this.setup.log),
         onCrash: (cause, unanswered) => this.recover(cause, unanswered as Sent[]),
       },
     );
@@ -92,7 +92,7 @@ export class WorkerExecutor implements Executor {
         this.setup.onMeasured(value, header, reply.busy);
       });
     } catch (error) {
-      this.setup.voice.drop(
+      this.setup.log.drop(
         "error",
         `A value is not plain data, and cannot go to the worker: ${messageOf(error)}`,
       );
@@ -171,7 +171,7 @@ export class WorkerExecutor implements Executor {
   }
 
   private recover(cause: string, [culprit, ...innocent]: Sent[]): void {
-    const { voice } = this.setup;
+    const { log } = this.setup;
     const message = `Its worker crashed: ${cause}`;
     const request = culprit?.request;
     this.link = undefined;
@@ -179,13 +179,13 @@ export class WorkerExecutor implements Executor {
       culprit?.onReply({ ...SILENCE, error: { code: "worker-crashed", message } });
       return;
     }
-    if (request?.type === "push") voice.drop("crashed", message);
-    else voice.warn(message);
+    if (request?.type === "push") log.drop("crashed", message);
+    else log.warn(message);
     // A timer that ends the thread would end each new one too.
     for (const { header, timer } of request?.type === "advance" ? this.keys.records() : []) {
       if (timer !== undefined && timer <= this.progress) this.keys.setTimer(header, undefined);
     }
-    this.open(this.params).catch((error) => voice.fail(error));
+    this.open(this.params).catch((error) => log.fail(error));
     for (const sent of innocent) (this.link as WorkerLink<Sent> | undefined)?.send(sent);
     if (request?.type === "end" || request?.type === "rewind") culprit?.onReply(SILENCE);
   }

@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { Deque } from "../../core/deque.ts";
-import { describeThrow } from "../../engine/node-error.ts";
+import { describeThrow } from "../../engine/task/node-error.ts";
 import type { Remark, Reply, Request, WorkerData } from "./protocol.ts";
 
 export interface Pending {

@@ -4,7 +4,7 @@ import type { Batch, LiveSensorContext, SensorContext } from "../../core/context
 import { FaultError } from "../../core/errors.ts";
 import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import { type SensorSpec, timingOf } from "../../core/operator.ts";
-import { describeThrow } from "../../engine/node-error.ts";
+import { describeThrow } from "../../engine/task/node-error.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import {
   fromRecord,

@@ -5,7 +5,7 @@ import { seededRandom } from "../../core/random.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { VirtualClock } from "../../core/virtual-clock.ts";
 import { Engine } from "../../engine/engine.ts";
-import type { RunEvent } from "../../engine/events.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
 import { type Plan, planWorkflow } from "../../planner/plan.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { type Fault, type Scene, strike } from "../faults.ts";

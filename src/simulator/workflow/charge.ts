@@ -1,7 +1,7 @@
 import type { Params } from "../../core/params.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Environment } from "../../engine/environment.ts";
-import { LocalExecutor } from "../../engine/node/local-executor.ts";
+import type { Environment } from "../../engine/task/environment.ts";
+import { LocalExecutor } from "../../engine/task/local-executor.ts";
 import type { SimulatedPeer } from "../peer.ts";
 
 /** Makes each call of an operator take the simulated processor's time. */

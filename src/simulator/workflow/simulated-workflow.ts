@@ -1,7 +1,7 @@
 import { PoolDirectory } from "../../cluster/directory/directory.ts";
 import { poolName } from "../../cluster/directory/screening.ts";
 import type { Deployment, PeerEvent } from "../../cluster/peer/deployment.ts";
-import { MeshPeer } from "../../cluster/peer/peer.ts";
+import { MeshPeer } from "../../cluster/peer.ts";
 import type { Substrate } from "../../cluster/substrate.ts";
 import type { Params } from "../../core/params.ts";
 import type { Micros } from "../../core/time.ts";

@@ -5,7 +5,7 @@ import { workerData } from "node:worker_threads";
 import { ZodError } from "zod";
 import { MistakeError } from "../../../src/core/errors.ts";
 import { VirtualClock } from "../../../src/core/virtual-clock.ts";
-import { Studio } from "../../../src/editor/studio.ts";
+import { EditorSession } from "../../../src/editor/editor-session.ts";
 import { Viewer } from "../../../src/editor/viewer.ts";
 import { Conductor } from "../../../src/engine/conductor.ts";
 import { byteMutator, mutateJson, pick } from "../mutate.ts";
@@ -28,7 +28,7 @@ const mutateDraft = byteMutator([FLOW.replace("word", "•••1•••")], [
 /** A draft takes as long as fifty other messages, and its parsers have targets of their own. */
 const DRAFT_SHARE = 0.01;
 
-/** A page with no socket, on a workflow that runs. Only reviews reach the studio, so nothing is saved or started. */
+/** A page with no socket, on a workflow that runs. Only reviews reach the session, so nothing is saved or started. */
 async function openPage() {
   const file = join(workerData.folder, "flow.yaml");
   writeFileSync(file, FLOW);
@@ -39,16 +39,16 @@ async function openPage() {
     onStart(conductor);
     await conductor.finished();
   };
-  const studio = new Studio({ file, set: [], launch, isGranted: () => false });
-  await studio.start();
+  const session = new EditorSession({ file, set: [], launch, isGranted: () => false });
+  await session.start();
   const page = { clock, listeners: {} };
-  const obey = studio.obey.bind(studio);
-  studio.obey = (command) => {
+  const obey = session.obey.bind(session);
+  session.obey = (command) => {
     if (command.type === "review") page.review = obey(command);
     return page.review;
   };
   const socket = { on: (type, listener) => Object.assign(page.listeners, { [type]: listener }), send() {} };
-  page.viewer = new Viewer(socket, studio, undefined);
+  page.viewer = new Viewer(socket, session, undefined);
   // It would turn any throw into a warning.
   page.viewer.guarded = (work) => work();
   return page;

@@ -9,7 +9,7 @@ import { decodeMessage, encodeMessage } from "../../../src/platform/mesh/network
 import { Membership } from "../../../src/platform/mesh/network/membership.ts";
 import { Remote } from "../../../src/platform/mesh/network/remote.ts";
 import { OperatorFolders } from "../../../src/platform/mesh/operator-folders.ts";
-import { Questions } from "../../../src/platform/mesh/questions.ts";
+import { Rpc } from "../../../src/platform/mesh/rpc.ts";
 import { END_RUN, KEYS, REPORT, SCREEN, SYNC, TIME } from "../../../src/platform/mesh/topics.ts";
 import { SimulatedNetwork } from "../../../src/simulator/network.ts";
 import { lan } from "../../../src/simulator/topology.ts";
@@ -77,7 +77,7 @@ function startMember(seed) {
     handle: (type, handler) => handlers.set(type, handler) && handle(type, handler),
   });
   const report = () => {};
-  const parts = { registry: new Registry(substrate), questions: new Questions(substrate, report) };
+  const parts = { registry: new Registry(substrate), rpc: new Rpc(substrate, report) };
   const membership = new Membership(substrate);
   const offer = {
     profile: { tags: [], cores: 1, memory: 1 },
@@ -98,7 +98,7 @@ function startMember(seed) {
       await member.hosting.settled();
       network.clock.advanceTo(network.clock.now() + SECOND);
       membership.close();
-      parts.questions.close();
+      parts.rpc.close();
     },
   };
 }

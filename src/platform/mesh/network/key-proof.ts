@@ -26,7 +26,7 @@ export const REFUSALS = {
   version: "it speaks another version of the mesh protocol",
 } as const;
 
-export interface Gate {
+export interface InputQueue {
   readonly key: Uint8Array;
   onRefused(from: Address, reason: string): void;
 }
@@ -71,7 +71,10 @@ export function refusalIn(message: string): string | undefined {
 }
 
 /** Noise, and then proof of the mesh key. libp2p has no connection, and so serves nothing, until both pass. */
-export function keyedNoise({ key, onRefused }: Gate): (components: NoiseComponents) => ConnectionEncrypter {
+export function keyedNoise({
+  key,
+  onRefused,
+}: InputQueue): (components: NoiseComponents) => ConnectionEncrypter {
   return (components) => {
     const inner = noise()(components);
     const secure =

@@ -7,7 +7,7 @@ import { createLibp2p } from "libp2p";
 import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
 import { type Address, addressOf, resolveAddress, splitAddress } from "./address.ts";
-import { type Gate, keyedNoise } from "./key-proof.ts";
+import { type InputQueue, keyedNoise } from "./key-proof.ts";
 import { STREAM_WINDOW_BYTES } from "./tuning.ts";
 
 export const OPEN_TIMEOUT_MS = 5_000;
@@ -19,7 +19,7 @@ interface Dialler {
 
 export type NetworkNode = Libp2p<{ dialler: { open(address: Multiaddr): Promise<Connection> } }>;
 
-export interface NodeOptions extends Gate {
+export interface NodeOptions extends InputQueue {
   /** Without it the node only visits: it takes no calls, and has no part in the DHT. */
   readonly listen: Address | undefined;
   /** Spares the DHT from waiting for peers that are known to be away. */

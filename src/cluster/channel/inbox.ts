@@ -1,0 +1,226 @@
+import { Deque } from "../../core/deque.ts";
+import type { Inlet } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
+import type { Edge } from "../routing/shape.ts";
+import type { Body, Checkpoint, Claim } from "../run/messages.ts";
+import { holdOf, type RunContext } from "../run/run-context.ts";
+import { type Entry, type Mark, unpack } from "./batch.ts";
+import { SeenIds } from "./seen-ids.ts";
+
+export type InboxSnapshot = Checkpoint["inputs"][number];
+
+interface Arrival {
+  readonly from: number;
+  readonly entries: readonly Entry[];
+  readonly confirm: boolean;
+  /** The progress that follows the entries. */
+  progress: Micros;
+}
+
+/** The receiving end of an edge. It hands on each object once, in order, whoever owns the sender. */
+export class Inbox {
+  readonly edge: Edge;
+  progress: Micros = -Infinity;
+  ended = false;
+  private readonly context: RunContext;
+  private readonly epoch: number;
+  private readonly seen = new SeenIds();
+  private arrivals = new Deque<Arrival>();
+  private sender: Claim | undefined;
+  private stream = 0;
+  private received = 0;
+  private consumed = 0;
+  private committed = 0;
+  private floor = 0;
+  private wanted = 0;
+  private serial = 0;
+  private lastHeard: { readonly at: Micros; readonly progress: Micros };
+  private needed: Micros = Infinity;
+  private progressReceived: Micros = -Infinity;
+  private newest: Micros = -Infinity;
+  /** The furthest position that any owner of the sender has reached. */
+  private delivered = 0;
+  /** Whether each owner of the sender starts again from the top of the same recording. */
+  private readonly rereads: boolean;
+
+  constructor(context: RunContext, edge: Edge, epoch: number) {
+    this.context = context;
+    this.edge = edge;
+    this.epoch = epoch;
+    this.lastHeard = { at: context.clock.now(), progress: -Infinity };
+    this.rereads = context.mode !== "live" && context.shape.isSensor(edge.from);
+  }
+
+  get hasArrivals(): boolean {
+    return this.arrivals.length > 0;
+  }
+
+  get isCommitted(): boolean {
+    return this.committed === this.consumed;
+  }
+
+  get wantsCheckpoint(): boolean {
+    return this.committed < this.wanted && this.wanted <= this.consumed;
+  }
+
+  /** Follows the sender to its present owner, and tells that where to start. */
+  tick(): void {
+    const claim = this.context.claims.of(this.edge.from);
+    if (!claim || claim.epoch < this.stream || claim.epoch === this.sender?.epoch) return;
+    this.sender = claim;
+    if (claim.epoch > this.stream) {
+      this.stream = claim.epoch;
+      this.seen.inherit(Math.max(this.progress, this.newest));
+      this.arrivals = new Deque();
+      this.received = this.consumed = this.committed = this.floor = this.wanted = this.serial = 0;
+      this.progressReceived = -Infinity;
+    }
+    this.acknowledge(false);
+  }
+
+  onData(data: Body<"route.data">): void {
+    this.tick();
+    if (data.stream !== this.sender?.epoch) return;
+    const entries = data.batch ? unpack(data.batch) : [];
+    this.serial = data.serial;
+    this.floor = data.floor;
+    this.wanted = data.wanted;
+    if (data.head > this.received) this.skipTo(data.head, data.countedFrom);
+    if (data.from > this.received) {
+      this.acknowledge(true);
+      return;
+    }
+    if (data.from + entries.length >= this.received) {
+      const fresh = data.from === this.received ? entries : entries.slice(this.received - data.from);
+      const last = this.arrivals.at(this.arrivals.length - 1);
+      if (fresh.length === 0 && last && last.from + last.entries.length === this.received) {
+        last.progress = Math.max(last.progress, data.progress);
+      } else
+        this.arrivals.push({
+          from: this.received,
+          entries: fresh,
+          confirm: data.confirm,
+          progress: data.progress,
+        });
+      this.received += fresh.length;
+      this.progressReceived = data.progress;
+    }
+    if (data.poll) this.acknowledge(false);
+  }
+
+  /** Asks the sender for progress as soon as it reaches this time, unless it was asked for as much. */
+  need(time: Micros): void {
+    const reached = Math.max(this.progress, this.progressReceived);
+    if (this.needed <= reached) this.needed = Infinity;
+    if (this.ended || time <= reached || time >= this.needed) return;
+    this.needed = time;
+    this.acknowledge(false);
+  }
+
+  /**
+   * Lets time go on, `hold` behind, for a live sender that has been away for longer than that, so that timers
+   * downstream still fire. One that never began follows `furthest`, the node's other inputs. Says if it has.
+   */
+  presumeProgress(furthest: Micros): boolean {
+    const { clock, contacts } = this.context;
+    const now = clock.now();
+    const isAway = !this.sender || contacts.suspected(this.sender.peer);
+    if (!isAway) this.lastHeard = { at: now, progress: this.progress };
+    const hold = holdOf(this.context, this.edge.to);
+    const { at, progress: last } = this.lastHeard;
+    if (now - at <= hold || this.hasArrivals || this.ended) return false;
+    const progress = (last === -Infinity ? furthest : last + now - at) - hold;
+    this.arrivals.push({ from: this.received, entries: [], confirm: false, progress });
+    return true;
+  }
+
+  /** Hands on the next entry, or the progress that follows a batch. */
+  deliverOne(inlet: Inlet): void {
+    const arrival = this.arrivals.at(0) as Arrival;
+    this.consumed = Math.max(this.consumed, arrival.from);
+    const entry = arrival.entries[this.consumed - arrival.from];
+    if (entry) {
+      this.consumed++;
+      if (!this.rereads || this.consumed > this.delivered) this.deliver(entry, inlet);
+      if (this.consumed > this.delivered) this.delivered = this.consumed;
+      if (this.consumed < arrival.from + arrival.entries.length) return;
+    }
+    this.arrivals.shift();
+    this.advance(arrival.progress, inlet);
+    this.seen.settle(this.consumed, arrival.progress, this.floor);
+    if (entry && arrival.confirm) this.acknowledge(false);
+  }
+
+  snapshot(): InboxSnapshot {
+    const { stream, consumed, delivered, progress, newest, ended } = this;
+    return { stream, position: consumed, delivered, progress, newest, ended, ids: this.seen.all() };
+  }
+
+  /** The restored position is not yet known to be with every keeper, so it does not count as committed. */
+  restore({ stream, position, delivered, progress, newest, ended, ids }: InboxSnapshot): void {
+    this.stream = stream;
+    this.received = this.consumed = position;
+    this.progress = progress;
+    this.ended = ended;
+    this.lastHeard = { ...this.lastHeard, progress };
+    this.delivered = delivered;
+    this.newest = newest;
+    this.seen.inherit(Math.max(progress, newest), ids);
+  }
+
+  /** A checkpoint with this snapshot is safe, so the sender may forget what led up to it. */
+  commit({ stream, position }: InboxSnapshot): void {
+    if (stream !== this.stream || position <= this.committed) return;
+    this.committed = position;
+    this.acknowledge(false);
+  }
+
+  private deliver({ value, header, progress }: Entry, inlet: Inlet): void {
+    if (this.ended) return;
+    if (header) {
+      if (!this.rereads && !this.seen.add(header.id)) return;
+      this.advance(progress, inlet);
+      if (header.time > this.newest) this.newest = header.time;
+      inlet.push(value, header);
+    } else if ((value as Mark) === "end") {
+      this.advance(progress, inlet);
+      this.ended = true;
+      inlet.end();
+    } else if ((value as Mark) === "rewind") {
+      this.progress = this.newest = progress;
+      inlet.rewind(progress);
+    }
+  }
+
+  private advance(time: Micros, inlet: Inlet): void {
+    if (time <= this.progress || this.ended) return;
+    this.progress = time;
+    inlet.advance(time);
+  }
+
+  private skipTo(head: number, countedFrom: number): void {
+    const uncounted = Math.min(head, countedFrom) - this.received;
+    const hasNoPast = this.received === 0 && this.progress === -Infinity;
+    if (uncounted > 0)
+      this.context.lose(this.edge.to, hasNoPast ? "state" : "gap", hasNoPast ? 1 : uncounted);
+    this.received = head;
+  }
+
+  private acknowledge(gap: boolean): void {
+    if (!this.sender) return;
+    const { edge, stream, serial, received, consumed, committed } = this;
+    this.context.post(this.sender.peer, "route.ack", {
+      node: edge.to,
+      input: edge.input,
+      stream,
+      target: this.epoch,
+      serial,
+      received,
+      consumed,
+      committed,
+      progress: this.progressReceived,
+      needed: this.needed,
+      gap,
+    });
+  }
+}

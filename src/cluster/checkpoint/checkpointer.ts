@@ -1,0 +1,148 @@
+import { MILLISECOND, type Micros } from "../../core/time.ts";
+import type { Inbox } from "../channel/inbox.ts";
+import type { Outbox } from "../channel/outbox.ts";
+import type { Checkpoint } from "../run/messages.ts";
+import type { RunContext } from "../run/run-context.ts";
+import { timeToSend } from "./checkpoint-replica.ts";
+import type { CheckpointStore } from "./checkpoint-store.ts";
+
+/** About this much work is done again after a failover. */
+const USUAL_GAP = 100 * MILLISECOND;
+const EAGER_GAP = 5 * MILLISECOND;
+
+export interface Capture {
+  readonly stage: unknown;
+  /** Whether the node has dealt with the objects that it had taken in and that `stage` leaves out. */
+  isThrough(): boolean;
+}
+
+export interface Checkpointed {
+  readonly epoch: number;
+  readonly inboxes: readonly Inbox[];
+  readonly outboxes: readonly Outbox[];
+  /** Absent where the node can run nowhere else, so that nobody would ever read a checkpoint. */
+  readonly store: CheckpointStore | undefined;
+  /** `ending`: its inputs have ended, and it has yet to deal with all that they brought. */
+  readonly phase: "recalling" | "opening" | "running" | "ending" | "finished" | "closed";
+  /** Whether what is done again would show, as it does with an actuator that may move. */
+  isEager(): boolean;
+  /** Calls back at a moment when what it gives agrees with the inboxes and outboxes. */
+  capture(callback: (capture: Capture) => void): void;
+}
+
+interface Pending {
+  readonly checkpoint: Checkpoint;
+  readonly capture: Capture;
+  /** Each outbox's position when it was taken. */
+  readonly tails: readonly number[];
+  /** And when the objects that the capture leaves out were through. */
+  marks?: readonly number[];
+  readonly floors: readonly number[];
+  readonly keepers: string;
+  readonly hurried: boolean;
+}
+
+/**
+ * Takes a node's checkpoints, one at a time. Each waits until all that the node had sent is safe downstream,
+ * then goes to the keepers, and only then lets the node's senders forget. So safety spreads from the actuators
+ * back to the sensors, and any set of other peers may be lost at once.
+ */
+export class Checkpointer {
+  private readonly context: RunContext;
+  private readonly node: Checkpointed;
+  private serial = 0;
+  private capturing = false;
+  private pending: Pending | undefined;
+  private last: Pending | undefined;
+  private takenAt: Micros = -Infinity;
+  /** The least gap that keeps the last checkpoint's cost small. */
+  private costGap: Micros = 0;
+
+  constructor(context: RunContext, node: Checkpointed) {
+    this.context = context;
+    this.node = node;
+  }
+
+  /** Whether a successor would have nothing to do again. */
+  get isCurrent(): boolean {
+    return !this.capturing && !this.pending && !this.hasChanged();
+  }
+
+  /** Does whatever can be done now. It must not be called from within the node. */
+  advance(urgent: boolean): void {
+    if (this.pending) this.complete(this.pending);
+    const { node, context } = this;
+    if (this.pending || this.capturing || (node.phase !== "running" && node.phase !== "finished")) return;
+    const hurried =
+      urgent || node.phase === "finished" || node.inboxes.some((inbox) => inbox.wantsCheckpoint);
+    const askedAt = context.clock.now();
+    if ((!hurried && askedAt - this.takenAt < Math.max(this.costGap, EAGER_GAP)) || !this.hasChanged())
+      return;
+    const gap = Math.max(node.isEager() ? 0 : USUAL_GAP, 4 * context.contacts.longestRoundTrip());
+    if (!hurried && askedAt - this.takenAt < gap) return;
+    this.capturing = true;
+    node.capture((capture) => {
+      this.capturing = false;
+      if (node.phase === "running" || node.phase === "finished") this.take(capture, askedAt, hurried);
+    });
+  }
+
+  private hasChanged(): boolean {
+    const { last, node } = this;
+    if (node.inboxes.some((inbox) => !inbox.isCommitted)) return true;
+    if (node.outboxes.some((outbox, index) => outbox.tail !== (last?.tails[index] ?? 0))) return true;
+    return last !== undefined && last.keepers !== this.keepers();
+  }
+
+  private keepers(): string {
+    return this.node.store?.keepers().join() ?? "";
+  }
+
+  private take(capture: Capture, askedAt: Micros, hurried: boolean): void {
+    const { epoch, inboxes, outboxes, phase } = this.node;
+    const finished = phase === "finished";
+    const checkpoint: Checkpoint = {
+      epoch,
+      serial: ++this.serial,
+      finished,
+      inputs: inboxes.map((inbox) => inbox.snapshot()),
+      outputs: outboxes.map((outbox) => outbox.snapshot()),
+      stage: capture.stage,
+    };
+    const keepers = this.keepers();
+    this.takenAt = this.context.clock.now();
+    const staysHere = keepers === "" || keepers === this.context.self;
+    this.costGap = Math.max(10 * (this.takenAt - askedAt), staysHere ? 0 : timeToSend(checkpoint));
+    this.pending = {
+      checkpoint,
+      capture,
+      hurried,
+      tails: outboxes.map(({ tail }) => tail),
+      floors: outboxes.map(({ edge, tail, keptCount }) =>
+        edge.feedback ? Math.max(0, tail - keptCount) : tail,
+      ),
+      keepers,
+    };
+    this.complete(this.pending);
+  }
+
+  private complete(pending: Pending): void {
+    const { inboxes, outboxes, store } = this.node;
+    if (!pending.marks) {
+      if (!pending.capture.isThrough()) return;
+      pending.marks = outboxes.map(({ tail }) => tail);
+      if (pending.hurried) for (const outbox of outboxes) if (!outbox.edge.feedback) outbox.hurry();
+    }
+    const { checkpoint, marks, floors } = pending;
+    if (
+      outboxes.some((outbox, index) => !outbox.edge.feedback && !outbox.hasReleased(marks[index] as number))
+    ) {
+      return;
+    }
+    if (store && !store.store(checkpoint)) return;
+    this.pending = undefined;
+    this.last = pending;
+    for (const [index, outbox] of outboxes.entries()) outbox.floor = floors[index] as number;
+    for (const [index, snapshot] of checkpoint.inputs.entries()) inboxes[index]?.commit(snapshot);
+  }
+}

@@ -1,0 +1,62 @@
+import { type Micros, SECOND } from "../../core/time.ts";
+import type { LossReason } from "./run-context.ts";
+
+type Losses = Partial<Record<LossReason, number>>;
+
+export interface LedgerHost {
+  /** How many objects each node here has emitted. */
+  emitted(): Iterable<readonly [node: number, count: number]>;
+  onLost(node: number, reason: LossReason, count: number): void;
+}
+
+/** One workflow's losses and rates on one peer. Losses are told once a second, however fast they come. */
+export class Ledger {
+  private readonly host: LedgerHost;
+  private readonly losses = new Map<number, Losses>();
+  private readonly untold = new Map<number, Losses>();
+  private counts = new Map<number, number>();
+  private rates = new Map<number, number>();
+  private countedAt: Micros = -Infinity;
+
+  constructor(host: LedgerHost) {
+    this.host = host;
+  }
+
+  lose(node: number, reason: LossReason, count: number): void {
+    // Objects with no partner are part of any fusion, and no news.
+    for (const table of reason === "unpaired" ? [this.losses] : [this.losses, this.untold]) {
+      const losses = table.get(node) ?? {};
+      losses[reason] = (losses[reason] ?? 0) + count;
+      table.set(node, losses);
+    }
+  }
+
+  lostBy(node: number): Losses {
+    return { ...this.losses.get(node) };
+  }
+
+  rateOf(node: number): number | undefined {
+    return this.rates.get(node);
+  }
+
+  tick(now: Micros): void {
+    const elapsed = now - this.countedAt;
+    if (elapsed < SECOND) return;
+    const counts = new Map(this.host.emitted());
+    const rateOf = (node: number, count: number): number =>
+      (Math.max(0, count - (this.counts.get(node) ?? 0)) * SECOND) / elapsed;
+    this.rates = new Map([...counts].map(([node, count]) => [node, rateOf(node, count)]));
+    this.counts = counts;
+    this.countedAt = now;
+    this.tell();
+  }
+
+  tell(): void {
+    const untold = [...this.untold];
+    this.untold.clear();
+    for (const [node, losses] of untold) {
+      for (const [reason, count] of Object.entries(losses))
+        this.host.onLost(node, reason as LossReason, count);
+    }
+  }
+}

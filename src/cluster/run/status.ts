@@ -1,0 +1,42 @@
+import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { ContactStatus } from "../membership/failure-detector.ts";
+import type { PeerId } from "../substrate.ts";
+import type { LossReason } from "./run-context.ts";
+
+/** One node as one peer sees it. Counters are that peer's own: add up all peers' for the whole. */
+export interface NodeStatus {
+  readonly owner: PeerId | undefined;
+  /** 1 for the node's first owner, and one more for each after it. */
+  readonly generation: number;
+  readonly behavior: string | undefined;
+  /** What it lacks, if it has no owner and this peer has looked for one. */
+  readonly waiting: string | undefined;
+  /** Since this peer became its owner. */
+  readonly stats: NodeStats | undefined;
+  /** Objects a second that it lately emitted or acted on here. */
+  readonly rate: number | undefined;
+  /** Calls of its operator that this peer has run for the pool. */
+  readonly served: number;
+  /** Objects that this peer keeps in case the node needs them again. */
+  readonly kept: number;
+  /** On the way to the node. */
+  readonly lost: Readonly<Partial<Record<LossReason, number>>>;
+}
+
+export interface WorkflowStatus {
+  readonly name: string;
+  readonly version: string;
+  readonly finished: boolean;
+  /** The workflow's time less this peer's, in microseconds. */
+  readonly clockSkew: number;
+  readonly nodes: Readonly<Record<string, NodeStatus>>;
+}
+
+/** Plain data. */
+export interface PeerStatus {
+  readonly id: PeerId;
+  /** The share of its main thread that its nodes take. */
+  readonly load: number;
+  readonly contacts: readonly ContactStatus[];
+  readonly workflows: readonly WorkflowStatus[];
+}

@@ -1,0 +1,74 @@
+import { MILLISECOND, type Micros } from "../../core/time.ts";
+import { nextEpoch } from "../routing/claims.ts";
+import type { PeerId } from "../substrate.ts";
+import type { Gossip } from "./gossip.ts";
+import type { Claim } from "./messages.ts";
+import type { RunContext } from "./run-context.ts";
+import { WorkflowClock } from "./workflow-clock.ts";
+
+/** A smaller error than this is not worth a correction that may itself be wrong. */
+const TOLERANCE = MILLISECOND;
+/** Two peers that start sensors at once both claim to keep the time, and this long settles which does. */
+const RIVALS_TIME = 250 * MILLISECOND;
+
+/**
+ * Has live objects stamped by one clock on every peer. That is the origin's; in a deployed workflow it is that
+ * of the first peer to own a sensor, and whoever takes its place carries the same time on.
+ */
+export class Timekeeping {
+  readonly clock: WorkflowClock;
+  private readonly context: RunContext;
+  private readonly gossip: Gossip;
+  private readonly origin: PeerId | undefined;
+  private known: { readonly peer: PeerId; readonly skew: Micros } | undefined;
+  private keeperKnownAt: Micros | undefined;
+  private isSet = false;
+  private inUse = false;
+
+  constructor(context: RunContext, gossip: Gossip, origin: PeerId | undefined) {
+    this.context = context;
+    this.gossip = gossip;
+    this.origin = origin;
+    this.clock = new WorkflowClock(context.clock);
+    this.known = origin === undefined ? undefined : { peer: origin, skew: 0 };
+  }
+
+  /** Corrects the clock. `publish` is given where this peer owns a sensor, and so may keep the time itself. */
+  tick(publish: ((claim: Claim) => void) | undefined): void {
+    const { self, mode, claims, contacts, shape, clock } = this.context;
+    if (mode === "recorded") return;
+    // The keeping of time is claimed like a node, by the index after the last.
+    const node = shape.nodes.length;
+    const claim = claims.of(node);
+    const keeper = this.origin ?? claim?.peer;
+    if (keeper !== undefined) contacts.watch(keeper);
+    const isLost = keeper !== undefined && contacts.suspected(keeper);
+    if (this.origin === undefined && (!claim || isLost)) {
+      publish?.({ node, epoch: nextEpoch(claim?.epoch, self), peer: self, state: "held" });
+    }
+    if (keeper === undefined) return;
+    this.keeperKnownAt ??= clock.now();
+    const rivalsTime = this.origin === undefined ? RIVALS_TIME + 2 * contacts.longestRoundTrip() : 0;
+    const agrees = isLost || keeper === self || this.follow(keeper);
+    this.isSet = agrees && clock.now() - this.keeperKnownAt >= rivalsTime;
+  }
+
+  /** Says whether nodes may start by the clock. From then on it never goes back. */
+  use(): boolean {
+    this.inUse ||= this.isSet || this.context.mode === "recorded";
+    return this.inUse;
+  }
+
+  private follow(keeper: PeerId): boolean {
+    const standing = this.gossip.standingOf(keeper, -Infinity);
+    if (standing) this.known = { peer: keeper, skew: standing.skew };
+    if (this.known?.peer !== keeper) this.gossip.ask(keeper);
+    const sample = this.context.contacts.bestSample(keeper);
+    if (!sample || this.known?.peer !== keeper) return false;
+    const skew = sample.offset + this.known.skew;
+    // A few exchanges may all have been slow one way, and so be wrong by half their round trip.
+    const doubt = this.context.contacts.isWellMeasured(keeper) ? 0 : sample.roundTrip / 2;
+    if (Math.abs(skew - this.clock.skew) > Math.max(TOLERANCE, doubt)) this.clock.setSkew(skew, this.inUse);
+    return true;
+  }
+}

@@ -1,0 +1,173 @@
+import { Deque } from "../../core/deque.ts";
+import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
+import type { ProcessorSpec } from "../../core/operator.ts";
+import type { Micros } from "../../core/time.ts";
+import { Ports, portNamesOf } from "../../engine/channel/ports.ts";
+import { Pressure } from "../../engine/channel/pressure.ts";
+import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
+import { LocalExecutor } from "../../engine/task/local-executor.ts";
+import { CountingLog } from "../../engine/task/node-log.ts";
+import { needsReopening } from "../../engine/task/params-change.ts";
+import type { Behavior } from "../../workflow/graph.ts";
+import { type Parcel, packParcels } from "../channel/batch.ts";
+import { environmentFor, type Site } from "../peer/site.ts";
+import type { PackedOutcome } from "../run/messages.ts";
+import { MOST_DEPTH } from "./spread-executor.ts";
+
+const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
+
+interface Outcome {
+  readonly results: Parcel[];
+  /** The port of each result. */
+  readonly ports: string[];
+  /** The reasons for which objects were dropped. */
+  readonly drops: string[];
+  busy: Micros;
+}
+
+export interface Request extends Parcel {
+  /** A request that comes again while it waits is run once. */
+  readonly id: string;
+  readonly behavior: Behavior;
+  answer(outcome: PackedOutcome): void;
+}
+
+/** Runs a stateless operator on single objects, for a node that another peer may own. */
+export class CallServer {
+  served = 0;
+  private readonly site: Site;
+  private readonly node: number;
+  private readonly executor: Executor;
+  private readonly waiting = new Deque<Request>();
+  private readonly running = new Deque<Request>();
+  private readonly ids = new Set<string>();
+  private outcome = noOutcome();
+  private behavior: Behavior | undefined;
+  private opening: Eventually = undefined;
+  private state: "ready" | "opening" | "closed" = "ready";
+  private scheduled = false;
+  private started = 0;
+
+  constructor(site: Site, index: number) {
+    this.site = site;
+    this.node = index;
+    const node = site.shape.node(index);
+    const environment = environmentFor(site, index, new Pressure(), site.effort, () => {});
+    const log = new CountingLog(node.name, environment);
+    const drop = log.drop.bind(log);
+    log.drop = (reason, message) => {
+      this.outcome.drops.push(reason);
+      drop(reason, message);
+    };
+    const setup: ExecutorSetup = {
+      ...node,
+      use: node.use,
+      modulePath: node.modulePath,
+      operator: (node.operator ?? PASS_ON) as ProcessorSpec,
+      mode: site.mode,
+      clock: environment.clock,
+      log,
+      ports: this.createPorts(portNamesOf(node)),
+      onSettled: () => this.serveSoon(),
+      onMeasured: (_value, _header, busy) => {
+        this.outcome.busy = busy;
+      },
+      onTimerSet: () => {},
+    };
+    this.executor = site.createExecutor?.(setup) ?? new LocalExecutor(setup);
+    this.executor.measuresAll = true;
+  }
+
+  /** Says whether it has taken the request. */
+  offer(request: Request): boolean {
+    if (this.state === "closed" || this.waiting.length >= 2 * MOST_DEPTH) return false;
+    if (!this.ids.has(request.id)) this.waiting.push(request);
+    this.ids.add(request.id);
+    this.serveSoon();
+    return true;
+  }
+
+  close(): Eventually {
+    this.state = "closed";
+    this.executor.abandon();
+    return andThen(this.opening, () => this.attempt(() => this.executor.close()));
+  }
+
+  private attempt(work: () => Eventually): Eventually {
+    return guarded(work, (error) => this.site.fail(this.node, error));
+  }
+
+  /** Progress leaves an executor after the results before it, so a count sent as progress marks each call's end. */
+  private createPorts(names: readonly string[]): Ports {
+    const ports = new Ports(names);
+    const ignore = (): void => {};
+    for (const name of names) {
+      ports.named(name).connect({
+        push: (value, header) => {
+          this.outcome.results.push({ value, header });
+          this.outcome.ports.push(name);
+        },
+        advance: name === names[0] ? (count) => this.answerUpTo(count) : ignore,
+        rewind: ignore,
+        end: ignore,
+      });
+    }
+    return ports;
+  }
+
+  private answerUpTo(count: number): void {
+    for (; this.served < count; this.served++) {
+      const request = this.running.shift() as Request;
+      const { results, ...rest } = this.outcome;
+      this.outcome = { ...noOutcome(), busy: rest.busy };
+      this.ids.delete(request.id);
+      request.answer({ ...rest, batch: packParcels(results) });
+    }
+  }
+
+  /** One call a turn, so that its result leaves, and pings are answered, before the next begins. */
+  private serveSoon(): void {
+    if (this.scheduled || this.waiting.length === 0) return;
+    this.scheduled = true;
+    this.site.clock.defer(() => {
+      this.scheduled = false;
+      this.site.effort.measure(() => this.serveOne());
+    });
+  }
+
+  private serveOne(): void {
+    const { executor } = this;
+    const request = this.waiting.at(0);
+    if (!request || this.state !== "ready" || executor.full) return;
+    if (request.behavior !== this.behavior) {
+      if (executor.pending === 0) this.changeTo(request.behavior);
+      return;
+    }
+    this.running.push(this.waiting.shift() as Request);
+    executor.push(request.value, request.header);
+    executor.advance(++this.started);
+    this.serveSoon();
+  }
+
+  private changeTo(behavior: Behavior): void {
+    const { executor, behavior: former } = this;
+    const reopens =
+      !former || needsReopening(this.site.shape.node(this.node).operator, former.params, behavior.params);
+    this.behavior = behavior;
+    this.state = "opening";
+    const change = (): Eventually =>
+      reopens
+        ? andThen(former && executor.close(), () => executor.open(behavior.params))
+        : executor.adjust(behavior.params);
+    this.opening = this.attempt(() =>
+      andThen(change(), () => {
+        if (this.state === "opening") this.state = "ready";
+        this.serveSoon();
+      }),
+    );
+  }
+}
+
+function noOutcome(): Outcome {
+  return { results: [], ports: [], drops: [], busy: 0 };
+}

@@ -1,0 +1,252 @@
+import { Deque } from "../../core/deque.ts";
+import { sizeOf } from "../../core/size.ts";
+import type { Header } from "../../core/stream.ts";
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
+import { type Parcel, packParcels } from "../channel/batch.ts";
+import type { Body } from "../run/messages.ts";
+import type { RunContext } from "../run/run-context.ts";
+import type { PeerId } from "../substrate.ts";
+import { type Result, readOutcome } from "./outcome.ts";
+
+/** One call being worked on, and two behind it, so that a worker is never idle while the owner is busy. */
+const LEAST_DEPTH = 3;
+export const MOST_DEPTH = 256;
+/** How far quick workers may get ahead of a slow one, as a multiple of all their depths. */
+const REORDERING = 4;
+/** In calls. */
+const OWNER_HANDICAP = 1.5;
+const MOST_BYTES = 64 * 2 ** 20;
+const LEFT_ALONE_FOR = SECOND;
+
+interface Call extends Parcel {
+  readonly number: number;
+  readonly bytes: number;
+  progressBefore: Micros;
+  outcome?: { readonly results: readonly Result[]; readonly drops: readonly string[] };
+}
+
+interface Worker {
+  readonly peer: PeerId;
+  /** In the order that they were sent, which is the order of its answers. */
+  calls: Call[];
+  /** Its time for one call, as a moving mean. */
+  busy: Micros | undefined;
+  heardAt: Micros;
+  retries: number;
+  restsUntil: Micros;
+}
+
+export interface SpreadHost {
+  readonly node: number;
+  readonly epoch: number;
+  members(): readonly PeerId[];
+  /** The index of the behavior in force. */
+  behavior(): number;
+}
+
+/** Runs a stateless operator on a whole pool: each call goes to the member that should finish it first. */
+export class SpreadExecutor implements Executor {
+  filtered = 0;
+  measuresAll = false;
+  private readonly context: RunContext;
+  private readonly host: SpreadHost;
+  private readonly setup: ExecutorSetup;
+  private readonly workers = new Map<PeerId, Worker>();
+  private calls = new Deque<Call>();
+  private unassigned: Call[] = [];
+  private numbers = 0;
+  private bytes = 0;
+  private progress: Micros = -Infinity;
+  private ending = false;
+
+  constructor(context: RunContext, host: SpreadHost, setup: ExecutorSetup) {
+    this.context = context;
+    this.host = host;
+    this.setup = setup;
+  }
+
+  get pending(): number {
+    return this.calls.length;
+  }
+
+  get full(): boolean {
+    let depths = 0;
+    for (const worker of this.workers.values()) depths += this.depthOf(worker);
+    return (
+      this.unassigned.length > 0 ||
+      this.bytes >= MOST_BYTES ||
+      this.pending >= REORDERING * Math.max(1, depths)
+    );
+  }
+
+  open(): void {
+    this.tick();
+  }
+
+  /** Each call names its behavior, and the workers follow. */
+  adjust(): void {}
+
+  close(): void {}
+
+  push(value: unknown, header: Header): void {
+    const call = {
+      value,
+      header,
+      number: this.numbers++,
+      bytes: sizeOf(value),
+      progressBefore: this.progress,
+    };
+    this.bytes += call.bytes;
+    this.calls.push(call);
+    this.unassigned.push(call);
+    this.assign();
+  }
+
+  advance(time: Micros): void {
+    this.progress = Math.max(this.progress, time);
+    if (this.pending === 0) this.setup.ports.advance(time);
+  }
+
+  rewind(time: Micros): void {
+    for (const call of this.calls) call.progressBefore = -Infinity;
+    this.progress = time;
+    this.setup.ports.rewind(time);
+  }
+
+  end(): void {
+    this.ending = true;
+    if (this.pending === 0) this.setup.ports.end();
+  }
+
+  abandon(): number {
+    const { pending } = this;
+    this.calls = new Deque();
+    this.unassigned = [];
+    this.workers.clear();
+    return pending;
+  }
+
+  neededProgress(): Micros {
+    return Infinity;
+  }
+
+  snapshot(): ExecutorSnapshot {
+    return { keys: [], reached: this.progress };
+  }
+
+  restore(): void {}
+
+  tick(): void {
+    const { contacts, clock, self } = this.context;
+    const now = clock.now();
+    const members = new Set([self, ...this.host.members()]);
+    for (const peer of members) {
+      contacts.watch(peer);
+      if (this.workers.has(peer) || contacts.suspected(peer)) continue;
+      this.workers.set(peer, {
+        peer,
+        calls: [],
+        busy: undefined,
+        heardAt: now,
+        retries: 0,
+        restsUntil: -Infinity,
+      });
+    }
+    for (const worker of this.workers.values()) {
+      const { peer, calls, busy = SECOND, retries } = worker;
+      const isOverdue = now - worker.heardAt > (contacts.retryAfter(peer) + 4 * busy) * (1 + retries);
+      if (!members.has(peer) || contacts.suspected(peer)) {
+        this.takeBack(worker, calls.length);
+        this.workers.delete(peer);
+      } else if (calls.length > 0 && isOverdue) {
+        worker.retries++;
+        this.takeBack(worker, calls.length);
+      }
+    }
+    this.assign();
+    this.setup.onSettled();
+  }
+
+  onResult({ call: number, outcome }: Body<"route.result">, from: PeerId): void {
+    const call = this.calls.at(number - (this.calls.at(0)?.number ?? 0));
+    const results = outcome ? readOutcome(outcome, this.setup.ports) : [];
+    if (call && outcome && !call.outcome) {
+      call.outcome = { results, drops: outcome.drops };
+      this.setup.onMeasured(call.value, call.header, outcome.busy);
+    }
+    const worker = this.workers.get(from);
+    if (worker) {
+      worker.heardAt = this.context.clock.now();
+      worker.retries = 0;
+      if (outcome) worker.busy = (3 * (worker.busy ?? outcome.busy) + outcome.busy) / 4;
+      else worker.restsUntil = worker.heardAt + LEFT_ALONE_FOR;
+      // Calls before this one that have no answer were lost on the way.
+      this.takeBack(worker, worker.calls.findIndex((other) => other.number === number) + 1);
+    }
+    this.release();
+    this.assign();
+    this.setup.onSettled();
+  }
+
+  private depthOf({ peer, busy }: Worker): number {
+    if (busy === undefined) return 1;
+    const inFlight = (this.context.contacts.roundTrip(peer) + MILLISECOND) / Math.max(1, busy);
+    return Math.min(MOST_DEPTH, LEAST_DEPTH * this.setup.concurrency + Math.floor(inFlight));
+  }
+
+  private takeBack(worker: Worker, count: number): void {
+    const unanswered = worker.calls.splice(0, count).filter(({ outcome }) => !outcome);
+    if (unanswered.length > 0)
+      this.unassigned = [...this.unassigned, ...unanswered].sort((a, b) => a.number - b.number);
+  }
+
+  private assign(): void {
+    const { node, epoch } = this.host;
+    for (let call = this.unassigned[0]; call; call = this.unassigned[0]) {
+      const worker = call.outcome ? undefined : this.quickest();
+      if (!worker && !call.outcome) return;
+      this.unassigned.shift();
+      if (!worker) continue;
+      if (worker.calls.push(call) === 1) worker.heardAt = this.context.clock.now();
+      const behavior = this.host.behavior();
+      this.context.post(worker.peer, "route.call", {
+        node,
+        epoch,
+        call: call.number,
+        behavior,
+        batch: packParcels([call]),
+      });
+    }
+  }
+
+  private quickest(): Worker | undefined {
+    const { clock, contacts, self } = this.context;
+    const now = clock.now();
+    let best: Worker | undefined;
+    let least = Infinity;
+    for (const worker of this.workers.values()) {
+      if (worker.restsUntil > now || worker.calls.length >= this.depthOf(worker)) continue;
+      const { peer, calls, busy = 0 } = worker;
+      // A call here holds up all that goes to the others and comes back from them.
+      const finish =
+        (calls.length + 1) * busy + (peer === self ? OWNER_HANDICAP * busy : contacts.roundTrip(peer));
+      if (finish < least) [best, least] = [worker, finish];
+    }
+    return best;
+  }
+
+  private release(): void {
+    const { ports, log } = this.setup;
+    for (let first = this.calls.at(0); first?.outcome; first = this.calls.at(0)) {
+      const { results, drops } = first.outcome;
+      this.calls.shift();
+      this.bytes -= first.bytes;
+      for (const { value, header, outlet } of results) outlet.push(value, header);
+      for (const reason of drops) log.drop(reason);
+      if (results.length + drops.length === 0) this.filtered++;
+      ports.advance(this.calls.at(0)?.progressBefore ?? this.progress);
+    }
+    if (this.ending && this.pending === 0) ports.end();
+  }
+}

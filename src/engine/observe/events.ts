@@ -1,0 +1,12 @@
+import type { Stamp } from "../../core/stream.ts";
+
+/** All that a run tells of itself. One stream feeds the terminal, programs and the editor. */
+export type RunEvent =
+  | { readonly type: "note" | "warning"; readonly node?: string; readonly message: string }
+  | { readonly type: "status"; readonly node: string; readonly status: string | undefined }
+  /** The behaviors that now run, by node. */
+  | { readonly type: "plan"; readonly behaviors: Readonly<Record<string, string>>; readonly reason: string }
+  /** An edited workflow has taken over, and these nodes were added, removed or started afresh. */
+  | { readonly type: "reload"; readonly changed: readonly string[] }
+  /** A sampled object has reached an actuator. */
+  | { readonly type: "trace"; readonly node: string; readonly stamps: readonly Stamp[] };

@@ -1,0 +1,49 @@
+import { type SensorSpec, timingOf } from "../../core/operator.ts";
+import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { modeOf } from "../sensors/sensor-group.ts";
+import { needsReopening } from "../task/params-change.ts";
+
+export function isSensor(node: WorkflowNode): boolean {
+  return node.operator?.role === "sensor";
+}
+
+/** Whether an edit leaves a node the same operator, with no change that would make its state or sockets wrong. */
+export function keepsOperator(before: WorkflowNode, after: WorkflowNode): boolean {
+  const counterpart = ({ name }: Behavior): Behavior | undefined =>
+    before.behaviors.find((old) => old.name === name);
+  const pairs = after.behaviors.flatMap((behavior) => {
+    const old = counterpart(behavior);
+    return old ? [[old.params, behavior.params] as const] : [];
+  });
+  if (pairs.length === 0)
+    pairs.push([(before.behaviors[0] as Behavior).params, (after.behaviors[0] as Behavior).params]);
+  return (
+    before.operator === after.operator &&
+    before.thread === after.thread &&
+    before.concurrency === after.concurrency &&
+    !pairs.some(([old, params]) => needsReopening(after.operator, old, params))
+  );
+}
+
+/** Whether a fusion or a merge may go on with what it holds. */
+export function keepsJunction(before: WorkflowNode, after: WorkflowNode): boolean {
+  return JSON.stringify([before.inputs, before.fusion]) === JSON.stringify([after.inputs, after.fusion]);
+}
+
+/** Recorded input cannot be changed in the middle, so an edit to it, or to a run of nothing else, starts over. */
+export function canTakeOver(before: Workflow, after: Workflow, pace: number | undefined): boolean {
+  const recordedIn = ({ nodes }: Workflow): WorkflowNode[] =>
+    nodes.filter(
+      (node) =>
+        isSensor(node) &&
+        timingOf(node.operator as SensorSpec, (node.behaviors[0] as Behavior).params) === "recorded",
+    );
+  const [was, is] = [recordedIn(before), recordedIn(after)];
+  const mode = modeOf(before.nodes, pace);
+  return (
+    mode !== "recorded" &&
+    mode === modeOf(after.nodes, pace) &&
+    was.length === is.length &&
+    is.every((node) => was.some((old) => old.name === node.name && keepsOperator(old, node)))
+  );
+}

@@ -1,0 +1,65 @@
+import type { Clock } from "../../core/clock.ts";
+import { andThen, type Eventually } from "../../core/eventually.ts";
+import type { ProcessorSpec } from "../../core/operator.ts";
+import type { Params } from "../../core/params.ts";
+import type { Header, Inlet } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
+import type { Ports } from "../channel/ports.ts";
+import type { Mode } from "./environment.ts";
+import type { KeyRecord } from "./key-table.ts";
+import type { NodeLog } from "./node-log.ts";
+
+export interface ExecutorSetup {
+  readonly name: string;
+  readonly operator: ProcessorSpec;
+  /** How the workflow names the operator, so that another thread can find it. */
+  readonly use: string | undefined;
+  readonly modulePath: string | undefined;
+  readonly thread: "main" | "worker";
+  readonly concurrency: number;
+  readonly mode: Mode;
+  readonly clock: Clock;
+  readonly log: NodeLog;
+  readonly ports: Ports;
+  /** A call that was under way has ended. */
+  onSettled(): void;
+  /** The operator spent `busy` on this object. */
+  onMeasured(value: unknown, header: Header, busy: Micros): void;
+  onTimerSet(): void;
+  /** Whether `onEnd` is to run at the end. It is, if this is absent. */
+  flushes?(): boolean;
+}
+
+export interface ExecutorSnapshot {
+  readonly keys: readonly KeyRecord[];
+  /** The latest time that the operator has reached, by object or by progress. */
+  readonly reached: Micros;
+}
+
+/** Runs one node's operator, and sends its results and progress to the ports in the order of their causes. */
+export interface Executor extends Inlet {
+  /** While true, it must not be given an object. */
+  readonly full: boolean;
+  /** Calls under way. */
+  readonly pending: number;
+  readonly filtered: number;
+  /** Makes it time every object, and not just a sample. */
+  measuresAll: boolean;
+  open(params: Params): Eventually;
+  /** For a change to adjustable parameters alone. */
+  adjust(params: Params): void;
+  /** Keeps the state, so that it may be opened again. */
+  close(): Eventually;
+  /** Lets go of what outlives `close`, such as a thread. */
+  dispose?(): Eventually;
+  /** Gives up the calls under way, whose results are then ignored, and says how many objects they held. */
+  abandon(): number;
+  neededProgress(): Micros;
+  snapshot(): ExecutorSnapshot;
+  restore(snapshot: ExecutorSnapshot): void;
+}
+
+/** Closes an executor for good. */
+export function retire(executor: Executor): Eventually {
+  return andThen(executor.close(), () => executor.dispose?.());
+}

@@ -1,0 +1,26 @@
+import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
+
+/** An error's message, with the line of the user's module that threw it. */
+export function describeThrow(error: unknown, modulePath: string | undefined): string {
+  const stack = (error instanceof Error && error.stack) || "";
+  const start = modulePath ? stack.indexOf(modulePath) : -1;
+  if (!modulePath || start < 0) return messageOf(error);
+  const line = /^\S*?(:\d+:\d+)/.exec(stack.slice(start + modulePath.length))?.[1] ?? "";
+  return `${messageOf(error)} (${modulePath}${line})`;
+}
+
+/** Makes an error that ends the run say which node it came from. */
+export function blameNode(error: unknown, node: WorkflowNode): Error {
+  if (error instanceof MistakeError) {
+    return new MistakeError(
+      ...error.diagnostics.map((diagnostic) =>
+        diagnostic.location
+          ? diagnostic
+          : { ...diagnostic, message: `${node.name}: ${diagnostic.message}`, location: node.location },
+      ),
+    );
+  }
+  const code = error instanceof FaultError ? error.code : "operator-failed";
+  return new FaultError(code, `${node.name}: ${describeThrow(error, node.modulePath)}`, { cause: error });
+}
