@@ -3,7 +3,7 @@ import { defineOperator, type Operator } from "../core/operator.ts";
 
 const TARGETS = ["set", "pin", "atMost", "atLeast"] as const;
 
-/** It only puts each value into the form of an order. The run's conductor reads its output, and obeys. */
+/** It only puts each value into the form of an order. The engine reads its output, and obeys. */
 export const control: Operator = defineOperator({
   name: "control",
   role: "actuator",
@@ -12,7 +12,7 @@ export const control: Operator = defineOperator({
     "With one of its parameters, each value is the new setting. With none, each value is an order such as " +
     '`{ set: { "gain.factor": 2 }, pin: { dancer: "coarse" }, goal: { atMost: { delay: "40ms" } } }`. ' +
     "A pin of `null` lets the plan choose again. Paths, hosts and commands can never be changed.",
-  example: { pin: "dancer" },
+  example: { atMost: "delay" },
   params: {
     set: { type: "string", summary: "The adjustable parameter to change, as `NODE.PARAM`." },
     pin: { type: "string", summary: "The node whose behavior each value names." },

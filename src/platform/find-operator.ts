@@ -1,15 +1,25 @@
-import { readdirSync, realpathSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
-import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, parse, resolve } from "node:path";
 import { BUILT_INS } from "../connectors/built-ins.ts";
 import { MistakeError } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import { findAmong, type OperatorAnswer } from "../workflow/check.ts";
 import { likelyName } from "../workflow/read.ts";
 import { loadOperatorModule } from "./load-module.ts";
+import { manifestOf, resolvePackage } from "./packages.ts";
+
+type Answer = Exclude<OperatorAnswer, "elsewhere">;
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"];
+
+/** The built-ins of release 0.1.0, whose names no package has ever had in a workflow. The list never grows. */
+const FIRST_BUILT_INS = new Set(
+  `aggregate artnet-out audio-in audio-level clamp color-blobs control cooldown filter fuse-positions input
+  log-in log-out map midi-in midi-out monitor motion mqtt-in mqtt-out on-change onnx onset osc-in osc-out
+  overlay pick resize route sacn-out scale shapes signal smooth sound-direction stage-camera stage-floor
+  stage-microphones subprocess threshold throttle timeout timer track video-in video-out websocket-in
+  websocket-out`.split(/\s+/),
+);
 
 const sought = new Set<string>();
 
@@ -38,42 +48,46 @@ export function suggestFile(path: string): string | undefined {
   }
 }
 
-async function resolvePackage(use: string, folder: string): Promise<string | undefined> {
-  const importer = join(folder, "workflow.js");
+async function loadAnswer(file: string): Promise<Answer> {
   try {
-    const path = createRequire(importer).resolve(use);
-    return isAbsolute(path) ? path : undefined;
+    const modulePath = realpathSync(file);
+    return { operator: await loadOperatorModule(modulePath), modulePath };
   } catch (error) {
-    if (ownMember(error, "code") !== "ERR_PACKAGE_PATH_NOT_EXPORTED") return undefined;
-    // Node 20 cannot resolve a package that offers only `import` from a folder of our choosing.
-    const { createJiti } = await import("jiti");
-    const url = createJiti(importer, { fsCache: false }).esmResolve(use, { try: true });
-    return url && fileURLToPath(url);
+    if (error instanceof MistakeError && error.diagnostics[0]) return { mistake: error.diagnostics[0] };
+    throw error;
   }
 }
 
+/**
+ * A package that had a name before a built-in did keeps it, if it is an operator. Any function has the shape of
+ * one, so a published library that never mentions Tutti, such as npm's `delay`, must export a whole spec.
+ */
+async function packageInPlaceOf(builtIn: string, folder: string): Promise<Answer | undefined> {
+  const file = FIRST_BUILT_INS.has(builtIn) ? undefined : await resolvePackage(builtIn, folder);
+  if (file === undefined) return undefined;
+  const manifest = manifestOf(file);
+  const mentionsTutti = /tutti/i.test(JSON.stringify(manifest) + readFileSync(file, "utf8"));
+  const answer = await loadAnswer(file);
+  if (!mentionsTutti) {
+    if ("mistake" in answer) return undefined;
+    const isBareFunction = Object.keys(answer.operator).join() === "process";
+    if (isBareFunction && ownMember(manifest, "repository") !== undefined) return undefined;
+  }
+  sought.add(file);
+  return answer;
+}
+
 /** Finds what `use` names among the built-ins, the files around `folder` and the packages installed there. */
-export async function findOperator(
-  use: string,
-  folder: string,
-): Promise<Exclude<OperatorAnswer, "elsewhere">> {
-  if (BUILT_INS.has(use)) return findAmong(BUILT_INS, use);
+export async function findOperator(use: string, folder: string): Promise<Answer> {
+  if (BUILT_INS.has(use)) return (await packageInPlaceOf(use, folder)) ?? findAmong(BUILT_INS, use);
   const path = resolve(folder, use);
   const isPath = use.startsWith(".") || isAbsolute(use);
   const hasExtension = EXTENSIONS.some((extension) => use.endsWith(extension));
   const candidates = isPath || hasExtension ? [path, ...EXTENSIONS.map((extension) => path + extension)] : [];
   const found = candidates.find(isFile) ?? (await resolvePackage(use, folder));
   for (const file of found === undefined ? candidates : [found]) sought.add(file);
-  if (found === undefined) {
-    if (candidates.length === 0) return findAmong(BUILT_INS, use);
-    const hint = suggestFile(path) ?? `Paths start from the workflow's folder, so this one is ${path}.`;
-    return { mistake: { message: `There is no module "${use}".`, hint } };
-  }
-  try {
-    const modulePath = realpathSync(found);
-    return { operator: await loadOperatorModule(modulePath), modulePath };
-  } catch (error) {
-    if (error instanceof MistakeError && error.diagnostics[0]) return { mistake: error.diagnostics[0] };
-    throw error;
-  }
+  if (found !== undefined) return loadAnswer(found);
+  if (candidates.length === 0) return findAmong(BUILT_INS, use);
+  const hint = suggestFile(path) ?? `Paths start from the workflow's folder, so this one is ${path}.`;
+  return { mistake: { message: `There is no module "${use}".`, hint } };
 }

@@ -115,7 +115,7 @@ export async function loadWorkflowInPart(
   const folder = dirname(resolve(path));
   const parsed = parseWorkflow(await readWorkflowText(path), path);
   const scope = await scopeFor(parsed.definition, folder, env);
-  const { definition, locate, mistakes } = applyOverrides(parsed, set, scope.findOperator);
+  const { definition, locate, mistakes, warnings } = applyOverrides(parsed, set, scope.findOperator);
   return {
     ...checkWorkflow(definition, {
       ...scope,
@@ -126,6 +126,7 @@ export async function loadWorkflowInPart(
       },
       locate,
       mistakes,
+      warnings,
       ...(checkFiles && FILE_CHECKS),
       name: parse(path).name,
     }),

@@ -2,6 +2,7 @@ import type { Diagnostic } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import { isRecord, ownMember } from "../core/value-path.ts";
 import { type AccessChecks, checkAccess } from "./access.ts";
+import { checkControlTargets } from "./control-targets.ts";
 import type { WorkflowDefinition } from "./definition.ts";
 import type { Workflow } from "./graph.ts";
 import { sourcesOf } from "./inputs.ts";
@@ -23,6 +24,7 @@ export interface CheckOptions extends NodeScope, AccessChecks {
   readonly locate?: Locator;
   /** Those found earlier, to be reported with the rest. */
   readonly mistakes?: readonly Diagnostic[];
+  readonly warnings?: readonly Diagnostic[];
 }
 
 const NODES_EXAMPLE = "nodes: { tick: { use: timer }, out: { use: log-out, from: tick } }";
@@ -110,12 +112,15 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
   checkAccess(ordered, options, mistakes);
   const goal = readGoal(written.goal, root.at("goal"), [...drafts.keys()]);
   const name = readText(written.name, root.at("name")) ?? options.name ?? "workflow";
-  mistakes.throwIfAny();
-  return present({
+  const workflow = present({
     name,
     nodes: ordered.map(({ node }) => node),
     goal,
     goalLocation: goal && root.at("goal").location,
     definition: definition as WorkflowDefinition,
+    warnings: options.warnings?.length ? options.warnings : undefined,
   });
+  checkControlTargets(workflow, drafts);
+  mistakes.throwIfAny();
+  return workflow;
 }

@@ -1,5 +1,5 @@
 import type { Goal, Rules } from "../core/behavior.ts";
-import type { Location } from "../core/errors.ts";
+import type { Diagnostic, Location } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import type { Params } from "../core/params.ts";
 import type { Micros } from "../core/time.ts";
@@ -93,4 +93,6 @@ export interface Workflow {
   readonly definition?: WorkflowDefinition;
   /** The full path that its relative paths start from, where it has one. */
   readonly folder?: string;
+  /** What is allowed but probably not meant. */
+  readonly warnings?: readonly Diagnostic[];
 }

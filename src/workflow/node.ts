@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
-import { isRecord } from "../core/value-path.ts";
+import { isRecord, ownMember } from "../core/value-path.ts";
 import { readBehaviors } from "./behaviors.ts";
 import { THREADS } from "./definition.ts";
 import type { WorkflowNode } from "./graph.ts";
@@ -79,6 +79,16 @@ function checkRole({ operator, use, thread }: WorkflowNode, inputCount: number, 
   }
 }
 
+/** A built-in that would block the main thread, such as a neural model, asks for a worker. */
+function defaultThread(
+  operator: Operator | undefined,
+  use: unknown,
+  modulePath: string | undefined,
+): WorkflowNode["thread"] {
+  const isBuiltIn = typeof use === "string" && modulePath === undefined;
+  return isBuiltIn && ownMember(operator, "thread") === "worker" ? "worker" : "main";
+}
+
 export function readNode(name: string, value: unknown, place: Place, scope: NodeScope): DraftNode {
   const use = isRecord(value) ? value.use : undefined;
   const { operator, modulePath, elsewhere } = findOperator(use, name, place.at("use"), scope);
@@ -108,7 +118,7 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     fusion,
     key: readText(written.key, place.at("key")),
     queue: readQueue(written.queue, place.at("queue")),
-    thread: use === undefined ? "main" : (thread ?? "main"),
+    thread: use === undefined ? "main" : (thread ?? defaultThread(operator, use, modulePath)),
     concurrency: readCount(written.concurrency, place.at("concurrency"), LIMITS.concurrency) ?? 1,
     behaviors,
     pin,

@@ -6,7 +6,7 @@ import type { NodeScope } from "./node.ts";
 import { ANY, specOf } from "./params.ts";
 import { type ParsedWorkflow, parseWorkflow } from "./parse.ts";
 import type { Path } from "./place.ts";
-import { describe } from "./read.ts";
+import { describe, likelyName } from "./read.ts";
 import { typedFromText } from "./variables.ts";
 
 /** These can be set like parameters, where the operator has no parameter of that name. */
@@ -60,6 +60,15 @@ function pathsToSet(node: unknown, param: string, specs: ParamSpecs | undefined)
   return [["with", param], ...behaviors.map(([name]) => ["behaviors", name, "with", param])];
 }
 
+/** An operator that declares no parameters takes any, so only the node's own can show up a slip. */
+function slipIn(node: unknown, param: string): Diagnostic | undefined {
+  const holders = [node, ...Object.values(ownMember(node, "behaviors") ?? {})];
+  const written = holders.flatMap((holder) => Object.keys(ownMember(holder, "with") ?? {}));
+  const meant = written.includes(param) ? undefined : likelyName(param, written);
+  if (meant === undefined) return undefined;
+  return { message: `The node has no ${describe(param)} in its "with".`, hint: `Did you mean "${meant}"?` };
+}
+
 /** Lays `NODE.PARAM=VALUE` settings over a parsed workflow. Mistakes in them are placed at the setting. */
 export function applyOverrides(
   parsed: ParsedWorkflow,
@@ -68,6 +77,7 @@ export function applyOverrides(
 ): ParsedWorkflow {
   let { definition } = parsed;
   const mistakes: Diagnostic[] = [...parsed.mistakes];
+  const warnings: Diagnostic[] = [...(parsed.warnings ?? [])];
   const overridden: { path: Path; location: Location }[] = [];
   const nodes = ownMember(definition, "nodes");
   if (!isRecord(nodes)) return parsed;
@@ -90,7 +100,10 @@ export function applyOverrides(
     } else {
       const specs = specsOf(nodes[name], name, findOperator);
       const value = valueFromText(text, specOf(specs, param) ?? ANY);
-      for (const inNode of pathsToSet(nodes[name], param, specs)) {
+      const paths = pathsToSet(nodes[name], param, specs);
+      const slip = specs === undefined && paths[0]?.[0] === "with" && slipIn(nodes[name], param);
+      if (slip) warnings.push({ ...slip, location });
+      for (const inNode of paths) {
         const path = ["nodes", name, ...inNode];
         definition = withValue(definition, path, value);
         overridden.push({ path, location });
@@ -100,6 +113,7 @@ export function applyOverrides(
   return {
     definition,
     mistakes,
+    warnings,
     locate: (path, part) =>
       overridden.find((override) => override.path.every((step, index) => path[index] === step))?.location ??
       parsed.locate(path, part),

@@ -11,6 +11,7 @@ export interface ParsedWorkflow {
   readonly locate: Locator;
   /** Those that left the rest readable, such as a repeated key. `checkWorkflow` reports them with its own. */
   readonly mistakes: readonly Diagnostic[];
+  readonly warnings?: readonly Diagnostic[];
 }
 
 interface Offsets {

@@ -96,7 +96,8 @@ export function readCount(value: unknown, place: Place, most = Number.MAX_SAFE_I
   return reportType(place, `a whole number ${range}`, value, "Write a number such as 4, with no quotes.");
 }
 
-export const DURATION_HINT = "Write it like 250us, 20ms, 1.5s, 10min or 1h. A bare number is milliseconds.";
+export const DURATION_HINT =
+  "Write it like 250us, 20ms, 1.5s, 10min, 1h or 2d. A bare number is milliseconds.";
 
 export function readDuration(value: unknown, place: Place, least: 0 | 1): number | undefined {
   if (value === undefined) return undefined;

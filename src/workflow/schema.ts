@@ -203,7 +203,10 @@ export function workflowSchema(operators: ReadonlyMap<string, Operator>): Schema
           keysOf(COST_RULE_KEYS, { perInput: WEIGHT, perOutput: WEIGHT, fixed: AMOUNT, curve: CURVE }),
         ],
       },
-      duration: { type: ["number", "string"], pattern: "^[+-]?[\\d.]+(e[+-]?\\d+)? ?([uµμ]s|ms|s|min|h)?$" },
+      duration: {
+        type: ["number", "string"],
+        pattern: "^[+-]?[\\d.]+(e[+-]?\\d+)? ?([uµμ]s|ms|s|min|h|d)?$",
+      },
       variable: { type: "string", pattern: "\\$\\{\\w+\\}" },
       ...Object.fromEntries(params),
     },

@@ -15,18 +15,24 @@ interface Options {
 /** Planning also finds mistakes of its own, such as a loop that never settles. */
 async function warningsFor(workflow: Workflow): Promise<Diagnostic[]> {
   const { planWorkflow } = await import("../../planner/plan.ts");
+  const { BUILT_INS } = await import("../../connectors/built-ins.ts");
   const plan = planWorkflow(workflow, { budget: PLANNING_BUDGET, tolerateLoops: true });
-  const warnings: Diagnostic[] = workflow.nodes
-    .filter(({ operator, inputs }) => !operator && inputs.length === 0)
-    .map(({ name, location }) => ({
-      message: `Warning: "${name}" has neither "use" nor "from", so the workflow can be planned but not run.`,
-      location,
-    }));
+  const warnings = [...(workflow.warnings ?? [])];
+  for (const { name, use, operator, modulePath, inputs, location } of workflow.nodes) {
+    if (!operator && inputs.length === 0) {
+      const message = `"${name}" has neither "use" nor "from", so the workflow can be planned but not run.`;
+      warnings.push({ message, location });
+    }
+    if (modulePath !== undefined && BUILT_INS.has(use ?? "")) {
+      const message = `"${name}" uses the installed package "${use}", and not the built-in of that name.`;
+      warnings.push({ message, hint: "To use the built-in, remove the package.", location });
+    }
+  }
   if (plan.status === "infeasible" && plan.unmeasured.length === 0) {
     const hint = '"tutti plan" shows the closest, which is what "tutti run" would use.';
-    warnings.push({ message: "Warning: no plan meets the goal.", hint, location: workflow.goalLocation });
+    warnings.push({ message: "no plan meets the goal.", hint, location: workflow.goalLocation });
   }
-  return warnings;
+  return warnings.map((warning) => ({ ...warning, message: `Warning: ${warning.message}` }));
 }
 
 function flatten({ message, hint, location }: Diagnostic): object {
