@@ -1,7 +1,10 @@
+import { type Command, Option } from "commander";
 import type { LogReport, TimeReport } from "../connectors/logs/inspect/inspect-log.ts";
 import { GAP_FACTOR } from "../connectors/logs/inspect/pace.ts";
+import { UNITS } from "../connectors/logs/read/time-names.ts";
+import type { TimeSettings } from "../connectors/logs/read/timing.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../core/time.ts";
-import { formatTable } from "./output.ts";
+import { formatTable, print, printJson, say } from "./output.ts";
 
 const FORMAT_NAMES = { csv: "CSV", tsv: "TSV", spaces: "columns split by spaces", jsonl: "JSON Lines" };
 const UNIT_NAMES = { s: "seconds", ms: "milliseconds", us: "microseconds", ns: "nanoseconds", date: "dates" };
@@ -59,4 +62,24 @@ export function formatLogReport(report: LogReport): string {
     [name, type, missing, min, max].map(String),
   );
   return `${formatTable(facts)}\n\n${formatTable([["Column", "Type", "Missing", "Least", "Greatest"], ...cells], [2, 3, 4])}`;
+}
+
+export function addLogOptions(command: Command): Command {
+  return command
+    .option("--time <column>", "the time column, by name or by number from 1")
+    .addOption(new Option("--unit <unit>", "the unit of times that are numbers").choices(UNITS))
+    .option("--zone <zone>", "the zone of dates that name none, as Europe/Paris")
+    .option("--format <pattern>", "the pattern of ambiguous dates, as DD/MM/YYYY");
+}
+
+export type LogOptions = TimeSettings & { readonly json?: boolean };
+
+export async function inspectLogFile(path: string, { json, ...settings }: LogOptions): Promise<void> {
+  const { inspectLog } = await import("../connectors/logs/inspect/inspect-log.ts");
+  const notes = new Set<string>();
+  const { report, mistake } = await inspectLog(path, settings, (note) => notes.add(note));
+  if (json) printJson(report);
+  else print(formatLogReport(report));
+  for (const note of notes) say(note);
+  if (mistake) throw mistake;
 }
