@@ -3,10 +3,15 @@ import { suggest } from "../../core/suggest.ts";
 import type { Micros } from "../../core/time.ts";
 import { isRecord, setMember } from "../../core/value-path.ts";
 import { FUNCTIONS, OPERATIONS } from "./functions.ts";
+import { LIST_FUNCTIONS, type ListFunction } from "./list-functions.ts";
 import { ExpressionError, type Token, tokenize } from "./tokens.ts";
-import { memberOf, toNumber } from "./values.ts";
+import { isList, memberOf, nameType, toNumber } from "./values.ts";
 
 const DEEPEST_NESTING = 64;
+/** How many items the list functions may visit for one object. Nested ones multiply. */
+const MOST_ITEMS = 1_000_000;
+const FUNCTION_NAMES = [...FUNCTIONS.keys(), ...LIST_FUNCTIONS.keys()];
+const RESERVED = ["true", "false", "null", "not"];
 
 /** The part of an operator's context that an expression uses. */
 export interface Surroundings {
@@ -69,11 +74,21 @@ function combine(symbol: string, left: Expression, right: Expression): Expressio
   return (value, around) => operate(left(value, around), right(value, around));
 }
 
+/** What `item => …` names. Evaluation never pauses or recurs, so one place serves for every object. */
+interface Variable {
+  readonly name: string;
+  value: unknown;
+}
+
 /** A Pratt parser that builds closures as it goes. No text is ever run as code. */
 class Compiler {
   private readonly tokens: readonly Token[];
   private position = 0;
   private depth = 0;
+  /** Those in scope, innermost last. */
+  private readonly variables: Variable[] = [];
+  /** Absent until a list function is met. */
+  private budget: { items: number } | undefined;
 
   constructor(source: string) {
     this.tokens = tokenize(source);
@@ -83,7 +98,12 @@ class Compiler {
     const expression = this.expression(0);
     if (this.next.type !== "end")
       this.fail("an operator", 'A member whose name has a space is value["its name"].');
-    return expression;
+    const { budget } = this;
+    if (!budget) return expression;
+    return (value, around) => {
+      budget.items = MOST_ITEMS;
+      return expression(value, around);
+    };
   }
 
   private get next(): Token {
@@ -172,9 +192,9 @@ class Compiler {
   }
 
   private failCall(name: string): never {
-    const hint = FUNCTIONS.has(name)
+    const hint = FUNCTION_NAMES.includes(name)
       ? `Write ${name}(…) with nothing before it.`
-      : suggest(name, [...FUNCTIONS.keys()]);
+      : suggest(name, FUNCTION_NAMES);
     throw new ExpressionError("A member cannot be called", this.next.offset, hint);
   }
 
@@ -194,7 +214,7 @@ class Compiler {
       this.fail("a value", "Write a number, text in quotes or a member's name.");
     }
     const token = this.take();
-    if (type === "name") return this.accept("(") ? this.call(token) : (NAMES.get(text) ?? bareMember(text));
+    if (type === "name") return this.accept("(") ? this.call(token) : this.named(text);
     const constant = type === "number" ? toNumber(text, text) : text;
     return () => constant;
   }
@@ -215,7 +235,7 @@ class Compiler {
       if (this.next.type === "symbol" || this.next.type === "end")
         this.fail("a member's name", "Write it like { x: 1 }.");
       const { type, text } = this.take();
-      if (type === "name" && this.next.text !== ":") return [text, NAMES.get(text) ?? bareMember(text)];
+      if (type === "name" && this.next.text !== ":") return [text, this.named(text)];
       this.expect(":");
       return [text, this.expression(0)];
     });
@@ -226,10 +246,66 @@ class Compiler {
     };
   }
 
+  private named(name: string): Expression {
+    const variable = this.variables.findLast((each) => each.name === name);
+    return variable ? () => variable.value : (NAMES.get(name) ?? bareMember(name));
+  }
+
+  /** Reads `item =>` or `(item, index) =>`. */
+  private arrow(hint: string): Variable[] {
+    const variable = (): Variable => {
+      const { type, text } = this.next;
+      if (type !== "name" || BINDING.has(text) || RESERVED.includes(text))
+        this.fail("a name for each item", hint);
+      return { name: this.take().text, value: null };
+    };
+    const hasBrackets = this.accept("(");
+    const variables = [variable()];
+    if (hasBrackets && this.accept(",")) variables.push(variable());
+    if (hasBrackets && !this.accept(")")) this.fail('")"', hint);
+    if (!this.accept("=>")) this.fail('"=>"', hint);
+    return variables;
+  }
+
+  private listCall(name: string, compute: ListFunction): Expression {
+    const hint = `Write it like ${name}(people, p => p.x).`;
+    const list = this.expression(0);
+    if (!this.accept(",")) this.fail('","', hint);
+    const variables = this.arrow(hint);
+    const [item, index] = variables as [Variable, Variable?];
+    this.variables.push(...variables);
+    const body = this.expression(0);
+    this.variables.length -= variables.length;
+    this.accept(",");
+    this.expect(")");
+    this.budget ??= { items: MOST_ITEMS };
+    const { budget } = this;
+    return (value, around) => {
+      const items = list(value, around);
+      if (items === null) return null;
+      if (!isList(items)) throw new Error(`"${name}" takes a list, but got ${nameType(items)}`);
+      budget.items -= items.length;
+      if (budget.items < 0)
+        throw new Error(
+          `"${name}" would pass the limit of ${MOST_ITEMS.toLocaleString("en")} items for one object`,
+        );
+      const result = compute(Array.from(items), (_, position) => {
+        item.value = memberOf(items, position);
+        if (index) index.value = position;
+        return body(value, around);
+      });
+      // An item may be a frame, which should not be kept.
+      item.value = null;
+      return result;
+    };
+  }
+
   private call({ text: name, offset }: Token): Expression {
+    const overList = LIST_FUNCTIONS.get(name);
+    if (overList) return this.listCall(name, overList);
     const target = FUNCTIONS.get(name);
     if (!target)
-      throw new ExpressionError(`Unknown function "${name}"`, offset, suggest(name, [...FUNCTIONS.keys()]));
+      throw new ExpressionError(`Unknown function "${name}"`, offset, suggest(name, FUNCTION_NAMES));
     const args = this.sequence(")", () => this.expression(0));
     const { least, most } = target;
     if (args.length < least || args.length > most) {

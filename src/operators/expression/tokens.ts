@@ -18,7 +18,7 @@ export class ExpressionError extends Error {
 }
 
 const TOKEN =
-  /(?<space>\s+)|(?<number>(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?)|(?<name>[\p{L}_$][\p{L}\p{M}\d_$]*)|(?<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?<symbol>[=!]==?|[<>]=?|&&|\|\||\?\?|\*\*|\?\.(?!\d)|[-+*/%!?:.,()[\]{}])/isuy;
+  /(?<space>\s+)|(?<number>(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?)|(?<name>[\p{L}_$][\p{L}\p{M}\d_$]*)|(?<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?<symbol>=>|[=!]==?|[<>]=?|&&|\|\||\?\?|\*\*|\?\.(?!\d)|[-+*/%!?:.,()[\]{}])/isuy;
 /** A step of a path, so that `args.0.1` is not read as holding a fraction. */
 const INDEX = /(?<symbol>\.)(?=\d)|(?<=\.)(?<number>\d+)/y;
 const SPELLINGS: ReadonlyMap<string, string> = new Map([
