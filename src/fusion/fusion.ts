@@ -5,6 +5,8 @@ import type { Header, Inlet } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
 import type { FusionSettings, Input } from "../workflow/graph.ts";
 import { COUNTED, type Entry } from "./entry.ts";
+import { checkHeldValues, type HeldValues } from "./held-values.ts";
+import { mayHold } from "./interpolate.ts";
 import { KEPT_FOR_LATE_LEADS, LONGEST_CHAIN, MOST_HELD_BYTES, MOST_HELD_OBJECTS } from "./limits.ts";
 import { isOverfull, LiveSchedule } from "./live.ts";
 import { Matcher } from "./matcher.ts";
@@ -91,6 +93,21 @@ export class Fusion {
     if (!this.isClosed) this.state.live?.setTimer();
   }
 
+  heldValues(): HeldValues {
+    const holders = this.others.filter((side) => side.holdsValues);
+    return { version: 1, inputs: holders.map((side) => [side.name, side.newestValues()]) };
+  }
+
+  /** For a fusion that has had no objects. It sends nothing out. */
+  adoptHeldValues(saved: unknown): void {
+    checkHeldValues(saved);
+    for (const [name, values] of saved.inputs) {
+      const side = this.others.find((each) => each.name === name && each.holdsValues);
+      // They come before all that this fusion will receive.
+      for (const [index, held] of values.entries()) side?.adopt(held, index - values.length);
+    }
+  }
+
   close(): void {
     this.isClosed = true;
     this.state.live?.clearTimer();
@@ -118,6 +135,7 @@ export class Fusion {
 
   private receive(side: Side, value: unknown, header: Header): void {
     const { live, matcher, waiting } = this.state;
+    if (side.counts.received === 0) this.checkRotations(side, value);
     const entry = side.receive(value, header);
     if (side === this.lead) {
       waiting.insert(entry);
@@ -128,6 +146,17 @@ export class Fusion {
       live?.noteObject(side, entry);
     }
     if (live !== undefined) this.keepWithinBounds(side, live);
+  }
+
+  /** A misspelt path would otherwise leave its member to be blended as plain numbers, with no word of it. */
+  private checkRotations({ name, rotations }: Side, value: unknown): void {
+    for (const rotation of rotations) {
+      if (mayHold(value, rotation)) continue;
+      const what = rotation.kind === "quaternions" ? "quaternion" : "angle";
+      this.output.warn(
+        `The first value of "${name}" has no ${what} at "${rotation.steps.join(".") || "."}". Check its \`${rotation.kind}\`.`,
+      );
+    }
   }
 
   private keepWithinBounds(side: Side, live: LiveSchedule): void {

@@ -2,6 +2,8 @@ import { MILLISECOND, type Micros, SECOND } from "../core/time.ts";
 
 export const DEFAULT_WAIT: Micros = 10 * SECOND;
 export const DEFAULT_OPTIONAL_WAIT: Micros = 250 * MILLISECOND;
+/** How long `combine` holds a live object for an input whose progress is behind. */
+export const COMBINE_WAIT: Micros = SECOND;
 
 /** What one live input may hold. */
 export const MOST_HELD_OBJECTS = 65_536;

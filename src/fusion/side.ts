@@ -1,8 +1,9 @@
 import { sizeOf } from "../core/size.ts";
 import type { Header } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
-import type { FusionSettings, Input, MatchRule } from "../workflow/graph.ts";
+import type { FusionSettings, Input, MatchRule, Rotation } from "../workflow/graph.ts";
 import { COUNTED, createEntry, type Entry, WITHDRAWN } from "./entry.ts";
+import type { HeldValue } from "./held-values.ts";
 import { Pool } from "./pool.ts";
 
 /** Always, received = used + unused + overflowed + held. */
@@ -29,6 +30,7 @@ export class Side {
   readonly rule: MatchRule | "feedback";
   readonly window: Micros;
   readonly isOptional: boolean;
+  readonly rotations: readonly Rotation[];
   /** Matched together with the other joint inputs, not against the lead alone. */
   readonly isJoint: boolean;
   readonly pool = new Pool();
@@ -47,19 +49,22 @@ export class Side {
   bytes = 0;
   /** How many objects the last thinning kept. */
   keptByThinning = 0;
+  /** By key, the newest values of a `latest` or `feedback` input whose lead has ended, for the next run. */
+  private readonly leftOver = new Map<string | undefined, HeldValue>();
   private readonly isLive: boolean;
 
   constructor(input: Input, index: number, settings: FusionSettings, isLive: boolean) {
     const isLead = index === settings.lead;
     const isAlone =
       input.optional || input.feedback || input.match !== undefined || input.window !== undefined;
-    const rule = input.match ?? settings.match;
+    const rule = input.match ?? (settings.match as MatchRule);
     const isJointOnly = rule === "all" || rule === "unique";
     this.name = input.name;
     this.index = index;
     this.rule = input.feedback ? "feedback" : isAlone && isJointOnly ? "nearest" : rule;
     this.window = input.window ?? settings.window;
     this.isOptional = input.optional && !isLead;
+    this.rotations = input.rotations ?? [];
     this.isJoint = !isLead && !isAlone && (isJointOnly || rule === "nearest");
     this.isLive = isLive;
   }
@@ -103,10 +108,28 @@ export class Side {
     return isLost;
   }
 
+  /** Whether its newest value for each key is state, which outlives an edit or a restart. */
+  get holdsValues(): boolean {
+    return this.rule === "latest" || this.rule === "feedback";
+  }
+
+  /** Oldest first. */
+  newestValues(): HeldValue[] {
+    return [...this.noteNewest(new Map(this.leftOver)).values()];
+  }
+
+  /** Takes over a value from an earlier fusion, which has counted it. */
+  adopt({ value, header }: HeldValue, order: number): void {
+    const entry = this.hold(value, header, order);
+    entry.flags |= COUNTED;
+    this.pool.add(entry);
+  }
+
   /** Lets go of what no lead object at or after `time` could match. */
   forgetBefore(time: Micros): void {
     const { everything } = this.pool;
     const limit = time - this.window;
+    if (time === Infinity && this.holdsValues) this.noteNewest(this.leftOver);
     for (let entry = everything.first(); entry && entry.time <= limit; entry = everything.first()) {
       this.release(entry);
     }
@@ -124,6 +147,14 @@ export class Side {
       if (entry.time === newest.get(entry.key)) this.keptByThinning++;
       else this.release(entry);
     }
+  }
+
+  private noteNewest(byKey: Map<string | undefined, HeldValue>): Map<string | undefined, HeldValue> {
+    for (const { key, value, header } of this.pool.everything.allIn(-Infinity, Infinity)) {
+      byKey.delete(key);
+      byKey.set(key, { value, header });
+    }
+    return byKey;
   }
 
   private stopHolding(entry: Entry): boolean {

@@ -60,7 +60,12 @@ export class SoloSearch {
     side.use(found);
     if (next === undefined) return found.value;
     side.use(next);
-    return interpolate(found.value, next.value, (time - found.time) / (next.time - found.time));
+    return interpolate(
+      found.value,
+      next.value,
+      (time - found.time) / (next.time - found.time),
+      side.rotations,
+    );
   }
 
   private findNeighbours(key: string | undefined, time: Micros): void {

@@ -6,6 +6,11 @@ import type { Params } from "../core/params.ts";
 export const MATCH_RULES = ["nearest", "all", "unique", "latest", "interpolate", "between"] as const;
 export type MatchRule = (typeof MATCH_RULES)[number];
 
+/** A node may also `combine`, which has no window and no lead. */
+export const NODE_MATCH_RULES = [...MATCH_RULES, "combine"] as const;
+export type NodeMatchRule = (typeof NODE_MATCH_RULES)[number];
+
+export const ROTATION_KINDS = ["degrees", "radians", "quaternions"] as const;
 export const OVERFLOWS = ["drop-oldest", "drop-newest", "block"] as const;
 export const ROUTING_SCHEMES = ["pinned", "spread", "dans-ttl", "dans-basic"] as const;
 export const THREADS = ["main", "worker"] as const;
@@ -27,6 +32,9 @@ export interface InputDefinition extends Annotated {
   readonly window?: Quantity;
   readonly optional?: boolean;
   readonly feedback?: boolean;
+  readonly degrees?: string | readonly string[];
+  readonly radians?: string | readonly string[];
+  readonly quaternions?: string | readonly string[];
 }
 
 type FlowRuleDefinition = Quantity | { gain?: number; fixed?: Quantity; curve?: Curve; combine?: Combine };
@@ -52,7 +60,8 @@ export interface NodeDefinition extends Annotated {
     | readonly (string | InputDefinition)[]
     | Readonly<Record<string, string | InputDefinition>>;
   readonly window?: Quantity;
-  readonly match?: MatchRule;
+  readonly match?: NodeMatchRule;
+  readonly initial?: Readonly<Record<string, unknown>>;
   readonly lead?: string;
   readonly wait?: Quantity;
   readonly key?: string;

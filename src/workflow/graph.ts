@@ -3,9 +3,23 @@ import type { Diagnostic, Location } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import type { Params } from "../core/params.ts";
 import type { Micros } from "../core/time.ts";
-import type { MatchRule, OVERFLOWS, ROUTING_SCHEMES, WorkflowDefinition } from "./definition.ts";
+import type {
+  MatchRule,
+  NodeMatchRule,
+  OVERFLOWS,
+  ROTATION_KINDS,
+  ROUTING_SCHEMES,
+  WorkflowDefinition,
+} from "./definition.ts";
 
 export { MATCH_RULES, type MatchRule, OVERFLOWS, ROUTING_SCHEMES } from "./definition.ts";
+
+/** A member of an input's values that `interpolate` blends the short way round. */
+export interface Rotation {
+  readonly kind: (typeof ROTATION_KINDS)[number];
+  /** The path to it, where `*` is every item. Empty for the value itself. */
+  readonly steps: readonly string[];
+}
 
 export interface Input {
   readonly name: string;
@@ -16,14 +30,18 @@ export interface Input {
   /** Set only where the input has its own. */
   readonly match?: MatchRule;
   readonly window?: Micros;
+  readonly rotations?: readonly Rotation[];
 }
 
+/** `combine` has no use for `window` and `lead`, which are then 0. */
 export interface FusionSettings {
   readonly window: Micros;
-  readonly match: MatchRule;
+  readonly match: NodeMatchRule;
   /** An index into the node's inputs. */
   readonly lead: number;
   readonly wait?: Micros;
+  /** For `combine`, by input name. */
+  readonly initial?: Readonly<Record<string, unknown>>;
 }
 
 export interface QueueSettings {

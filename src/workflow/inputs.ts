@@ -1,7 +1,8 @@
 import { MAIN_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
 import { isRecord, ownMember } from "../core/value-path.ts";
-import { type FusionSettings, type Input, MATCH_RULES } from "./graph.ts";
+import { NODE_MATCH_RULES, ROTATION_KINDS } from "./definition.ts";
+import { type FusionSettings, type Input, MATCH_RULES, type Rotation } from "./graph.ts";
 import { INPUT_KEYS, isAnnotation } from "./keys.ts";
 import type { Place } from "./place.ts";
 import {
@@ -12,6 +13,7 @@ import {
   readChoice,
   readDuration,
   readKeys,
+  readMap,
   readText,
   reportType,
 } from "./read.ts";
@@ -31,7 +33,18 @@ export interface NodeInputs {
   readonly fusion: FusionSettings | undefined;
 }
 
-type Written = Partial<Record<"from" | "window" | "match" | "lead" | "wait", unknown>>;
+type Written = Partial<Record<"from" | "window" | "match" | "lead" | "wait" | "initial", unknown>>;
+
+function readRotations(written: Readonly<Record<string, unknown>>, place: Place): Rotation[] | undefined {
+  const rotations = ROTATION_KINDS.flatMap((kind) =>
+    [written[kind] ?? []].flat().flatMap((item, index) => {
+      const path = readText(item, Array.isArray(written[kind]) ? place.at(kind).at(index) : place.at(kind));
+      const steps = path?.replace(/\[(\d+|\*)\]/g, ".$1").split(".");
+      return steps ? { kind, steps: steps.filter(Boolean) } : [];
+    }),
+  );
+  return rotations.length > 0 ? rotations : undefined;
+}
 
 function readInput(value: unknown, place: Place, name: string | undefined): PlacedInput | undefined {
   const written = isRecord(value) ? (readKeys(value, place, INPUT_KEYS) ?? {}) : { node: value };
@@ -41,6 +54,7 @@ function readInput(value: unknown, place: Place, name: string | undefined): Plac
     feedback: readBoolean(written.feedback, place.at("feedback")) ?? false,
     match: readChoice(written.match, place.at("match"), MATCH_RULES),
     window: readDuration(written.window, place.at("window"), 1),
+    rotations: readRotations(written, place),
   };
   if (settings.match === "all" || settings.match === "unique") {
     place
@@ -124,7 +138,8 @@ function checkLead({ input, place }: PlacedInput): void {
 }
 
 function reportIdleSettings(written: Written, inputs: readonly PlacedInput[], place: Place): void {
-  const hint = 'Add one to the node, such as "window: 40ms". Without it, inputs are merged and not fused.';
+  const hint =
+    'Add one to the node, such as "window: 40ms", or write "match: combine". With neither, inputs are merged.';
   const report = (at: Place, key: string): void => at.at(key).reportKey(`"${key}" needs a window.`, hint);
   for (const key of ["match", "lead", "wait"] as const) if (written[key] !== undefined) report(place, key);
   for (const { input, place: at } of inputs) {
@@ -132,16 +147,71 @@ function reportIdleSettings(written: Written, inputs: readonly PlacedInput[], pl
   }
 }
 
+function readCombine(written: Written, inputs: readonly PlacedInput[], place: Place): FusionSettings {
+  const hint = "It gives a result whenever any input changes, however old the others are. Remove this key.";
+  const refuse = (at: Place, key: string): void =>
+    at.at(key).reportKey(`"match: combine" takes no "${key}".`, hint);
+  for (const key of ["window", "lead", "wait"] as const) if (written[key] !== undefined) refuse(place, key);
+  for (const { input, place: at } of inputs)
+    for (const key of ["match", "window"] as const) if (input[key]) refuse(at, key);
+  if (inputs.length > 0 && inputs.every(({ input }) => input.feedback))
+    place
+      .at("from")
+      .reportKey("Every input is feedback, so nothing can cause a result.", "Add another input.");
+  const initial = readMap(written.initial, place.at("initial"), "{ dark: false }");
+  const names = inputs.map(({ input }) => input.name);
+  for (const name of Object.keys(initial ?? {})) {
+    if (!names.includes(name))
+      place
+        .at("initial")
+        .at(name)
+        .reportKey(`Unknown input ${describe(name)}.`, suggest(name, names));
+  }
+  return present({ window: 0, match: "combine", lead: 0, initial });
+}
+
+function checkRotations(inputs: readonly PlacedInput[], fusion: FusionSettings | undefined): void {
+  for (const [index, { input, place }] of inputs.entries()) {
+    const isBlended =
+      index !== fusion?.lead && !input.feedback && (input.match ?? fusion?.match) === "interpolate";
+    for (const { kind } of isBlended ? [] : (input.rotations ?? []))
+      place
+        .at(kind)
+        .reportKey(
+          `"${kind}" is for an input that is interpolated.`,
+          'Give an input other than the lead "match: interpolate", or remove this key.',
+        );
+  }
+}
+
 /** Reads a node's `from`, and the keys that say how its inputs are fused. */
 export function readInputs(written: Written, place: Place): NodeInputs {
+  const read = readJoinedInputs(written, place);
+  if (read.inputs.length === read.inputCount) checkRotations(read.inputs, read.fusion);
+  return read;
+}
+
+function readJoinedInputs(written: Written, place: Place): NodeInputs {
   const entries = readFrom(written.from, place.at("from"));
   const inputCount = entries.length;
   const readable = entries.filter((entry) => entry !== undefined);
   const ownWindows = readable.flatMap(({ input }) => input.window ?? []);
-  const fused = written.window !== undefined || ownWindows.length > 0;
+  const fused = written.match === "combine" || written.window !== undefined || ownWindows.length > 0;
   const inputs = Array.isArray(written.from) ? nameApart(readable, fused) : readable;
+  const match = readChoice(written.match, place.at("match"), NODE_MATCH_RULES) ?? "nearest";
+  if (match === "combine") {
+    if (inputCount < 2)
+      place.at("match").report('"combine" joins two or more inputs.', 'List them in "from".');
+    return { inputs, inputCount, fusion: readCombine(written, inputs, place) };
+  }
+  if (written.initial !== undefined)
+    place
+      .at("initial")
+      .reportKey(
+        '"initial" needs "match: combine".',
+        'Add that. An operator\'s own "initial" goes under "with".',
+      );
   const window = readDuration(written.window, place.at("window"), 1);
-  const match = readChoice(written.match, place.at("match"), MATCH_RULES) ?? "nearest";
   const wait = readDuration(written.wait, place.at("wait"), 0);
   const leadName = readText(written.lead, place.at("lead"));
   if (!fused) {

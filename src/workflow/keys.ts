@@ -14,7 +14,9 @@ export const NODE_KEYS = {
   with: "The operator's parameters.",
   from: "The inputs: a node, a list of nodes, or a map from input name to node. Write node.port for a named output.",
   window: "Fuses the inputs: objects less than this far apart may be combined.",
-  match: "Which combinations a fusion emits.",
+  match:
+    "Which combinations a fusion emits. With combine, any input causes a result from each one's newest value.",
+  initial: "With match: combine, the value of an input until it sends one, by input name.",
   lead: "The input whose objects give results their time and key. The first if absent.",
   wait: "On live input, the longest that a result waits for a slow input.",
   key: "A path into the value, which sets the key of the objects that this node emits.",
@@ -34,6 +36,9 @@ export const INPUT_KEYS = {
   window: "This input's own window, within which it is matched against the lead alone.",
   optional: "Gives null where this input has no match.",
   feedback: "Carries earlier results, and so may close a cycle.",
+  degrees: "Paths to angles in degrees, which interpolate blends the short way round.",
+  radians: "Paths to angles in radians, which interpolate blends the short way round.",
+  quaternions: "Paths to quaternions, which interpolate blends as rotations.",
 } as const;
 
 export const QUEUE_KEYS = {

@@ -57,6 +57,7 @@ function obstacleTo(node: WorkflowNode): string | undefined {
     return `${role === "sensor" ? "a" : "an"} ${role}, which has one owner`;
   if (keepsState(node)) return "an operator that keeps state";
   if (!node.fusion) return undefined;
+  if (node.fusion.match === "combine") return '"match: combine", which holds values';
   if (node.routing.scheme === "spread") {
     const rules = [node.fusion.match, ...node.inputs.map(({ match }) => match)];
     const rule = rules.find((match) => match === "unique" || match === "between");

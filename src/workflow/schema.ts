@@ -1,7 +1,7 @@
 import { COMBINES, MEASURES } from "../core/behavior.ts";
 import type { Operator } from "../core/operator.ts";
 import type { ParamSpecs, ParamType } from "../core/params.ts";
-import { MATCH_RULES, OVERFLOWS, ROUTING_SCHEMES, THREADS } from "./definition.ts";
+import { MATCH_RULES, NODE_MATCH_RULES, OVERFLOWS, ROUTING_SCHEMES, THREADS } from "./definition.ts";
 import {
   BEHAVIOR_KEYS,
   COST_RULE_KEYS,
@@ -20,6 +20,7 @@ import { ROUTING_OPTIONS } from "./routing-options.ts";
 type Schema = Readonly<Record<string, unknown>>;
 
 const TEXT = { type: ["string", "number"] };
+const PATHS = { type: ["string", "number", "array"], items: TEXT };
 const BOOLEAN = { type: "boolean" };
 const WEIGHT = { type: "number", minimum: 0 };
 const COUNT = { type: "integer", minimum: 1 };
@@ -113,7 +114,8 @@ function nodeSchema(operators: ReadonlyMap<string, Operator>): Schema {
       additionalProperties: ref("input"),
     },
     window: ref("duration"),
-    match: { enum: MATCH_RULES },
+    match: { enum: NODE_MATCH_RULES },
+    initial: { type: ["object", "null"] },
     lead: { type: "string" },
     wait: ref("duration"),
     key: TEXT,
@@ -147,6 +149,9 @@ export function workflowSchema(operators: ReadonlyMap<string, Operator>): Schema
     window: ref("duration"),
     optional: BOOLEAN,
     feedback: BOOLEAN,
+    degrees: PATHS,
+    radians: PATHS,
+    quaternions: PATHS,
   });
   const workflow = keysOf(
     { ...WORKFLOW_KEYS, $schema: "Where editors find this schema." },

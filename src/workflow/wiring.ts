@@ -33,7 +33,7 @@ function portsOf({ node, place, understood }: DraftNode, kindOf: (input: Input) 
     for (const [port, kind] of named ?? []) declared.set(port, kind);
   }
   const lead = fusion && inputs[fusion.lead];
-  if (fusion) declared.set(UNMATCHED_PORT, lead ? kindOf(lead) : "any");
+  if (fusion && fusion.match !== "combine") declared.set(UNMATCHED_PORT, lead ? kindOf(lead) : "any");
   return new Map([...declared].map(([port, kind]) => [port, kind === "input" ? incoming : kind]));
 }
 

@@ -20,7 +20,7 @@ export function inputsNamed(options) {
 }
 
 /** A fusion whose output is noted down. `overrides` replace parts of that output. */
-export function rig({ inputs, settings }, { live = false, start = 0, ...overrides } = {}) {
+export function rig({ inputs, settings }, { live = false, start = 0, Kind = Fusion, ...overrides } = {}) {
   const clock = live ? new VirtualClock(start) : undefined;
   const results = [];
   const events = [];
@@ -38,7 +38,7 @@ export function rig({ inputs, settings }, { live = false, start = 0, ...override
     warn: (message) => warnings.push(message),
     ...overrides,
   };
-  const fusion = new Fusion(inputs, { match: "nearest", lead: 0, ...settings }, output, clock);
+  const fusion = new Kind(inputs, { match: "nearest", lead: 0, ...settings }, output, clock);
   const play = (steps) => {
     for (const { input, object, advance, rewind, sleep } of steps) {
       if (sleep) clock?.advanceTo(clock.now() + sleep);

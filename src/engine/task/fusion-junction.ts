@@ -2,7 +2,9 @@ import type { Rules } from "../../core/behavior.ts";
 import { mixHash } from "../../core/hash.ts";
 import type { Header, Inlet, Quality, Stamp } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
+import { Combine } from "../../fusion/combine.ts";
 import { Fusion, type FusionOutput } from "../../fusion/fusion.ts";
+import type { HeldValues } from "../../fusion/held-values.ts";
 import { qualityAfter } from "../../planner/quality.ts";
 import type { FusionSettings, Input } from "../../workflow/graph.ts";
 import { changeHeader } from "../channel/headers.ts";
@@ -26,7 +28,7 @@ export class FusionJunction implements Junction, FusionOutput {
   readonly inlets: readonly Inlet[];
   readonly watchers: FusionWatcher[] = [];
   private readonly unmatchedOutlet: Inlet;
-  private readonly fusion: Fusion;
+  private readonly fusion: Fusion | Combine;
   private readonly inputs: readonly Input[];
   private readonly settings: FusionSettings;
   private readonly output: Inlet;
@@ -51,7 +53,7 @@ export class FusionJunction implements Junction, FusionOutput {
     this.unmatchedOutlet = unmatchedOutlet;
     this.environment = environment;
     this.log = log;
-    this.fusion = new Fusion(
+    this.fusion = new (settings.match === "combine" ? Combine : Fusion)(
       inputs,
       settings,
       this,
@@ -93,6 +95,16 @@ export class FusionJunction implements Junction, FusionOutput {
     this.furthest = furthest;
   }
 
+  /** What `combine`, `latest` and `feedback` hold, for an edit or a restart. It outlasts the end of the input. */
+  heldValues(): HeldValues {
+    return this.fusion.heldValues();
+  }
+
+  /** For a junction that has had no objects. Values of inputs that it does not have are left out. */
+  adoptHeldValues(saved: unknown): void {
+    this.fusion.adoptHeldValues(saved);
+  }
+
   retire(): void {
     this.retired = true;
     for (const inlet of this.inlets) inlet.end();
@@ -111,8 +123,10 @@ export class FusionJunction implements Junction, FusionOutput {
         : lead.id;
     const quality = this.qualityOf(members);
     const { time, key, source, enteredAt } = lead;
+    // A held value may be hours old, and had no part in how long this result took.
+    const awaited = this.settings.match === "combine" ? [] : members;
     const trace = lead.trace && [
-      ...members.flatMap((member) => (member && member !== lead ? traceOf(member) : [])),
+      ...awaited.flatMap((member) => (member && member !== lead ? traceOf(member) : [])),
       ...lead.trace,
     ];
     if (this.watchers.length > 0) for (const watcher of [...this.watchers]) watcher(members);
@@ -149,8 +163,13 @@ export class FusionJunction implements Junction, FusionOutput {
   }
 
   private watched(inlet: Inlet, { feedback }: Input): Inlet {
+    // Silent sensors must be asked for the progress that an object of any input now waits for.
+    const pushAndWake: Inlet["push"] = (value, header) => {
+      inlet.push(value, header);
+      this.environment.wake();
+    };
     return {
-      push: inlet.push,
+      push: this.settings.match === "combine" && this.environment.mode === "live" ? pushAndWake : inlet.push,
       advance: (time) => {
         if (!feedback && time > this.furthest) this.furthest = time;
         inlet.advance(time);
@@ -183,7 +202,11 @@ export class FusionJunction implements Junction, FusionOutput {
       return quality ? [{ input, quality, leads: index === this.settings.lead }] : [];
     });
     const forward = present.filter(({ input }) => !input.feedback);
-    const lead = forward.findIndex(({ leads }) => leads);
+    // Under `combine` the first input may have only an initial value.
+    const lead = Math.max(
+      0,
+      forward.findIndex(({ leads }) => leads),
+    );
     return {
       ...qualityAfter(
         this.rules,
