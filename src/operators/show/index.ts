@@ -1,3 +1,8 @@
 import type { Operator } from "../../core/operator.ts";
+import { cues } from "./cues.ts";
+import { ramp } from "./ramp.ts";
+import { states } from "./states.ts";
+import { count, latch, toggle } from "./switches.ts";
+import { debounce, delay } from "./waiting.ts";
 
-export const showOperators: readonly Operator[] = [];
+export const showOperators: readonly Operator[] = [ramp, cues, states, count, toggle, latch, debounce, delay];
