@@ -18,6 +18,30 @@ export function parseExactJson(text: string): unknown {
   return MAYBE_LONG_INTEGER.test(text) ? JSON.parse(replaceNumbers(text, quoteIfInexact)) : value;
 }
 
+/** A string, or what C, Arduino and Python print for a reading that is missing. JSON has no such words. */
+const STRING_OR_NO_READING = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\b(?:nan|NaN|NAN|inf|Infinity|ovf)\b/gs;
+
+/** As `parseExactJson`, for what devices send: a number such as `nan` or `Infinity` is read as null. */
+export function parseReadings(text: string): unknown {
+  try {
+    return parseExactJson(text);
+  } catch (error) {
+    // Alone, a word such as "inf" may well be meant as text.
+    if (!/^\s*(?:[{[]|-?nan\s*$)/i.test(text)) throw error;
+    const mended = text.replace(STRING_OR_NO_READING, (token) => (token[0] === '"' ? token : "null"));
+    if (mended === text) throw error;
+    return parseExactJson(mended);
+  }
+}
+
+/** A deeper value could not be saved as state, recorded or sent to a peer. */
+export const DEEPEST_NESTING = 200;
+
+export function nestsTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === DEEPEST_NESTING || Object.values(value).some((member) => nestsTooDeep(member, depth + 1));
+}
+
 /** What stands in JSON for a value that `JSON.stringify` would refuse, or write as an empty record. */
 export function jsonForm(value: unknown): unknown {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);

@@ -81,7 +81,7 @@ export const subprocessFraming = {
 };
 
 export const payload = {
-  make: byteMutator(['{"a":[1.5,"é\\"",12345678901234567890]}', "-1234567890123456.5e3", "on"]),
+  make: byteMutator(['{"a":[1.5,"é\\"",12345678901234567890]}', "-1234567890123456.5e3", '{"t":nan}', "on"]),
   feed: (bytes) => assert.notEqual(typeof decodePayload(bytes, "auto"), "undefined"),
-  refuses: () => false,
+  refuses: (error) => /nests more than/.test(error.message),
 };
