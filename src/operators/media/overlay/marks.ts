@@ -1,6 +1,6 @@
 import type { VideoFrame } from "../../../core/kinds.ts";
-import { isRecord } from "../../../core/value-path.ts";
 import type { Color } from "../color.ts";
+import { isBox } from "../positions/boxes.ts";
 import { type Box, isPoint, type Point, pointsIn } from "../positions/points.ts";
 import { Pen } from "./pen.ts";
 
@@ -15,10 +15,6 @@ const PALETTE: readonly Color[] = [
 const [MOST_MARKS, LONGEST_LABEL] = [256, 32];
 
 type Mark = Point & Record<string, unknown>;
-
-function isBox(value: unknown): value is Box {
-  return isRecord(value) && [value.left, value.top, value.width, value.height].every(Number.isFinite);
-}
 
 function drawTrail(pen: Pen, trail: readonly unknown[]): void {
   const { width, height } = pen.frame;

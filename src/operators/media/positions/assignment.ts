@@ -69,3 +69,7 @@ export function assignOptimally(costs: Costs, unpaired: number): number[] {
   }
   return chosen;
 }
+
+export function assign(pairing: "optimal" | "greedy", costs: Costs, unpaired: number): number[] {
+  return pairing === "greedy" ? assignGreedily(costs) : assignOptimally(costs, unpaired);
+}
