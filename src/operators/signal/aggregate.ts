@@ -14,6 +14,7 @@ import {
   paneCount,
   summaryOf,
 } from "./panes.ts";
+import { WallClock } from "./wall-clock.ts";
 
 const STATISTICS = [
   "count",
@@ -47,6 +48,11 @@ const PARAMS = {
     default: false,
     summary: "Emits for each object, over the window that ends with it.",
   },
+  zone: {
+    type: "string",
+    summary:
+      "The time zone whose clocks the windows follow, as `America/Sao_Paulo` or `+05:30`. UTC if absent.",
+  },
 } as const;
 type Params = ParamsOf<typeof PARAMS>;
 
@@ -54,14 +60,21 @@ interface State {
   panes: Panes;
   /** The end of the next window to be emitted. */
   due: Micros;
+  /** Only with a zone, where steps differ in length: `due` as it would be if each were `every`. Panes go by it. */
+  evenDue: Micros;
 }
-type AggregateContext = Context<Params, State, Reader>;
+
+interface Resource {
+  readonly read: Reader;
+  readonly wallClock: WallClock | undefined;
+}
+type AggregateContext = Context<Params, State, Resource>;
 
 function onlyCounts({ compute }: Params): boolean {
   return compute.every((statistic) => statistic === "count" || statistic === "rate");
 }
 
-function resultOf(panes: Panes, { compute, window }: Params): unknown {
+function resultOf(panes: Panes, { compute }: Params, window: Micros): unknown {
   const summary = summaryOf(panes);
   const { count } = summary;
   const figure = (statistic: Statistic): number | null => {
@@ -97,26 +110,45 @@ function slide(context: AggregateContext, number: number | null): unknown {
   const panes = continues ? (state.panes as Panes) : noPanes();
   state.panes = panes;
   forgetBefore(panes, time - params.window + 1);
-  return hold(context, panes, time, number) ? resultOf(panes, params) : undefined;
+  return hold(context, panes, time, number) ? resultOf(panes, params, params.window) : undefined;
 }
 
 function gather(context: AggregateContext, number: number | null): undefined {
   const { state, params } = context;
   const { window, every = window } = params;
+  const { wallClock } = context.resource;
   state.panes ??= noPanes();
   if (state.due === undefined) {
-    state.due = (Math.floor(context.time / every) + 1) * every;
+    state.due = wallClock?.stepAfter(context.time, every) ?? (Math.floor(context.time / every) + 1) * every;
+    if (wallClock) state.evenDue = 0;
     context.setTimer(state.due);
   }
   // A late object counts in the window that is open. A pane is named by the start of its last window.
-  const time = Math.max(context.time, state.due - every);
+  const time =
+    state.evenDue === undefined ? Math.max(context.time, state.due - every) : state.evenDue - every;
   const lastStart = Math.floor((time + window) / every) * every - window;
   hold(context, state.panes, Math.max(lastStart, newestTime(state.panes) ?? lastStart), number);
 }
 
+function resultOfWindow({ params, resource }: AggregateContext, panes: Panes, due: Micros): unknown {
+  const { window, every = window } = params;
+  return resultOf(panes, params, resource.wallClock?.lengthBefore(due, window, every) ?? window);
+}
+
+function checkZone({ zone, sliding, window, every = window }: Params): ParamMistake[] {
+  if (zone === undefined) return [];
+  const refuse = (message: string, hint: string): ParamMistake[] => [{ param: "zone", message, hint }];
+  if (!WallClock.of(zone))
+    return refuse(`"${zone}" is not a time zone.`, "Write it like Europe/Paris or +01:00.");
+  if (sliding) return refuse("A sliding window ends with each object, in any zone.", 'Remove "zone".');
+  return every && window % every !== 0
+    ? refuse('With a zone, "window" must be a whole number of "every".', "Write them like 7d and 1d.")
+    : [];
+}
+
 function check(params: Params): ParamMistake[] {
   const { window, every, sliding, compute } = params;
-  const mistakes = [...aboveZero(params, "window"), ...aboveZero(params, "every")];
+  const mistakes = [...aboveZero(params, "window"), ...aboveZero(params, "every"), ...checkZone(params)];
   if (compute.length === 0)
     mistakes.push({ param: "compute", message: '"compute" is empty.', hint: "Name one, such as mean." });
   if (!every || !window) return mistakes;
@@ -134,6 +166,7 @@ export const aggregate = defineOperator({
   summary: "Sums up the numbers within windows of time: their count, mean, extremes and more.",
   description: [
     "Windows end at whole multiples of `every` (or else of `window`), so that one of a minute ends on the minute.",
+    "With a `zone`, one of `1d` ends at midnight there, and is 23 or 25 hours long when the clocks change.",
     "A window includes its start and not its end, and its result has the time of its end.",
     "One with no objects gives no result, and the one that is open is emitted when the input ends.",
     "Nulls are left out, `count` and `rate` take values of any type, and `stddev` is that of the population.",
@@ -142,26 +175,31 @@ export const aggregate = defineOperator({
   example: { path: "temperature", window: "1min", compute: ["mean", "max"] },
   params: PARAMS,
   accepts: (params) => (onlyCounts(params) ? ["any"] : acceptsNumbers(params)),
-  open: openReader,
+  open: (context): Resource => ({
+    read: openReader(context),
+    wallClock: context.params.zone === undefined ? undefined : WallClock.of(context.params.zone),
+  }),
   check,
   rules: ({ sliding, window, every = window }) => (sliding ? {} : { frequency: SECOND / every }),
   process(value: unknown, context: AggregateContext) {
-    const member = context.resource(value, context);
+    const member = context.resource.read(value, context);
     const isCounted = member !== undefined && member !== null && onlyCounts(context.params);
     const number = isCounted ? 0 : readNumber(member, context);
     if (number === undefined) return undefined;
     return context.params.sliding ? slide(context, number) : gather(context, number);
   },
   onTimer(context) {
-    const { panes, due } = context.state as State;
+    const { panes, due, evenDue = due } = context.state as State;
+    const { wallClock } = context.resource;
     const { window, every = window } = context.params;
-    const result = resultOf(panes, context.params);
-    forgetBefore(panes, due + every - window);
+    const result = resultOfWindow(context, panes, due);
+    forgetBefore(panes, evenDue + every - window);
     // A timer moves only when the clock has jumped back, and the panes then belong to another time.
     if (paneCount(panes) === 0 || context.time !== due) context.state = {};
     else {
-      context.state.due = due + every;
-      context.setTimer(due + every);
+      context.state.due = wallClock?.stepAfter(due, every) ?? due + every;
+      if (wallClock) context.state.evenDue = evenDue + every;
+      context.setTimer(context.state.due);
     }
     return result;
   },
@@ -169,6 +207,6 @@ export const aggregate = defineOperator({
     const { panes, due } = context.state;
     if (!panes || due === undefined) return undefined;
     forget(context);
-    return resultOf(panes, context.params);
+    return resultOfWindow(context, panes, due);
   },
 });
