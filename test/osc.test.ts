@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fromBuffer, toBuffer } from "osc-min";
 import { expect, it, onTestFinished } from "vitest";
+import { eventually, freePort, startFlow } from "./devices/support.ts";
 import { folderWith, jsonLines, startTutti } from "./support/command.ts";
 import { lacksProgram } from "./support/needs.ts";
 
@@ -53,4 +55,39 @@ it("keeps a bundle's tag as the time, and counts a malformed packet", async () =
   const { stdout, stderr } = await stop();
   expect(jsonLines(stdout)).toEqual([{ time: ahead * 1e6, value: elements[0] }]);
   expect(stderr).toContain("unreadable");
+});
+
+it.each([
+  ["is 0.4 s slow", (ms) => new Date(ms - 400), /behind this machine's clock/],
+  ["is 2 s slow", (ms) => new Date(ms - 2_000), /behind this machine's clock/],
+  [
+    "counts from its boot",
+    (ms) => [7 + (Math.floor(ms / 1e3) % 1e5), ((ms % 1e3) / 1e3) * 2 ** 32],
+    /count from its start/,
+  ],
+])("a device whose clock %s fuses every pair, and falls silent once", async (_, tagAt, warning) => {
+  const port = await freePort();
+  const run = startFlow({
+    accel: { use: "osc-in", with: { port, address: "/accel" } },
+    gyro: { use: "osc-in", with: { port, address: "/gyro" } },
+    both: { from: ["accel", "gyro"], window: "5ms" },
+    quiet: { use: "timeout", from: "accel", with: { after: "1s", value: "silence" } },
+    pairs: { use: "log-out", from: "both" },
+    silences: { use: "log-out", from: "quiet.silent" },
+  });
+  await run.waitFor("stderr", /listening.*listening/s);
+  const device = createSocket("udp4");
+  await once(device.bind(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void device.close());
+  for (let index = 0; index < 40; index++) {
+    const elements = ["/accel", "/gyro"].map((address) => ({ address, args: [index] }));
+    device.send(toBuffer({ timetag: tagAt(Date.now()), elements }), port, "127.0.0.1");
+    await sleep(10);
+  }
+  await eventually(() => expect(run.values()).toContain("silence"));
+  expect((await run.interrupt()).stderr).toMatch(warning);
+  const shown = run
+    .values()
+    .map((value) => (value.accel ? [value.accel.args[0], value.gyro.args[0]] : value));
+  expect(shown).toEqual([...Array.from({ length: 40 }, (_, index) => [index, index]), "silence"]);
 });

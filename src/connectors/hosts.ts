@@ -13,3 +13,9 @@ export function hostOf(url: URL): string {
 export function authorityOf(host: string, port: number): string {
   return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
+
+/** The address of this machine from which to reach `host`. It is not open to the network unless it must be. */
+export function localAddressFor(host: string): string {
+  const [loopback, anywhere] = host.includes(":") ? ["::1", "::"] : ["127.0.0.1", "0.0.0.0"];
+  return isLoopback(host) ? loopback : anywhere;
+}

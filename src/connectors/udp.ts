@@ -3,7 +3,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { isIP } from "node:net";
 import { FaultError, messageOf } from "../core/errors.ts";
-import { authorityOf, isLoopback } from "./hosts.ts";
+import { authorityOf, localAddressFor } from "./hosts.ts";
 
 /** Prefers IPv4, because most OSC programs listen on nothing else. */
 export async function resolveHost(host: string): Promise<string> {
@@ -44,10 +44,9 @@ export async function bindSocket(address: string, port: number): Promise<Socket>
   }
 }
 
-/** Any free port from which `address` can be reached. It is not open to the network unless it must be. */
+/** Any free port from which `address` can be reached. */
 export function bindSocketFor(address: string): Promise<Socket> {
-  const [loopback, anywhere] = address.includes(":") ? ["::1", "::"] : ["127.0.0.1", "0.0.0.0"];
-  return bindSocket(isLoopback(address) ? loopback : anywhere, 0);
+  return bindSocket(localAddressFor(address), 0);
 }
 
 export function closeSocket(socket: Socket): Promise<void> {

@@ -1,5 +1,6 @@
-import { defineOperator, type Operator } from "../../core/operator.ts";
+import { defineOperator, LATENESS_PARAM, type Operator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
+import { localAddressFor } from "../hosts.ts";
 import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 import { OSC_TYPES } from "./encode.ts";
 import { compilePattern, LONGEST_ADDRESS } from "./pattern.ts";
@@ -31,7 +32,8 @@ const oscIn = defineOperator({
   role: "sensor",
   summary: "Receives Open Sound Control messages over UDP.",
   description:
-    "Emits `{ address, args }` with plain values. A message in a bundle has the bundle's tag as its time. " +
+    "Emits `{ address, args }` with plain values. A message in a bundle has the bundle's tag as its time, " +
+    "put right if the sender's clock is wrong. " +
     "Several nodes may listen on one port. See [OSC](osc.md).",
   example: { port: 9000, address: "/phone/*/accel" },
   output: "record",
@@ -39,6 +41,13 @@ const oscIn = defineOperator({
     port: { ...PORT, required: true, summary: "The UDP port, or 0 for any free one." },
     host: LISTEN_HOST_PARAM,
     address: { type: "string", summary: "An OSC address or pattern. All messages are taken if absent." },
+    time: {
+      type: "choice",
+      choices: ["auto", "arrival", "tag"],
+      default: "auto",
+      summary: "A bundle's time: its tag, corrected for a wrong clock; its arrival; or its tag as it is.",
+    },
+    lateness: LATENESS_PARAM,
   },
   check: ({ address }) => addressMistakes(address),
   access: ({ host, port }) => [`net:${host}:${port}`],
@@ -61,6 +70,11 @@ const oscOut = defineOperator({
   params: {
     host: { type: "string", default: "127.0.0.1", summary: "The machine to send to." },
     port: { ...PORT, min: 1, required: true, summary: "Its UDP port." },
+    localPort: {
+      ...PORT,
+      min: 1,
+      summary: "The port to send from. An `osc-in` on that port hears the replies. Any free one if absent.",
+    },
     address: {
       type: "string",
       adjustable: true,
@@ -69,7 +83,10 @@ const oscOut = defineOperator({
     types: { type: "string", adjustable: true, summary: "One letter for each argument's type, as `iff`." },
   },
   check: ({ address, types }) => [...addressMistakes(address), ...typesMistakes(types)],
-  access: ({ host, port }) => [`net:${host}:${port}`],
+  access: ({ host, port, localPort }) => [
+    `net:${host}:${port}`,
+    ...(localPort === undefined ? [] : [`net:${localAddressFor(host)}:${localPort}`]),
+  ],
   async open(context) {
     const { OscSender } = await import("./sender.ts");
     return OscSender.open(context);

@@ -12,7 +12,13 @@ const host = "127.0.0.1";
 const soon = (check) => vi.waitFor(check, 20_000);
 
 async function listen(params = {}) {
-  const { context, told, close } = connectorContext({ host, port: 0, ...params });
+  const { context, told, close } = connectorContext({
+    host,
+    port: 0,
+    time: "auto",
+    lateness: 100_000,
+    ...params,
+  });
   await oscIn.listen(context);
   const port = Number(/127\.0\.0\.1:(\d+)/.exec(told.notes[0])[1]);
   const values = () => told.emitted.map(({ value }) => value);
@@ -66,6 +72,21 @@ describe("osc-in", () => {
     await soon(() => expect(told.emitted.map(({ time }) => time)).toEqual([ahead * 1e6, undefined]));
   });
 
+  it("gives each node the time that it asks for, and follows each sender's clock apart", async () => {
+    const port = await freePort();
+    const [auto, arrival, tag] = await Promise.all(
+      ["auto", "arrival", "tag"].map((time) => listen({ port, time })),
+    );
+    const now = Math.floor(Date.now() / 1000);
+    for (const seconds of [now - 3_600, now + 5])
+      await sendPackets(port, [{ timetag: new Date(seconds * 1000), elements: [{ address: "/go" }] }]);
+    const times = ({ told }) => told.emitted.map(({ time }) => time);
+    await soon(() => expect(times(tag)).toEqual([(now - 3_600) * 1e6, (now + 5) * 1e6]));
+    expect(times(arrival)).toEqual([undefined, undefined]);
+    expect(times(auto)).toEqual([expect.toSatisfy((time) => time >= now * 1e6), (now + 5) * 1e6]);
+    expect(auto.told.warnings).toEqual([expect.stringMatching(/from 127\.0\.0\.1 are .* behind/)]);
+  });
+
   it("shares a port between nodes, which a sender's pattern reaches together", async () => {
     const port = await freePort();
     const [first, second] = await Promise.all([
@@ -96,6 +117,30 @@ describe("osc-out", () => {
     const { values } = await listen({ port });
     send(2);
     await soon(() => expect(values()).toEqual([{ address: "/n", args: [2] }]));
+  });
+
+  it.each(["before", "after"])("sends from the port of an osc-in that opens %s it", async (order) => {
+    const mixer = createSocket("udp4");
+    await once(mixer.bind(0, host), "listening");
+    onTestFinished(() => void mixer.close());
+    mixer.on("message", (_packet, from) =>
+      mixer.send(toBuffer({ address: "/reply" }), from.port, from.address),
+    );
+    const localPort = await freePort();
+    // Another address than the sender would choose, so that its socket must move.
+    const hear = async () => {
+      const { context, told, close } = connectorContext({ host: "127.0.0.2", port: localPort });
+      await oscIn.listen(context);
+      return { told, close };
+    };
+    const early = order === "before" && (await hear());
+    const send = await sender(mixer.address().port, { localPort, address: "/info" });
+    const { told, close } = early || (await hear());
+    send([]);
+    await soon(() => expect(told.emitted).toMatchObject([{ value: { address: "/reply" } }]));
+    await close();
+    send([]);
+    expect((await once(mixer, "message"))[1].port).toBe(localPort);
   });
 
   it("needs an address", async () => {

@@ -1,58 +1,63 @@
-import type { RemoteInfo, Socket } from "node:dgram";
+import type { RemoteInfo } from "node:dgram";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Micros } from "../../core/time.ts";
+import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
-import { bindSocket, closeSocket, resolveHost } from "../udp.ts";
+import { resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
+import { SenderClock } from "./sender-clock.ts";
+import { type Hearer, SharedSocket } from "./shared-socket.ts";
 
 /** Room for a burst while the workflow is busy. The system may grant less. */
 const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
+const MOST_CLOCKS = 1_024;
+const DAY: Micros = 86_400 * SECOND;
+
+type ReceiverContext = LiveSensorContext<{
+  readonly host: string;
+  readonly port: number;
+  readonly address: string | undefined;
+  readonly time: "auto" | "arrival" | "tag";
+  readonly lateness: Micros;
+}>;
 
 interface Listener {
-  readonly context: LiveSensorContext<unknown>;
+  readonly context: ReceiverContext;
   /** The message as this node should see it, if it is for this node. */
   select(message: OscMessage): OscMessage | undefined;
 }
 
-/** One UDP port, shared by all the nodes that listen on it. */
-class Port implements PacketSink {
+function describeShift(shift: Micros): string {
+  if (Math.abs(shift) > 365 * DAY) return "do not show the date, and may count from its start";
+  const span = formatDuration(Math.round(Math.abs(shift) / MILLISECOND) * MILLISECOND);
+  return `are ${span} ${shift > 0 ? "behind" : "ahead of"} this machine's clock`;
+}
+
+/** Hands the packets of one port to all the nodes that listen on it. */
+class Receiver implements Hearer, PacketSink {
   readonly listeners: Listener[] = [];
-  readonly socket: Promise<Socket>;
+  /** By address and port, the least recently heard first. The nodes share them, so that one tag gives one time. */
+  private readonly clocks = new Map<string, SenderClock>();
+  /** A packet's messages from its first tagged one on. They wait until its newest tag is known. */
+  private waiting: [OscMessage, Micros | undefined][] = [];
   private sender: RemoteInfo | undefined;
   private hasSaidUnwanted = false;
 
-  constructor(address: string, port: number) {
-    this.socket = bindSocket(address, port).then((socket) => {
-      const warn = (error: unknown): void => this.listeners[0]?.context.warn(messageOf(error));
-      socket.on("error", warn).on("message", (packet, sender) => {
-        this.sender = sender;
-        decodePacket(packet, this);
-      });
-      try {
-        socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
-      } catch (error) {
-        warn(error);
-      }
-      return socket;
-    });
+  hear(packet: Buffer, sender: RemoteInfo): void {
+    this.sender = sender;
+    decodePacket(packet, this);
+    if (this.waiting.length === 0) return;
+    const { waiting } = this;
+    this.waiting = [];
+    const newest = waiting.reduce((most, [, tag]) => Math.max(most, tag ?? most), -Infinity);
+    const shift = this.shiftFor(sender, newest);
+    for (const [message, tag] of waiting) this.deliver(message, tag, shift);
   }
 
-  message(message: OscMessage, time: Micros | undefined): void {
-    let isWanted = false;
-    for (const { context, select } of this.listeners) {
-      const selected = select(message);
-      if (!selected) continue;
-      isWanted = true;
-      context.emit(selected, time);
-    }
-    if (isWanted || this.hasSaidUnwanted) return;
-    this.hasSaidUnwanted = true;
-    const shown = JSON.stringify(message.address);
-    this.listeners[0]?.context.note(
-      `Messages that match no \`address\` are ignored. The first was ${shown}.`,
-    );
+  message(message: OscMessage, tag: Micros | undefined): void {
+    if (tag === undefined && this.waiting.length === 0) this.deliver(message, undefined, 0);
+    else this.waiting.push([message, tag]);
   }
 
   malformed(problem: string): void {
@@ -61,9 +66,46 @@ class Port implements PacketSink {
       `A packet from ${this.sender?.address} is not OSC: ${problem}.`,
     );
   }
-}
 
-const ports = new Map<string, Port>();
+  warn(error: unknown): void {
+    this.listeners[0]?.context.warn(messageOf(error));
+  }
+
+  private shiftFor({ address, port }: RemoteInfo, tag: Micros): Micros {
+    const following = this.listeners.filter(({ context }) => context.params.time === "auto");
+    const first = following[0]?.context;
+    if (!first) return 0;
+    const name = authorityOf(address, port);
+    const clock = this.clocks.get(name) ?? new SenderClock();
+    this.clocks.delete(name);
+    this.clocks.set(name, clock);
+    if (this.clocks.size > MOST_CLOCKS) this.clocks.delete(this.clocks.keys().next().value as string);
+    const lateness = Math.min(...following.map(({ context }) => context.params.lateness));
+    if (clock.observe(tag, first.clock.now(), lateness)) {
+      first.warn(
+        `The time tags from ${address} ${describeShift(clock.shift)}. They are moved onto this machine's clock, and keep their spacing. Set \`time\` to tag to take them as they are.`,
+      );
+    }
+    return clock.shift;
+  }
+
+  private deliver(message: OscMessage, tag: Micros | undefined, shift: Micros): void {
+    let isWanted = false;
+    for (const { context, select } of this.listeners) {
+      const selected = select(message);
+      if (!selected) continue;
+      isWanted = true;
+      if (tag === undefined || context.params.time === "arrival") context.emit(selected);
+      else context.emit(selected, context.params.time === "tag" ? tag : tag + shift);
+    }
+    if (isWanted || this.hasSaidUnwanted) return;
+    this.hasSaidUnwanted = true;
+    const shown = JSON.stringify(message.address);
+    this.listeners[0]?.context.note(
+      `Messages that match no \`address\` are ignored. The first was ${shown}.`,
+    );
+  }
+}
 
 function selector(wanted: string | undefined): Listener["select"] {
   const matches = wanted === undefined ? undefined : compilePattern(wanted);
@@ -76,26 +118,29 @@ function selector(wanted: string | undefined): Listener["select"] {
   };
 }
 
-export async function listenForOsc(
-  context: LiveSensorContext<{ host: string; port: number; address: string | undefined }>,
-): Promise<void> {
+export async function listenForOsc(context: ReceiverContext): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
-  const place = authorityOf(host, params.port);
-  const port = ports.get(place) ?? new Port(host, params.port);
-  if (params.port !== 0) ports.set(place, port);
+  const shared = SharedSocket.forListening(host, params.port);
+  const receiver = shared.hearer instanceof Receiver ? shared.hearer : new Receiver();
+  shared.hearer = receiver;
   const listener = { context, select: selector(params.address) };
-  port.listeners.push(listener);
-  const leave = (): boolean => {
-    port.listeners.splice(port.listeners.indexOf(listener), 1);
-    if (port.listeners.length === 0) ports.delete(place);
-    return port.listeners.length === 0;
+  receiver.listeners.push(listener);
+  const leave = (): Promise<void> => {
+    receiver.listeners.splice(receiver.listeners.indexOf(listener), 1);
+    if (receiver.listeners.length === 0) shared.hearer = undefined;
+    return shared.leave();
   };
-  const socket = await port.socket.catch((error) => {
-    leave();
+  const socket = await shared.opened.catch(async (error) => {
+    await leave();
     throw error;
   });
-  context.onClose(() => (leave() ? closeSocket(socket) : undefined));
+  context.onClose(leave);
+  try {
+    socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
+  } catch (error) {
+    receiver.warn(error);
+  }
   const reach = isLoopback(host)
     ? "from this machine only (set `host` to 0.0.0.0 for others)"
     : "from the network";

@@ -1,9 +1,9 @@
-import type { Socket } from "node:dgram";
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
-import { authorityOf } from "../hosts.ts";
-import { bindSocketFor, closeSocket, resolveHost } from "../udp.ts";
+import { authorityOf, isLoopback, localAddressFor } from "../hosts.ts";
+import { resolveHost } from "../udp.ts";
 import { argumentsOf, encodeMessage } from "./encode.ts";
+import { SharedSocket } from "./shared-socket.ts";
 
 /** With this many packets not yet taken by the system, the workflow waits. */
 const MOST_UNSENT = 1_024;
@@ -11,35 +11,43 @@ const MOST_UNSENT = 1_024;
 type SenderContext = NodeContext<{
   host: string;
   port: number;
+  localPort: number | undefined;
   address: string | undefined;
   types: string | undefined;
 }>;
 
 /** The socket is not connected, so a receiver that is not there yet costs no later message. */
 export class OscSender {
-  private readonly socket: Socket;
+  private readonly socket: SharedSocket;
   private readonly host: string;
   private readonly port: number;
   private readonly onSent: (error: Error | null) => void;
   private readonly waiting: (() => void)[] = [];
   private unsent = 0;
 
-  private constructor(socket: Socket, host: string, context: SenderContext) {
+  private constructor(socket: SharedSocket, host: string, context: SenderContext) {
     this.socket = socket;
     this.host = host;
     this.port = context.params.port;
     this.onSent = (error) => {
-      if (error)
-        context.drop("unsent", `OSC to ${authorityOf(host, this.port)} was not sent: ${error.message}`);
+      if (error) {
+        const isShutIn = isLoopback(socket.address) && !isLoopback(host);
+        const cause = isShutIn ? "the osc-in on `localPort` needs `host: 0.0.0.0`" : error.message;
+        context.drop("unsent", `OSC to ${authorityOf(host, this.port)} was not sent: ${cause}`);
+      }
       if (--this.unsent === 0 && this.waiting.length > 0)
         for (const resume of this.waiting.splice(0)) resume();
     };
-    socket.on("error", (error) => context.warn(error.message));
   }
 
   static async open(context: SenderContext): Promise<OscSender> {
     const host = await resolveHost(context.params.host);
-    return new OscSender(await bindSocketFor(host), host, context);
+    const socket = SharedSocket.forSending(localAddressFor(host), context.params.localPort ?? 0);
+    await socket.opened.catch(async (error) => {
+      await socket.leave();
+      throw error;
+    });
+    return new OscSender(socket, host, context);
   }
 
   send(value: unknown, { address, types }: SenderContext["params"]): Promise<void> | undefined {
@@ -49,13 +57,16 @@ export class OscSender {
         "There is no OSC address to send to. Set `address`, or give the value one that starts with /.",
       );
     }
-    this.socket.send(encodeMessage(to, argumentsOf(value), types), this.port, this.host, this.onSent);
+    const packet = encodeMessage(to, argumentsOf(value), types);
+    const { current, opened } = this.socket;
+    if (current) current.send(packet, this.port, this.host, this.onSent);
+    else opened.then((socket) => socket.send(packet, this.port, this.host, this.onSent)).catch(this.onSent);
     return ++this.unsent >= MOST_UNSENT ? this.allSent() : undefined;
   }
 
   async close(): Promise<void> {
     if (this.unsent > 0) await this.allSent();
-    await closeSocket(this.socket);
+    await this.socket.leave();
   }
 
   private allSent(): Promise<void> {
