@@ -27,7 +27,7 @@ export function decodePayload(payload: Uint8Array, format: PayloadFormat): unkno
 export function readPayload(
   payload: Uint8Array,
   origin: string,
-  { params, drop }: LiveSensorContext<{ format: PayloadFormat; maxBytes: number }>,
+  { params, drop }: Pick<LiveSensorContext<{ format: PayloadFormat; maxBytes: number }>, "params" | "drop">,
 ): unknown {
   if (payload.length > params.maxBytes) {
     drop("too-large", `a message ${origin} has ${payload.length} bytes, and maxBytes is ${params.maxBytes}`);

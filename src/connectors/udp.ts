@@ -24,11 +24,17 @@ const BIND_CAUSES: Readonly<Record<string, string>> = {
   EACCES: "ports below 1024 need special rights. Choose another `port`",
 };
 
-export async function bindSocket(address: string, port: number): Promise<Socket> {
+/** With `reuseAddr`, other programs that ask likewise can have the port too. */
+export async function bindSocket(
+  address: string,
+  port: number,
+  { reuseAddr = false }: { reuseAddr?: boolean } = {},
+): Promise<Socket> {
   const family = isIP(address);
   // Addresses are resolved already. Node's own look-up would put each send off until the next tick.
   const socket = createSocket({
     type: family === 6 ? "udp6" : "udp4",
+    reuseAddr,
     lookup: (host, _options, done) => done(null, host, family),
   });
   try {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
-import { eventually, freePort, startActuator, startFlow, startSensor } from "./support.ts";
+import { eventually, feed, freePort, startActuator, startFlow, startSensor } from "./support.ts";
 
 async function connect(url, options) {
   const socket = new WebSocket(url, options);
@@ -81,6 +81,66 @@ test("websocket-out delivers all of recorded input to a server", async () => {
     0,
   );
   await eventually(() => expect(heard).toEqual(numbers));
+});
+
+test("a board that sends the origin file:// is told how to get in, and then can", async () => {
+  const closed = startSensor("websocket-in", { port: 0 });
+  const [, closedUrl] = await closed.waitFor("stderr", LISTENING);
+  await expect(connect(closedUrl, { origin: "file://" })).rejects.toThrow(/403/);
+  await closed.waitFor("stderr", /add "file:\/\/" to the node's `origins`/);
+
+  const run = startSensor("websocket-in", { port: 0, origins: ["file://", null] });
+  const [, url] = await run.waitFor("stderr", LISTENING);
+  for (const origin of ["file://", "null"]) {
+    const board = await connect(url, { origin });
+    board.send(`${"[".repeat(5_000)}${"]".repeat(5_000)}`);
+    board.send('{"t":nan}');
+  }
+  await eventually(() => expect(run.values()).toEqual([{ t: null }, { t: null }]));
+  expect((await run.interrupt()).stderr).toMatch(/nests more than 200 deep/);
+  expect(run.stats().device.dropped).toEqual({ unreadable: 2 });
+});
+
+test("websocket-in and websocket-out share a port, each with its own origins and limits", async () => {
+  const port = await freePort();
+  const origin = "http://localhost:5173";
+  const run = startFlow({
+    heard: { use: "websocket-in", with: { port } },
+    echo: { use: "websocket-out", from: "heard", with: { port, origins: [origin] } },
+  });
+  await run.waitFor("stderr", /listening.*listening/s);
+  const page = await connect(`ws://127.0.0.1:${port}`, { origin });
+  const program = await connect(`ws://127.0.0.1:${port}`);
+  page.send("may only watch");
+  page.ping();
+  await once(page, "pong");
+  const large = "x".repeat(2 ** 21);
+  program.send(large);
+  const echoes = await Promise.all([page, program].map((socket) => once(socket, "message")));
+  expect(echoes.map(([bytes]) => String(bytes) === large)).toEqual([true, true]);
+  expect((await run.interrupt()).status).toBe(0);
+  expect(run.stats().echo).toMatchObject({ received: 1, emitted: 1 });
+});
+
+test("values that a server never read are counted when its connection breaks", async () => {
+  const port = await freePort();
+  const sockets = [];
+  const stop = await serve(port, (socket) => sockets.push(socket));
+  const run = startFlow({
+    feed,
+    device: { use: "websocket-out", from: "feed", with: { url: `ws://127.0.0.1:${port}` } },
+    out: { use: "log-out", from: "feed" },
+  });
+  await run.waitFor("stderr", /connected to/);
+  run.send(1);
+  await once(sockets[0], "ping");
+  sockets[0].pause();
+  run.send(2, 3, 4);
+  await eventually(() => expect(run.values()).toHaveLength(4));
+  await stop();
+  await run.waitFor("stderr", /lost the connection/);
+  await run.finish();
+  expect(run.stats().device).toMatchObject({ emitted: 1, dropped: { unconfirmed: 3 } });
 });
 
 test("a port in use is named", async () => {

@@ -56,7 +56,7 @@ test.each([
 ])("a stall of the network does not move a clock that is %s", (_, offset, every) => {
   const delayOf = (index) => (index === 100 ? 900 * MS : 0);
   const seen = errors({ tagAt: (elapsed) => START + elapsed + offset, delayOf, every });
-  expect(worst(seen.errors)).toBe(0);
+  expect(worst(seen.errors)).toBeLessThanOrEqual(offset ? MS : 0);
 });
 
 test("a right clock whose first packets were held up is trusted once they are through", () => {

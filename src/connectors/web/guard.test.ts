@@ -21,3 +21,11 @@ test("the machine's own name counts only on a listener that is open to the netwo
   expect(refusalOf(headers, "0.0.0.0", [])).toBeUndefined();
   expect(refusalOf(headers, "127.0.0.1", [])).toMatch(/not this machine's/);
 });
+
+test("a listener that speaks TLS has https for its own origin", () => {
+  const from = (origin) => refusalOf({ host: "127.0.0.1:8443", origin }, "127.0.0.1", [], { isSecure: true });
+  expect([from("https://127.0.0.1:8443"), from("http://127.0.0.1:8443")]).toEqual([
+    undefined,
+    "pages from http://127.0.0.1:8443 are not allowed",
+  ]);
+});

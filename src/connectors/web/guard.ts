@@ -9,6 +9,13 @@ function isOwnName(name: string, boundTo: string): boolean {
   return !isLoopback(boundTo) && (name === machine || name === `${machine}.local`);
 }
 
+interface GuardOptions {
+  /** The listener speaks TLS. */
+  readonly isSecure?: boolean;
+  /** The node has a parameter `origins`, which a refusal can point to. */
+  readonly hasOrigins?: boolean;
+}
+
 /**
  * Says why a request is refused, if it is. Any page that the user has open can call a local port, which
  * `Origin` gives away, or point a name of its own at it, which `Host` gives away. Programs send no `Origin`.
@@ -17,11 +24,14 @@ export function refusalOf(
   { host = "", origin }: IncomingHttpHeaders,
   boundTo: string,
   origins: readonly string[],
+  { isSecure = false, hasOrigins = origins.length > 0 }: GuardOptions = {},
 ): string | undefined {
-  const called = /^[\w.:[\]-]+$/.test(host) ? URL.parse(`http://${host}`) : null;
+  const called = /^[\w.:[\]-]+$/.test(host) ? URL.parse(`${isSecure ? "https" : "http"}://${host}`) : null;
   if (!called || !isOwnName(hostOf(called), boundTo)) {
     return `the host name "${host.slice(0, 100)}" is not this machine's`;
   }
   if (origin === undefined || origin === called.origin || origins.includes(origin)) return undefined;
-  return `pages from ${origin.slice(0, 100)} are not allowed`;
+  const shown = origin.slice(0, 100);
+  const advice = hasOrigins ? `. To let them in, add "${shown}" to the node's \`origins\`` : "";
+  return `pages from ${shown} are not allowed${advice}`;
 }

@@ -1,5 +1,12 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import {
+  createServer,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  type RequestListener,
+  type ServerResponse,
+} from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { type WebSocket, WebSocketServer } from "ws";
 import { FaultError, messageOf } from "../../core/errors.ts";
@@ -22,9 +29,11 @@ export interface ListenerOptions {
   readonly host: string;
   /** 0 takes any free port. */
   readonly port: number;
-  /** The origins of pages that may connect, besides the listener's own. */
+  /** The origins of pages that may connect, besides the listener's own. Read at each request. */
   readonly origins?: readonly string[];
-  /** A larger WebSocket message ends its connection. */
+  /** Serves HTTPS with this certificate and key, in PEM. */
+  readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer };
+  /** A larger WebSocket message ends its connection. Read as each connection is made. */
   readonly maxMessageBytes: number;
   /** Whether a caller may open a WebSocket. Any may, if this is absent. */
   admits?(request: IncomingMessage): boolean;
@@ -43,8 +52,16 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export function respond(response: ServerResponse, status: number, body: string, type = "text/plain"): void {
-  response.writeHead(status, { ...SAFE_HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
+export function respond(
+  response: ServerResponse,
+  status: number,
+  body: string,
+  type = "text/plain",
+  headers: OutgoingHttpHeaders = {},
+): void {
+  response
+    .writeHead(status, { ...SAFE_HEADERS, "content-type": `${type}; charset=utf-8`, ...headers })
+    .end(body);
 }
 
 /** Lets what was sent go out, but does not wait long for a peer that has stalled. */
@@ -62,25 +79,31 @@ export function closeSocket(socket: WebSocket): Promise<void> {
 
 /** Serves HTTP and WebSocket on one port, to callers whose `Host` and `Origin` pass. */
 export async function listen(options: ListenerOptions): Promise<Listener> {
-  const { host, port, origins = [], onTrouble } = options;
+  const { host, port, tls, onTrouble } = options;
   const refuse = (request: IncomingMessage): string | undefined => {
-    const refusal = refusalOf(request.headers, host, origins);
+    const { origins } = options;
+    const guard = { isSecure: tls !== undefined, hasOrigins: origins !== undefined };
+    const refusal = refusalOf(request.headers, host, origins ?? [], guard);
     if (refusal) onTrouble(`refused a connection: ${refusal}`);
     return refusal;
   };
-  const upgrader = new WebSocketServer({ noServer: true, maxPayload: options.maxMessageBytes });
-  const server = createServer((request, response) => {
+  const upgrader = new WebSocketServer({ noServer: true });
+  const onRequest: RequestListener = (request, response) => {
     const refusal = refuse(request);
     if (refusal) respond(response, 403, `Refused: ${refusal}.\n`);
     else options.onRequest(request, response);
-  });
+  };
+  const server = tls ? createSecureServer(tls, onRequest) : createServer(onRequest);
   server.maxConnections = MOST_CONNECTIONS;
   server.on("upgrade", (request, stream, head) => {
     stream.on("error", () => stream.destroy());
-    if (refuse(request) || options.admits?.(request) === false) {
-      stream.end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n", () => stream.destroy());
+    const refusal = refuse(request);
+    if (refusal || options.admits?.(request) === false) {
+      const answer = "HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n";
+      stream.end(refusal ? `${answer}Refused: ${refusal}.\n` : answer, () => stream.destroy());
       return;
     }
+    upgrader.options.maxPayload = options.maxMessageBytes;
     upgrader.handleUpgrade(request, stream, head, (socket) => {
       socket.on("error", (error) => onTrouble(`closed a connection: ${socketTrouble(error, options)}`));
       options.onSocket(socket, request);

@@ -8,18 +8,21 @@ import {
   PORT,
   urlAccess,
 } from "../shared-params.ts";
+import { originOf } from "../web/origins.ts";
 
 const SCHEMES = { "ws:": 80, "wss:": 443 };
 
 const END_PARAMS = {
   url: { type: "string", summary: "A server to connect to, as `ws://` or `wss://`. Give this or `port`." },
-  port: { ...PORT, summary: "A port to serve on. 0 takes any free one." },
+  port: { ...PORT, summary: "A port to serve on, which nodes can share. 0 takes any free one." },
   host: LISTEN_HOST_PARAM,
   origins: {
     type: "list",
-    of: { type: "string" },
+    // Not "string", because YAML reads a bare null as no text at all.
+    of: { type: "any" },
     default: [],
-    summary: "The web pages that may connect, such as `http://localhost:5173`. Programs always may.",
+    summary:
+      "The web pages that may connect, such as `http://localhost:5173`, `file://` or `null`. Programs that send no origin always may.",
   },
 } as const;
 
@@ -30,9 +33,13 @@ function check({ url, port, origins }: EndParams): ParamMistake[] {
   if ((url === undefined) === (port === undefined)) {
     mistakes.push({ param: "port", message: "Give either a url to connect to, or a port to serve on." });
   }
-  for (const origin of origins.filter((written) => !URL.parse(written)?.host)) {
-    const hint = "Write its scheme, host and port, as in http://localhost:5173.";
-    mistakes.push({ param: "origins", message: `"${origin}" is not the address of a page.`, hint });
+  for (const origin of origins.filter((written) => !originOf(written))) {
+    const hint = "Write its scheme, host and port, as in http://localhost:5173, or else file:// or null.";
+    mistakes.push({
+      param: "origins",
+      message: `${JSON.stringify(origin)} is not the address of a page.`,
+      hint,
+    });
   }
   return mistakes;
 }
@@ -49,7 +56,7 @@ export const websocketIn = defineOperator({
   params: { ...END_PARAMS, format: FORMAT_PARAM, maxBytes: MAX_BYTES_PARAM },
   check,
   access,
-  listen: async (context) => (await import("./messages.ts")).receive(context),
+  listen: async (context) => (await import("./receiver.ts")).receive(context),
 });
 
 export const websocketOut = defineOperator({
@@ -63,7 +70,7 @@ export const websocketOut = defineOperator({
   params: END_PARAMS,
   check,
   access,
-  open: async (context) => (await import("./messages.ts")).openSender(context),
+  open: async (context) => (await import("./sender.ts")).Sender.open(context),
   process: (value, { resource }) => resource.send(value),
   close: (sender) => sender.close(),
 });
