@@ -11,6 +11,7 @@ import { manifestOf, resolvePackage } from "./packages.ts";
 type Answer = Exclude<OperatorAnswer, "elsewhere">;
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"];
+const WORKFLOW_FILE = /\.(?:ya?ml|json)$/i;
 
 /** The built-ins of release 0.1.0, whose names no package has ever had in a workflow. The list never grows. */
 const FIRST_BUILT_INS = new Set(
@@ -23,7 +24,7 @@ const FIRST_BUILT_INS = new Set(
 
 const sought = new Set<string>();
 
-/** Each file in which a module has been looked for, whether or not it was there and could be loaded. */
+/** Each file in which a module or a sub-workflow has been looked for, whether or not it was there and could be loaded. */
 export function modulesSought(): string[] {
   return [...sought];
 }
@@ -77,17 +78,34 @@ async function packageInPlaceOf(builtIn: string, folder: string): Promise<Answer
   return answer;
 }
 
-/** Finds what `use` names among the built-ins, the files around `folder` and the packages installed there. */
-export async function findOperator(use: string, folder: string): Promise<Answer> {
-  if (BUILT_INS.has(use)) return (await packageInPlaceOf(use, folder)) ?? findAmong(BUILT_INS, use);
+/** The file that `use` names, as a path from `folder` or as a package, and the files that it might have been. */
+async function findFile(use: string, folder: string): Promise<{ found?: string; candidates: string[] }> {
   const path = resolve(folder, use);
   const isPath = use.startsWith(".") || isAbsolute(use);
-  const hasExtension = EXTENSIONS.some((extension) => use.endsWith(extension));
+  const hasExtension = WORKFLOW_FILE.test(use) || EXTENSIONS.some((extension) => use.endsWith(extension));
   const candidates = isPath || hasExtension ? [path, ...EXTENSIONS.map((extension) => path + extension)] : [];
   const found = candidates.find(isFile) ?? (await resolvePackage(use, folder));
   for (const file of found === undefined ? candidates : [found]) sought.add(file);
+  return { found, candidates };
+}
+
+/** The workflow file that `use` names, if it names one. */
+export async function findSubWorkflow(use: string, folder: string): Promise<string | undefined> {
+  const { found } = BUILT_INS.has(use) ? { found: undefined } : await findFile(use, folder);
+  return found !== undefined && WORKFLOW_FILE.test(found) ? found : undefined;
+}
+
+/** Finds what `use` names among the built-ins, the files around `folder` and the packages installed there. */
+export async function findOperator(use: string, folder: string): Promise<Answer> {
+  if (BUILT_INS.has(use)) return (await packageInPlaceOf(use, folder)) ?? findAmong(BUILT_INS, use);
+  const { found, candidates } = await findFile(use, folder);
+  if (found !== undefined && WORKFLOW_FILE.test(found))
+    return { mistake: { message: `"${use}" is a sub-workflow, and an operator is needed here.` } };
   if (found !== undefined) return loadAnswer(found);
-  if (candidates.length === 0) return findAmong(BUILT_INS, use);
+  const [path] = candidates;
+  if (path === undefined) return findAmong(BUILT_INS, use);
   const hint = suggestFile(path) ?? `Paths start from the workflow's folder, so this one is ${path}.`;
-  return { mistake: { message: `There is no module "${use}".`, hint } };
+  return {
+    mistake: { message: `There is no ${WORKFLOW_FILE.test(use) ? "file" : "module"} "${use}".`, hint },
+  };
 }

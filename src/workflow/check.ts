@@ -5,14 +5,15 @@ import { type AccessChecks, checkAccess } from "./access.ts";
 import { checkControlTargets } from "./control-targets.ts";
 import type { WorkflowDefinition } from "./definition.ts";
 import type { Workflow } from "./graph.ts";
-import { sourcesOf } from "./inputs.ts";
-import { FORMAT_VERSION, isAnnotation, NODE_KEYS, WORKFLOW_KEYS } from "./keys.ts";
+import { withoutAnnotations } from "./inputs.ts";
+import { FORMAT_VERSION, NODE_KEYS, WORKFLOW_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { type DraftNode, type NodeScope, type OperatorAnswer, readNode } from "./node.ts";
 import { orderNodes } from "./node-order.ts";
 import { type Locator, Mistakes, Place } from "./place.ts";
 import { checkName, describe, likelyName, present, readKeys, readMap, readText } from "./read.ts";
 import { readGoal } from "./rules.ts";
+import { bindingsIn } from "./sub-workflows/bindings.ts";
 import { checkWiring } from "./wiring.ts";
 
 export type { OperatorAnswer } from "./node.ts";
@@ -48,14 +49,6 @@ export function usesOf(definition: unknown): string[] {
   const nodes = ownMember(definition, "nodes");
   const uses = Object.values(isRecord(nodes) ? nodes : {}).map((node) => ownMember(node, "use"));
   return [...new Set(uses.slice(0, LIMITS.nodes).filter((use) => typeof use === "string"))];
-}
-
-/** Among the nodes, `ui` or `x-axis` is a node's name if it is wired to another, and else an annotation. */
-function withoutAnnotations(entries: [string, unknown][]): [string, unknown][] {
-  const sources = new Set(entries.flatMap(([, node]) => sourcesOf(ownMember(node, "from"))));
-  return entries.filter(
-    ([name, node]) => !isAnnotation(name) || sources.has(name) || ownMember(node, "from"),
-  );
 }
 
 function readNodeEntries(value: unknown, place: Place): [string, unknown][] {
@@ -118,6 +111,7 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
     goal,
     goalLocation: goal && root.at("goal").location,
     definition: definition as WorkflowDefinition,
+    bindings: bindingsIn(definition),
     warnings: options.warnings?.length ? options.warnings : undefined,
   });
   checkControlTargets(workflow, drafts);

@@ -1,7 +1,7 @@
 import { MistakeError } from "../core/errors.ts";
 import type { Workflow } from "./graph.ts";
 import type { DraftNode } from "./node.ts";
-import { adjustableParam, nodeNamed } from "./orders.ts";
+import { adjustableParam, boundParam, nodeNamed } from "./orders.ts";
 
 /** Reports each `control` node whose target is missing, or is not safe to change while running. */
 export function checkControlTargets(workflow: Workflow, drafts: ReadonlyMap<string, DraftNode>): void {
@@ -13,8 +13,8 @@ export function checkControlTargets(workflow: Workflow, drafts: ReadonlyMap<stri
       if (typeof target !== "string" || drafts.get(target.split(".")[0] as string)?.understood === false)
         continue;
       try {
-        if (param === "set") adjustableParam(workflow, target);
-        else nodeNamed(workflow, target);
+        if (param === "pin") nodeNamed(workflow, target);
+        else if (!boundParam(workflow, target)) adjustableParam(workflow, target);
       } catch (error) {
         if (!(error instanceof MistakeError)) throw error;
         for (const { message, hint } of error.diagnostics) place.at("with").at(param).report(message, hint);

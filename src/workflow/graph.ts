@@ -1,7 +1,7 @@
 import type { Goal, Rules } from "../core/behavior.ts";
 import type { Diagnostic, Location } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
-import type { Params } from "../core/params.ts";
+import type { ParamSpecs, Params } from "../core/params.ts";
 import type { Micros } from "../core/time.ts";
 import type {
   MatchRule,
@@ -100,6 +100,15 @@ export interface WorkflowNode {
   readonly location?: Location;
 }
 
+/** How the parameters of one use of a sub-workflow, which may change while running, reach the nodes within. */
+export interface Binding {
+  readonly params: ParamSpecs;
+  /** As written, of each parameter that a target mentions. */
+  readonly values: Params;
+  /** By `NODE.PARAM`, its value with the placeholders still in it. */
+  readonly targets: Params;
+}
+
 /** A checked workflow. */
 export interface Workflow {
   readonly name: string;
@@ -107,10 +116,12 @@ export interface Workflow {
   readonly nodes: readonly WorkflowNode[];
   readonly goal?: Goal;
   readonly goalLocation?: Location;
-  /** What it was checked from, with `${NAME}` unexpanded and paths as written. */
+  /** What it was checked from, with sub-workflows spelled out, `${NAME}` unexpanded and paths as written. */
   readonly definition?: WorkflowDefinition;
   /** The full path that its relative paths start from, where it has one. */
   readonly folder?: string;
+  /** By the name of the node that used the sub-workflow. */
+  readonly bindings?: Readonly<Record<string, Binding>>;
   /** What is allowed but probably not meant. */
   readonly warnings?: readonly Diagnostic[];
 }

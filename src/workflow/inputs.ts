@@ -119,6 +119,20 @@ export function sourcesOf(from: unknown): string[] {
     .flatMap((source) => (typeof source === "string" ? source.split(".", 1) : []));
 }
 
+/** Among the nodes, `ui` or `x-axis` is a node's name if it is wired to another or is an output, and else an annotation. */
+export function withoutAnnotations(
+  entries: [string, unknown][],
+  outputs: readonly string[] = [],
+): [string, unknown][] {
+  const sources = new Set([
+    ...sourcesOf(outputs),
+    ...entries.flatMap(([, node]) => sourcesOf(ownMember(node, "from"))),
+  ]);
+  return entries.filter(
+    ([name, node]) => !isAnnotation(name) || sources.has(name) || ownMember(node, "from"),
+  );
+}
+
 function checkLead({ input, place }: PlacedInput): void {
   for (const key of ["optional", "feedback", "match", "window"] as const) {
     if (!input[key]) continue;

@@ -9,8 +9,39 @@ export const WORKFLOW_KEYS = {
   nodes: "The nodes, by name.",
 } as const;
 
+export const SUB_WORKFLOW_KEYS = {
+  params: `As a sub-workflow: its parameters, by name, which its nodes read as \${params.NAME}.`,
+  inputs: "As a sub-workflow: the names of its inputs, which its nodes read from.",
+  output: "As a sub-workflow: the node, or node.port, whose objects it emits.",
+  ports: "As a sub-workflow: its named outputs, each a node or node.port.",
+} as const;
+
+export const PARAM_TYPES = [
+  "number",
+  "string",
+  "boolean",
+  "duration",
+  "path",
+  "choice",
+  "list",
+  "map",
+  "any",
+] as const;
+
+export const PARAM_KEYS = {
+  type: "The parameter's type. Any value is taken if absent.",
+  summary: "What it is for.",
+  default: "Its value where none is given.",
+  required: "Whether a value must be given.",
+  min: "The least number.",
+  max: "The greatest number.",
+  integer: "Whether the number must be whole.",
+  choices: "The words to choose from.",
+  of: "The type of a list's items or of a map's values.",
+} as const;
+
 export const NODE_KEYS = {
-  use: "A built-in operator, a module path or an installed package. Without it the node passes its input on.",
+  use: "A built-in operator, a module, a sub-workflow or an installed package. Without it the node passes its input on.",
   with: "The operator's parameters.",
   from: "The inputs: a node, a list of nodes, or a map from input name to node. Write node.port for a named output.",
   window: "Fuses the inputs: objects less than this far apart may be combined.",

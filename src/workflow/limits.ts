@@ -6,6 +6,7 @@ export const LIMITS = {
   /** Counted with every alias spelled out. */
   values: 1_000_000,
   nodes: 10_000,
+  subWorkflowDepth: 16,
   nameLength: 100,
   concurrency: 1_024,
   mistakes: 200,

@@ -1,9 +1,9 @@
 import { KINDS } from "../core/kinds.ts";
 import type { Operator } from "../core/operator.ts";
 import { isRecord } from "../core/value-path.ts";
+import { PARAM_TYPES } from "./keys.ts";
 import { describe } from "./read.ts";
 
-const PARAM_TYPES = ["number", "string", "boolean", "duration", "path", "choice", "list", "map", "any"];
 const HOOKS = [
   "check",
   "ports",
@@ -23,8 +23,8 @@ const HOOKS = [
 /** So that one function is one operator, however often it is named. */
 const wrapped = new WeakMap<object, Operator>();
 
-function isParamType(type: unknown): boolean {
-  if (!isRecord(type) || !PARAM_TYPES.includes(type.type as string)) return false;
+export function isParamType(type: unknown): boolean {
+  if (!isRecord(type) || !PARAM_TYPES.some((name) => name === type.type)) return false;
   if (type.type === "choice") return Array.isArray(type.choices);
   return type.type === "list" || type.type === "map" ? isParamType(type.of) : true;
 }

@@ -1,12 +1,15 @@
 import type { Goal, Rules } from "../core/behavior.ts";
 import { MistakeError } from "../core/errors.ts";
-import type { Params } from "../core/params.ts";
+import type { ParamSpec, Params } from "../core/params.ts";
 import { suggest } from "../core/suggest.ts";
-import { isRecord } from "../core/value-path.ts";
-import type { Behavior, Workflow, WorkflowNode } from "./graph.ts";
+import { isRecord, ownMember } from "../core/value-path.ts";
+import type { Behavior, Binding, Workflow, WorkflowNode } from "./graph.ts";
 import { checkParams, specOf } from "./params.ts";
+import { Mistakes, Place } from "./place.ts";
 import { describe, present } from "./read.ts";
 import { checkGoal } from "./rules.ts";
+import { inFormOf } from "./sub-workflows/interface.ts";
+import { PlaceholderFiller, paramsIn } from "./sub-workflows/placeholders.ts";
 
 const ORDERS = ["set", "pin", "goal", "atMost", "atLeast"];
 
@@ -36,6 +39,47 @@ export function adjustableParam(workflow: Workflow, target: string): { node: Wor
   return refuse(`"${target}" is not a parameter that may change while running.`, suggest(param, adjustable));
 }
 
+/** Finds the sub-workflow's parameter that `NODE.PARAM` names, if NODE is one. Refuses one that may not change. */
+export function boundParam(
+  workflow: Workflow,
+  target: string,
+): { name: string; binding: Binding; param: string } | undefined {
+  const [name = "", ...rest] = target.split(".");
+  const { nodes } = workflow;
+  if (nodes.some((node) => node.name === name) || !nodes.some((node) => node.name.startsWith(`${name}/`)))
+    return undefined;
+  const binding = ownMember(workflow.bindings, name) as Binding | undefined;
+  const param = rest.join(".");
+  if (binding && specOf(binding.params, param)) return { name, binding, param };
+  return refuse(
+    `"${target}" is not a parameter that may change while running.`,
+    `A sub-workflow's may, if its nodes use it only in adjustable ones. ${suggest(param, Object.keys(binding?.params ?? {}))}`,
+  );
+}
+
+function withBoundParam(
+  workflow: Workflow,
+  name: string,
+  binding: Binding,
+  param: string,
+  written: unknown,
+): Workflow {
+  const spec = specOf(binding.params, param) as ParamSpec;
+  checkParams({ [param]: written }, { [param]: spec });
+  const values = { ...binding.values, [param]: inFormOf(written, spec) };
+  let changed: Workflow = { ...workflow, bindings: { ...workflow.bindings, [name]: { ...binding, values } } };
+  for (const [target, template] of Object.entries(binding.targets)) {
+    const mentioned = paramsIn(template);
+    if (!mentioned.includes(param)) continue;
+    const place = new Place(new Mistakes());
+    const params = Object.fromEntries(mentioned.map((each) => [each, ownMember(values, each)]));
+    const value = new PlaceholderFiller().fill(template, params, place);
+    place.mistakes.throwIfAny();
+    changed = withParam(changed, target, value);
+  }
+  return changed;
+}
+
 function withNode(workflow: Workflow, changed: WorkflowNode): Workflow {
   return { ...workflow, nodes: workflow.nodes.map((node) => (node.name === changed.name ? changed : node)) };
 }
@@ -50,6 +94,8 @@ function rulesWith(params: Params, behavior: Behavior, { operator }: WorkflowNod
 }
 
 function withParam(workflow: Workflow, target: string, written: unknown): Workflow {
+  const bound = boundParam(workflow, target);
+  if (bound) return withBoundParam(workflow, bound.name, bound.binding, bound.param, written);
   const { node, param } = adjustableParam(workflow, target);
   const spec = specOf(node.operator?.params, param);
   // No environment is given, so a value from outside cannot read one.

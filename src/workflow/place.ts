@@ -7,10 +7,18 @@ export type Path = readonly (string | number)[];
  * Finds the key or the value at a path in a definition, or else the nearest thing around it. Asked for its
  * `spelling`, it also says whether the value is a number or a boolean that was written otherwise than it prints.
  */
-export type Locator = (
-  path: Path,
-  part: "key" | "value" | "spelling",
-) => (Location & { readonly isRespelt?: boolean }) | undefined;
+export type Locator = (path: Path, part: "key" | "value" | "spelling") => FoundLocation | undefined;
+
+export interface FoundLocation extends Location {
+  readonly isRespelt?: boolean;
+  /** In a sub-workflow's file, sentences that say which nodes use it, and where. */
+  readonly users?: string;
+}
+
+/** A mistake in a sub-workflow names the files that use it too, since their parameters may be the cause. */
+export function withUser(diagnostic: Diagnostic, users: string): Diagnostic {
+  return { ...diagnostic, hint: diagnostic.hint ? `${diagnostic.hint} ${users}` : users };
+}
 
 /** Gathers mistakes, so that all are told at once. */
 export class Mistakes {
@@ -18,8 +26,10 @@ export class Mistakes {
   /** Repeats included, so that a rise shows that some step went wrong. */
   reports = 0;
 
-  add(diagnostic: Diagnostic): void {
+  add(found: Diagnostic): void {
     this.reports++;
+    const { users, ...location }: Partial<FoundLocation> = found.location ?? {};
+    const diagnostic = users ? withUser({ ...found, location: location as Location }, users) : found;
     if (this.byText.size === LIMITS.mistakes) {
       throw new MistakeError(...this.inFileOrder(), {
         message: `Stopped after ${LIMITS.mistakes} mistakes.`,
@@ -33,9 +43,13 @@ export class Mistakes {
   }
 
   private inFileOrder(): Diagnostic[] {
-    return [...this.byText.values()].sort(
+    const all = [...this.byText.values()];
+    const files = all.map(({ location }) => location?.file);
+    const rank = (location: Location | undefined): number =>
+      location?.line ? files.indexOf(location.file) : -1;
+    return all.sort(
       ({ location: a }, { location: b }) =>
-        (a?.line ?? 0) - (b?.line ?? 0) || (a?.column ?? 0) - (b?.column ?? 0),
+        rank(a) - rank(b) || (a?.line ?? 0) - (b?.line ?? 0) || (a?.column ?? 0) - (b?.column ?? 0),
     );
   }
 }
@@ -63,7 +77,7 @@ export class Place {
     return typeof this.path.at(-1) === "number" ? `Each item of "${name}"` : `"${name}"`;
   }
 
-  get location(): Location | undefined {
+  get location(): FoundLocation | undefined {
     return this.locate?.(this.path, "key");
   }
 

@@ -11,7 +11,10 @@ import {
   INPUT_KEYS,
   NEEDS_KEYS,
   NODE_KEYS,
+  PARAM_KEYS,
+  PARAM_TYPES,
   QUEUE_KEYS,
+  SUB_WORKFLOW_KEYS,
   WORKFLOW_KEYS,
 } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
@@ -154,11 +157,15 @@ export function workflowSchema(operators: ReadonlyMap<string, Operator>): Schema
     quaternions: PATHS,
   });
   const workflow = keysOf(
-    { ...WORKFLOW_KEYS, $schema: "Where editors find this schema." },
+    { ...WORKFLOW_KEYS, ...SUB_WORKFLOW_KEYS, $schema: "Where editors find this schema." },
     {
       $schema: { type: "string" },
       version: { const: FORMAT_VERSION },
       name: TEXT,
+      params: { type: ["object", "null"], additionalProperties: ref("param") },
+      inputs: { type: ["string", "array"], items: { type: "string" } },
+      output: { type: "string" },
+      ports: { type: ["object", "null"], additionalProperties: { type: "string" } },
       goal: keysOf(GOAL_KEYS, {
         maximize: { enum: MEASURES },
         minimize: { enum: MEASURES },
@@ -188,6 +195,17 @@ export function workflowSchema(operators: ReadonlyMap<string, Operator>): Schema
     definitions: {
       node: nodeSchema(operators),
       input: { anyOf: [{ type: "string" }, { ...input, required: ["node"] }] },
+      param: keysOf(PARAM_KEYS, {
+        type: { enum: PARAM_TYPES },
+        summary: TEXT,
+        default: {},
+        required: BOOLEAN,
+        min: { type: "number" },
+        max: { type: "number" },
+        integer: BOOLEAN,
+        choices: { type: "array", items: TEXT },
+        of: { anyOf: [{ enum: PARAM_TYPES }, ref("param")] },
+      }),
       behavior: keysOf(BEHAVIOR_KEYS, {
         with: { type: ["object", "null"] },
         precision: ref("flowRule"),
@@ -210,9 +228,9 @@ export function workflowSchema(operators: ReadonlyMap<string, Operator>): Schema
       },
       duration: {
         type: ["number", "string"],
-        pattern: "^[+-]?[\\d.]+(e[+-]?\\d+)? ?([uµμ]s|ms|s|min|h|d)?$",
+        pattern: "^[+-]?[\\d.]+(e[+-]?\\d+)? ?([uµμ]s|ms|s|min|h|d)?$|\\$\\{params\\.",
       },
-      variable: { type: "string", pattern: "\\$\\{\\w+\\}" },
+      variable: { type: "string", pattern: "\\$\\{(\\w+\\}|params\\.)" },
       ...Object.fromEntries(params),
     },
   };
