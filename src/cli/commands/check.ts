@@ -16,8 +16,9 @@ interface Options {
 async function warningsFor(workflow: Workflow): Promise<Diagnostic[]> {
   const { planWorkflow } = await import("../../planner/plan.ts");
   const { BUILT_INS } = await import("../../connectors/built-ins.ts");
+  const { checkStage } = await import("../../connectors/stage-check.ts");
   const plan = planWorkflow(workflow, { budget: PLANNING_BUDGET, tolerateLoops: true });
-  const warnings = [...(workflow.warnings ?? [])];
+  const warnings = [...(workflow.warnings ?? []), ...(await checkStage(workflow))];
   for (const { name, use, operator, modulePath, inputs, location } of workflow.nodes) {
     if (!operator && inputs.length === 0) {
       const message = `"${name}" has neither "use" nor "from", so the workflow can be planned but not run.`;

@@ -1,65 +1,130 @@
+import { messageOf } from "../../core/errors.ts";
 import { suggest } from "../../core/suggest.ts";
-import { isRecord, ownMember } from "../../core/value-path.ts";
+import { isRecord } from "../../core/value-path.ts";
+import { ParamError } from "../nested-params.ts";
+import type { Settings } from "./fixture.ts";
+import { colorLevelsOf, fractionOf, isList, shown } from "./level.ts";
+import { CHANNEL_COUNT } from "./packets.ts";
+import type { Patch, PatchedFixture } from "./patch.ts";
 
-export const CHANNEL_COUNT = 512;
+/** In a row of levels, a channel that is left as it is. */
+export const UNSET = -1;
 
-/** Levels from 0 to 255, by channel number from 1. */
-export type Look = Map<number, number>;
-
-export interface Patch {
-  readonly channel: number;
-  readonly channels: Readonly<Record<string, number>> | undefined;
-  readonly full: number;
+/** What one value changes. Levels are fractions of full. */
+export interface Look {
+  /** Channels in a row, from a place. */
+  readonly rows: { readonly place: number; readonly levels: readonly number[] }[];
+  readonly fixtures: [PatchedFixture, Settings][];
+  master?: number;
+  blackout?: boolean;
 }
 
-function shown(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
-  return typeof value === "object" && value !== null ? "a nested value" : String(value);
-}
-
-function levelsOf(item: unknown, full: number): number[] {
-  if (typeof item === "boolean") return [item ? 255 : 0];
-  if (typeof item === "number" && !Number.isNaN(item)) {
-    return [Math.round(255 * Math.min(Math.max(item / full, 0), 1))];
-  }
-  if (typeof item === "string" && /^#([\da-f]{2}){3,4}$/i.test(item)) {
-    return [...Buffer.from(item.slice(1), "hex")];
-  }
-  throw new Error(`${shown(item)} is not a level: use a number, true, false or a colour such as "#ff8800"`);
-}
-
-function setFrom(look: Look, first: number, value: unknown, full: number): void {
-  const items = Array.isArray(value) || ArrayBuffer.isView(value) ? (value as unknown[]) : [value];
-  let channel = first;
-  for (const item of items) {
+function rowOf(
+  value: unknown,
+  place: number,
+  full: number,
+  { params, addresses }: Patch,
+): Look["rows"][number] {
+  const items = isList(value) ? value : [value];
+  const levels: number[] = [];
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index];
     // A missing reading must not black a lamp out.
-    for (const level of item === null || item === undefined ? [undefined] : levelsOf(item, full)) {
-      if (channel < 1 || channel > CHANNEL_COUNT) {
-        throw new Error(`there is no channel ${channel}: a universe has channels 1 to ${CHANNEL_COUNT}`);
+    const level =
+      item === null || item === undefined ? UNSET : (fractionOf(item, full) ?? colorLevelsOf(item));
+    if (typeof level === "number") levels.push(level);
+    else if (level) {
+      if (params.universes > 1 && level.length !== params.pixel) {
+        throw new Error(`${shown(item)} has ${level.length} channels, but \`pixel\` is ${params.pixel}`);
       }
-      if (level !== undefined) look.set(channel, level);
-      channel++;
+      levels.push(...level);
+    } else {
+      throw new Error(
+        `${shown(item)} is not a level: use a number, true, false or a colour such as "#ff8800"`,
+      );
     }
+    if (place + levels.length <= addresses.length) continue;
+    if (params.universes > 1) throw new Error(`the value runs on past its ${params.universes} universes`);
+    const channel = Math.max(params.channel + place, CHANNEL_COUNT + 1);
+    const hint = items.length > 1 ? ". For pixels that run on into the next, set `universes`" : "";
+    throw new Error(`there is no channel ${channel}: a universe has channels 1 to ${CHANNEL_COUNT}${hint}`);
+  }
+  return { place, levels };
+}
+
+function setFixture(look: Look, patched: PatchedFixture, value: unknown): void {
+  try {
+    look.fixtures.push([patched, patched.fixture.settingsOf(value)]);
+  } catch (error) {
+    throw new Error(`${patched.name || patched.fixture.type.name}: ${messageOf(error)}`);
   }
 }
 
-/** Reads a level, a list of them, or a record of either by channel. One bad part refuses the whole. */
-export function lookOf(value: unknown, { channel, channels, full }: Patch): Look {
-  const look: Look = new Map();
-  if (!isRecord(value) || ArrayBuffer.isView(value)) {
-    setFrom(look, channel, value, full);
-    return look;
+function setMaster(look: Look, name: "master" | "blackout", value: unknown): void {
+  if (value === null || value === undefined) return;
+  const level = fractionOf(value);
+  if (level === undefined) {
+    throw new Error(
+      `${name} is ${shown(value)}, and not ${name === "master" ? "from 0 to 1" : "true or false"}`,
+    );
   }
-  for (const [name, member] of Object.entries(value)) {
-    const place =
-      (ownMember(channels, name) as number | undefined) ?? (/^\d+$/.test(name) ? Number(name) : undefined);
-    if (place === undefined) {
-      const hint = channels ? suggest(name, Object.keys(channels)) : "Number it, or name it in channels.";
-      throw new Error(`no channel is named ${shown(name)}. ${hint}`);
-    }
+  if (name === "master") look.master = level;
+  else look.blackout = level > 0;
+}
+
+function setMember(look: Look, name: string, value: unknown, patch: Patch): void {
+  const { named, fixtures, params } = patch;
+  const [channel, fixture, only] = [named.get(name), fixtures.get(name), fixtures.get("")];
+  if (channel) look.rows.push(rowOf(value, channel.places[0] as number, channel.full, patch));
+  else if (name === "master" || name === "blackout") setMaster(look, name, value);
+  else if (/^\d+$/.test(name)) {
     // It would be the last channel of the fixture before this one.
-    if (place === 0) throw new Error("there is no channel 0: channels are counted from 1");
-    setFrom(look, channel + place - 1, member, full);
+    if (Number(name) === 0) throw new Error("there is no channel 0: channels are counted from 1");
+    look.rows.push(rowOf(value, Number(name) - 1, params.full, patch));
+  } else if (only) setFixture(look, only, { [name]: value });
+  else if (fixture) setFixture(look, fixture, value);
+  else {
+    const known = [...fixtures.keys(), ...named.keys()];
+    const hint = known.length > 0 ? suggest(name, known) : "Number it, or name it in channels.";
+    throw new Error(`no ${fixtures.size > 0 ? "fixture" : "channel"} is named ${shown(name)}. ${hint}`);
+  }
+}
+
+/** Reads a level, a list of them, or a record by channel or fixture. One bad part refuses the whole. */
+export function lookOf(value: unknown, patch: Patch): Look {
+  const look: Look = { rows: [], fixtures: [] };
+  if (isRecord(value) && !isList(value)) {
+    for (const [name, member] of Object.entries(value)) setMember(look, name, member, patch);
+  } else if (patch.fixtures.size === 0 || isList(value)) {
+    look.rows.push(rowOf(value, 0, patch.params.full, patch));
+  } else {
+    const attribute = typeof value === "string" ? "color" : "dimmer";
+    for (const patched of patch.fixtures.values()) {
+      if (patched.fixture.has(attribute)) setFixture(look, patched, value);
+    }
   }
   return look;
+}
+
+export function setsLevels({ rows, fixtures }: Look): boolean {
+  return (
+    rows.some(({ levels }) => levels.some((level) => level !== UNSET)) ||
+    fixtures.some(([, settings]) => Object.keys(settings).length > 0)
+  );
+}
+
+export function failsafeOf(patch: Patch): Look | undefined {
+  const { failsafe, failsafeAfter } = patch.params;
+  if (failsafeAfter !== undefined && failsafe === undefined) {
+    throw new ParamError(
+      "failsafeAfter",
+      "There is no failsafe look to show.",
+      "For a blackout, add failsafe: 0.",
+    );
+  }
+  try {
+    return failsafe === undefined ? undefined : lookOf(failsafe, patch);
+  } catch (error) {
+    throw new ParamError("failsafe", `The failsafe look cannot be shown: ${messageOf(error)}`);
+  }
 }

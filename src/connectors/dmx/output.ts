@@ -1,135 +1,180 @@
-import { lookup } from "node:dns/promises";
 import type { NodeContext } from "../../core/context.ts";
-import { FaultError, messageOf } from "../../core/errors.ts";
-import { formatDuration, type Micros } from "../../core/time.ts";
+import { MistakeError, messageOf } from "../../core/errors.ts";
+import { formatDuration } from "../../core/time.ts";
+import { ParamError } from "../nested-params.ts";
+import { type Share, Sharing } from "../sharing.ts";
 import { timerMs } from "../timer-span.ts";
-import { bindSocketFor } from "../udp.ts";
-import { type Look, lookOf, type Patch } from "./look.ts";
-import { artnetWire, sacnGroup, sacnWire, type Wire } from "./packets.ts";
-import { Universe } from "./universe.ts";
+import { workflowNameOf } from "../workflow-name.ts";
+import { failsafeOf, type Look, lookOf, setsLevels } from "./look.ts";
+import { CHANNEL_COUNT } from "./packets.ts";
+import type { PatchParams } from "./params.ts";
+import { loadPatch, type Patch } from "./patch.ts";
+import { Playback, type PlaybackState } from "./playback.ts";
+import { type Line, type Source, Universe } from "./universe.ts";
 
-interface OutputParams extends Patch {
-  readonly host: string;
-  readonly port: number;
-  readonly universe: number;
-  readonly failsafe: unknown;
-  readonly failsafeAfter: Micros | undefined;
+/** The nodes of a run that is cut short close within this time, and so its last look is not taken apart. */
+const RELEASE_AFTER_MS = 300;
+
+/** The way that one universe takes out of the process. */
+export interface Route {
+  /** Nodes whose routes have one name share a stream, because two streams would flicker. */
+  readonly name: string;
+  /** `report` hears how each send went. */
+  open(report: (trouble: string | undefined) => void): Promise<Line>;
 }
 
-type OutputContext = NodeContext<OutputParams>;
+const universes = new Sharing<Output, Universe>();
+const openOutputs = new Set<Output>();
 
-interface Route {
-  /** Tells this stream from others to the same address. */
-  readonly stream: string;
-  readonly host: string;
-  readonly wire: Wire;
-  readonly broadcast?: boolean;
-  readonly multicastInterface?: string;
-}
-
-export interface Output {
-  show(value: unknown): void;
-  close(): Promise<void>;
-}
-
-/** Nodes that light different fixtures of one universe share its stream: two streams would flicker. */
-const universes = new Map<string, { universe: Promise<Universe>; users: Set<OutputContext> }>();
-
-async function openUniverse(
-  route: Route,
-  address: string,
-  port: number,
-  users: Set<OutputContext>,
-): Promise<Universe> {
-  const socket = await bindSocketFor(address);
+/** Reads a node's fixture files, and makes a mistake of whatever then does not fit. */
+export async function checkedPatch(params: PatchParams): Promise<Patch> {
   try {
-    if (route.broadcast) socket.setBroadcast(true);
-    if (route.multicastInterface) socket.setMulticastInterface(route.multicastInterface);
+    const patch = await loadPatch(params);
+    failsafeOf(patch);
+    return patch;
   } catch (error) {
-    socket.close();
-    throw error;
+    throw error instanceof ParamError ? new MistakeError({ message: messageOf(error) }) : error;
   }
-  const report = (error: Error | null): void => {
-    for (const user of users) {
-      user.setStatus(error ? "offline" : undefined);
-      if (error) user.warn(`cannot send to ${address}:${port}: ${error.message}`);
+}
+
+/** One node that sets levels, in one or more universes. */
+export class Output {
+  private readonly context: NodeContext<PatchParams>;
+  private readonly name: string;
+  private readonly patch: Patch;
+  private readonly playback: Playback;
+  private readonly failsafe: Look | undefined;
+  private readonly streams: { name: string; share: Share<Universe>; source: Source }[] = [];
+  private readonly troubles = new Set<string>();
+  /** The same node as it was before an edit, which keeps the stage until it closes. */
+  private predecessor: Output | undefined;
+  private watchdog: NodeJS.Timeout | undefined;
+  private hasShown = false;
+
+  private constructor(context: NodeContext<PatchParams>, patch: Patch) {
+    this.context = context;
+    this.name = JSON.stringify([workflowNameOf(context), context.node]);
+    this.patch = patch;
+    this.playback = new Playback(patch, (message) => context.warn(message));
+    this.failsafe = failsafeOf(patch);
+  }
+
+  /** There is a route for each of the patch's universes. */
+  static async open(
+    context: NodeContext<PatchParams>,
+    patch: Patch,
+    routes: readonly Route[],
+  ): Promise<Output> {
+    const output = new Output(context, patch);
+    try {
+      for (const [index, route] of routes.entries()) await output.join(route, index * CHANNEL_COUNT);
+    } catch (error) {
+      await output.leave();
+      throw error;
     }
-  };
-  return new Universe(socket.on("error", report), { address, port }, route.wire, report);
-}
+    output.predecessor = [...openOutputs].findLast(({ name }) => name === output.name);
+    openOutputs.add(output);
+    if (output.failsafe) output.playback.showFailsafe(output.failsafe);
+    if (!output.predecessor?.streams.some(({ name }) => output.usesStream(name))) output.enter();
+    return output;
+  }
 
-async function joinUniverse(context: OutputContext, route: Route): Promise<[Universe, () => Promise<void>]> {
-  const { port, universe: number } = context.params;
-  const { address } = await lookup(route.host, 4);
-  const name = [route.stream, number, address, port].join(" ");
-  const users = universes.get(name)?.users ?? new Set();
-  const opening = universes.get(name)?.universe ?? openUniverse(route, address, port, users);
-  universes.set(name, { universe: opening, users: users.add(context) });
-  const universe = await opening.catch((error: unknown) => {
-    universes.delete(name);
-    throw error;
-  });
-  context.note(`sending universe ${number} to ${address}:${port}`);
-  const leave = async (): Promise<void> => {
-    users.delete(context);
-    if (users.size > 0) return;
-    universes.delete(name);
-    await universe.close();
-  };
-  return [universe, leave];
-}
+  /** Gives the key's new state. */
+  show(value: unknown, key: string | undefined, state: Partial<PlaybackState>): PlaybackState {
+    const look = lookOf(value, this.patch);
+    if (!this.hasShown || key !== undefined) this.resume(key, state);
+    this.hasShown = true;
+    const sets = setsLevels(look);
+    if (sets) this.watchForSilence();
+    const newState = this.playback.set(look, key, sets ? this.context.clock.now() : undefined);
+    this.enter();
+    return newState;
+  }
 
-async function openOutput(context: OutputContext, route: Route): Promise<Output> {
-  const { params } = context;
-  const [universe, leave] = await joinUniverse(context, route).catch((error: unknown) => {
-    throw new FaultError("output-failed", `cannot send to ${route.host}: ${messageOf(error)}`, {
-      cause: error,
+  /** Shows the levels that a key's state brings from an earlier process. */
+  resume(key: string | undefined, state: Partial<PlaybackState>): void {
+    const since = this.context.clock.now() - (this.patch.params.failsafeAfter ?? Infinity);
+    const wasUsed = this.playback.isUsed;
+    if (!this.playback.resume(state, key, since)) return;
+    if (!wasUsed) for (const { share } of this.streams) share.resource.line.takeOver();
+    this.watchForSilence();
+    this.enter();
+  }
+
+  close(ended: boolean): Promise<void> {
+    openOutputs.delete(this);
+    clearTimeout(this.watchdog);
+    const successor = [...openOutputs].find(({ predecessor }) => predecessor === this);
+    const isReplaced = successor !== undefined && !ended;
+    // An edit that is undone closes the new node, and the old one goes on.
+    const isUndone = !ended && !this.hasShown && openOutputs.has(this.predecessor as Output);
+    if (isReplaced && !successor.hasShown) {
+      successor.playback.inherit(this.playback);
+      if (successor.playback.isUsed) successor.watchForSilence();
+    }
+    if (successor) successor.predecessor = undefined;
+    successor?.enter();
+    if (isReplaced || isUndone) this.releaseChannels();
+    else if (this.failsafe) {
+      this.playback.resetMasters(this.failsafe);
+      this.playback.showFailsafe(this.failsafe);
+      this.enter();
+    } else if (!ended) setTimeout(() => this.releaseChannels(), RELEASE_AFTER_MS).unref();
+    return this.leave();
+  }
+
+  private usesStream(name: string): boolean {
+    return this.streams.some((stream) => stream.name === name);
+  }
+
+  private async join({ name, open }: Route, start: number): Promise<void> {
+    const share = await universes.join(name, this, async (outputs) => {
+      const line = await open((trouble) => {
+        for (const output of outputs) output.report(name, trouble);
+      });
+      return new Universe(line);
     });
-  });
-  if (params.failsafe === undefined)
-    return { show: (value) => universe.set(lookOf(value, params)), close: leave };
+    this.streams.push({
+      name,
+      share,
+      source: () => this.playback.painted().map((layer) => ({ layer, start })),
+    });
+  }
 
-  // It grows to take down every other channel that this node has set.
-  const failsafe: Look = lookOf(params.failsafe, params);
-  const { failsafeAfter } = params;
-  let watchdog: NodeJS.Timeout | undefined;
-  const watch = (silence: Micros): NodeJS.Timeout =>
-    setTimeout(() => {
-      context.warn(`no value for ${formatDuration(silence)}: showing the failsafe look`);
-      universe.set(failsafe);
-    }, timerMs(silence));
-  universe.set(failsafe);
-  return {
-    show(value): void {
-      const look = lookOf(value, params);
-      if (look.size === 0) return;
-      for (const channel of look.keys()) if (!failsafe.has(channel)) failsafe.set(channel, 0);
-      universe.set(look);
-      if (failsafeAfter !== undefined) watchdog = watchdog?.refresh() ?? watch(failsafeAfter);
-    },
-    close(): Promise<void> {
-      clearTimeout(watchdog);
-      universe.set(failsafe);
-      return leave();
-    },
-  };
-}
+  private report(stream: string, trouble: string | undefined): void {
+    if (trouble) this.troubles.add(stream);
+    else if (!this.troubles.delete(stream)) return;
+    this.context.setStatus(this.troubles.size > 0 ? "offline" : undefined);
+    if (trouble) this.context.warn(trouble);
+  }
 
-export function openSacn(
-  context: NodeContext<OutputParams & { readonly priority: number; readonly interface: string | undefined }>,
-): Promise<Output> {
-  const { host, universe, priority, interface: multicastInterface } = context.params;
-  return openOutput(context, {
-    stream: `sacn ${priority} ${multicastInterface}`,
-    host: host === "multicast" ? sacnGroup(universe) : host,
-    wire: sacnWire(universe, priority),
-    multicastInterface,
-  });
-}
+  /** Makes its levels count in each of its universes. */
+  private enter(): void {
+    for (const { share, source } of this.streams) {
+      share.resource.sources.add(source);
+      share.resource.refresh();
+    }
+  }
 
-export function openArtnet(
-  context: NodeContext<OutputParams & { readonly broadcast: boolean }>,
-): Promise<Output> {
-  const { host, universe, broadcast } = context.params;
-  return openOutput(context, { stream: `artnet ${broadcast}`, host, wire: artnetWire(universe), broadcast });
+  private releaseChannels(): void {
+    for (const { share, source } of this.streams) {
+      if (share.resource.sources.delete(source)) share.resource.refresh();
+    }
+  }
+
+  private async leave(): Promise<void> {
+    await Promise.all(this.streams.map(({ share }) => share.leave()));
+  }
+
+  private watchForSilence(): void {
+    const { failsafe } = this;
+    const { failsafeAfter } = this.patch.params;
+    if (!failsafe || failsafeAfter === undefined) return;
+    this.watchdog ??= setTimeout(() => {
+      this.context.warn(`no value for ${formatDuration(failsafeAfter)}: showing the failsafe look`);
+      this.playback.showFailsafe(failsafe);
+      this.enter();
+    }, timerMs(failsafeAfter));
+    this.watchdog.refresh();
+  }
 }

@@ -1,9 +1,27 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { checkParams } from "../../workflow/params.ts";
+import { mergeLayers } from "./layer.ts";
 import { lookOf } from "./look.ts";
 import { artnetWire, sacnWire } from "./packets.ts";
+import { PATCH_PARAMS } from "./params.ts";
+import { patchOf } from "./patch.ts";
+import { Playback } from "./playback.ts";
 import { Universe } from "./universe.ts";
 
-const patch = { channel: 10, channels: { color: 2 }, full: 1 };
+const patchWith = (params) => patchOf({ ...checkParams(params, PATCH_PARAMS), universe: 1 });
+const patch = patchWith({ channel: 10, channels: { color: 2 }, full: 1 });
+const partsOf = (playback) => playback.painted().map((layer) => ({ layer, start: 0 }));
+
+/** The channels that are not 9 once the value has been laid over a universe of 9s. */
+function channelsSetBy(value) {
+  const playback = new Playback(patch, () => {});
+  for (const look of [new Array(503).fill(9 / 255), value]) playback.set(lookOf(look, patch), undefined, 0);
+  const bytes = new Uint8Array(512);
+  mergeLayers(partsOf(playback), bytes);
+  return Object.fromEntries(
+    [...bytes].map((byte, at) => [at + 1, byte]).filter(([at, byte]) => at >= 10 && byte !== 9),
+  );
+}
 
 test.each([
   [0.5, { 10: 128 }],
@@ -12,7 +30,8 @@ test.each([
     { color: "#0a0B0c", 5: Float32Array.of(1) },
     { 11: 10, 12: 11, 13: 12, 14: 255 },
   ],
-])("%j sets %j", (value, levels) => expect(Object.fromEntries(lookOf(value, patch))).toEqual(levels));
+  [{ color: "#f80" }, { 11: 255, 12: 136, 13: 0 }],
+])("%j sets %j", (value, levels) => expect(channelsSetBy(value)).toEqual(levels));
 
 test.each([
   [Number.NaN, /NaN is not a level/],
@@ -25,24 +44,32 @@ test.each([
 test("sequence numbers wrap, and Art-Net's skip 0", () => {
   const lastThree = (wire, index) =>
     Array.from({ length: 257 }, () => wire.packet(new Uint8Array(1))[index]).slice(-3);
-  expect(lastThree(sacnWire(1, 100), 111)).toEqual([254, 255, 0]);
+  expect(lastThree(sacnWire(1, 100, new Uint8Array(16)), 111)).toEqual([254, 255, 0]);
   expect(lastThree(artnetWire(0), 12)).toEqual([255, 1, 2]);
 });
 
-test("a change leaves at once, a flood at 44 Hz at most, and a silence is refreshed within a second", () => {
+test("a change leaves at once, a flood at 44 Hz at most, and a silence is refreshed within a second", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => void vi.useRealTimers());
   const sent = [];
-  const socket = { send: (packet) => sent.push({ at: performance.now(), level: packet[18] }) };
-  const universe = new Universe(socket, {}, artnetWire(0), () => {});
-  for (let level = 1; level <= 200; level++) {
-    universe.set(new Map([[1, level]]));
-    vi.advanceTimersByTime(1);
+  const send = (levels) => sent.push({ at: performance.now(), level: levels[0] });
+  const universe = new Universe({ openingSends: 0, send });
+  const plain = patchWith({});
+  const playback = new Playback(plain, () => {});
+  universe.sources.add(() => partsOf(playback));
+  for (let level = 1; level <= 2_000; level++) {
+    playback.set(lookOf(level === 2_000 ? 255 : level % 255, plain), undefined, 0);
+    universe.refresh();
+    await vi.advanceTimersByTimeAsync(1);
   }
-  vi.advanceTimersByTime(5_000);
+  await vi.advanceTimersByTimeAsync(5_000);
   const gaps = [...sent.slice(1), { at: performance.now() }].map(({ at }, index) => at - sent[index].at);
   expect(sent[0]).toEqual({ at: 0, level: 1 });
-  expect(sent.find(({ level }) => level === 200).at).toBeLessThan(223);
-  expect(Math.min(...gaps.slice(0, -1))).toBeGreaterThan(1_000 / 44);
+  expect(sent.find(({ level }) => level === 255).at).toBeLessThan(2_023);
+  expect(sent.filter(({ at }) => at < 2_000)).toHaveLength(88);
+  expect(Math.min(...sent.slice(44).map(({ at }, index) => at - sent[index].at))).toBeGreaterThanOrEqual(
+    1_000,
+  );
+  expect(Math.min(...gaps.slice(0, -1))).toBeGreaterThanOrEqual(22);
   expect(Math.max(...gaps)).toBeLessThan(1_000);
 });

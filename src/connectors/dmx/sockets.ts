@@ -1,0 +1,79 @@
+import type { Socket } from "node:dgram";
+import { type NetworkInterfaceInfo, networkInterfaces } from "node:os";
+import { FaultError } from "../../core/errors.ts";
+import { isLoopback } from "../hosts.ts";
+import { type Share, Sharing } from "../sharing.ts";
+import { bindSocket, closeSocket } from "../udp.ts";
+
+export const ANY_ADDRESS = "0.0.0.0";
+
+export interface DmxSocket {
+  readonly socket: Socket;
+  /** Another program had the port first. */
+  readonly isContested: boolean;
+  close(): Promise<void>;
+}
+
+const sockets = new Sharing<symbol, DmxSocket>();
+const bound = new Set<Socket>();
+
+async function isTaken(address: string, port: number): Promise<boolean> {
+  try {
+    await closeSocket(await bindSocket(address, port));
+    return false;
+  } catch (error) {
+    if (error instanceof FaultError && error.code === "port-in-use") return true;
+    throw error;
+  }
+}
+
+/**
+ * A protocol's own port, which all nodes of this thread share. Lighting programs open it so that others can too,
+ * though a unicast packet then reaches only one of them. With `onlyIfFree`, it fails where another has the port.
+ */
+export function shareSocket(address: string, port: number, onlyIfFree = false): Promise<Share<DmxSocket>> {
+  return sockets.join(`${address} ${port}`, Symbol(), async () => {
+    const isOurs = [...bound].some((socket) => socket.address().port === port);
+    const isContested = port !== 0 && !isOurs && (await isTaken(address, port));
+    if (isContested && onlyIfFree) throw new FaultError("port-in-use", `UDP port ${port} is in use.`);
+    const socket = await bindSocket(address, port, { reuseAddr: port !== 0 });
+    bound.add(socket.setMaxListeners(0));
+    return {
+      socket,
+      isContested,
+      close(): Promise<void> {
+        bound.delete(socket);
+        return closeSocket(socket);
+      },
+    };
+  });
+}
+
+function ownInterfaces(): NetworkInterfaceInfo[] {
+  return Object.values(networkInterfaces()).flatMap((all = []) =>
+    all.filter(({ family }) => family === "IPv4"),
+  );
+}
+
+export function isOwnAddress(address: string): boolean {
+  return (
+    isLoopback(address) || address === ANY_ADDRESS || ownInterfaces().some((own) => own.address === address)
+  );
+}
+
+export function bytesOfAddress(address: string): number[] {
+  return address.split(".").map(Number);
+}
+
+/** This machine's interface on the network that `address` is on, or else its first that leads anywhere. */
+export function interfaceTowards(address: string): NetworkInterfaceInfo | undefined {
+  const all = ownInterfaces();
+  const theirs = bytesOfAddress(address);
+  const isNear = (own: NetworkInterfaceInfo): boolean => {
+    const mask = bytesOfAddress(own.netmask);
+    return bytesOfAddress(own.address).every(
+      (byte, at) => ((byte ^ (theirs[at] ?? 0)) & (mask[at] ?? 0)) === 0,
+    );
+  };
+  return all.find(isNear) ?? all.find(({ internal }) => !internal);
+}

@@ -1,0 +1,145 @@
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { networkInterfaces } from "node:os";
+import type { LiveSensorContext } from "../../core/context.ts";
+import { authorityOf, isLoopback } from "../hosts.ts";
+import { listen, respond } from "../web/listener.ts";
+import { workflowNameOf } from "../workflow-name.ts";
+import { Board } from "./board.ts";
+import { type Certificate, makeCertificate, readCertificate, stillServes } from "./certificate.ts";
+import { controlsOf, holdsValue } from "./controls.ts";
+import { offerDisplay } from "./feed.ts";
+import { defaultFile, Memory } from "./memory.ts";
+import type { PanelParams } from "./operators.ts";
+import { pageFiles } from "./page/files.ts";
+import { Phones } from "./phones.ts";
+
+const MOST_MESSAGE_BYTES = 2 ** 16;
+
+type PanelContext = LiveSensorContext<PanelParams>;
+
+/** The hosts that a phone might use, the likeliest first. Containers' bridges tend to be in 172.16/12. */
+function reachableHosts({ host, peers = [] }: PanelParams): [string, ...string[]] {
+  if (host !== "0.0.0.0" && host !== "::") return [host];
+  const rank = (address: string): number =>
+    [
+      peers.includes(address),
+      address.startsWith("192.168."),
+      !/^(172|169\.254)\./.test(address),
+      true,
+    ].indexOf(true);
+  const [first = "127.0.0.1", ...others] = Object.values(networkInterfaces())
+    .flatMap((all = []) =>
+      all.flatMap(({ family, internal, address }) => (family === "IPv4" && !internal ? address : [])),
+    )
+    .sort((a, b) => rank(a) - rank(b));
+  return [first, ...others];
+}
+
+async function certificateFor(
+  { params }: PanelContext,
+  board: Board,
+  memory: Memory,
+): Promise<Certificate | undefined> {
+  const { cert, privateKey, host } = params;
+  if (cert !== undefined && privateKey !== undefined) return readCertificate(cert, privateKey);
+  // Browsers give motion only to secure pages, and count one from this machine as secure.
+  const needsTls = !isLoopback(host) && [...board.controls.values()].some(({ type }) => type === "motion");
+  if (!(params.tls ?? needsTls)) return undefined;
+  const hosts = reachableHosts(params);
+  const kept = memory.remembered.certificate;
+  if (kept && stillServes(kept, hosts[0])) return kept;
+  const certificate = await makeCertificate([...new Set([...hosts, "localhost", "127.0.0.1"])]);
+  memory.keep({ certificate });
+  return certificate;
+}
+
+function hasToken(request: IncomingMessage, token: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  const given = new URLSearchParams(request.url?.split("?")[1]).get("token") ?? "";
+  return timingSafeEqual(digest(given), digest(token));
+}
+
+async function sayWhere(
+  context: PanelContext,
+  addresses: readonly string[],
+  isSelfSigned: boolean,
+): Promise<void> {
+  const [first = "", ...others] = addresses;
+  if (isLoopback(context.params.host)) {
+    context.note(`the panel is at ${first} (this machine only)`);
+    context.note(`for phones, and a QR code, add --set ${context.node}.host=0.0.0.0`);
+    return;
+  }
+  const { renderUnicodeCompact } = await import("uqr");
+  context.note(
+    `the panel is at ${first} (open to the network)\n${renderUnicodeCompact(first, { border: 3 })}`,
+  );
+  if (others.length > 0) context.note(`on this machine's other networks it is at ${others.join(" and ")}`);
+  if (isSelfSigned)
+    context.note("a phone will warn once of its certificate, which this machine signed itself");
+}
+
+export async function servePanel(context: PanelContext): Promise<void> {
+  const { params, node } = context;
+  const { host, port, peers = [], remember } = params;
+  const file = params.file ?? (port === 0 ? undefined : defaultFile(workflowNameOf(context), node, port));
+  const memory = await Memory.open(file, context.warn);
+  const token = params.token ?? memory.remembered.token ?? randomBytes(16).toString("base64url");
+  const board = new Board(controlsOf(params.controls), context);
+  if (remember) board.merge(memory.remembered.entries);
+  const tls = await certificateFor(context, board, memory);
+  const scheme = tls ? "https" : "http";
+  const origins = peers.map((peer) => new URL(`${scheme}://${peer}:${port}`).origin);
+  const files = pageFiles(origins);
+  const phones = new Phones(context, board);
+
+  const onRequest = (request: IncomingMessage, response: ServerResponse): void => {
+    const path = request.url?.split("?")[0] ?? "";
+    const found = files.get(path);
+    if (found) respond(response, 200, found.text, found.type, found.headers);
+    // A page cannot see why a WebSocket was refused, so it asks here.
+    else if (path === "/token") respond(response, 200, hasToken(request, token) ? "right" : "wrong");
+    else respond(response, 404, "Not found.\n");
+  };
+  const listener = await listen({
+    host,
+    port,
+    origins,
+    tls,
+    maxMessageBytes: MOST_MESSAGE_BYTES,
+    admits(request): boolean {
+      const isAdmitted = hasToken(request, token);
+      if (!isAdmitted) context.warn("refused a connection: its token is wrong or missing");
+      return isAdmitted;
+    },
+    onRequest,
+    onSocket: (socket) => phones.add(socket),
+    onTrouble: context.warn,
+  });
+  board.onChange = (control) => {
+    phones.tell(control.name);
+    if (remember && holdsValue(control)) memory.keep({ entries: board.moved() });
+  };
+  const withdrawDisplay = offerDisplay(context, board);
+  context.onClose(async () => {
+    withdrawDisplay();
+    phones.close();
+    await listener.close();
+    await memory.flush();
+  });
+
+  // Only now, so that a second run that fails for want of the port cannot change the first one's address.
+  if (params.token === undefined && token !== memory.remembered.token) memory.keep({ token });
+  await memory.flush();
+  // This peer may be taking over from one that knew better, and the workflow holds what that one told it.
+  if (peers.length === 0) board.announce();
+  phones.emitCount();
+  const boundPort = Number(listener.authority.split(":").at(-1));
+  const addresses = reachableHosts(params).map(
+    (name) => `${scheme}://${authorityOf(name, boundPort)}/#${token}`,
+  );
+  await sayWhere(context, addresses, tls !== undefined && params.cert === undefined);
+  const moved = Object.keys(board.moved());
+  if (moved.length > 0) context.note(`as they were left last time: ${moved.join(", ")}`);
+}
