@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { folderWith, jsonLines, tutti } from "../support/command.ts";
+import { folderWith, jsonLines, startTutti, tutti } from "../support/command.ts";
 import { eventually, feed, startFlow } from "./support.ts";
 
 const command = ["record", "flow.json", "take.mcap"];
@@ -109,7 +109,7 @@ test("a damaged recording replays up to the damage, and then fails", async () =>
   rmSync(join(folder, "rows.csv"));
   expect((await replayIn(folder)).stdout === stdout).toBe(true);
   const bytes = readFileSync(file);
-  bytes.write("7", bytes.indexOf('"level":19998') + 12);
+  bytes[bytes.lastIndexOf("zstd", bytes.lastIndexOf("manifest")) + 100] ^= 1;
   writeFileSync(file, bytes);
   const damaged = await replayIn(folder);
   expect([damaged.status, damaged.stderr]).toEqual([2, expect.stringMatching(/take.mcap: damaged at byte/)]);
@@ -138,4 +138,24 @@ test("nothing is overwritten unasked, or for a run that does not start", async (
   expect(await replayIn(cwd)).toMatchObject(
     refusal(/flow.json:1:\d+: take.mcap has no sensor named "other"\.\s+It has: rows/),
   );
+});
+
+test("a replay starts at a time, and loops on its sensor's beat", async () => {
+  const cwd = folderWith({ "flow.json": { nodes: LOG_NODES }, "rows.csv": "t,level\n10,1\n20,2\n30,3\n" });
+  await tutti(command, { cwd });
+  const played = async (...flags) =>
+    jsonLines((await replayIn(cwd, ...flags)).stdout).map(
+      ({ time, value }) => `${time / 1000}:${value.level}`,
+    );
+  expect(await played("--start", "5ms")).toEqual(["20:2", "30:3"]);
+  expect(await played("--loop", "2")).toEqual(["10:1", "20:2", "30:3", "40:1", "50:2", "60:3"]);
+  expect(await played("--start", "10ms", "--loop", "2")).toEqual(["20:2", "30:3", "40:2", "50:3"]);
+  expect(await replayIn(cwd, "--start", "1s")).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/span 20ms, so there is none after 1s/),
+  });
+  const endless = startTutti(["replay", "flow.json", "take.mcap", "--loop"], { cwd });
+  await endless.waitFor("stdout", /"time":1000000,/);
+  endless.child.kill("SIGINT");
+  expect((await endless.exited).status).toBe(0);
 });

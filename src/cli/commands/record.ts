@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { noProfileOption } from "../options.ts";
+import { noProfileOption, wholeNumber } from "../options.ts";
 import type { RecordFlags } from "../recording/record.ts";
 import { addReportOptions, addWorkflowOptions } from "../run/options.ts";
 
@@ -9,6 +9,11 @@ export function addRecordCommand(program: Command): void {
     .argument("<flow>", "the workflow file")
     .argument("<file>", "the recording to write, such as rehearsal.mcap")
     .option("--force", "replace an earlier recording of that name")
+    .option(
+      "--lossy [quality]",
+      "keep frames as JPEG, at a quality from 1 to 100 (85 if none is given)",
+      wholeNumber(1, 100),
+    )
     .action(async (flow: string, file: string, flags: RecordFlags) => {
       const { record } = await import("../recording/record.ts");
       await record(flow, file, flags);

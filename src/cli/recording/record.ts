@@ -1,3 +1,5 @@
+import { loadJpeg } from "../../connectors/containers/jpeg.ts";
+import type { ToJpeg } from "../../connectors/recording/encode.ts";
 import { createRecorder } from "../../connectors/recording/recorder.ts";
 import { checkRecordingIsApart, tapSensors } from "../../connectors/recording/taps.ts";
 import { planWorkflow } from "../../planner/plan.ts";
@@ -9,6 +11,15 @@ import { checkStatsFile } from "../run/summary.ts";
 
 export interface RecordFlags extends RunFlags {
   readonly force?: boolean;
+  readonly lossy?: number | true;
+}
+
+const USUAL_QUALITY = 85;
+
+async function jpegMaker(lossy: RecordFlags["lossy"]): Promise<ToJpeg | undefined> {
+  if (lossy === undefined) return undefined;
+  const jpeg = await loadJpeg();
+  return (frame) => jpeg.encode(frame, lossy === true ? USUAL_QUALITY : lossy);
 }
 
 export async function record(flow: string, file: string, flags: RecordFlags): Promise<void> {
@@ -16,7 +27,7 @@ export async function record(flow: string, file: string, flags: RecordFlags): Pr
   checkStatsFile(flags, workflow, [file]);
   checkRecordingIsApart(workflow, "write", file);
   const firstPlan = planWorkflow(workflow, { tolerateLoops: true });
-  const recorder = createRecorder(file, workflow, flags.force ?? false);
+  const recorder = createRecorder(file, workflow, flags.force ?? false, await jpegMaker(flags.lossy));
   recorder.setPlan(firstPlan.behaviors);
   try {
     await runInTerminal(tapSensors(workflow, recorder), flags, {

@@ -2,6 +2,7 @@ import { disarm, isPhysical, pinPlan, replaySensors } from "../../connectors/rec
 import { scanRecording } from "../../connectors/recording/scan.ts";
 import { checkRecordingIsApart } from "../../connectors/recording/taps.ts";
 import { MistakeError } from "../../core/errors.ts";
+import type { Micros } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { printEvent } from "../events.ts";
@@ -11,6 +12,8 @@ import { checkStatsFile } from "../run/summary.ts";
 
 export interface ReplayFlags extends RunFlags {
   readonly arm?: boolean;
+  readonly start?: Micros;
+  readonly loop?: number | true;
 }
 
 export async function replay(flow: string, file: string, flags: ReplayFlags): Promise<void> {
@@ -19,9 +22,19 @@ export async function replay(flow: string, file: string, flags: ReplayFlags): Pr
   checkStatsFile(flags, loaded, [file]);
   const recording = scanRecording(file);
   const { manifest, flaw, objects } = recording;
-  const workflow = pinPlan(replaySensors(loaded, recording), manifest.plan);
+  const passes = flags.loop === true ? Infinity : flags.loop;
+  const workflow = pinPlan(replaySensors(loaded, recording, { start: flags.start, passes }), manifest.plan);
   checkRecordingIsApart(workflow, "read", file);
 
+  if (!recording.hasManifest) {
+    tell(
+      "warning",
+      `${file} has lost its metadata, so the recorded plan and closing silence are not repeated.`,
+    );
+  }
+  if ([...recording.channels.values()].some(({ form }) => form === "jpeg")) {
+    tell("note", "Its frames were kept lossy, so results may differ from the recorded run's.");
+  }
   for (const { name, pin } of workflow.nodes) {
     const recorded = ownMember(manifest.plan, name);
     if (recorded === undefined || recorded === pin) continue;

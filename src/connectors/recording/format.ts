@@ -1,10 +1,16 @@
 import type { Micros } from "../../core/time.ts";
-import { Attachments, pack, unpack } from "../packed-value.ts";
 
-export const RECORDING_VERSION = "1";
+export const RECORDING_VERSION = "2";
+export const READABLE_VERSIONS: readonly unknown[] = ["1", RECORDING_VERSION];
+
+/** What the header names as the writer. */
+export const LIBRARY = "tuttiflow";
 
 /** The name of the MCAP metadata records that hold the `Manifest`. The last one counts. */
 export const MANIFEST_RECORD = "tutti";
+
+/** The keys of a channel's metadata. They let a file replay after a tool has dropped its manifest. */
+export const CHANNEL_KEYS = { version: "tutti", form: "form" } as const;
 
 /** What a recording says of itself. It holds no parameters, and so no secrets. */
 export interface Manifest {
@@ -15,23 +21,4 @@ export interface Manifest {
   readonly plan: Readonly<Record<string, string>>;
   /** How far time had gone when the run ended, which may be long after the last object. */
   readonly end?: Micros;
-}
-
-/** `json` is a message that any MCAP tool can show. `tutti` is a line of JSON, then raw bytes. */
-export type Encoding = "json" | "tutti";
-
-const LINE_FEED = 0x0a;
-
-export function encodeValue(value: unknown): [Encoding, Uint8Array] {
-  const attachments = new Attachments();
-  const text = JSON.stringify(pack(value, attachments));
-  if (attachments.parts.length === 0) return ["json", Buffer.from(text)];
-  return ["tutti", Buffer.concat([Buffer.from(`${text}\n`), ...attachments.parts])];
-}
-
-export function decodeValue(data: Buffer): unknown {
-  const end = data.indexOf(LINE_FEED) + 1 || data.length;
-  const text = data.toString("utf8", 0, end);
-  const json: unknown = JSON.parse(text);
-  return text.includes('"$type"') ? unpack(json, data.subarray(end)) : json;
 }

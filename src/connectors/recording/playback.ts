@@ -1,70 +1,86 @@
-import { closeSync, openSync } from "node:fs";
 import type { Batch } from "../../core/context.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
-import { Heap } from "../../core/heap.ts";
+import { sizeOf } from "../../core/size.ts";
 import type { Micros } from "../../core/time.ts";
-import { decodeValue } from "./format.ts";
-import { messagesIn, readAt, type StoredMessage } from "./records.ts";
-import type { Recording } from "./scan.ts";
+import { Batcher } from "../containers/batches.ts";
+import type { Chunk, StoredMessage } from "../containers/contents.ts";
+import { FileBytes } from "../containers/file-bytes.ts";
+import { type Jpeg, loadJpeg } from "../containers/jpeg.ts";
+import { inTimeOrder } from "../containers/time-order.ts";
+import { decodeValue } from "./decode.ts";
+import type { RecordedPort, Recording } from "./scan.ts";
+import type { Span } from "./span.ts";
 
-const BATCH_OBJECTS = 1_024;
-const BATCH_BYTES = 2 ** 20;
-
-type Place = Pick<StoredMessage, "time" | "offset">;
-
-function isBefore(a: Place, b: Place): boolean {
-  return a.time === b.time ? a.offset < b.offset : a.time < b.time;
+interface Pass {
+  readonly from?: Micros;
+  /** Added to every time. */
+  readonly shift?: Micros;
+  readonly jpeg?: Jpeg;
 }
 
-/** One sensor's messages by time, then by arrival. Only stretches that overlap in time are in memory at once. */
-function* inTimeOrder({ file, stretches, channels }: Recording, sensor: string): Generator<StoredMessage> {
-  const ordered = (stretches.get(sensor) ?? []).toSorted(
-    (a, b) => a.earliest - b.earliest || a.offset - b.offset,
+function damage(file: FileBytes, { offset }: Chunk, error: unknown): MistakeError {
+  return file.mistake(`damaged at byte ${offset} (${messageOf(error)}), so the replay stopped there`);
+}
+
+/** What a sensor emitted by the given ports, by time and then by arrival. */
+export function* playBack(
+  recording: Recording,
+  sensor: string,
+  ports: readonly string[],
+  { from = -Infinity, shift = 0, jpeg }: Pass = {},
+): Generator<Batch> {
+  const wanted = [...recording.channels].filter(
+    ([, each]) => each.sensor === sensor && ports.includes(each.port),
   );
-  const waiting = new Heap<StoredMessage>(isBefore);
-  const descriptor = openSync(file, "r");
-  try {
-    for (const { offset, length, earliest } of ordered) {
-      const start = { time: earliest, offset };
-      while (waiting.size > 0 && isBefore(waiting.peek() as Place, start))
-        yield waiting.pop() as StoredMessage;
-      for (const message of messagesIn(readAt(descriptor, offset, length), offset)) {
-        if (channels.get(message.channel)?.sensor === sensor) waiting.push(message);
-      }
+  const ids = new Set(wanted.map(([id]) => id));
+  const file = FileBytes.open(recording.file);
+  const read = (chunk: Chunk): (StoredMessage & { chunk: Chunk })[] => {
+    try {
+      const messages = chunk.read(file).filter(({ channel, time }) => ids.has(channel) && time >= from);
+      if (messages.some(({ time }) => time < chunk.earliest)) throw new Error("its index has the wrong time");
+      return messages.map((message) => ({ ...message, chunk }));
+    } catch (error) {
+      throw damage(file, chunk, error);
     }
-    while (waiting.size > 0) yield waiting.pop() as StoredMessage;
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-function valueIn({ data, offset }: StoredMessage, file: string): unknown {
+  };
+  const chunks = recording.contents.chunksWith(ids).filter(({ latest }) => ids.size > 0 && latest >= from);
+  const stretches = chunks.map((chunk) => ({ earliest: chunk.earliest, read: () => read(chunk) }));
+  const batcher = new Batcher();
   try {
-    return decodeValue(data);
+    for (const { channel, time, data, chunk } of inTimeOrder(stretches, (problem) => file.mistake(problem))) {
+      const { form, port } = recording.channels.get(channel) as RecordedPort;
+      let value: unknown;
+      try {
+        value = decodeValue(form, data, jpeg);
+      } catch (error) {
+        throw damage(file, chunk, error);
+      }
+      batcher.add(time + shift, value, form === "jpeg" ? sizeOf(value) : data.length, port);
+      if (batcher.isFull) yield* batcher.take();
+    }
   } catch (error) {
-    throw new MistakeError({
-      message: `The value at byte ${offset} is damaged: ${messageOf(error)}`,
-      location: { file },
-    });
+    if (error instanceof MistakeError) yield* batcher.take();
+    throw error;
+  } finally {
+    file.close();
   }
+  yield* batcher.take();
 }
 
-/** What a sensor emitted by the given ports. */
-export function* playBack(recording: Recording, sensor: string, ports: readonly string[]): Generator<Batch> {
-  const emptyBatch = () => ({ times: [] as Micros[], values: [] as unknown[], ports: [] as string[] });
-  let batch = emptyBatch();
-  let bytes = 0;
-  for (const message of inTimeOrder(recording, sensor)) {
-    const port = recording.channels.get(message.channel)?.port as string;
-    if (!ports.includes(port)) continue;
-    batch.times.push(message.time);
-    batch.values.push(valueIn(message, recording.file));
-    batch.ports.push(port);
-    bytes += message.data.length;
-    if (batch.times.length < BATCH_OBJECTS && bytes < BATCH_BYTES) continue;
-    yield batch;
-    batch = emptyBatch();
-    bytes = 0;
+export async function* playSpan(
+  recording: Recording,
+  sensor: string,
+  ports: readonly string[],
+  { from, passes, period }: Span,
+): AsyncGenerator<Batch> {
+  const isLossy = [...recording.channels.values()].some(({ form }) => form === "jpeg");
+  const jpeg = isLossy ? await loadJpeg() : undefined;
+  for (let pass = 0, isSilent = false; pass < passes && !isSilent; pass++) {
+    if (!Number.isSafeInteger(recording.latest + pass * period)) return;
+    isSilent = true;
+    for (const batch of playBack(recording, sensor, ports, { from, shift: pass * period, jpeg })) {
+      isSilent = false;
+      yield batch;
+    }
   }
-  if (batch.times.length > 0) yield batch;
 }

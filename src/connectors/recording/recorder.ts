@@ -2,6 +2,7 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, unlinkSync, wr
 import { MCAP_MAGIC } from "@mcap/core";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import type { ToJpeg } from "./encode.ts";
 import type { Manifest } from "./format.ts";
 import { sensorsOf, type Tap } from "./taps.ts";
 import { RecordingWriter } from "./writer.ts";
@@ -42,7 +43,12 @@ function claim(file: string, replace: boolean): [number, boolean] {
   throw refuse("This file is not a recording, so it is not replaced.", "Choose another name.");
 }
 
-export function createRecorder(file: string, workflow: Workflow, replace: boolean): Recorder {
+export function createRecorder(
+  file: string,
+  workflow: Workflow,
+  replace: boolean,
+  toJpeg?: ToJpeg,
+): Recorder {
   const [descriptor, isNew] = claim(file, replace);
   let bytes = 0;
   let timer: NodeJS.Timeout | undefined;
@@ -59,7 +65,7 @@ export function createRecorder(file: string, workflow: Workflow, replace: boolea
       });
       throw failure;
     }
-  });
+  }, toJpeg);
   let manifest: Manifest = {
     workflow: workflow.name,
     sensors: sensorsOf(workflow).map(({ name }) => name),

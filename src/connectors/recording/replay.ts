@@ -4,8 +4,8 @@ import { ownMember } from "../../core/value-path.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Manifest } from "./format.ts";
-import { playBack } from "./playback.ts";
 import type { Recording } from "./scan.ts";
+import { type PlayOptions, spanToPlay } from "./span.ts";
 import { addNodes, extraNode, sensorsOf } from "./taps.ts";
 
 /** The node keeps its wiring, key and behaviors, so what follows it sees the same precision. */
@@ -14,7 +14,7 @@ function standIn(node: WorkflowNode, operator: Operator): WorkflowNode {
   return { ...node, operator: { name, output, ports, ...operator }, modulePath: undefined, thread: "main" };
 }
 
-export function replaySensors(workflow: Workflow, recording: Recording): Workflow {
+export function replaySensors(workflow: Workflow, recording: Recording, options: PlayOptions = {}): Workflow {
   const { sensors, end } = recording.manifest;
   const missing = sensorsOf(workflow).filter(({ name }) => !sensors.includes(name));
   if (missing.length > 0) {
@@ -26,16 +26,20 @@ export function replaySensors(workflow: Workflow, recording: Recording): Workflo
       })),
     );
   }
+  const span = spanToPlay(recording, options);
   const replay = (node: WorkflowNode): WorkflowNode =>
-    standIn(node, { role: "sensor", read: () => playBack(recording, node.name, portNamesOf(node)) });
+    standIn(node, {
+      role: "sensor",
+      async *read() {
+        const { playSpan } = await import("./playback.ts");
+        yield* playSpan(recording, node.name, portNamesOf(node), span);
+      },
+    });
   const nodes = workflow.nodes.map((node) => (node.operator?.role === "sensor" ? replay(node) : node));
-  if (end === undefined || end <= recording.latest) return { ...workflow, nodes };
+  if (end === undefined || end <= recording.latest || span.passes === Infinity) return { ...workflow, nodes };
   // Timeouts that fell due in the closing silence must fall due again.
-  const bell = extraNode(
-    "end of recording",
-    { role: "sensor", read: () => [{ times: [end], values: [null] }] },
-    [],
-  );
+  const times = [end + (span.passes - 1) * span.period];
+  const bell = extraNode("end of recording", { role: "sensor", read: () => [{ times, values: [null] }] }, []);
   return addNodes({ ...workflow, nodes }, [bell]);
 }
 

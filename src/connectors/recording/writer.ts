@@ -1,10 +1,16 @@
 import { crc32 } from "node:zlib";
-import { McapChunkBuilder, McapRecordBuilder, type McapTypes } from "@mcap/core";
+import { MCAP_MAGIC, McapChunkBuilder, McapRecordBuilder, type McapTypes } from "@mcap/core";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import { type Encoding, encodeValue, MANIFEST_RECORD, type Manifest, RECORDING_VERSION } from "./format.ts";
+import { compressZstd } from "../containers/compression.ts";
+import { ChannelTable } from "./channels.ts";
+import { encodeValue, type ToJpeg } from "./encode.ts";
+import { LIBRARY, MANIFEST_RECORD, type Manifest, RECORDING_VERSION } from "./format.ts";
 
 const CHUNK_BYTES = 2 ** 19;
+/** A message of this size gets a chunk of its own, so that reading another sensor does not unpack it. */
+const LARGE_MESSAGE_BYTES = 2 ** 16;
+const LEAST_COMPRESSED_BYTES = 512;
 
 /**
  * Writes indexed MCAP. The library's own writer is asynchronous, and cannot be made to end a chunk, so a slow
@@ -14,18 +20,27 @@ export class RecordingWriter {
   private readonly write: (bytes: Uint8Array) => void;
   private readonly records = new McapRecordBuilder();
   private readonly chunk = new McapChunkBuilder({ useMessageIndex: true });
-  private readonly channels = new Map<string, McapTypes.Channel>();
+  private readonly table = new ChannelTable((schema, channel) => {
+    this.records.writeSchema(schema);
+    this.records.writeChannel(channel);
+  });
   private readonly counts = new Map<number, bigint>();
-  private readonly chunkIndexes: McapTypes.ChunkIndex[] = [];
+  /** As they will stand in the summary, which takes far less memory than as objects. */
+  private readonly chunkIndexes = new McapRecordBuilder();
   private readonly manifestIndexes: McapTypes.MetadataIndex[] = [];
+  private readonly toJpeg: ToJpeg | undefined;
   private written = 0;
+  private chunkCount = 0;
+  private earliest: bigint | undefined;
+  private latest = 0n;
   messageCount = 0;
 
-  /** `write` is not called before the first flush, and must not keep the bytes. */
-  constructor(write: (bytes: Uint8Array) => void) {
+  /** `write` is not called before the first flush, and must not keep the bytes. `toJpeg` makes frames lossy. */
+  constructor(write: (bytes: Uint8Array) => void, toJpeg?: ToJpeg) {
     this.write = write;
+    this.toJpeg = toJpeg;
     this.records.writeMagic();
-    this.records.writeHeader({ profile: "", library: "tuttiflow" });
+    this.records.writeHeader({ profile: "", library: LIBRARY });
   }
 
   describe(manifest: Manifest): void {
@@ -39,13 +54,17 @@ export class RecordingWriter {
   }
 
   get isFull(): boolean {
-    return this.chunk.byteLength >= CHUNK_BYTES;
+    return this.chunk.byteLength + this.records.length >= CHUNK_BYTES;
   }
 
   /** Throws, having added nothing, if the value is not data. */
   add(sensor: string, port: string, time: Micros, value: unknown): void {
-    const [encoding, data] = encodeValue(value);
-    const channelId = this.channelFor(sensor, port, encoding);
+    const topic = port === MAIN_PORT ? sensor : `${sensor}.${port}`;
+    const message = encodeValue(value, time, topic, this.toJpeg);
+    const { data } = message;
+    const isLarge = data.length >= LARGE_MESSAGE_BYTES;
+    if (isLarge) this.endChunk();
+    const channelId = this.table.idFor(topic, message);
     const count = this.counts.get(channelId) ?? 0n;
     const nanoseconds = BigInt(time) * 1_000n;
     this.chunk.addMessage({
@@ -58,80 +77,74 @@ export class RecordingWriter {
     });
     this.counts.set(channelId, count + 1n);
     this.messageCount++;
+    if (isLarge) this.endChunk();
   }
 
   flush(): void {
-    if (this.chunk.numMessages > 0) this.endChunk();
+    this.endChunk();
     this.write(this.records.buffer);
     this.written += this.records.length;
     this.records.reset();
   }
 
   end(): void {
-    this.flush();
-    const { records, chunkIndexes } = this;
+    const { records, table } = this;
+    this.endChunk();
     records.writeDataEnd({ dataSectionCrc: 0 });
+    this.flush();
+
     const summaryStart = this.position;
-    for (const channel of this.channels.values()) records.writeChannel(channel);
-    let [messageStartTime, messageEndTime] = [chunkIndexes[0]?.messageStartTime ?? 0n, 0n];
-    for (const index of chunkIndexes) {
-      records.writeChunkIndex(index);
-      if (index.messageStartTime < messageStartTime) messageStartTime = index.messageStartTime;
-      if (index.messageEndTime > messageEndTime) messageEndTime = index.messageEndTime;
-    }
-    for (const index of this.manifestIndexes) records.writeMetadataIndex(index);
-    records.writeStatistics({
+    const summary = new McapRecordBuilder();
+    for (const schema of table.schemas) summary.writeSchema(schema);
+    for (const channel of table.channels) summary.writeChannel(channel);
+    for (const index of this.manifestIndexes) summary.writeMetadataIndex(index);
+    summary.writeStatistics({
       messageCount: BigInt(this.messageCount),
-      schemaCount: 0,
-      channelCount: this.channels.size,
+      schemaCount: table.schemas.length,
+      channelCount: table.channels.length,
       attachmentCount: 0,
       metadataCount: this.manifestIndexes.length,
-      chunkCount: chunkIndexes.length,
-      messageStartTime,
-      messageEndTime,
+      chunkCount: this.chunkCount,
+      messageStartTime: this.earliest ?? 0n,
+      messageEndTime: this.latest,
       channelMessageCounts: this.counts,
     });
     records.writeFooter({ summaryStart, summaryOffsetStart: 0n, summaryCrc: 0 });
-    records.writeMagic();
-    this.flush();
+    const tail = Buffer.concat([summary.buffer, this.chunkIndexes.buffer, records.buffer]);
+    // The footer ends with the checksum of all from the summary's start up to there.
+    tail.writeUInt32LE(crc32(tail.subarray(0, -4)), tail.length - 4);
+    this.write(Buffer.concat([tail, Buffer.from(MCAP_MAGIC)]));
   }
 
   private get position(): bigint {
     return BigInt(this.written + this.records.length);
   }
 
-  private channelFor(sensor: string, port: string, messageEncoding: Encoding): number {
-    const name = `${messageEncoding} ${sensor}.${port}`;
-    let channel = this.channels.get(name);
-    if (!channel) {
-      const topic = port === MAIN_PORT ? sensor : `${sensor}.${port}`;
-      channel = { id: this.channels.size, schemaId: 0, topic, messageEncoding, metadata: new Map() };
-      this.channels.set(name, channel);
-      this.records.writeChannel(channel);
-    }
-    return channel.id;
-  }
-
   private endChunk(): void {
     const { chunk, records } = this;
+    if (chunk.numMessages === 0) return;
     const { messageStartTime, messageEndTime, buffer } = chunk;
-    const uncompressedSize = BigInt(buffer.length);
-    const common = { messageStartTime, messageEndTime, uncompressedSize, compression: "" };
+    const compressed = buffer.length < LEAST_COMPRESSED_BYTES ? buffer : compressZstd(buffer);
+    const [compression, stored] = compressed.length < buffer.length ? ["zstd", compressed] : ["", buffer];
+    const common = { messageStartTime, messageEndTime, uncompressedSize: BigInt(buffer.length), compression };
     const chunkStartOffset = this.position;
-    const chunkLength = records.writeChunk({ ...common, uncompressedCrc: crc32(buffer), records: buffer });
+    const chunkLength = records.writeChunk({ ...common, uncompressedCrc: crc32(buffer), records: stored });
     const messageIndexOffsets = new Map<number, bigint>();
     for (const index of chunk.indices) {
       messageIndexOffsets.set(index.channelId, this.position);
       records.writeMessageIndex(index);
     }
-    this.chunkIndexes.push({
+    this.chunkIndexes.writeChunkIndex({
       ...common,
       chunkStartOffset,
       chunkLength,
-      compressedSize: uncompressedSize,
+      compressedSize: BigInt(stored.length),
       messageIndexOffsets,
       messageIndexLength: this.position - chunkStartOffset - chunkLength,
     });
+    this.chunkCount++;
+    if (this.earliest === undefined || messageStartTime < this.earliest) this.earliest = messageStartTime;
+    if (messageEndTime > this.latest) this.latest = messageEndTime;
     chunk.reset();
   }
 }

@@ -1,0 +1,106 @@
+import type { VideoFrame } from "../../core/kinds.ts";
+import { bytesPerPixel, LARGEST_SIDE, newFrame } from "../../operators/media/values.ts";
+
+const PACKAGE = "@cornerstonejs/codec-libjpeg-turbo-8bit/wasmjs";
+const END_OF_IMAGE = Buffer.of(0xff, 0xd9);
+
+interface FrameInfo {
+  readonly width: number;
+  readonly height: number;
+  readonly componentCount: number;
+  readonly bitsPerSample: number;
+  readonly isSigned: boolean;
+}
+
+/** The buffers are views of the module's memory, and hold until the next call. */
+interface Codec {
+  readonly JPEGEncoder: new () => {
+    setQuality(quality: number): void;
+    setProgressive(isProgressive: number): void;
+    getDecodedBuffer(info: FrameInfo): Uint8Array;
+    encode(): void;
+    getEncodedBuffer(): Uint8Array;
+    delete(): void;
+  };
+  readonly JPEGDecoder: new () => {
+    getEncodedBuffer(length: number): Uint8Array;
+    readHeader(): void;
+    getFrameInfo(): FrameInfo;
+    decode(): void;
+    getDecodedBuffer(): Uint8Array;
+    delete(): void;
+  };
+}
+
+export interface Jpeg {
+  /** `quality` is from 1 to 100. */
+  encode(frame: VideoFrame, quality: number): Uint8Array;
+  decode(bytes: Uint8Array): VideoFrame;
+}
+
+let loaded: Promise<Jpeg> | undefined;
+
+export function checkSides(width: number, height: number): void {
+  const fits = (side: number): boolean => Number.isInteger(side) && side >= 1 && side <= LARGEST_SIDE;
+  if (!fits(width) || !fits(height))
+    throw new Error(`the picture is ${width}×${height}, and a side must be from 1 to ${LARGEST_SIDE}`);
+}
+
+/** The module leaks some of its stack with each failure, so the next `loadJpeg` makes a new one. */
+function succeeds(call: () => void): boolean {
+  try {
+    call();
+    return true;
+  } catch {
+    loaded = undefined;
+    return false;
+  }
+}
+
+function encode(codec: Codec, { width, height, format, data }: VideoFrame, quality: number): Uint8Array {
+  const encoder = new codec.JPEGEncoder();
+  try {
+    encoder.setQuality(quality);
+    encoder.setProgressive(0);
+    const componentCount = bytesPerPixel(format);
+    encoder.getDecodedBuffer({ width, height, componentCount, bitsPerSample: 8, isSigned: false }).set(data);
+    if (!succeeds(() => encoder.encode())) throw new Error("the frame cannot be made a JPEG");
+    return new Uint8Array(encoder.getEncodedBuffer());
+  } finally {
+    encoder.delete();
+  }
+}
+
+function decode(codec: Codec, bytes: Uint8Array): VideoFrame {
+  const decoder = new codec.JPEGDecoder();
+  try {
+    decoder.getEncodedBuffer(bytes.length).set(bytes);
+    if (!succeeds(() => decoder.readHeader())) throw new Error("the picture is not a JPEG");
+    const { width, height, componentCount } = decoder.getFrameInfo();
+    checkSides(width, height);
+    const isClean = succeeds(() => decoder.decode());
+    const frame = newFrame(width, height, componentCount === 1 ? "gray8" : "rgb24");
+    const pixels = decoder.getDecodedBuffer();
+    // Webcams pad their JPEGs, which the library reports as a failure once it has decoded them to the last row.
+    const isFinished = (): boolean =>
+      Buffer.from(bytes).includes(END_OF_IMAGE, -1_024) && pixels.subarray(-width).some((level) => level > 0);
+    if (pixels.length !== frame.data.length || !(isClean || isFinished()))
+      throw new Error("the JPEG is damaged");
+    frame.data.set(pixels);
+    return frame;
+  } finally {
+    decoder.delete();
+  }
+}
+
+/** libjpeg-turbo as WebAssembly, which gives the same pixels on every machine. */
+export function loadJpeg(): Promise<Jpeg> {
+  loaded ??= import(PACKAGE).then(async ({ default: create }): Promise<Jpeg> => {
+    const codec: Codec = await create();
+    return {
+      encode: (frame, quality) => encode(codec, frame, quality),
+      decode: (bytes) => decode(codec, bytes),
+    };
+  });
+  return loaded;
+}
