@@ -240,7 +240,7 @@ describe("a later version is refused, and left as it is", () => {
     [
       "recording",
       "rehearsal.mcap",
-      ["version\x01\0\0\x001", "version\x01\0\0\x002"],
+      ["version\x01\0\0\x001", "version\x01\0\0\x003"],
       ["replay", "flow.yaml", "rehearsal.mcap"],
     ],
     ["profile", "flow.profile.json", ['"version": 1', '"version": 2'], ["profile"]],
@@ -252,7 +252,10 @@ describe("a later version is refused, and left as it is", () => {
     edit(file, from, to);
     const before = read(file, "hex");
     const { status, stderr } = await tutti(args, { cwd });
-    expect(stderr).toMatch(/(version|format)( is)? 2\b.* reads.* 1\b.*upgrade Tutti/is);
+    const later = sample === "recording" ? 3 : 2;
+    expect(stderr).toMatch(
+      new RegExp(`(version|format)( is)? ${later}\\b.* reads.* 1\\b.*upgrade Tutti`, "is"),
+    );
     expect(stderr).toContain(file);
     expect([status, read(file, "hex")]).toEqual([2, before]);
   });
