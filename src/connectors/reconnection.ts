@@ -14,6 +14,9 @@ export interface Attempt {
   lost(cause: unknown, refused?: boolean): void;
 }
 
+/** Whoever is told how a connection fares: a node, or all the nodes that share it. */
+export type Reporter = Pick<NodeContext<unknown>, "live" | "note" | "warn" | "setStatus" | "fail">;
+
 function isCertificateError(error: unknown): boolean {
   return /CERT|_SSL_|_OSSL_|UNABLE_TO_VERIFY/.test(String((error as NodeJS.ErrnoException)?.code));
 }
@@ -28,7 +31,7 @@ function causeOf(error: unknown): string {
  * throws if that was refused. Recorded input may lose nothing, so there any outage ends the run.
  */
 export function keepConnected(
-  context: NodeContext<unknown>,
+  context: Reporter,
   url: string,
   connect: (attempt: Attempt) => void,
 ): Promise<() => void> {

@@ -1,7 +1,7 @@
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { FORMAT_PARAM, MAX_BYTES_PARAM } from "../shared-params.ts";
-import { BROKER_PARAMS, brokerAccess, checkBroker } from "./params.ts";
+import { BROKER_PARAMS, brokerAccess, checkBroker, QOS_PARAM, WILL_PARAM } from "./params.ts";
 import { filterMistake, topicMistake } from "./topics.ts";
 
 function topicMistakes(messages: readonly (string | undefined)[]): ParamMistake[] {
@@ -17,7 +17,9 @@ export const mqttIn = defineOperator({
   example: { url: "mqtt://127.0.0.1:1883", topic: "home/+/temperature" },
   params: {
     topic: { type: "list", of: { type: "string" }, required: true, summary: "Filters, with `+` and `#`." },
+    qos: QOS_PARAM,
     ...BROKER_PARAMS,
+    will: WILL_PARAM,
     format: FORMAT_PARAM,
     maxBytes: MAX_BYTES_PARAM,
   },
@@ -42,8 +44,15 @@ export const mqttOut = defineOperator({
     "Text and bytes go as they are, and all else as JSON. During an outage only the newest value of each topic is kept, and it is sent when the broker is back.",
   example: { topic: "home/{key}/lamp/set" },
   params: {
-    topic: { type: "string", required: true, summary: "The topic. `{key}` stands for the object's key." },
+    topic: {
+      type: "string",
+      required: true,
+      summary: "The topic. `{key}` stands for the object's key, and `{room}` for the value's member `room`.",
+    },
+    payload: { type: "string", summary: "The path of the member to publish. The whole value if absent." },
+    qos: QOS_PARAM,
     ...BROKER_PARAMS,
+    will: WILL_PARAM,
     retain: { type: "boolean", default: false, summary: "Has the broker keep the last value." },
   },
   check: (params) => [...checkBroker(params), ...topicMistakes([topicMistake(params.topic)])],

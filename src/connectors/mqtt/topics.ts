@@ -1,4 +1,6 @@
 const LONGEST_TOPIC_BYTES = 65_535;
+/** MQTT's shared subscriptions, and the older kinds of EMQX. */
+const GROUP_PREFIX = /^\$(?:share\/[^/]+|queue|exclusive)\//;
 
 function isWildcard(level: string | undefined): boolean {
   return level === "+" || level === "#";
@@ -43,7 +45,12 @@ export function overlaps(first: string, second: string): boolean {
 
 /** What comes by a shared subscription has a topic without the group's name. */
 export function wants(filter: string, topic: string): boolean {
-  return overlaps(filter.replace(/^\$share\/[^/]+\//, ""), topic);
+  return overlaps(filter.replace(GROUP_PREFIX, ""), topic);
+}
+
+/** Whether the broker treats the filter in a way of its own, so that it cannot be merged with others. */
+export function isGrouped(filter: string): boolean {
+  return GROUP_PREFIX.test(filter);
 }
 
 /** The narrowest filter that matches all that two overlapping ones do. */
@@ -55,6 +62,11 @@ function widen(first: string, second: string): string {
     levels.push(a[index] === b[index] ? (a[index] as string) : "+");
   }
   return levels.join("/");
+}
+
+/** Whether one subscription serves both filters, or else two that have no topic in common do. */
+export function nestOrPart(first: string, second: string): boolean {
+  return !overlaps(first, second) || [first, second].includes(widen(first, second));
 }
 
 /**
