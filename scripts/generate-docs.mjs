@@ -1,18 +1,28 @@
 // Writes docs/operators.md and workflow.schema.json from the operators' specs.
 // With --check it writes nothing, and fails if either is out of date.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
-import { createJiti } from "jiti";
+import { resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { build } from "esbuild";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const jiti = createJiti(import.meta.url);
-const { BUILT_IN_GROUPS, BUILT_INS } = await jiti.import("../src/connectors/built-ins.ts");
-const { workflowSchema } = await jiti.import("../src/workflow/schema.ts");
-const { describeParam, describeTraits, exampleNode, inlineYaml, referenceOf } = await jiti.import(
-  "../src/workflow/reference.ts",
-);
+
+// Node 20 runs no TypeScript. The bundle goes under node_modules, from where it finds the packages.
+const SOURCES = ["connectors/built-ins", "workflow/schema", "workflow/reference"];
+const outfile = resolve(`node_modules/.cache/specs-${process.pid}.mjs`);
+await build({
+  stdin: { contents: SOURCES.map((name) => `export * from "./src/${name}.ts";`).join(""), resolveDir: "." },
+  bundle: true,
+  packages: "external",
+  platform: "node",
+  format: "esm",
+  outfile,
+});
+const specs = await import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
+const { BUILT_IN_GROUPS, BUILT_INS, workflowSchema } = specs;
+const { describeParam, describeTraits, exampleNode, inlineYaml, referenceOf } = specs;
 
 const INTRODUCTION = `# Operators
 

@@ -16,8 +16,9 @@ import { addressOf } from "../src/platform/mesh/network/address.ts";
 import { encodeMessage } from "../src/platform/mesh/network/codec.ts";
 import { Membership } from "../src/platform/mesh/network/membership.ts";
 import { Libp2pSubstrate } from "../src/platform/mesh/network/substrate.ts";
-import { hashModule, OperatorFolders } from "../src/platform/mesh/operator-folders.ts";
+import { OperatorFolders } from "../src/platform/mesh/operator-folders.ts";
 import { PeerMemory } from "../src/platform/mesh/peer-memory.ts";
+import { hashModule } from "../src/platform/modules/module-sources.ts";
 import { folderWith, tutti } from "./support/command.ts";
 import { eventually, meshIn } from "./support/mesh.ts";
 
@@ -253,7 +254,7 @@ describe("what a peer offers", () => {
   test("a module is matched by its content and that of its imports, under any name and line ends", async () => {
     const main = 'import { gain } from "./gain.mjs";\nexport default (value) => value * gain;\n';
     const gain = "export const gain = 2;\n";
-    const hash = hashModule(join(folderWith({ "a.mjs": main, "gain.mjs": gain }), "a.mjs"));
+    const hash = await hashModule(join(folderWith({ "a.mjs": main, "gain.mjs": gain }), "a.mjs"));
     const theirs = folderWith({ "deep/b.mjs": main.replaceAll("\n", "\r\n"), "deep/gain.mjs": gain });
     const operators = new OperatorFolders([theirs]);
     expect(await operators.index()("./a.mjs", hash)).toBe(join(theirs, "deep/b.mjs"));
@@ -267,9 +268,9 @@ describe("what a peer offers", () => {
       "inner/.keep": "",
     });
     const path = join(root, "node_modules/double/index.js");
-    expect(await new OperatorFolders([root]).index()("double", hashModule(path))).toBe(path);
+    expect(await new OperatorFolders([root]).index()("double", await hashModule(path))).toBe(path);
     expect(
-      await new OperatorFolders([join(root, "inner")]).index()("double", hashModule(path)),
+      await new OperatorFolders([join(root, "inner")]).index()("double", await hashModule(path)),
     ).toBeUndefined();
   });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, parse, resolve } from "node:path";
 import { BUILT_INS } from "../connectors/built-ins.ts";
 import { MistakeError } from "../core/errors.ts";
@@ -6,7 +6,7 @@ import { ownMember } from "../core/value-path.ts";
 import { findAmong, type OperatorAnswer } from "../workflow/check.ts";
 import { likelyName } from "../workflow/read.ts";
 import { loadOperatorModule } from "./load-module.ts";
-import { manifestOf, resolvePackage } from "./packages.ts";
+import { isFile, manifestOf, resolvePackage } from "./packages.ts";
 
 type Answer = Exclude<OperatorAnswer, "elsewhere">;
 
@@ -24,17 +24,9 @@ const FIRST_BUILT_INS = new Set(
 
 const sought = new Set<string>();
 
-/** Each file in which a module or a sub-workflow has been looked for, whether or not it was there and could be loaded. */
+/** Each file that was read or looked for as a module, an import or a sub-workflow, even if that failed. */
 export function modulesSought(): string[] {
   return [...sought];
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** A file with a name like that of one that is missing, as a hint. */
@@ -52,7 +44,7 @@ export function suggestFile(path: string): string | undefined {
 async function loadAnswer(file: string): Promise<Answer> {
   try {
     const modulePath = realpathSync(file);
-    return { operator: await loadOperatorModule(modulePath), modulePath };
+    return { operator: await loadOperatorModule(modulePath, (read) => sought.add(read)), modulePath };
   } catch (error) {
     if (error instanceof MistakeError && error.diagnostics[0]) return { mistake: error.diagnostics[0] };
     throw error;

@@ -1,8 +1,21 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, isAbsolute, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { ownMember } from "../core/value-path.ts";
+import { resolveImport } from "./modules/bundler.ts";
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The package that a name such as `@me/kit/flows/near.yaml` lies in. Nothing for a path. */
+export function packageNameIn(use: string): string | undefined {
+  return /^(?:@\w[\w.-]*\/)?\w[\w.-]*(?=(?:\/\w[\w.-]*)*$)/.exec(use)?.[0];
+}
 
 /** The file that a package's name, or a path within a package, leads to from `folder`. */
 export async function resolvePackage(use: string, folder: string): Promise<string | undefined> {
@@ -13,9 +26,7 @@ export async function resolvePackage(use: string, folder: string): Promise<strin
   } catch (error) {
     if (ownMember(error, "code") !== "ERR_PACKAGE_PATH_NOT_EXPORTED") return undefined;
     // Node 20 cannot resolve a package that offers only `import` from a folder of our choosing.
-    const { createJiti } = await import("jiti");
-    const url = createJiti(importer, { fsCache: false }).esmResolve(use, { try: true });
-    return url && fileURLToPath(url);
+    return resolveImport(use, folder);
   }
 }
 

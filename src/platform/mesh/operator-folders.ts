@@ -1,44 +1,13 @@
-import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { decodeText } from "../../connectors/text.ts";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { join, parse, resolve } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
 import { findOperator } from "../find-operator.ts";
+import { firstReleaseHash } from "../modules/first-release-hash.ts";
+import { hashModule } from "../modules/module-sources.ts";
+import { isFile, packageNameIn } from "../packages.ts";
 
 const SCRIPT = /\.[cm]?[jt]s$/;
-const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.{1,2}\/[^"'\n]*)["']/g;
-const PACKAGE_NAME = /^(?:@\w[\w.-]*\/)?\w[\w.-]*(?=(?:\/\w[\w.-]*)*$)/;
-const ENDINGS = ["", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".json", "/index.ts", "/index.js"];
 const MOST_ENTRIES = 20_000;
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function importsOf(path: string, source: string): string[] {
-  return [...source.matchAll(RELATIVE_IMPORT)].flatMap(([, name = ""]) => {
-    const target = resolve(dirname(path), name);
-    // TypeScript files import each other by the names that they would be compiled to.
-    return [...ENDINGS.map((ending) => target + ending), target.replace(/js$/, "ts")].find(isFile) ?? [];
-  });
-}
-
-/** Covers a module and the files that it imports by path, whatever their encoding and line ends. */
-export function hashModule(path: string, sources = new Map<string, string>()): string {
-  const hash = createHash("sha256");
-  const files = new Set([realpathSync(path)]);
-  for (const file of files) {
-    const source = sources.get(file) ?? decodeText(readFileSync(file)).replaceAll("\r\n", "\n");
-    sources.set(file, source);
-    hash.update(`${source.length}\0${source}`);
-    for (const imported of importsOf(file, source)) files.add(realpathSync(imported));
-  }
-  return hash.digest("hex");
-}
 
 function scriptsIn(root: string): string[] {
   const scripts: string[] = [];
@@ -54,6 +23,15 @@ function scriptsIn(root: string): string[] {
     }
   }
   return scripts;
+}
+
+/** None for a file that cannot be read or bundled. */
+async function hashesOf(path: string): Promise<string[]> {
+  try {
+    return [await hashModule(path), firstReleaseHash(path)];
+  } catch {
+    return [];
+  }
 }
 
 /** The users' modules and packages that a peer offers. They are read afresh for each workflow. */
@@ -74,24 +52,22 @@ export class OperatorFolders {
 
   /** Gives a function that finds the file with a hash. `use` matters only for finding a package. */
   index(): (use: string, hash: string) => Promise<string | undefined> {
-    const sources = new Map<string, string>();
     let scripts: string[] | undefined;
-    const hasHash = (path: string, hash: string): boolean => {
-      try {
-        return hashModule(path, sources) === hash;
-      } catch {
-        return false;
-      }
-    };
+    const hashes = new Map<string, Promise<string[]>>();
     return async (use, hash) => {
       scripts ??= this.folders.flatMap(scriptsIn);
-      const path = [...(await this.packagesNamed(use)), ...scripts].find((each) => hasHash(each, hash));
-      return path && realpathSync(path);
+      // Hashing bundles a file, so those with the same name are tried first.
+      const namesakes = scripts.filter((path) => parse(path).name === parse(use).name);
+      for (const path of [...(await this.packagesNamed(use)), ...namesakes, ...scripts]) {
+        if (!hashes.has(path)) hashes.set(path, hashesOf(path));
+        if ((await hashes.get(path))?.includes(hash)) return realpathSync(path);
+      }
+      return undefined;
     };
   }
 
   private async packagesNamed(use: string): Promise<string[]> {
-    const name = PACKAGE_NAME.exec(use)?.[0];
+    const name = packageNameIn(use);
     const holders = this.folders.filter((folder) => name && existsSync(join(folder, "node_modules", name)));
     const answers = await Promise.all(holders.map((folder) => findOperator(use, folder)));
     return answers.flatMap((answer) => ("operator" in answer && answer.modulePath) || []);

@@ -12,7 +12,7 @@ import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { variablesIn } from "../../workflow/variables.ts";
 import { findOperator } from "../find-operator.ts";
 import { type LoadOptions, loadWorkflowInPart } from "../load-workflow.ts";
-import { hashModule } from "./operator-folders.ts";
+import { hashModule } from "../modules/module-sources.ts";
 
 export interface PublishOptions {
   readonly pace?: number;

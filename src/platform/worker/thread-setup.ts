@@ -7,6 +7,7 @@ import type { Operator } from "../../core/operator.ts";
 import { describeThrow } from "../../engine/task/node-error.ts";
 import type { NodeLog } from "../../engine/task/node-log.ts";
 import { loadOperatorModule } from "../load-module.ts";
+import { stopEsbuild } from "../modules/bundler.ts";
 import { type Remark, toRecord, type WorkerData } from "./protocol.ts";
 
 export interface Thread<Message> {
@@ -47,5 +48,6 @@ export async function enterThread<Message>(): Promise<Thread<Message>> {
   const operator = data.modulePath
     ? await loadOperatorModule(data.modulePath)
     : BUILT_INS.get(data.use ?? "");
+  await stopEsbuild();
   return { data, operator: operator as Operator, parent, log, tell };
 }
