@@ -4,6 +4,7 @@ import type { TimeSettings } from "../../connectors/logs/read/timing.ts";
 import { print, printJson, say } from "../output.ts";
 
 async function inspect(log: string, { json, ...settings }: TimeSettings & { json?: boolean }): Promise<void> {
+  if (await (await import("../inspect-bag.ts")).inspectIfBag(log, { json, ...settings })) return;
   const { inspectLog } = await import("../../connectors/logs/inspect/inspect-log.ts");
   const { formatLogReport } = await import("../inspect-text.ts");
   const notes = new Set<string>();

@@ -1,6 +1,8 @@
 import type { VideoFrame } from "../../core/kinds.ts";
 import { bytesPerPixel, LARGEST_SIDE, newFrame } from "../../operators/media/values.ts";
 
+import { withoutProcessHandlers } from "./emscripten.ts";
+
 const PACKAGE = "@cornerstonejs/codec-libjpeg-turbo-8bit/wasmjs";
 const END_OF_IMAGE = Buffer.of(0xff, 0xd9);
 
@@ -93,10 +95,12 @@ function decode(codec: Codec, bytes: Uint8Array): VideoFrame {
   }
 }
 
+function ignore(): void {}
+
 /** libjpeg-turbo as WebAssembly, which gives the same pixels on every machine. */
 export function loadJpeg(): Promise<Jpeg> {
   loaded ??= import(PACKAGE).then(async ({ default: create }): Promise<Jpeg> => {
-    const codec: Codec = await create();
+    const codec: Codec = await withoutProcessHandlers(() => create({ print: ignore, printErr: ignore }));
     return {
       encode: (frame, quality) => encode(codec, frame, quality),
       decode: (bytes) => decode(codec, bytes),
