@@ -68,6 +68,7 @@ export async function startLink(broker) {
   const link = {
     url: "",
     isSilent: false,
+    isRefusing: false,
     swallowed: "",
     mend() {
       for (const socket of sockets) socket.destroy();
@@ -75,6 +76,7 @@ export async function startLink(broker) {
     },
   };
   const server = createServer((near) => {
+    if (link.isRefusing) return near.destroy();
     const far = connect(broker.port, "127.0.0.1");
     for (const [from, to] of [
       [near, far],

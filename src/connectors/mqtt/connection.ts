@@ -12,9 +12,11 @@ import { type Subscriber, Subscriptions } from "./subscriptions.ts";
 /** One node's use of a connection. */
 export interface Member {
   readonly context: NodeContext<BrokerParams>;
-  readonly subscriber?: Subscriber;
+  readonly subscriber?: Subscriber | undefined;
   /** Runs each time that the broker is reached, and at once if it has been. */
   onConnect?(): void;
+  /** Runs before it leaves, while it can still publish. */
+  onLeave?(): Promise<void>;
 }
 
 /** A connection to a broker, kept up for as long as it has members. */
@@ -46,6 +48,12 @@ export class Connection {
     if (params.will) this.proposeWill(willOf(params.will));
   }
 
+  /** A will is added by connecting again, in which time a listener would miss messages. */
+  canCarry({ topic }: Will): boolean {
+    if (this.will) return this.will.topic === topic;
+    return !this.isOnline || [...this.members].every(({ subscriber }) => !subscriber);
+  }
+
   /** Gives the connection's will, which is this one unless it had another. */
   proposeWill(will: Will): Will {
     if (this.will) return this.will;
@@ -72,11 +80,6 @@ export class Connection {
     const refusal = subscriber && this.subscriptions.refusalOf(subscriber);
     if (refusal) throw new FaultError("connection-failed", hidePasswords(`${this.url}: ${refusal}`));
     if (this.isOnline) context.note(hidePasswords(`connected to ${this.url}`));
-  }
-
-  leave(member: Member): void {
-    this.members.delete(member);
-    if (member.subscriber) this.subscriptions.remove(member.subscriber);
   }
 
   /** Says whether the broker is there, once it has answered all that was asked. */

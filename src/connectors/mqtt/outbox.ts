@@ -115,8 +115,18 @@ export class Outbox {
     await this.until(() => !this.client || isDone(), FLUSH_PATIENCE_MS);
   }
 
-  /** Counts all that is left of the author's as lost. */
-  abandon(author: Author): void {
+  /** Sends what it can of these authors' messages, and counts the rest as lost. */
+  async finish(...authors: Author[]): Promise<void> {
+    await Promise.all(authors.map((author) => this.flush(author)));
+    for (const author of authors) if (this.counts.has(author)) this.abandon(author);
+  }
+
+  /** Whether a message for this topic is waiting for the broker to come back. */
+  holds(topic: string): boolean {
+    return this.held.has(topic);
+  }
+
+  private abandon(author: Author): void {
     const lose = (entry: Entry): void =>
       this.drop(entry, "offline", `the last value for ${entry.topic} was not delivered`);
     for (const entry of this.held.values()) {

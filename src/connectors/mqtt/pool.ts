@@ -1,6 +1,7 @@
 import type { NodeContext } from "../../core/context.ts";
 import { Connection, type Member } from "./connection.ts";
 import { BROKER_PARAMS, type BrokerParams } from "./params.ts";
+import type { Will } from "./presence.ts";
 import { isGrouped } from "./topics.ts";
 
 /** This thread's connections, each with the settings that it was made from. */
@@ -15,16 +16,21 @@ function settingsOf({ params, live }: NodeContext<BrokerParams>): string {
 
 /**
  * Finds or makes the connection for a node that will listen to `filters`, and `join` must follow at once.
- * Filters that cannot be merged with a connection's get another, unless a client id allows only one.
+ * Filters or a will that do not suit a connection get another, unless a client id allows only one.
  */
-export function connectionFor(context: NodeContext<BrokerParams>, filters: readonly string[]): Connection {
+export function connectionFor(
+  context: NodeContext<BrokerParams>,
+  filters: readonly string[],
+  will?: Will,
+): Connection {
   const { url, clientId } = context.params;
   const identity = clientId === undefined ? undefined : `${new URL(url).host} ${clientId}`;
   const isApart = identity === undefined && filters.some(isGrouped);
   const settings = isApart ? "" : settingsOf(context);
   for (const [connection, made] of isApart ? [] : pool) {
     if (made.settings !== settings || connection.hasFailed) continue;
-    if (identity !== undefined || connection.subscriptions.fits(filters)) return connection;
+    if (identity !== undefined) return connection;
+    if (connection.subscriptions.fits(filters) && (!will || connection.canCarry(will))) return connection;
   }
   if (identity !== undefined && [...pool.values()].some((made) => made.identity === identity)) {
     context.warn(
@@ -39,7 +45,9 @@ export function connectionFor(context: NodeContext<BrokerParams>, filters: reado
 /** Gives a function that leaves, which closes the connection after its last member. */
 export async function join(connection: Connection, member: Member): Promise<() => Promise<void>> {
   const leave = async (): Promise<void> => {
-    connection.leave(member);
+    if (member.subscriber) connection.subscriptions.remove(member.subscriber);
+    await member.onLeave?.();
+    connection.members.delete(member);
     if (connection.members.size === 0 && pool.delete(connection)) await connection.close();
   };
   try {

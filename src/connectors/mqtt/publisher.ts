@@ -24,7 +24,7 @@ export async function openPublisher(context: NodeContext<PublisherParams>): Prom
   const pick = path === undefined ? undefined : pathReader(path);
   const connection = connectionFor(context, []);
   const { outbox } = connection;
-  const leave = await join(connection, { context });
+  const leave = await join(connection, { context, onLeave: () => outbox.finish(context) });
   return {
     publish(value, key): Promise<void> | undefined {
       const picked = pick ? pick(value) : value;
@@ -38,10 +38,6 @@ export async function openPublisher(context: NodeContext<PublisherParams>): Prom
         retain,
       });
     },
-    async close(): Promise<void> {
-      await outbox.flush(context);
-      outbox.abandon(context);
-      await leave();
-    },
+    close: leave,
   };
 }

@@ -1,6 +1,7 @@
 import type { MqttClient } from "mqtt";
+import { assert } from "../../core/errors.ts";
 import type { Qos } from "./params.ts";
-import { disjointCover, nestOrPart, overlaps, wants } from "./topics.ts";
+import { disjointCover, hasWildcard, nestOrPart, overlaps, wants } from "./topics.ts";
 
 const RETRY_MS = 3_000;
 const MOST_HEARD_TOPICS = 100_000;
@@ -89,17 +90,21 @@ export class Subscriptions {
   private update(newcomer?: Subscriber): void {
     const { client, active } = this;
     if (!client) return;
-    const cover = this.cover();
-    for (const filter of cover) {
-      const served = [...this.subscribers.keys()].filter(({ filters }) =>
-        filters.some((own) => overlaps(own, filter)),
-      );
-      const qos = Math.max(...served.map((subscriber) => subscriber.qos)) as Qos;
-      if (active.get(filter)?.qos !== qos || (newcomer && served.includes(newcomer)))
-        this.request(client, filter, qos);
+    const wanted = new Map(this.cover().map((filter) => [filter, { qos: 0 as Qos, isNew: false }]));
+    const wide = [...wanted.keys()].filter(hasWildcard);
+    for (const subscriber of this.subscribers.keys()) {
+      for (const own of subscriber.filters) {
+        const wish = wanted.get(wide.find((filter) => overlaps(own, filter)) ?? own);
+        assert(wish, "the cover holds every filter");
+        wish.qos = Math.max(wish.qos, subscriber.qos) as Qos;
+        wish.isNew ||= subscriber === newcomer;
+      }
+    }
+    for (const [filter, { qos, isNew }] of wanted) {
+      if (isNew || active.get(filter)?.qos !== qos) this.request(client, filter, qos);
     }
     for (const filter of active.keys()) {
-      if (!cover.includes(filter) && active.delete(filter)) client.unsubscribe(filter, () => {});
+      if (!wanted.has(filter) && active.delete(filter)) client.unsubscribe(filter, () => {});
     }
   }
 

@@ -6,6 +6,10 @@ function isWildcard(level: string | undefined): boolean {
   return level === "+" || level === "#";
 }
 
+export function hasWildcard(filter: string): boolean {
+  return filter.includes("+") || filter.includes("#");
+}
+
 function textMistake(topic: string): string | undefined {
   if (topic === "") return "A topic cannot be empty.";
   // A broker hangs up at these, and would do so again each time that the message was sent anew.
@@ -16,7 +20,7 @@ function textMistake(topic: string): string | undefined {
 }
 
 export function topicMistake(topic: string): string | undefined {
-  return /[+#]/.test(topic)
+  return hasWildcard(topic)
     ? `Cannot publish to "${topic}": + and # are for subscribing.`
     : textMistake(topic);
 }
@@ -31,6 +35,7 @@ export function filterMistake(filter: string): string | undefined {
 
 /** Whether some topic matches both. A topic is a filter that matches only itself. */
 export function overlaps(first: string, second: string): boolean {
+  if (!hasWildcard(first) && !hasWildcard(second)) return first === second;
   const [a, b] = [first.split("/"), second.split("/")];
   // Wildcards at the start do not reach a broker's own topics.
   if (first.startsWith("$") !== second.startsWith("$")) return false;
@@ -75,11 +80,15 @@ export function nestOrPart(first: string, second: string): boolean {
  */
 export function disjointCover(filters: readonly string[]): string[] {
   const cover: string[] = [];
-  const waiting = [...filters];
+  const waiting = filters.filter(hasWildcard);
   for (let filter = waiting.pop(); filter !== undefined; filter = waiting.pop()) {
     const clash = cover.findIndex((other) => overlaps(other, filter));
     if (clash < 0) cover.push(filter);
     else waiting.push(widen(filter, cover.splice(clash, 1)[0] as string));
   }
-  return cover;
+  // Plain topics widen nothing, and there may be hundreds of them.
+  const plain = filters.filter(
+    (topic) => !hasWildcard(topic) && !cover.some((wide) => overlaps(wide, topic)),
+  );
+  return [...cover, ...new Set(plain)];
 }
