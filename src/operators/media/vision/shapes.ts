@@ -2,7 +2,8 @@ import { defineOperator } from "../../../core/operator.ts";
 import { FRAME_BYTES, measured } from "../measured.ts";
 import { pointsIn, positionAgreement } from "../positions/points.ts";
 import { checkedFrame } from "../values.ts";
-import { automaticThreshold, findFigures, SHAPES, shapeOf } from "./figures.ts";
+import { fastestLoops } from "./fastest-loops.ts";
+import { automaticThreshold, SHAPES, shapeOf } from "./figures.ts";
 import { Grid, LIMIT_PARAM, MIN_AREA_PARAM, STEP_PARAM } from "./grid.ts";
 import { RegionFinder } from "./regions.ts";
 
@@ -62,7 +63,7 @@ export const shapes = defineOperator({
       params.threshold === undefined
         ? automaticThreshold(grid.frame, flip)
         : Math.round(params.threshold * 255) ^ flip;
-    findFigures(grid, threshold, flip, finder);
+    fastestLoops().findFigures(grid, threshold, flip, finder);
     const found = finder
       .take(grid.samplesIn(params.minArea))
       .map((region) => ({ ...grid.blobOf(region), shape: shapeOf(region), box: grid.boxOf(region) }))

@@ -1,0 +1,142 @@
+import { weighed } from "./pixels";
+
+/** Picks bytes of a row. Each move is 24 bytes: where to read sixteen, where to write them, and their order. */
+export function gather(row: usize, out: usize, moves: usize, movesEnd: usize): void {
+  for (let move = moves; move < movesEnd; move += 24) {
+    const picked = i8x16.swizzle(v128.load(row + load<u32>(move)), v128.load(move, 8));
+    v128.store(out + load<u32>(move, 4), picked);
+  }
+}
+
+export function toGray(row: usize, out: usize, columns: i32): void {
+  for (let column = 0, at = row; column < columns; column += 16, at += 48) {
+    v128.store(
+      out + column,
+      i8x16.narrow_i16x8_u(i16x8.shr_u(weighed(at), 8), i16x8.shr_u(weighed(at + 24), 8)),
+    );
+  }
+}
+
+/** Sums `count` rows, byte by byte, each times its 16-bit share. An odd count is followed by a share of 0. */
+export function blendRows(rows: usize, length: i32, count: i32, shares: usize, sums: usize): void {
+  const sharesEnd = shares + (count << 1);
+  for (let offset = 0, out = sums; offset < length; offset += 16, out += 64) {
+    let a = i32x4.splat(0);
+    let b = a;
+    let c = a;
+    let d = a;
+    for (let share = shares, at = rows + offset; share < sharesEnd; share += 4, at += length << 1) {
+      const pair = v128.load32_splat(share);
+      const upper = v128.load(at);
+      const lower = v128.load(at + length);
+      const left = i8x16.shuffle(upper, lower, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      const right = i8x16.shuffle(upper, lower, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+      a = i32x4.add(a, i32x4.dot_i16x8_s(i16x8.extend_low_i8x16_u(left), pair));
+      b = i32x4.add(b, i32x4.dot_i16x8_s(i16x8.extend_high_i8x16_u(left), pair));
+      c = i32x4.add(c, i32x4.dot_i16x8_s(i16x8.extend_low_i8x16_u(right), pair));
+      d = i32x4.add(d, i32x4.dot_i16x8_s(i16x8.extend_high_i8x16_u(right), pair));
+    }
+    v128.store(out, a);
+    v128.store(out, b, 16);
+    v128.store(out, c, 32);
+    v128.store(out, d, 48);
+  }
+}
+
+/**
+ * Makes a row of pixels from the sums of `blendRows`. For each pixel, `filter` has the offset of its first sum
+ * and then `taps` shares, an even number. A pixel's channels are lanes, and the next overwrites the spare ones.
+ */
+export function blendColumns(
+  sums: usize,
+  out: usize,
+  columns: i32,
+  depth: i32,
+  filter: usize,
+  taps: i32,
+): void {
+  const stride = depth << 2;
+  let entry = filter;
+  for (let to = out, end = out + columns * depth; to < end; to += depth) {
+    let at = sums + load<u32>(entry);
+    let total = i32x4.splat(1 << 21);
+    entry += 4;
+    const entryEnd = entry + (taps << 2);
+    do {
+      const first = i32x4.mul(v128.load(at), v128.load32_splat(entry));
+      const second = i32x4.mul(v128.load(at + stride), v128.load32_splat(entry, 4));
+      total = i32x4.add(total, i32x4.add(first, second));
+      at += stride << 1;
+      entry += 8;
+    } while (entry < entryEnd);
+    const lowBytes = i8x16(0, 4, 8, 12, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1);
+    v128.store32_lane(to, i8x16.swizzle(i32x4.shr_u(total, 22), lowBytes), 0);
+  }
+}
+
+/**
+ * Blends a row across, where each new byte draws on two old ones. A step of 80 bytes makes eight 32-bit sums: it has
+ * where to read sixteen bytes, and from its 16th byte on, two orders that pair those bytes and two sets of shares.
+ */
+export function stretchRow(row: usize, sums: usize, steps: usize, stepsEnd: usize): void {
+  for (let step = steps, out = sums; step < stepsEnd; step += 80, out += 32) {
+    const bytes = v128.load(row + load<u32>(step));
+    v128.store(out, i32x4.dot_i16x8_s(i8x16.swizzle(bytes, v128.load(step, 16)), v128.load(step, 48)));
+    v128.store(out, i32x4.dot_i16x8_s(i8x16.swizzle(bytes, v128.load(step, 32)), v128.load(step, 64)), 16);
+  }
+}
+
+/** In halves of a level. */
+function mixed(upper: v128, lower: v128, upperShare: v128, lowerShare: v128): v128 {
+  return i32x4.shr_u(i32x4.add(i32x4.mul(upper, upperShare), i32x4.mul(lower, lowerShare)), 21);
+}
+
+function mixEight(upper: usize, lower: usize, upperShare: v128, lowerShare: v128): v128 {
+  const first = mixed(v128.load(upper), v128.load(lower), upperShare, lowerShare);
+  const second = mixed(v128.load(upper, 16), v128.load(lower, 16), upperShare, lowerShare);
+  return i16x8.avgr_u(i16x8.narrow_i32x4_s(first, second), i16x8.splat(0));
+}
+
+/** Makes a row of `length` bytes from two rows of `stretchRow`'s sums. `share` is the upper one's. */
+export function mixRows(upper: usize, lower: usize, share: i32, out: usize, length: i32): void {
+  const upperShare = i32x4.splat(share);
+  const lowerShare = i32x4.splat(2048 - share);
+  for (let to = out, end = out + length, a = upper, b = lower; to < end; to += 16, a += 64, b += 64) {
+    const first = mixEight(a, b, upperShare, lowerShare);
+    v128.store(to, i8x16.narrow_i16x8_u(first, mixEight(a + 32, b + 32, upperShare, lowerShare)));
+  }
+}
+
+function meansOf(upper: v128, lower: v128): v128 {
+  const sums = i16x8.add(i16x8.extadd_pairwise_i8x16_u(upper), i16x8.extadd_pairwise_i8x16_u(lower));
+  return i16x8.shr_u(i16x8.add(sums, i16x8.splat(2)), 2);
+}
+
+/** Four RGB pixels, with each channel of two neighbours side by side. */
+function paired(at: usize): v128 {
+  return i8x16.swizzle(v128.load(at), i8x16(0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11, -1, -1, -1, -1));
+}
+
+/** Makes a row of the means of each two by two pixels, from two rows of `length` bytes. */
+export function halve(rows: usize, length: i32, out: usize, depth: i32): void {
+  const end = rows + length;
+  if (depth === 1) {
+    for (let at = rows, to = out; at < end; at += 32, to += 16) {
+      const left = meansOf(v128.load(at), v128.load(at + length));
+      v128.store(to, i8x16.narrow_i16x8_u(left, meansOf(v128.load(at, 16), v128.load(at + length, 16))));
+    }
+    return;
+  }
+  for (let at = rows, to = out; at < end; at += 24, to += 12) {
+    const left = meansOf(paired(at), paired(at + length));
+    const both = i8x16.narrow_i16x8_u(left, meansOf(paired(at + 12), paired(at + length + 12)));
+    v128.store(to, i8x16.swizzle(both, i8x16(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1)));
+  }
+}
+
+/** Replaces every `depth`th byte by its 32-bit entry in `table`, and writes those `stride` bytes apart. */
+export function lookUp(row: usize, columns: i32, depth: i32, table: usize, out: usize, stride: i32): void {
+  for (let at = row, to = out, end = row + columns * depth; at < end; at += depth, to += stride) {
+    store<u32>(to, load<u32>(table + (u32(load<u8>(at)) << 2)));
+  }
+}
