@@ -31,8 +31,9 @@ it.each(["", "a", "é", "日本語🎻"])("reads %j at any cut", (text) => {
   for (const size of [1, 2, 3]) expect(decodeInChunks(Buffer.from(text), size)).toBe(text);
 });
 
-it("keeps the UTF-8 lines of a file that another program added to", () => {
-  expect(decodeText(Buffer.concat([Buffer.from("é\n"), Buffer.from("é\n", "latin1")]))).toBe("é\né\n");
+it("keeps the UTF-8 lines of a log that another program added to", () => {
+  const bytes = Buffer.concat([Buffer.from("é\n"), Buffer.from("é\n", "latin1")]);
+  for (const size of [1, 99]) expect(decodeInChunks(bytes, size)).toBe("é\né\n");
 });
 
 it("reads Windows-1252 that shows only after many plain lines", () => {
@@ -56,9 +57,15 @@ it("reads an encoding that is named", () => {
   expect([isEncoding("latin2"), isEncoding("klingon")]).toEqual([true, false]);
 });
 
-it("reads a table of numbers in UTF-16 with no mark, and UTF-8 that a power cut padded with zeros", () => {
+it("reads a table of numbers in UTF-16 with no mark", () => {
   const table = "23:59:58.120 -> 1,2\r\n".repeat(200);
   expect(decodeText(utf16(table))).toBe(table);
   expect(decodeText(utf16(table).swap16())).toBe(table);
-  for (const text of ["1,2\n\0\0\0", "\0\0\0\0 1,2\n"]) expect(decodeText(Buffer.from(text))).toBe(text);
 });
+
+it.each(["1,2\n\0\0\0", "\0\0\0\0 1,2\n", "t,°C\n1,2\0\0\0", "\x1b[0;32m21 °C\x1b[0m\n"])(
+  "reads the log %j, with a power cut's zeros or a board's colours",
+  (text) => {
+    for (const saved of ["utf8", "latin1"]) expect(decodeInChunks(Buffer.from(text, saved), 99)).toBe(text);
+  },
+);

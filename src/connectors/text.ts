@@ -1,13 +1,31 @@
-import { isAscii, isUtf8 } from "node:buffer";
+import { isAscii } from "node:buffer";
 import { createRequire } from "node:module";
 
 /** A name from the WHATWG Encoding Standard, such as `utf-8`, `utf-16le`, `windows-1250` or `shift_jis`. */
 export type Encoding = string;
 
-const NOTHING = Buffer.alloc(0);
-const LONGEST_UNFINISHED_CHARACTER = 3;
+/** What `TextDecoder` calls each of the detector's answers. */
+const LABELS = { UTF16LE: "utf-16le", UTF16BE: "utf-16be", UTF8: "utf-8", false: "windows-1252" };
 /** Without this, some versions of Node read Windows-1252 as Latin-1, and lose the euro sign. */
 const STREAM = { stream: true };
+
+let detector: typeof import("encoding-japanese") | undefined;
+const decoders = new Map<Encoding, InstanceType<typeof TextDecoder>>();
+
+/** This library goes by what is valid. Those that weigh the text, as `chardet` does, misread tables of numbers. */
+function detectEncoding(bytes: Uint8Array): Encoding {
+  // Loading it would add a tenth to a short run.
+  if (isAscii(bytes) && !bytes.includes(0)) return "utf-8";
+  detector ??= createRequire(import.meta.url)("encoding-japanese") as NonNullable<typeof detector>;
+  return LABELS[String(detector.detect(bytes, ["UTF16LE", "UTF16BE", "UTF8"])) as keyof typeof LABELS];
+}
+
+/** Line ends are left as they are. */
+export function decodeText(bytes: Uint8Array, encoding: Encoding = detectEncoding(bytes)): string {
+  const decoder = decoders.get(encoding) ?? new TextDecoder(encoding);
+  decoders.set(decoder.encoding, decoder);
+  return decoder.decode(bytes, STREAM) + decoder.decode();
+}
 
 export function isEncoding(name: string): boolean {
   try {
@@ -17,48 +35,39 @@ export function isEncoding(name: string): boolean {
   }
 }
 
-/**
- * This detector goes by a byte order mark or a zero byte. Those that weigh the text, as `chardet` and `jschardet`
- * do, expect prose, and misread tables of numbers. It is not loaded for text that starts with plain ASCII.
- */
-function detectUtf16(start: Buffer): Encoding | undefined {
-  if (isAscii(start) && !start.includes(0)) return undefined;
-  const { detect }: typeof import("encoding-japanese") = createRequire(import.meta.url)("encoding-japanese");
-  const found = detect(start, ["UTF16LE", "UTF16BE"]);
-  return found && start.some(Boolean) ? found.replace("UTF", "utf-") : undefined;
-}
+const NOTHING = Buffer.alloc(0);
+/** Each byte is one character here. Control characters, such as the zeros after a power cut, end a line too. */
+const LINE = /[ -\xff]+/g;
+const NOT_ASCII = /[\x80-\xff]/;
+const MAY_GO_ON = /[\xc0-\xff][\x80-\xbf]{0,2}$/;
 
-/**
- * Turns bytes into text as they come. Unless an encoding is named or the start shows UTF-16, each line is UTF-8 if
- * it can be, and else Windows-1252, since programs add to each other's logs.
- */
+/** Turns a log's bytes into text as they come. Programs add to each other's logs, so each line is a text of its own. */
 export class TextStreamDecoder {
   /** The one that was named, or what the bytes so far have shown. */
   encoding: Encoding | undefined;
-  /** Set where one encoding holds for all the bytes. */
+  /** Set where one encoding holds for all the bytes: one that was named, or UTF-16. */
   private decoder: InstanceType<typeof TextDecoder> | undefined;
   private held: Buffer = NOTHING;
-  private atStart = true;
 
   constructor(encoding?: Encoding) {
-    this.use(encoding);
+    this.decoder = encoding === undefined ? undefined : new TextDecoder(encoding);
+    this.encoding = this.decoder?.encoding;
   }
 
   /** Keeps no hold on `chunk`, so the caller may fill it again. */
   write(chunk: Uint8Array): string {
     const view = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
     const bytes = this.held.length > 0 ? Buffer.concat([this.held, view]) : view;
-    this.held = NOTHING;
     if (this.encoding === undefined) {
       if (bytes.length < 2) return this.decodeUpTo(0, bytes);
-      this.use(detectUtf16(bytes.subarray(0, 2)));
+      const found = detectEncoding(bytes.subarray(0, 2));
+      if (found.startsWith("utf-16") && bytes.readUInt16LE() !== 0) this.decoder = new TextDecoder(found);
+      this.encoding = this.decoder?.encoding ?? "utf-8";
+      this.held = NOTHING;
     }
     if (this.decoder) return this.decoder.decode(bytes, STREAM);
-    this.encoding ??= "utf-8";
-    const tail = bytes.subarray(-LONGEST_UNFINISHED_CHARACTER);
-    const lastStart = tail.findLastIndex((byte) => byte >> 6 !== 0b10);
-    const mayGoOn = (tail[lastStart] ?? 0) >= 0x80;
-    return this.decodeUpTo(bytes.length - (mayGoOn ? tail.length - lastStart : 0), bytes);
+    const unfinished = MAY_GO_ON.exec(bytes.subarray(-3).toString("latin1"))?.[0] ?? "";
+    return this.decodeUpTo(bytes.length - unfinished.length, bytes);
   }
 
   /** Gives what was held back in case more came. */
@@ -66,30 +75,17 @@ export class TextStreamDecoder {
     return this.decoder?.decode() ?? this.decodeUpTo(this.held.length, this.held);
   }
 
-  private use(encoding: Encoding | undefined): void {
-    this.decoder = encoding === undefined ? undefined : new TextDecoder(encoding);
-    this.encoding = this.decoder?.encoding;
-  }
-
   private decodeUpTo(end: number, bytes: Buffer): string {
     this.held = end < bytes.length ? Buffer.from(bytes.subarray(end)) : NOTHING;
-    if (end === 0) return "";
-    const hasMark = this.atStart && bytes.toString("utf8", 0, 3) === "\ufeff";
-    this.atStart = false;
-    const whole = bytes.subarray(hasMark ? 3 : 0, end);
-    if (isUtf8(whole)) return whole.toString(isAscii(whole) ? "latin1" : "utf8");
-    this.encoding = "windows-1252";
-    const legacy = new TextDecoder(this.encoding);
-    const lines = whole
-      .toString("latin1")
-      .split("\n")
-      .map((line) => Buffer.from(line, "latin1"));
-    return lines.map((line) => (isUtf8(line) ? line.toString() : legacy.decode(line, STREAM))).join("\n");
+    const whole = bytes.subarray(0, end);
+    if (isAscii(whole)) return whole.toString("latin1");
+    if (detectEncoding(whole) === "utf-8") return decodeText(whole, "utf-8");
+    return whole.toString("latin1").replace(LINE, (line) => {
+      if (!NOT_ASCII.test(line)) return line;
+      const written = Buffer.from(line, "latin1");
+      const found = detectEncoding(written);
+      if (found === "windows-1252") this.encoding = found;
+      return decodeText(written, found);
+    });
   }
-}
-
-/** A whole file's text, by the rules of `TextStreamDecoder`. Line ends are left as they are. */
-export function decodeText(bytes: Uint8Array, encoding?: Encoding): string {
-  const decoder = new TextStreamDecoder(encoding);
-  return decoder.write(bytes) + decoder.end();
 }
