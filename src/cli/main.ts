@@ -8,6 +8,7 @@ import { addKeygenCommand } from "./commands/keygen.ts";
 import { addOperatorsCommand } from "./commands/operators.ts";
 import { addPeerCommand } from "./commands/peer.ts";
 import { addPlanCommand } from "./commands/plan.ts";
+import { addPortsCommand } from "./commands/ports.ts";
 import { addProfileCommand } from "./commands/profile.ts";
 import { addRecordCommand } from "./commands/record.ts";
 import { addReplayCommand } from "./commands/replay.ts";
@@ -28,6 +29,7 @@ const COMMANDS = [
   addProfileCommand,
   addInspectCommand,
   addOperatorsCommand,
+  addPortsCommand,
   addRecordCommand,
   addReplayCommand,
   addKeygenCommand,
