@@ -22,6 +22,7 @@ const DEVICE_DRIVERS = ["v4l2", "avfoundation", "dshow", "alsa", "pulse", "jack"
 const STREAM_PROTOCOLS = "http,https,tcp,tls,udp,rtp,srtp,rtmp,rtmps,srt,crypto,httpproxy";
 
 const PICTURE = /\.(png|jpe?g|bmp|tiff?|ppm)$/i;
+const PLAYLIST = /\.(m3u8?|mpd|ffconcat|ffcat|concat|txt|avs)$/i;
 
 export type Address =
   | { readonly kind: "file"; readonly path: string }
@@ -77,7 +78,9 @@ export function accessTo(url: string, use: "read" | "write"): string[] {
   const address = parseAddress(url);
   if (address.kind === "stream") return [`net:${address.hostAndPort}`];
   if (address.kind === "device") return [`device:${address.name}`];
-  return [address.kind === "file" ? `${use}:${address.path}` : "device:stdin"];
+  if (address.kind === "standard") return ["device:stdin"];
+  // A playlist can name any file.
+  return [`${use}:${address.path}`, ...(use === "read" && isPlaylist(address.path) ? ["read:/"] : [])];
 }
 
 /** Names a file or a stream with its protocol first, so that no name can pass for an option or another protocol. */
@@ -91,6 +94,11 @@ export function ffmpegTarget(address: Exclude<Address, { kind: "device" }>): {
   // Over UDP, RTSP loses parts of frames and is stopped by firewalls.
   const transport = address.scheme.startsWith("rtsp") ? ["-rtsp_transport", "tcp"] : [];
   return { options: ["-protocol_whitelist", STREAM_PROTOCOLS, ...transport], name: address.url };
+}
+
+/** Only a file with such a name may lead ffmpeg to other files. */
+export function isPlaylist(path: string): boolean {
+  return PLAYLIST.test(path);
 }
 
 export function isPicture(path: string): boolean {

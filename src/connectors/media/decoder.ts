@@ -3,10 +3,11 @@ import { FaultError } from "../../core/errors.ts";
 import { formatDuration, type Micros } from "../../core/time.ts";
 import { killGroupIfOrphaned } from "../process-group.ts";
 import { timerMs } from "../timer-span.ts";
-import { type Address, ffmpegSource } from "./address.ts";
 import { ByteReader } from "./byte-reader.ts";
 import type { Decoding } from "./decodings.ts";
+import { describeModes } from "./device-modes.ts";
 import { Ffmpeg } from "./ffmpeg.ts";
+import type { Input } from "./input.ts";
 
 export const STALLED = "stalled";
 
@@ -21,29 +22,12 @@ export interface Decoded<Value> {
   readonly time: Micros;
 }
 
-function inputOf(
-  address: Address,
-  decoding: Decoding<unknown>,
-  isLive: boolean,
-): { options: string[]; name: string } {
-  if (address.kind === "device") {
-    const { driver, name } = address;
-    const { medium, deviceOptions } = decoding;
-    // These two drivers refuse to be told the rate and the channels.
-    const isFixed = medium === "audio" && (driver === "avfoundation" || driver === "jack");
-    const options = ["-f", driver, ...(isFixed ? [] : deviceOptions)];
-    if (driver === "dshow") return { options, name: `${medium}=${name}` };
-    return { options, name: driver === "avfoundation" && medium === "audio" ? `:${name}` : name };
-  }
-  const { options, name } = ffmpegSource(address);
-  if (!isLive) return { options: [...options, "-copyts"], name };
-  // Files and playlists would otherwise come as fast as they can be read.
-  const isStored =
-    address.kind === "file" ||
-    (address.kind === "stream" && /^http.*\.(m3u8|mpd|mp4|mov|mkv|webm|wav)(\?|$)/i.test(name));
-  // Decoding several frames at once holds each of them back.
-  const pace = isStored ? ["-re"] : ["-analyzeduration", "500000", "-thread_type", "slice"];
-  return { options: [...options, ...pace], name };
+/** Why ffmpeg gave up, in words for the user. */
+function reasonOf(complaint: string, complaints: string): string {
+  if (complaint.includes("Format not on whitelist"))
+    return "it is a list of other files, and so its name must end in .m3u8, .mpd or .ffconcat";
+  const modes = describeModes(complaints);
+  return `${complaint || "ffmpeg was stopped"}${modes && ` ${modes}`}`;
 }
 
 /** One run of ffmpeg on a source, under a watchdog. */
@@ -57,11 +41,12 @@ export class Decoder<Value> {
   private time: Micros | undefined;
   private isClosed = false;
 
-  constructor(address: Address, decoding: Decoding<Value>, timeouts: Timeouts, isLive: boolean) {
-    const { options, name } = inputOf(address, decoding, isLive);
+  constructor({ options, name }: Input, decoding: Decoding<Value>, timeouts: Timeouts) {
+    const readsStandardInput = name === "pipe:0";
     this.ffmpeg = new Ffmpeg(
       [...options, "-i", name, ...decoding.outputOptions, "-flush_packets", "1", "pipe:1"],
-      [address.kind === "standard" ? "inherit" : "ignore", "pipe", "pipe", "pipe"],
+      [readsStandardInput ? "inherit" : "ignore", "pipe", "pipe", "pipe"],
+      readsStandardInput,
     );
     // A stalled ffmpeg writes nothing, so it would never notice that this process was killed.
     killGroupIfOrphaned(this.ffmpeg.child);
@@ -95,10 +80,14 @@ export class Decoder<Value> {
       if (endedWell && this.time !== undefined) return undefined;
       const complaint = this.complaint();
       const isAbsent = endedWell ? complaint === "" : complaint.includes("matches no streams");
-      throw new Error(isAbsent ? `it holds no ${this.medium}` : complaint || "ffmpeg was stopped");
+      throw new Error(isAbsent ? `it holds no ${this.medium}` : reasonOf(complaint, this.complaints));
     } finally {
       clearTimeout(watchdog);
     }
+  }
+
+  get complaints(): string {
+    return this.ffmpeg.complaints;
   }
 
   complaint(): string {

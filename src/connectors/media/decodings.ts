@@ -1,6 +1,7 @@
 import type { AudioBlock, VideoFrame } from "../../core/kinds.ts";
 import { LARGEST_SIDE, newFrame } from "../../operators/media/values.ts";
 import type { ByteReader } from "./byte-reader.ts";
+import type { Mode } from "./device-modes.ts";
 
 const GARBLED = "ffmpeg wrote a header that makes no sense";
 const LARGEST_WAVE_CHUNK_BYTES = 2 ** 20;
@@ -8,8 +9,8 @@ const LARGEST_WAVE_CHUNK_BYTES = 2 ** 20;
 /** What to ask of ffmpeg, and how to read what it then writes. */
 export interface Decoding<Value> {
   readonly medium: "video" | "audio";
-  /** For a device, which may offer several sizes and rates. */
-  readonly deviceOptions: readonly string[];
+  /** What would suit best, of a device that offers several sizes and rates. */
+  readonly mode: Mode;
   readonly outputOptions: readonly string[];
   values(output: ByteReader): AsyncGenerator<Value>;
 }
@@ -44,10 +45,7 @@ export function videoDecoding({ width, height, fps, format }: VideoSettings): De
   const [codec, pixels] = format === "rgb24" ? ["ppm", "rgb24"] : ["pgm", "gray"];
   return {
     medium: "video",
-    deviceOptions: [
-      ...(width && height ? ["-video_size", `${width}x${height}`] : []),
-      ...(fps ? ["-framerate", String(fps)] : []),
-    ],
+    mode: { width, height, fps },
     outputOptions: [
       ...[
         "-map",
@@ -104,16 +102,34 @@ async function readWaveHeader(output: ByteReader): Promise<{ rate: number; count
   return undefined;
 }
 
-/** Sound comes as WAV, whose header gives the rate and the channels. */
+function channelOf(woven: Float32Array, count: number, channel: number): Float32Array {
+  const own = new Float32Array(woven.length / count);
+  for (let index = 0; index < own.length; index++) own[index] = woven[index * count + channel] as number;
+  return own;
+}
+
+/** Keeps the power of unrelated sounds, which for two channels is ffmpeg's own mix. */
+function mixOf(woven: Float32Array, count: number): Float32Array {
+  const mix = new Float32Array(woven.length / count);
+  const gain = 1 / Math.sqrt(count);
+  for (let index = 0; index < mix.length; index++) {
+    let sum = 0;
+    for (let channel = 0; channel < count; channel++) sum += woven[index * count + channel] as number;
+    mix[index] = gain * sum;
+  }
+  return mix;
+}
+
+/**
+ * Sound comes as WAV, whose header gives the rate and the channels. ffmpeg is not told how many are wanted, since it
+ * would take microphones for a layout of speakers and remix them.
+ */
 export function audioDecoding({ rate, channels, samples }: AudioSettings): Decoding<AudioBlock> {
-  const layout = `${rate ? `:sample_rates=${rate}` : ""}${channels ? `:channel_layouts=${channels}c` : ""}`;
-  const filters = [`aformat=sample_fmts=flt${layout}`, `asetnsamples=n=${samples}:p=0`, ...printTimes("a")];
+  const format = `aformat=sample_fmts=flt${rate ? `:sample_rates=${rate}` : ""}`;
+  const filters = [format, `asetnsamples=n=${samples}:p=0`, ...printTimes("a")];
   return {
     medium: "audio",
-    deviceOptions: [
-      ...(rate ? ["-sample_rate", String(rate)] : []),
-      ...(channels ? ["-channels", String(channels)] : []),
-    ],
+    mode: { rate, channels },
     outputOptions: [
       "-map",
       "0:a:0",
@@ -130,15 +146,17 @@ export function audioDecoding({ rate, channels, samples }: AudioSettings): Decod
       const header = await readWaveHeader(output);
       if (!header) return;
       const { count } = header;
+      const wanted = channels ?? count;
+      if (wanted > count && count > 1)
+        throw new Error(`it has ${count} channels, and the node asks for ${wanted}`);
       const woven = new Float32Array(samples * count);
       for (;;) {
         const length = Math.floor((await output.fill(new Uint8Array(woven.buffer))) / 4 / count);
         if (length === 0) return;
-        const split = Array.from({ length: count }, (_, channel) => {
-          const own = new Float32Array(length);
-          for (let index = 0; index < length; index++) own[index] = woven[index * count + channel] as number;
-          return own;
-        });
+        const block = woven.subarray(0, length * count);
+        const split = Array.from({ length: wanted }, (_, channel) =>
+          wanted === 1 ? mixOf(block, count) : channelOf(block, count, channel % count),
+        );
         yield { rate: header.rate, channels: split };
       }
     },

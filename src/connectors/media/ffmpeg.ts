@@ -3,7 +3,8 @@ import { FaultError } from "../../core/errors.ts";
 import { hidePasswords } from "../../core/redact.ts";
 import { HAS_GROUPS } from "../process-group.ts";
 
-const KEPT_COMPLAINT_LENGTH = 4_096;
+/** Enough for a camera's list of its modes. */
+const KEPT_COMPLAINT_LENGTH = 32_768;
 
 /** ffmpeg itself is at fault, so trying again is of no use. */
 export const NO_FFMPEG = "no-ffmpeg";
@@ -13,13 +14,20 @@ export class Ffmpeg {
   readonly child: ChildProcess;
   /** Says whether it ended well, once its pipes have closed. */
   readonly ended: Promise<boolean>;
-  private complaints = "";
+  /** All that it has complained of, with passwords still in it. */
+  complaints = "";
   private startError: NodeJS.ErrnoException | undefined;
 
-  constructor(args: readonly string[], stdio: StdioOptions) {
+  /**
+   * It must not hear Ctrl-C, which Tutti answers by closing it in order. On Windows `windowsHide` gives it a console
+   * of its own, and it still dies with Tutti. One that `endsWithInput` is detached there too: it can then finish a
+   * file after Tutti is killed, and `windowsHide` does nothing for a child that inherits standard input.
+   */
+  constructor(args: readonly string[], stdio: StdioOptions, endsWithInput = false) {
     this.child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-loglevel", "error", ...args], {
       stdio,
-      detached: HAS_GROUPS,
+      detached: HAS_GROUPS || endsWithInput,
+      windowsHide: true,
     });
     this.child.on("error", (error) => {
       this.startError ??= error;

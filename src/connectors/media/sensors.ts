@@ -1,6 +1,7 @@
 import type { NodeContext } from "../../core/context.ts";
 import type { VideoFrame } from "../../core/kinds.ts";
 import { defineOperator, type Timing } from "../../core/operator.ts";
+import type { ParamMistake, ParamsOf } from "../../core/params.ts";
 import { FRAME_SCALING_BEHAVIORS, FRAME_SCALING_PARAMS } from "../../operators/media/frame-scaling.ts";
 import { bytesPerPixel, LARGEST_SIDE } from "../../operators/media/values.ts";
 import { frameAgreement, resizeNearest, scaledSide } from "../../operators/media/vision/scaling.ts";
@@ -19,6 +20,7 @@ const SOURCE_PARAMS = {
     type: "boolean",
     summary: "Whether objects are stamped as they arrive. If absent: true for devices and streams.",
   },
+  loop: { type: "boolean", default: false, summary: "Plays a file live, over and over." },
   timeout: {
     type: "duration",
     default: "5s",
@@ -27,8 +29,25 @@ const SOURCE_PARAMS = {
   startTimeout: { type: "duration", default: "20s", summary: "The same, for its first object." },
 } as const;
 
-function timing({ url, live }: { url: string; live: boolean | undefined }): Timing {
-  return (live ?? ["device", "stream"].includes(parseAddress(url).kind)) ? "arrival" : "recorded";
+type SourceParams = ParamsOf<typeof SOURCE_PARAMS>;
+
+function timing({ url, live, loop }: SourceParams): Timing {
+  return (live ?? (loop || ["device", "stream"].includes(parseAddress(url).kind))) ? "arrival" : "recorded";
+}
+
+function check({ url, live, loop }: SourceParams): ParamMistake[] {
+  const mistakes = addressMistakes(url, "in");
+  if (!loop || mistakes.length > 0) return mistakes;
+  if (parseAddress(url).kind !== "file") return [{ param: "loop", message: "Only a file can loop." }];
+  return live === false
+    ? [
+        {
+          param: "loop",
+          message: "A loop never ends, so it cannot be recorded input.",
+          hint: "Remove live: false.",
+        },
+      ]
+    : [];
 }
 
 /** Done here and not by ffmpeg, so that a change of plan does not open the camera again. */
@@ -59,7 +78,7 @@ export const videoIn = defineOperator({
     format: { type: "choice", choices: ["rgb24", "gray8"], default: "rgb24", summary: "The frames' format." },
     ...FRAME_SCALING_PARAMS,
   },
-  check: ({ url }) => addressMistakes(url, "in"),
+  check,
   access: ({ url }) => accessTo(url, "read"),
   output: "video",
   timing,
@@ -102,7 +121,7 @@ export const audioIn = defineOperator({
       integer: true,
       min: 1,
       max: 64,
-      summary: "How many. The source's own if absent.",
+      summary: "How many to take, from the first. 1 mixes them all. All if absent.",
     },
     samples: {
       type: "number",
@@ -113,7 +132,7 @@ export const audioIn = defineOperator({
       summary: "The samples of each channel in a block. A file's last block may be shorter.",
     },
   },
-  check: ({ url }) => addressMistakes(url, "in"),
+  check,
   access: ({ url }) => accessTo(url, "read"),
   output: "audio",
   timing,

@@ -3,17 +3,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Batch, LiveSensorContext, SensorContext } from "../../core/context.ts";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { hidePasswords } from "../../core/redact.ts";
-import { formatDuration, MILLISECOND } from "../../core/time.ts";
+import { formatDuration, MILLISECOND, type Micros } from "../../core/time.ts";
+import { timerMs } from "../timer-span.ts";
 import { type Address, parseAddress } from "./address.ts";
 import { Backlog } from "./backlog.ts";
 import { Decoder, STALLED, type Timeouts } from "./decoder.ts";
 import type { Decoding } from "./decodings.ts";
+import { modeAfterRefusal, modeOptions } from "./device-modes.ts";
 import { NO_FFMPEG } from "./ffmpeg.ts";
+import { inputOf, isStored } from "./input.ts";
 
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 10_000];
 
 interface SourceParams extends Timeouts {
   readonly url: string;
+  readonly loop: boolean;
 }
 
 /** Changes a value on its way out, or holds it back with `undefined`. */
@@ -52,7 +56,11 @@ export async function* readSource<Value>(
   finish: Finish<Value>,
 ): AsyncGenerator<Batch> {
   const { url } = context.params;
-  const decoder = new Decoder(await checkedAddress(url), decoding, context.params, false);
+  const reading = { isLive: false, loop: false, mode: decoding.mode };
+  const input = await inputOf(await checkedAddress(url), decoding.medium, reading).catch((error) => {
+    throw finalError(url, error);
+  });
+  const decoder = new Decoder(input, decoding, context.params);
   context.onClose(() => decoder.close());
   try {
     for (let next = await decoder.next(); next; next = await decoder.next()) {
@@ -75,22 +83,31 @@ export async function listenToSource<Value>(
   decoding: Decoding<Value>,
   finish: Finish<Value>,
 ): Promise<void> {
-  const { url } = context.params;
+  const { url, loop } = context.params;
   const shown = hidePasswords(url);
   const address = await checkedAddress(url);
   const canReturn = address.kind === "device" || address.kind === "stream";
   const stopping = new AbortController();
   let decoder: Decoder<Value> | undefined;
   let pauseMs = FIRST_PAUSE_MS;
+  let { mode } = decoding;
+  const pause = (ms: number): Promise<void> =>
+    sleep(ms, undefined, { signal: stopping.signal }).catch(() => {});
 
   async function relay(from: Decoder<Value>): Promise<void> {
     const backlog = new Backlog();
-    let startedAt: number | undefined;
-    for (let next = await from.next(); next && !stopping.signal.aborted; next = await from.next()) {
-      if (startedAt === undefined) context.setStatus();
-      startedAt ??= performance.now();
+    const isPaced = isStored(address);
+    let first: { readonly atMs: number; readonly time: Micros } | undefined;
+    for (let next = await from.next(); next; next = await from.next()) {
+      if (!first) context.setStatus();
+      first ??= { atMs: performance.now(), time: next.time };
+      const playedMs = performance.now() - first.atMs;
       // One that fails again soon after each start has not recovered.
-      if (performance.now() - startedAt > LONGEST_PAUSE_MS) pauseMs = FIRST_PAUSE_MS;
+      if (playedMs > LONGEST_PAUSE_MS) pauseMs = FIRST_PAUSE_MS;
+      // ffmpeg's own pacing runs ahead at the start, by an amount that depends on its version.
+      const early = next.time - first.time - playedMs * MILLISECOND;
+      if (isPaced && early > 0) await pause(timerMs(early));
+      if (stopping.signal.aborted) return;
       if (backlog.isBehind(next.time)) {
         context.drop(
           "behind",
@@ -103,21 +120,39 @@ export async function listenToSource<Value>(
     }
   }
 
+  /** Says whether the device has refused its mode, and another is worth trying. */
+  function changeMode(complaints: string): boolean {
+    const other = address.kind === "device" && modeAfterRefusal(complaints, decoding.mode);
+    if (!other || String(modeOptions(other)) === String(modeOptions(mode))) return false;
+    mode = other;
+    const name = other.fps
+      ? `${other.width}x${other.height} at ${+other.fps.toFixed(2)} frames a second`
+      : "its usual one";
+    context.note(`${shown} does not have the mode that was asked for, and is opened in ${name}`);
+    return true;
+  }
+
   async function keepOpen(): Promise<void> {
     while (!stopping.signal.aborted) {
-      decoder = new Decoder(address, decoding, context.params, true);
+      const input = await inputOf(address, decoding.medium, { isLive: true, loop, mode });
+      if (stopping.signal.aborted) return;
+      decoder = new Decoder(input, decoding, context.params);
       const failure = await relay(decoder).catch((error: Error) => error);
       await decoder.close();
       if (stopping.signal.aborted) return;
       const code = failure instanceof FaultError ? failure.code : undefined;
       if (failure && (!canReturn || code === NO_FFMPEG)) throw finalError(url, failure);
       if (!canReturn) return context.end();
+      if (failure && changeMode(decoder.complaints)) {
+        await pause(FIRST_PAUSE_MS);
+        continue;
+      }
       const status = code === STALLED ? "stale" : "offline";
       context.setStatus(status);
       context.warn(
         `${shown} is ${status}: ${failure?.message ?? "it ended"}. Trying again in ${formatDuration(pauseMs * MILLISECOND)}.`,
       );
-      await sleep(pauseMs, undefined, { signal: stopping.signal }).catch(() => {});
+      await pause(pauseMs);
       pauseMs = Math.min(LONGEST_PAUSE_MS, 2 * pauseMs);
     }
   }
