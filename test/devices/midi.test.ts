@@ -41,6 +41,31 @@ describe.skipIf(lacksProgram("mkfifo"))("through a named pipe", () => {
     const bytes = Buffer.alloc(100);
     expect(bytes.toString("hex", 0, readSync(cable, bytes))).toBe("923c64924064823c40824000");
   });
+
+  test("midi-out counts what an unplugged device misses, and ends a hanging note when it is back", async () => {
+    const path = makePipe();
+    const plugIn = () => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const bytes = Buffer.alloc(100);
+    let cable = plugIn();
+    const hears = (hex) =>
+      eventually(() => expect(bytes.toString("hex", 0, readSync(cable, bytes))).toBe(hex));
+    const run = startActuator("midi-out", { path });
+    run.send({ type: "note-on", note: 60, velocity: 1 });
+    await hears("903c01");
+    closeSync(cable);
+    run.send([
+      { type: "note-off", note: 60 },
+      { type: "note-on", note: 61 },
+    ]);
+    await run.waitFor("stderr", /lost .*cable/);
+    cable = plugIn();
+    onTestFinished(() => closeSync(cable));
+    await hears("803c00");
+    run.send({ type: "stop" });
+    await hears("fc");
+    await run.finish();
+    expect(run.stats().device).toMatchObject({ emitted: 2, dropped: { offline: 1 } });
+  });
 });
 
 test("an ordinary file is not taken for a device", async () => {

@@ -1,5 +1,5 @@
 import type { LiveSensorContext, NodeContext } from "../../core/context.ts";
-import type { CableParams } from "./cable.ts";
+import type { CableParams, InputEvents } from "./cable.ts";
 import { encodeMessage, NOTE_OFF, NOTE_ON } from "./messages.ts";
 import { midiParser } from "./parser.ts";
 import { openRawInput, openRawOutput } from "./raw-device.ts";
@@ -11,15 +11,25 @@ export async function listenToMidi(
   context: LiveSensorContext<CableParams & { readonly channel: number | undefined }>,
 ): Promise<void> {
   const { device, path, channel } = context.params;
-  const parse = midiParser(
-    (message) => {
-      if (channel !== undefined && (message.channel ?? channel) !== channel) return;
-      context.emit(message, undefined, TIMING_TYPES.includes(message.type) ? "timing" : undefined);
+  const newParser = (): ReturnType<typeof midiParser> =>
+    midiParser(
+      (message) => {
+        if (channel !== undefined && (message.channel ?? channel) !== channel) return;
+        context.emit(message, undefined, TIMING_TYPES.includes(message.type) ? "timing" : undefined);
+      },
+      (reason) => context.drop("unreadable", reason),
+    );
+  let parse = newParser();
+  const events: InputEvents = {
+    onBytes: (bytes) => parse(bytes),
+    // Half a message from before the unplugging must not be finished by what comes now.
+    onBack() {
+      parse = newParser();
     },
-    (reason) => context.drop("unreadable", reason),
-  );
-  const cable = path === undefined ? await openInputPort(device, parse) : openRawInput(path, context, parse);
-  context.onClose(cable.close);
+  };
+  const cable =
+    path === undefined ? await openInputPort(context, events) : openRawInput(path, context, events);
+  context.onClose(() => cable.close());
   context.note(`listening to ${path ?? device ?? "the MIDI port"}`);
 }
 
@@ -31,28 +41,57 @@ export interface Player {
 export async function openPlayer(
   context: NodeContext<CableParams & { readonly channel: number }>,
 ): Promise<Player> {
-  const { device, path, channel } = context.params;
-  const cable = path === undefined ? await openOutputPort(device) : openRawOutput(path, context);
-  /** The release of each note that sounds, so that none is left hanging at the end. */
+  const { path, channel } = context.params;
+  /** The release of each note that may be sounding, so that none is left hanging. */
   const releases = new Map<number, number[]>();
+  /** The notes whose release was lost. An instrument behind an unplugged interface still holds them. */
+  const stuck = new Set<number>();
+  const onBack = (): void => release([...stuck]);
+  const cable =
+    path === undefined ? await openOutputPort(context, onBack) : openRawOutput(path, context, onBack);
+
+  function send(bytes: number[], onLost: () => void): void {
+    const [status = 0, note = 0, velocity = 0] = bytes;
+    const [type, voice] = [status & 0xf0, status & 0x0f];
+    if (type !== NOTE_ON && type !== NOTE_OFF) return void cable.send(bytes, onLost);
+    const [id, noteOff] = [128 * voice + note, [NOTE_OFF + voice, note, 0]];
+    const isPressed = type === NOTE_ON && velocity > 0;
+    let isLost = false;
+    cable.send(bytes, () => {
+      isLost = true;
+      onLost();
+      if (isPressed) return;
+      releases.set(id, noteOff);
+      stuck.add(id);
+    });
+    if (isLost) return;
+    stuck.delete(id);
+    if (isPressed) releases.set(id, noteOff);
+    else releases.delete(id);
+  }
+
+  function release(notes: readonly number[]): void {
+    for (const id of notes) send(releases.get(id) as number[], () => {});
+  }
+
   return {
     play(value): void {
       const messages = (Array.isArray(value) ? value : [value]).map((each) => encodeMessage(each, channel));
-      for (const bytes of messages) {
-        cable.send(bytes);
-        const [status = 0, note = 0, velocity = 0] = bytes;
-        const [type, voice] = [status & 0xf0, status & 0x0f];
-        if (type === NOTE_ON && velocity > 0) releases.set(128 * voice + note, [NOTE_OFF + voice, note, 0]);
-        else if (type === NOTE_ON || type === NOTE_OFF) releases.delete(128 * voice + note);
-      }
+      let isCounted = false;
+      const onLost = (): void => {
+        if (!isCounted) context.drop("offline");
+        isCounted = true;
+      };
+      for (const bytes of messages) send(bytes, onLost);
     },
     async close(): Promise<void> {
       try {
-        for (const release of releases.values()) cable.send(release);
+        release([...releases.keys()]);
       } catch {
-        context.warn("could not release the notes that were sounding");
+        // The device is too far behind, and the warning below covers it.
       }
       await cable.close();
+      if (releases.size > 0) context.warn("could not release the notes that were sounding");
     },
   };
 }

@@ -2,35 +2,20 @@ import { createPrivateKey, randomBytes } from "node:crypto";
 import type { Socket } from "node:net";
 import { unescape as decodePercents } from "node:querystring";
 import mqtt, { type IClientOptions, type MqttClient, ReasonCodes } from "mqtt";
-import { MistakeError, messageOf } from "../../core/errors.ts";
+import { MistakeError } from "../../core/errors.ts";
 import { hostOf } from "../hosts.ts";
-import { readWholeFile } from "../read-whole-file.ts";
-import { decodeText } from "../text.ts";
+import { readPem } from "../pem.ts";
 import type { BrokerParams } from "./params.ts";
 
 const KEEPALIVE_SECONDS = 10;
 const CONNECT_TIMEOUT_MS = 5_000;
 const FAREWELL_MS = 2_000;
-const LARGEST_PEM_BYTES = 16 * 2 ** 20;
 /** A broker's answers for a wrong version, client id, login, permission or will: in MQTT 3.1.1, and in 5. */
 const REFUSALS: readonly unknown[] = [1, 2, 4, 5, 132, 133, 134, 135, 138, 140, 144, 149, 153, 154, 155];
 /** How a broker that knows only 3.1.1 may answer version 5, besides by hanging up. */
 const VERSION_ERRORS: readonly unknown[] = [1, 129, 132, "ECONNRESET", "EPIPE"];
 
 export type DialOptions = IClientOptions & { readonly passphrase?: string };
-
-function readPem(file: string | undefined): string | undefined {
-  if (file === undefined) return undefined;
-  let pem: string;
-  try {
-    pem = decodeText(readWholeFile(file, LARGEST_PEM_BYTES));
-  } catch (error) {
-    throw new MistakeError({ message: `It cannot be read: ${messageOf(error)}`, location: { file } });
-  }
-  if (pem.includes("-----BEGIN ")) return pem;
-  const hint = "A PEM file has a line that starts with -----BEGIN.";
-  throw new MistakeError({ message: "This is not a PEM file.", hint, location: { file } });
-}
 
 function readKey({ privateKey: file, passphrase }: BrokerParams): string | undefined {
   const key = readPem(file);

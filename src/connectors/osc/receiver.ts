@@ -1,13 +1,13 @@
 import type { RemoteInfo } from "node:dgram";
 import type { LiveSensorContext } from "../../core/context.ts";
-import { messageOf } from "../../core/errors.ts";
+import { FaultError, messageOf } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
+import { type Hearer, SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
 import { SenderClock } from "./sender-clock.ts";
-import { type Hearer, SharedSocket } from "./shared-socket.ts";
 
 /** Room for a burst while the workflow is busy. The system may grant less. */
 const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
@@ -122,8 +122,12 @@ export async function listenForOsc(context: ReceiverContext): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
   const shared = SharedSocket.forListening(host, params.port);
-  const receiver = shared.hearer instanceof Receiver ? shared.hearer : new Receiver();
-  shared.hearer = receiver;
+  shared.hearer ??= new Receiver();
+  const receiver = shared.hearer;
+  if (!(receiver instanceof Receiver)) {
+    await shared.leave();
+    throw new FaultError("port-in-use", `UDP port ${params.port} is read by a node of another kind.`);
+  }
   const listener = { context, select: selector(params.address) };
   receiver.listeners.push(listener);
   const leave = (): Promise<void> => {

@@ -1,9 +1,9 @@
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { authorityOf, isLoopback, localAddressFor } from "../hosts.ts";
+import { SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { argumentsOf, encodeMessage } from "./encode.ts";
-import { SharedSocket } from "./shared-socket.ts";
 
 /** With this many packets not yet taken by the system, the workflow waits. */
 const MOST_UNSENT = 1_024;

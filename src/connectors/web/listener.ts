@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import {
   createServer,
   type IncomingMessage,
@@ -7,13 +6,10 @@ import {
   type ServerResponse,
 } from "node:http";
 import { createServer as createSecureServer } from "node:https";
-import type { AddressInfo } from "node:net";
 import { type WebSocket, WebSocketServer } from "ws";
-import { FaultError, messageOf } from "../../core/errors.ts";
-import { authorityOf, isLoopback } from "../hosts.ts";
+import { reachOf, startListening } from "../listening.ts";
 import { refusalOf } from "./guard.ts";
 
-const MOST_CONNECTIONS = 256;
 const GOING_AWAY = 1001;
 const FAREWELL_MS = 1_000;
 
@@ -94,7 +90,6 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     else options.onRequest(request, response);
   };
   const server = tls ? createSecureServer(tls, onRequest) : createServer(onRequest);
-  server.maxConnections = MOST_CONNECTIONS;
   server.on("upgrade", (request, stream, head) => {
     stream.on("error", () => stream.destroy());
     const refusal = refuse(request);
@@ -110,20 +105,9 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     });
   });
 
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (error) {
-    const [code, cause] =
-      (error as NodeJS.ErrnoException).code === "EADDRINUSE"
-        ? ["port-in-use", "the port is in use. Choose another"]
-        : ["cannot-listen", messageOf(error)];
-    throw new FaultError(code, `cannot listen on ${host}:${port}: ${cause}`, { cause: error });
-  }
-  server.on("error", (error) => onTrouble(error.message));
-
   return {
-    authority: authorityOf(host, (server.address() as AddressInfo).port),
-    reach: isLoopback(host) ? "this machine only" : "open to the network",
+    authority: await startListening(server, host, port, onTrouble),
+    reach: reachOf(host),
     sockets: upgrader.clients,
     async close(): Promise<void> {
       const closed = new Promise((resolve) => server.close(resolve));

@@ -1,5 +1,7 @@
 import assert from "node:assert";
+import { readState, stateText } from "../../../src/connectors/home-assistant/states.ts";
 import { midiParser } from "../../../src/connectors/midi/parser.ts";
+import { compileTopic } from "../../../src/connectors/mqtt/topic-template.ts";
 import { decodePacket } from "../../../src/connectors/osc/decode.ts";
 import { encodeMessage } from "../../../src/connectors/osc/encode.ts";
 import { compilePattern } from "../../../src/connectors/osc/pattern.ts";
@@ -84,4 +86,30 @@ export const payload = {
   make: byteMutator(['{"a":[1.5,"é\\"",12345678901234567890]}', "-1234567890123456.5e3", '{"t":nan}', "on"]),
   feed: (bytes) => assert.notEqual(typeof decodePayload(bytes, "auto"), "undefined"),
   refuses: (error) => /nests more than/.test(error.message),
+};
+
+const mutateWord = byteMutator(["ON", "0.5", "day", "1e-3", "hall"], ["/", "+", "#", "$", "{key}", "None"]);
+const fillTopic = compileTopic("{a}/x/{b.c}");
+const CONTROLS = [
+  { type: "switch" },
+  { type: "number", min: 0, max: 1 },
+  { type: "select", options: ["day"] },
+];
+
+export const brokerText = {
+  make: (random) => mutateWord.text(random),
+  feed(text) {
+    for (const control of CONTROLS) {
+      let state = null;
+      try {
+        state = readState(text, control);
+      } catch (error) {
+        if (isPlainError(error)) continue;
+        throw error;
+      }
+      assert(readState(stateText(state, control), control) === state, "a command is shown as it was read");
+    }
+    assert.match(fillTopic({ a: text, b: { c: text } }), /^[^$/+#][^/+#]*\/x\/[^/+#]+$/);
+  },
+  refuses: isPlainError,
 };

@@ -2,6 +2,7 @@ import assert from "node:assert";
 import { ByteReader } from "../../../src/connectors/media/byte-reader.ts";
 import { Decoder } from "../../../src/connectors/media/decoder.ts";
 import { audioDecoding, videoDecoding } from "../../../src/connectors/media/decodings.ts";
+import { modeAfterRefusal } from "../../../src/connectors/media/device-modes.ts";
 import { Ffmpeg } from "../../../src/connectors/media/ffmpeg.ts";
 import { byteMutator, inPieces } from "../mutate.ts";
 import { isPlainError } from "./errors.ts";
@@ -18,6 +19,7 @@ const mutateStamps = byteMutator(
 );
 const mutateComplaints = byteMutator([
   "[tcp @ 0x5f] [in @ 0x1] a://u:p@h: refused\r\nLast message repeated\n",
+  "Supported modes:\n  640x480@[1.000000 30.000030]fps\n  1280x720@[1.000000 15.000000]fps\n",
 ]);
 
 const VIDEO = videoDecoding({ format: "gray8" });
@@ -65,6 +67,7 @@ export const ffmpegOutput = {
       "whole times, in order",
     );
     Ffmpeg.prototype.complaint.call({ complaints }, "a://u:p@h");
+    assert(Object.values(modeAfterRefusal(complaints, {}) ?? {}).every(Number.isFinite), "a mode of numbers");
     tally(hasFrames && hasBlocks);
   },
   refuses: () => false,

@@ -1,7 +1,7 @@
 // A target has `make(random)`, which gives an input, and `feed(input)`, which may throw only what `refuses`
 // accepts: a `MistakeError` or a `FaultError`, unless it says otherwise.
 // One with `talliesItself` counts its inputs itself, by calling `tally(isAccepted)`, the second argument of `feed`.
-export { midi, oscPacket, oscPattern, payload, subprocessFraming } from "./devices.ts";
+export { brokerText, midi, oscPacket, oscPattern, payload, subprocessFraming } from "./devices.ts";
 export { editorMessages } from "./editor.ts";
 export { ffmpegOutput } from "./ffmpeg.ts";
 export { meshKey, peerMemory, profile, recording, state } from "./files.ts";

@@ -1,5 +1,5 @@
 import type { RemoteInfo, Socket } from "node:dgram";
-import { bindSocket, closeSocket } from "../udp.ts";
+import { bindSocket, closeSocket } from "./udp.ts";
 
 /** What hears a socket's packets. */
 export interface Hearer {
