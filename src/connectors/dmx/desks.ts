@@ -1,6 +1,8 @@
 import { CHANNEL_COUNT, type Frame, SEQUENCE_WINDOW } from "./packets.ts";
 
 export const MOST_DESKS = 16;
+/** No packet is overtaken by this long, so a lower number after such a pause is of a sender that has restarted. */
+const REORDER_MS = 500;
 
 interface Desk {
   readonly priority: number;
@@ -12,7 +14,7 @@ interface Desk {
 /** The senders of one universe. Those with the highest priority count, and among them each highest level. */
 export class Desks {
   private readonly desks = new Map<string, Desk>();
-  private readonly lostAfterMs: number;
+  readonly lostAfterMs: number;
 
   constructor(lostAfterMs: number) {
     this.lostAfterMs = lostAfterMs;
@@ -28,7 +30,7 @@ export class Desks {
     const known = this.desks.get(id);
     if (isLast) return void this.desks.delete(id);
     if (!known && this.desks.size >= MOST_DESKS) return "too-many-senders";
-    if (known?.sequence !== undefined && sequence !== undefined) {
+    if (known?.sequence !== undefined && sequence !== undefined && nowMs - known.heardAtMs < REORDER_MS) {
       const behind = (known.sequence - sequence + 256) % 256;
       // The same number is taken, since some senders never count, and a copy does no harm.
       if (behind > 0 && behind < SEQUENCE_WINDOW) return "out-of-order";

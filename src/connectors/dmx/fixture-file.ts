@@ -154,7 +154,7 @@ function typeOf(file: FixtureFile, wantedMode: string | undefined): FixtureType 
   const names = written.map((name) => (name === null ? "" : (switched.get(name) ?? name)));
   const channels = names.flatMap((name, offset) => {
     const channel = defined.get(name);
-    if (!channel) return [];
+    if (!channel || name === "") return [];
     const fines = (channel.fineChannelAliases ?? []).map((alias) =>
       names.indexOf(withPixel(alias, channel.pixelKey)),
     );

@@ -70,6 +70,8 @@ export class Layer {
   readonly bytes: Uint8Array;
   /** That of the newest saved state which it shows. */
   revision = 0;
+  /** The one key's state that holds its levels. */
+  savedIn: { held: Held | undefined } | undefined;
   private paintedGain: number | undefined;
 
   constructor(layout: Layout) {
@@ -177,9 +179,19 @@ export interface LayerPart {
 
 /** Merges painted layers into a universe's bytes, and gives the highest channel that any of them sets. */
 export function mergeLayers(parts: readonly LayerPart[], bytes: Uint8Array): number {
+  const [only] = parts;
+  if (only && parts.length === 1) {
+    const end = only.start + CHANNEL_COUNT;
+    bytes.set(only.layer.bytes.subarray(only.start, end));
+    return only.layer.turns.subarray(only.start, end).findLastIndex((turn) => turn !== 0) + 1;
+  }
   let highestChannel = 0;
   for (let index = 0; index < CHANNEL_COUNT; index++) {
-    let [latestTurn, latestLevel, latestByte, highestLevel, highestByte] = [0, -1, 0, -1, 0];
+    let latestTurn = 0;
+    let latestLevel = -1;
+    let latestByte = 0;
+    let highestLevel = -1;
+    let highestByte = 0;
     for (const { layer, start } of parts) {
       const address = start + index;
       const turn = layer.turns[address] as number;

@@ -14,14 +14,32 @@ export function fractionOf(value: unknown, full = 1): number | undefined {
   return typeof value === "number" && !Number.isNaN(value) ? clamp(value / full) : undefined;
 }
 
-/** The three or four fractions of `#rgb`, `#rrggbb` or `#rrggbbww`, and else nothing. */
+const HEX_DIGITS = Float64Array.from({ length: 128 }, (_, code) =>
+  Number.parseInt(String.fromCharCode(code), 16),
+);
+
+/**
+ * Writes the fractions of `#rgb`, `#rrggbb` or `#rrggbbww` from `at` on, and gives their count, or 0 for anything
+ * else. It makes no garbage, since a wall of pixels brings thousands of colours a frame.
+ */
+export function writeColor(value: unknown, levels: Float64Array | number[], at: number): number {
+  if (typeof value !== "string" || value[0] !== "#") return 0;
+  const { length } = value;
+  if (length !== 4 && length !== 7 && length !== 9) return 0;
+  const width = length === 4 ? 1 : 2;
+  let count = 0;
+  for (let index = 1; index < length; index += width) {
+    const high = HEX_DIGITS[value.charCodeAt(index)] ?? Number.NaN;
+    const low = HEX_DIGITS[value.charCodeAt(index + width - 1)] ?? Number.NaN;
+    if (Number.isNaN(high + low)) return 0;
+    levels[at + count++] = (16 * high + low) / 255;
+  }
+  return count;
+}
+
 export function colorLevelsOf(value: unknown): number[] | undefined {
-  if (typeof value !== "string" || !/^#(?:[\da-f]{6}|[\da-f]{8}|[\da-f]{3})$/i.test(value)) return undefined;
-  if (value.length === 4) return colorLevelsOf(value.replace(/\w/g, "$&$&"));
-  const packed = Number.parseInt(value.slice(1, 7), 16);
-  const levels = [(packed >> 16) / 255, ((packed >> 8) & 255) / 255, (packed & 255) / 255];
-  if (value.length > 7) levels.push(Number.parseInt(value.slice(7), 16) / 255);
-  return levels;
+  const levels: number[] = [];
+  return writeColor(value, levels, 0) > 0 ? levels : undefined;
 }
 
 export function isList(value: unknown): value is ArrayLike<unknown> {

@@ -3,7 +3,7 @@ import { suggest } from "../../core/suggest.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { ParamError } from "../nested-params.ts";
 import type { Settings } from "./fixture.ts";
-import { colorLevelsOf, fractionOf, isList, shown } from "./level.ts";
+import { clamp, fractionOf, isList, shown, writeColor } from "./level.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 import type { Patch, PatchedFixture } from "./patch.ts";
 
@@ -13,43 +13,48 @@ export const UNSET = -1;
 /** What one value changes. Levels are fractions of full. */
 export interface Look {
   /** Channels in a row, from a place. */
-  readonly rows: { readonly place: number; readonly levels: readonly number[] }[];
+  readonly rows: { readonly place: number; readonly levels: Float64Array | readonly number[] }[];
   readonly fixtures: [PatchedFixture, Settings][];
   master?: number;
   blackout?: boolean;
 }
 
-function rowOf(
-  value: unknown,
-  place: number,
-  full: number,
-  { params, addresses }: Patch,
-): Look["rows"][number] {
+const MOST_CHANNELS_OF_A_COLOR = 4;
+
+function overrunError(place: number, isSeveral: boolean, { params }: Patch): Error {
+  if (params.universes > 1) return new Error(`the value runs on past its ${params.universes} universes`);
+  const channel = Math.max(params.channel + place, CHANNEL_COUNT + 1);
+  const hint = isSeveral ? ". For pixels that run on into the next, set `universes`" : "";
+  return new Error(`there is no channel ${channel}: a universe has channels 1 to ${CHANNEL_COUNT}${hint}`);
+}
+
+function rowOf(value: unknown, place: number, full: number, patch: Patch): Look["rows"][number] {
+  const { universes, pixel } = patch.params;
   const items = isList(value) ? value : [value];
-  const levels: number[] = [];
+  const room = patch.addresses.length - place;
+  const levels = new Float64Array(Math.max(Math.min(items.length * MOST_CHANNELS_OF_A_COLOR, room), 0));
+  let count = 0;
   for (let index = 0; index < items.length; index++) {
     const item = items[index];
+    if (typeof item === "number" && !Number.isNaN(item)) levels[count++] = clamp(item / full);
+    else if (typeof item === "boolean") levels[count++] = Number(item);
     // A missing reading must not black a lamp out.
-    const level =
-      item === null || item === undefined ? UNSET : (fractionOf(item, full) ?? colorLevelsOf(item));
-    if (typeof level === "number") levels.push(level);
-    else if (level) {
-      if (params.universes > 1 && level.length !== params.pixel) {
-        throw new Error(`${shown(item)} has ${level.length} channels, but \`pixel\` is ${params.pixel}`);
+    else if (item === null || item === undefined) levels[count++] = UNSET;
+    else {
+      const width = writeColor(item, levels, count);
+      if (width === 0) {
+        throw new Error(
+          `${shown(item)} is not a level: use a number, true, false or a colour such as "#ff8800"`,
+        );
       }
-      levels.push(...level);
-    } else {
-      throw new Error(
-        `${shown(item)} is not a level: use a number, true, false or a colour such as "#ff8800"`,
-      );
+      if (universes > 1 && width !== pixel) {
+        throw new Error(`${shown(item)} has ${width} channels, but \`pixel\` is ${pixel}`);
+      }
+      count += width;
     }
-    if (place + levels.length <= addresses.length) continue;
-    if (params.universes > 1) throw new Error(`the value runs on past its ${params.universes} universes`);
-    const channel = Math.max(params.channel + place, CHANNEL_COUNT + 1);
-    const hint = items.length > 1 ? ". For pixels that run on into the next, set `universes`" : "";
-    throw new Error(`there is no channel ${channel}: a universe has channels 1 to ${CHANNEL_COUNT}${hint}`);
+    if (count > room) throw overrunError(place, items.length > 1, patch);
   }
-  return { place, levels };
+  return { place, levels: levels.subarray(0, count) };
 }
 
 function setFixture(look: Look, patched: PatchedFixture, value: unknown): void {

@@ -182,7 +182,8 @@ export const sacnIn = defineOperator({
   params: {
     host: {
       ...LISTEN_HOST_PARAM,
-      summary: "The address to listen on, `0.0.0.0` for all, or `multicast` for the universe's group.",
+      summary:
+        "The address to listen on, `multicast` for the universe's group, or `0.0.0.0` for all of these.",
     },
     port: { ...PORT, default: SACN_PORT, summary: "The port to listen on." },
     universe: SACN_UNIVERSE,

@@ -5,6 +5,7 @@ import { ParamError } from "../nested-params.ts";
 import { type Share, Sharing } from "../sharing.ts";
 import { timerMs } from "../timer-span.ts";
 import { workflowNameOf } from "../workflow-name.ts";
+import { FrameClock } from "./frame-clock.ts";
 import { failsafeOf, type Look, lookOf, setsLevels } from "./look.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 import type { PatchParams } from "./params.ts";
@@ -23,6 +24,7 @@ export interface Route {
   open(report: (trouble: string | undefined) => void): Promise<Line>;
 }
 
+const frameClock = new FrameClock();
 const universes = new Sharing<Output, Universe>();
 const openOutputs = new Set<Output>();
 
@@ -75,7 +77,9 @@ export class Output {
     output.predecessor = [...openOutputs].findLast(({ name }) => name === output.name);
     openOutputs.add(output);
     if (output.failsafe) output.playback.showFailsafe(output.failsafe);
-    if (!output.predecessor?.streams.some(({ name }) => output.usesStream(name))) output.enter();
+    // Not at once, or the failsafe look would flash before the levels that an earlier process hands over.
+    if (!output.predecessor?.streams.some(({ name }) => output.usesStream(name)))
+      setImmediate(() => openOutputs.has(output) && output.enter());
     return output;
   }
 
@@ -132,7 +136,7 @@ export class Output {
       const line = await open((trouble) => {
         for (const output of outputs) output.report(name, trouble);
       });
-      return new Universe(line);
+      return new Universe(line, frameClock);
     });
     this.streams.push({
       name,

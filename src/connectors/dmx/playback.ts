@@ -67,7 +67,11 @@ export class Playback {
     if (setAt !== undefined) this.layerToSet(key).set(look);
     const layer = this.layers.get(this.layerKey(key));
     if (layer) layer.revision = this.revision;
-    return { held: layer?.held, master, blackout, revision: this.revision, setAt: this.setAt };
+    const state = { held: layer?.held, master, blackout, revision: this.revision, setAt: this.setAt };
+    // Keys that share a layer would otherwise each save a copy of it.
+    if (layer?.savedIn) layer.savedIn.held = undefined;
+    if (layer) layer.savedIn = state;
+    return state;
   }
 
   /**

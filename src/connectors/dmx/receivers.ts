@@ -69,12 +69,14 @@ function receive(
   const { universe } = context.params;
   const admits = admitter(context.params);
   const emitLevels = levelEmitter(context);
-  let isOnline = false;
+  const openedAtMs = performance.now();
+  /** Unknown until a sender is heard, or would have been. */
+  let isOnline: boolean | undefined;
   const update = (): void => {
     if (isOnline !== desks.count > 0) {
-      isOnline = !isOnline;
+      if (isOnline) context.warn(`nothing sends universe ${universe} any more: its last levels stand`);
+      isOnline = desks.count > 0;
       context.setStatus(isOnline ? undefined : "offline");
-      if (!isOnline) context.warn(`nothing sends universe ${universe} any more: its last levels stand`);
       context.emit(isOnline, undefined, "online");
     }
     if (isOnline) emitLevels(desks.merged());
@@ -106,7 +108,7 @@ function receive(
     setImmediate(() => {
       const { count } = desks;
       desks.forgetSilent(nowMs);
-      if (desks.count < count) update();
+      if (desks.count < count || (isOnline === undefined && nowMs - openedAtMs > desks.lostAfterMs)) update();
     });
   }, REVIEW_MS);
   socket.on("message", onMessage).on("error", onError);
@@ -144,12 +146,14 @@ export async function listenToSacn(
   const groupHost = process.platform === "win32" ? ANY_ADDRESS : group;
   const socket = await (host === "multicast" ? listenOn(context, groupHost, true) : listenOn(context, host));
   try {
-    if (host === "multicast") socket.addMembership(group, multicastInterface);
+    if (host === "multicast" || host === ANY_ADDRESS) socket.addMembership(group, multicastInterface);
   } catch (error) {
     // Another node has joined the group on this socket already.
     if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") {
       const hint = "Set `interface` to this machine's address on the lighting network";
-      throw new FaultError("cannot-listen", `cannot join ${group}: ${messageOf(error)}. ${hint}.`);
+      const message = `cannot join ${group}: ${messageOf(error)}. ${hint}.`;
+      if (host === "multicast") throw new FaultError("cannot-listen", message);
+      context.note(`it hears only unicast, since it ${message}`);
     }
   }
   receive(context, socket, readSacn, new Desks(SACN_LOST_AFTER_MS));

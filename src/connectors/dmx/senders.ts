@@ -5,13 +5,12 @@ import { isMainThread } from "node:worker_threads";
 import type { NodeContext } from "../../core/context.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { Share } from "../sharing.ts";
-import { bindSocketFor, closeSocket } from "../udp.ts";
 import { workflowNameOf } from "../workflow-name.ts";
-import { answerPolls } from "./art-poll.ts";
+import { type ArtnetSettings, artnetSocketFor } from "./artnet-source.ts";
 import { checkedPatch, Output, type Route } from "./output.ts";
-import { ARTNET_PORT, artnetWire, sacnGroup, sacnWire, type Wire } from "./packets.ts";
+import { artnetWire, sacnGroup, sacnWire, type Wire } from "./packets.ts";
 import type { PatchParams } from "./params.ts";
-import { ANY_ADDRESS, isOwnAddress, shareSocket } from "./sockets.ts";
+import { ownSocket } from "./sockets.ts";
 import type { Line } from "./universe.ts";
 
 interface SenderParams extends PatchParams {
@@ -29,14 +28,13 @@ interface Stream {
 
 async function openLine(stream: Stream, port: number, report: (trouble?: string) => void): Promise<Line> {
   const { address, wire } = stream;
-  const { resource: socket, leave } = await stream.bind();
+  const share = await stream.bind();
   const onSent = (error: Error | null): void =>
     report(error ? `cannot send to ${address}:${port}: ${error.message}` : undefined);
-  socket.on("error", onSent);
   let lastSend = Promise.resolve();
   const send = (packet: Buffer): void => {
     lastSend = new Promise((resolve) =>
-      socket.send(packet, port, address, (error) => resolve(onSent(error))),
+      share.resource.send(packet, port, address, (error) => resolve(onSent(error))),
     );
   };
   return {
@@ -46,31 +44,20 @@ async function openLine(stream: Stream, port: number, report: (trouble?: string)
     takeOver: wire.takeOver,
     async close(): Promise<void> {
       await lastSend;
-      await leave();
-      socket.off("error", onSent);
+      await share.leave();
     },
   };
 }
 
-async function ownSocket(address: string, setUp: (socket: Socket) => void): Promise<Share<Socket>> {
-  const socket = await bindSocketFor(address);
-  try {
-    setUp(socket);
-  } catch (error) {
-    socket.close();
-    throw error;
-  }
-  return { resource: socket, leave: () => closeSocket(socket) };
-}
-
 async function openSender(
   context: NodeContext<SenderParams>,
+  isMulticast: boolean,
   streamOf: (universe: number, address: string) => Stream,
 ): Promise<Output> {
   const { host, port } = context.params;
   const patch = await checkedPatch(context.params);
   try {
-    const receiver = host === "multicast" ? host : (await lookup(host, 4)).address;
+    const receiver = isMulticast ? host : (await lookup(host, 4)).address;
     const routes = patch.universes.map((universe): Route => {
       const stream = streamOf(universe, receiver);
       const name = [stream.kind, universe, stream.address, port].join(" ");
@@ -102,10 +89,10 @@ function cidOf(names: readonly unknown[]): Buffer {
 export function openSacn(
   context: NodeContext<SenderParams & { priority: number; interface?: string; cid?: string }>,
 ): Promise<Output> {
-  const { port, priority, interface: multicastInterface, cid: written } = context.params;
+  const { host, port, priority, interface: multicastInterface, cid: written } = context.params;
   // A node on a worker cannot share a stream, and two streams must not claim to be one source.
   const thread = isMainThread ? [] : [context.node];
-  return openSender(context, (universe, receiver) => {
+  return openSender(context, host === "multicast", (universe, receiver) => {
     const address = receiver === "multicast" ? sacnGroup(universe) : receiver;
     const cid = written
       ? Buffer.from(written.replaceAll("-", ""), "hex")
@@ -123,41 +110,12 @@ export function openSacn(
   });
 }
 
-export function openArtnet(
-  context: NodeContext<SenderParams & { broadcast: boolean; sourcePort?: number }>,
-): Promise<Output> {
-  const { port, broadcast, sourcePort } = context.params;
-  const setUp = (socket: Socket): void => {
-    if (broadcast) socket.setBroadcast(true);
-  };
-  const bindFixed = async (from: number, universe: number): Promise<Share<Socket>> => {
-    const { resource, leave } = await shareSocket(ANY_ADDRESS, from, sourcePort === undefined);
-    setUp(resource.socket);
-    const described = { name: context.node, universe, receives: false, isActive: () => true };
-    const stopAnswering = answerPolls(resource.socket, described, () => true);
-    return {
-      resource: resource.socket,
-      leave(): Promise<void> {
-        stopAnswering();
-        return leave();
-      },
-    };
-  };
-  return openSender(context, (universe, address) => ({
+export function openArtnet(context: NodeContext<SenderParams & ArtnetSettings>): Promise<Output> {
+  const { broadcast, sourcePort } = context.params;
+  return openSender(context, false, (universe, address) => ({
     kind: `artnet ${broadcast} ${sourcePort}`,
     address,
     wire: artnetWire(universe),
-    bind(): Promise<Share<Socket>> {
-      // Some nodes ignore other source ports. But a receiver on this machine needs that port for itself.
-      const from = sourcePort ?? (port === ARTNET_PORT && !isOwnAddress(address) ? ARTNET_PORT : 0);
-      if (from === 0) return ownSocket(address, setUp);
-      return bindFixed(from, universe).catch((error: unknown) => {
-        if (sourcePort !== undefined) throw error;
-        context.note(
-          `another program has port ${from}, so packets leave from a free one, which some nodes ignore`,
-        );
-        return ownSocket(address, setUp);
-      });
-    },
+    bind: () => artnetSocketFor(context, universe, address),
   }));
 }

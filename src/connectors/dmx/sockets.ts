@@ -3,7 +3,7 @@ import { type NetworkInterfaceInfo, networkInterfaces } from "node:os";
 import { FaultError } from "../../core/errors.ts";
 import { isLoopback } from "../hosts.ts";
 import { type Share, Sharing } from "../sharing.ts";
-import { bindSocket, closeSocket } from "../udp.ts";
+import { bindSocket, bindSocketFor, closeSocket } from "../udp.ts";
 
 export const ANY_ADDRESS = "0.0.0.0";
 
@@ -16,6 +16,21 @@ export interface DmxSocket {
 
 const sockets = new Sharing<symbol, DmxSocket>();
 const bound = new Set<Socket>();
+
+/** A failed send is reported to its own callback, and a node that listens adds its own handler. */
+function ignoreReceiveError(): void {}
+
+/** A socket on any free port, for sending to `address`. */
+export async function ownSocket(address: string, setUp: (socket: Socket) => void): Promise<Share<Socket>> {
+  const socket = (await bindSocketFor(address)).on("error", ignoreReceiveError);
+  try {
+    setUp(socket);
+  } catch (error) {
+    socket.close();
+    throw error;
+  }
+  return { resource: socket, leave: () => closeSocket(socket) };
+}
 
 async function isTaken(address: string, port: number): Promise<boolean> {
   try {
@@ -37,7 +52,7 @@ export function shareSocket(address: string, port: number, onlyIfFree = false): 
     const isContested = port !== 0 && !isOurs && (await isTaken(address, port));
     if (isContested && onlyIfFree) throw new FaultError("port-in-use", `UDP port ${port} is in use.`);
     const socket = await bindSocket(address, port, { reuseAddr: port !== 0 });
-    bound.add(socket.setMaxListeners(0));
+    bound.add(socket.setMaxListeners(0).on("error", ignoreReceiveError));
     return {
       socket,
       isContested,

@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkParams } from "../../workflow/params.ts";
+import { FrameClock } from "./frame-clock.ts";
 import { mergeLayers } from "./layer.ts";
 import { lookOf } from "./look.ts";
 import { artnetWire, sacnWire } from "./packets.ts";
@@ -53,7 +55,7 @@ test("a change leaves at once, a flood at 44 Hz at most, and a silence is refres
   onTestFinished(() => void vi.useRealTimers());
   const sent = [];
   const send = (levels) => sent.push({ at: performance.now(), level: levels[0] });
-  const universe = new Universe({ openingSends: 0, send });
+  const universe = new Universe({ openingSends: 0, send }, new FrameClock());
   const plain = patchWith({});
   const playback = new Playback(plain, () => {});
   universe.sources.add(() => partsOf(playback));
@@ -72,4 +74,76 @@ test("a change leaves at once, a flood at 44 Hz at most, and a silence is refres
   );
   expect(Math.min(...gaps.slice(0, -1))).toBeGreaterThanOrEqual(22);
   expect(Math.max(...gaps)).toBeLessThan(1_000);
+});
+
+test("the closing look and the end of the stream keep to the frame rate", async () => {
+  const times = [];
+  const send = () => times.push(performance.now());
+  const line = { openingSends: 0, send, farewell: () => [send, send, send], close() {} };
+  const universe = new Universe(line, new FrameClock());
+  const playback = new Playback(patch, () => {});
+  universe.sources.add(() => partsOf(playback));
+  for (const level of [1, 0]) {
+    await Promise.resolve();
+    playback.set(lookOf(level, patch), undefined, 0);
+    universe.refresh();
+  }
+  await universe.close();
+  expect(times).toHaveLength(7);
+  expect(Math.min(...times.slice(1).map((time, index) => time - times[index]))).toBeGreaterThan(1_000 / 44);
+});
+
+test("after a takeover a receiver takes one of the first two packets, whichever number it saw last", () => {
+  const wire = sacnWire(1, 100, new Uint8Array(16));
+  wire.takeOver();
+  const numbers = [0, 1].map(() => wire.packet(new Uint8Array(1))[111]);
+  const isTaken = (number, last) => (last - number + 256) % 256 >= 20;
+  for (let last = 0; last < 256; last++) expect(numbers.some((number) => isTaken(number, last))).toBe(true);
+});
+
+test("merging equals a model that keeps every look, on random looks from three nodes", () => {
+  const look = fc.tuple(fc.nat(2), fc.array(fc.option(fc.nat(255)), { maxLength: 6 }));
+  const rules = fc.array(fc.constantFrom("highest", "latest"), { minLength: 3, maxLength: 3 });
+  const property = fc.property(rules, fc.array(look, { maxLength: 20 }), (merges, looks) => {
+    const nodes = merges.map((merge) => new Playback(patchWith({ merge }), () => {}));
+    for (const [node, levels] of looks)
+      nodes[node].set(lookOf(levels, nodes[node].layout.patch), undefined, 0);
+    const bytes = new Uint8Array(512);
+    mergeLayers(nodes.flatMap(partsOf), bytes);
+    const expected = Array.from({ length: 6 }, (_, channel) => {
+      const last = (isFrom) =>
+        looks.findLast(([node, levels]) => isFrom(node) && (levels[channel] ?? -1) >= 0);
+      const own = merges.map((merge, index) => merge === "highest" && last((node) => node === index));
+      const candidates = [...own, last((node) => merges[node] === "latest")].filter(Boolean);
+      return Math.max(0, ...candidates.map(([, levels]) => levels[channel]));
+    });
+    expect([...bytes.subarray(0, 6)]).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("with merge: highest each key holds its own levels, and all come back from their states in any order", () => {
+  const keyed = patchWith({ merge: "highest" });
+  const [first, second] = [new Playback(keyed, () => {}), new Playback(keyed, () => {})];
+  const states = new Map();
+  for (const [key, value] of [
+    ["a", [100, 10]],
+    ["b", [20, 200]],
+    ["a", [40]],
+    [undefined, { master: 0.5 }],
+  ]) {
+    states.set(key, structuredClone(first.set(lookOf(value, keyed), key, key && 0)));
+  }
+  for (const [key, state] of [...states].reverse()) second.resume(state, key, -Infinity);
+  for (const playback of [first, second]) {
+    const bytes = new Uint8Array(512);
+    mergeLayers(partsOf(playback), bytes);
+    expect([...bytes.subarray(0, 3)]).toEqual([20, 100, 0]);
+  }
+});
+
+test("keys that share one set of levels save it once", () => {
+  const playback = new Playback(patch, () => {});
+  const states = ["a", "b", "c"].map((key) => playback.set(lookOf(1, patch), key, 0));
+  expect(states.map(({ held }) => held?.row)).toEqual([undefined, undefined, [1]]);
 });

@@ -1,11 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { FRAME_MS, type FrameClock, type FrameSender } from "./frame-clock.ts";
 import { type LayerPart, mergeLayers } from "./layer.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 
-/** A DMX line carries at most 44 frames a second. */
-export const FRAME_MS = 22.75;
-/** A frame that a timer sent this late does not put off the next, or the rate would fall short. */
-const TIMER_SLACK_MS = 1.5;
 const KEEP_ALIVE_MS = 800;
 /** A change goes out this often in a row, so that one lost packet does not delay it until the keep-alive. */
 const SENDS_OF_A_CHANGE = 3;
@@ -23,34 +20,47 @@ export interface Line {
 /** A node's share of a universe, painted and ready to merge. */
 export type Source = () => readonly LayerPart[];
 
-/** One universe's levels, merged and sent on a clock of its own whatever the pace of the objects. */
-export class Universe {
+/** One universe's levels, merged and sent by the frame, whatever the pace of the objects. */
+export class Universe implements FrameSender {
   readonly line: Line;
   readonly sources = new Set<Source>();
+  private readonly clock: FrameClock;
   private levels = Buffer.alloc(CHANNEL_COUNT);
   private merged = Buffer.alloc(CHANNEL_COUNT);
   private highestChannel = 0;
   private isStale = false;
-  private isClosed = false;
   private sendsLeft = 0;
   private sentAtMs = -Infinity;
-  private timer: NodeJS.Timeout | undefined;
 
-  constructor(line: Line) {
+  constructor(line: Line, clock: FrameClock) {
     this.line = line;
+    this.clock = clock;
+    clock.senders.add(this);
+  }
+
+  get dueMs(): number {
+    if (this.isStale || this.sendsLeft > 0) return -Infinity;
+    return this.highestChannel > 0 ? this.sentAtMs + KEEP_ALIVE_MS : Infinity;
   }
 
   /** Says that a source's levels may have changed. */
   refresh(): void {
-    if (this.isStale || this.isClosed) return;
     this.isStale = true;
-    // Not at once, so that all that one object changes leaves in one packet.
-    if (this.sendsLeft === 0) queueMicrotask(() => this.tickAt(this.sentAtMs + FRAME_MS));
+    this.clock.review();
+  }
+
+  onFrame(nowMs: number): boolean {
+    this.merge();
+    if (nowMs < this.dueMs) return false;
+    this.line.send(this.usedLevels());
+    this.sentAtMs = nowMs;
+    this.sendsLeft = Math.max(this.sendsLeft - 1, 0);
+    return true;
   }
 
   async close(): Promise<void> {
-    this.isClosed = true;
-    clearTimeout(this.timer);
+    this.clock.senders.delete(this);
+    this.clock.review();
     this.merge();
     if (this.highestChannel > 0) {
       // Receivers ignore the levels in a packet that ends the stream, so the last look goes first.
@@ -85,23 +95,5 @@ export class Universe {
     // A channel that was released must still be sent, as 0.
     this.highestChannel = Math.max(this.highestChannel, highestChannel);
     [this.levels, this.merged] = [this.merged, this.levels];
-  }
-
-  private tickAt(dueMs: number): void {
-    if (this.isClosed) return;
-    clearTimeout(this.timer);
-    const nowMs = performance.now();
-    if (nowMs < dueMs) {
-      this.timer = setTimeout(() => this.tickAt(dueMs), Math.ceil(dueMs - nowMs));
-      return;
-    }
-    this.merge();
-    if (this.highestChannel === 0) return;
-    if (this.sendsLeft > 0 || nowMs >= this.sentAtMs + KEEP_ALIVE_MS) {
-      this.line.send(this.usedLevels());
-      this.sentAtMs = nowMs - dueMs < TIMER_SLACK_MS ? dueMs : nowMs;
-      this.sendsLeft = Math.max(this.sendsLeft - 1, 0);
-    }
-    this.tickAt(this.sentAtMs + (this.sendsLeft > 0 ? FRAME_MS : KEEP_ALIVE_MS));
   }
 }

@@ -5,6 +5,7 @@ export { brokerText, midi, oscPacket, oscPattern, payload, subprocessFraming } f
 export { editorMessages } from "./editor.ts";
 export { ffmpegOutput } from "./ffmpeg.ts";
 export { meshKey, peerMemory, profile, recording, state } from "./files.ts";
+export { artnetPacket, fixtureFile, look, panelFile, panelMessages, sacnPacket } from "./lights.ts";
 export { httpRequest, outgoingText, scheduleTime, udpPacket, wireBytes } from "./links.ts";
 export { logJsonLines, logTable, pingMatrix } from "./logs.ts";
 export { meshEvents, meshMembers, meshQuestions } from "./member.ts";

@@ -4,6 +4,7 @@ import { entries, send, start } from "./link.js";
 
 const $ = (selector) => document.querySelector(selector);
 const NOTICE_MS = 6000;
+const SLIDE_PIXELS = 16;
 const widgets = new Map();
 let layout;
 let linkTrouble = "";
@@ -115,13 +116,39 @@ const WIDGETS = {
       const isShare = min === 0 && max === 1 && unit === undefined;
       reading.textContent = isShare ? Math.round(100 * value) + "%" : value.toFixed(digits) + " " + (unit ?? "");
     };
-    slider.oninput = (event) => {
-      const value = Math.min(Math.max(slider.valueAsNumber, min), max);
+    const move = (value, event) => {
       show(value);
       input(control, value, event);
     };
-    slider.onpointerdown = () => setHeld(control, true);
-    slider.onpointerup = slider.onpointercancel = () => setHeld(control, false);
+    // A browser moves the thumb as a finger lands, though that finger may only be about to scroll the page.
+    let unsure;
+    const trustFinger = (event) => {
+      if (!unsure || unsure.scrolls) return;
+      if (unsure.value !== undefined) move(unsure.value, event);
+      unsure = undefined;
+    };
+    slider.oninput = (event) => {
+      const value = Math.min(Math.max(slider.valueAsNumber, min), max);
+      if (!unsure) return move(value, event);
+      unsure.value = value;
+      show(entries[control.name].value);
+    };
+    slider.onpointerdown = ({ pointerType, clientX }) => {
+      unsure = pointerType === "touch" ? { clientX } : undefined;
+      setHeld(control, true);
+    };
+    slider.onpointermove = (event) => {
+      if (Math.abs(event.clientX - unsure?.clientX) > SLIDE_PIXELS) trustFinger(event);
+    };
+    slider.onpointerup = (event) => {
+      trustFinger(event);
+      setHeld(control, false);
+    };
+    slider.onpointercancel = () => {
+      if (unsure) unsure.scrolls = true;
+      setHeld(control, false);
+    };
+    for (const type of ["touchend", "touchcancel"]) slider.addEventListener(type, () => (unsure = undefined));
     return { element: card(control, reading, slider), show };
   },
 
