@@ -7,6 +7,7 @@ export const TIMED = {
   fusion: 30,
   logs: 95,
   osc: 35,
+  show: 50,
   editor: 85,
   planner: 35,
   "planner-highs": 40,

@@ -80,7 +80,8 @@ export const SETS_LEVELS = {
   onResume({ resource, key, state }: OutputContext): void {
     resource.resume(key, state);
   },
-  close: (output: Pick<Output, "show" | "resume" | "close">, ended: boolean) => output.close(ended),
+  close: (output: Pick<Output, "show" | "resume" | "close">, ended: boolean, goesOn?: boolean) =>
+    output.close(ended, goesOn),
 } as const;
 
 function checkCid(cid: string | undefined): ParamMistake[] {

@@ -100,14 +100,16 @@ export class Output {
     const since = this.context.clock.now() - (this.patch.params.failsafeAfter ?? Infinity);
     const wasUsed = this.playback.isUsed;
     if (!this.playback.resume(state, key, since)) return;
-    if (!wasUsed) for (const { share } of this.streams) share.resource.line.takeOver();
+    if (!wasUsed) for (const { share } of this.streams) share.resource.takeOver();
     this.watchForSilence();
     this.enter();
   }
 
-  close(ended: boolean): Promise<void> {
+  /** With `goesOn`, another peer has the node now. */
+  close(ended: boolean, goesOn = false): Promise<void> {
     openOutputs.delete(this);
     clearTimeout(this.watchdog);
+    for (const { share } of this.streams) share.resource.isHandedOver = goesOn;
     const successor = [...openOutputs].find(({ predecessor }) => predecessor === this);
     const isReplaced = successor !== undefined && !ended;
     // An edit that is undone closes the new node, and the old one goes on.
@@ -119,7 +121,7 @@ export class Output {
     if (successor) successor.predecessor = undefined;
     successor?.enter();
     if (isReplaced || isUndone) this.releaseChannels();
-    else if (this.failsafe) {
+    else if (this.failsafe && !goesOn) {
       this.playback.resetMasters(this.failsafe);
       this.playback.showFailsafe(this.failsafe);
       this.enter();

@@ -22,8 +22,10 @@ export type Source = () => readonly LayerPart[];
 
 /** One universe's levels, merged and sent by the frame, whatever the pace of the objects. */
 export class Universe implements FrameSender {
-  readonly line: Line;
   readonly sources = new Set<Source>();
+  /** Another process carries the stream on, so it ends with no last look and no farewell. */
+  isHandedOver = false;
+  private readonly line: Line;
   private readonly clock: FrameClock;
   private levels = Buffer.alloc(CHANNEL_COUNT);
   private merged = Buffer.alloc(CHANNEL_COUNT);
@@ -31,6 +33,7 @@ export class Universe implements FrameSender {
   private isStale = false;
   private sendsLeft = 0;
   private sentAtMs = -Infinity;
+  private startAtMs = -Infinity;
 
   constructor(line: Line, clock: FrameClock) {
     this.line = line;
@@ -39,7 +42,7 @@ export class Universe implements FrameSender {
   }
 
   get dueMs(): number {
-    if (this.isStale || this.sendsLeft > 0) return -Infinity;
+    if (this.isStale || this.sendsLeft > 0) return this.startAtMs;
     return this.highestChannel > 0 ? this.sentAtMs + KEEP_ALIVE_MS : Infinity;
   }
 
@@ -47,6 +50,13 @@ export class Universe implements FrameSender {
   refresh(): void {
     this.isStale = true;
     this.clock.review();
+  }
+
+  /** Carries on another process's stream. It waits a frame for its other nodes, whose lights would blink. */
+  takeOver(): void {
+    if (this.sentAtMs > -Infinity) return;
+    this.line.takeOver();
+    this.startAtMs = performance.now() + FRAME_MS;
   }
 
   onFrame(nowMs: number): boolean {
@@ -62,7 +72,7 @@ export class Universe implements FrameSender {
     this.clock.senders.delete(this);
     this.clock.review();
     this.merge();
-    if (this.highestChannel > 0) {
+    if (this.highestChannel > 0 && !this.isHandedOver) {
       // Receivers ignore the levels in a packet that ends the stream, so the last look goes first.
       const levels = this.usedLevels();
       for (let left = Math.min(this.sendsLeft, SENDS_OF_A_CHANGE); left > 0; left--) {

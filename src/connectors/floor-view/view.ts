@@ -190,8 +190,8 @@ export async function openFloorView(
       return output.show(look, key, state);
     },
     resume: (key, state) => output.resume(key, state),
-    async close(ended): Promise<void> {
-      await output.close(ended);
+    async close(ended, goesOn): Promise<void> {
+      await output.close(ended, goesOn);
       page.rigs.delete(rig);
       page.changed();
       await leave();
