@@ -11,4 +11,5 @@ export { logJsonLines, logTable, pingMatrix } from "./logs.ts";
 export { meshEvents, meshMembers, meshQuestions } from "./member.ts";
 export { meshMessages, meshWire } from "./mesh.ts";
 export { settings } from "./settings.ts";
+export { psnPackets, tuioPackets } from "./trackers.ts";
 export { expression, orders, workflowDefinition, workflowText } from "./workflows.ts";
