@@ -1,6 +1,6 @@
 # Finds faces with a neural model, and writes the video again with a box around each.
 #
-#   ONNXRUNTIME_NODE_INSTALL=skip npm install --no-save onnxruntime-node
+#   tutti setup
 #   sh examples/faces/get-models.sh
 #   VIDEO=/path/to/movie.mp4 tutti run examples/faces/flow.yaml
 name: faces

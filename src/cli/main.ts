@@ -13,6 +13,7 @@ import { addProfileCommand } from "./commands/profile.ts";
 import { addRecordCommand } from "./commands/record.ts";
 import { addReplayCommand } from "./commands/replay.ts";
 import { addRunCommand } from "./commands/run.ts";
+import { addSetupCommand } from "./commands/setup.ts";
 import { addSimulateCommand } from "./commands/simulate.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addStopCommand } from "./commands/stop.ts";
@@ -22,6 +23,7 @@ import { EXIT, reportError, say } from "./output.ts";
 /** Each declares its options at once, and imports what does the work only when it runs. */
 const COMMANDS = [
   addInitCommand,
+  addSetupCommand,
   addRunCommand,
   addUiCommand,
   addCheckCommand,

@@ -1,9 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { buildWorkflow, startWorkflow } from "tuttiflow";
+import { locatePackage } from "../../src/connectors/models/packages.ts";
+import { lacks } from "../support/needs.ts";
 
 /** From Debian's opencv-doc and forensics-samples-files. */
 export const PEDESTRIANS = "/usr/share/doc/opencv-doc/examples/data/vtest.avi";
 export const FACE = "/usr/share/forensics-samples/original-files/movie2/movie-hello.mp4";
+
+export function lacksPackage(wanted) {
+  return lacks(`the package ${wanted.name}`, locatePackage(wanted) !== undefined);
+}
 
 export function ffmpeg(cwd, commandLine) {
   return execFileSync("ffmpeg", ["-v", "error", "-y", ...commandLine.split(" ")], { cwd });

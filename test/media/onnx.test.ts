@@ -1,17 +1,15 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { inputIn, numberTensor, pictureTensor } from "../../src/connectors/media/tensors.ts";
+import { OnnxGraph } from "../../src/connectors/models/onnx-writer.ts";
+import { ONNX_RUNTIME } from "../../src/connectors/models/packages.ts";
 import { folderWith, jsonLines, tutti } from "../support/command.ts";
 import { lacks, lacksProgram } from "../support/needs.ts";
-import { FACE, ffmpeg, frameTimes, runToEnd } from "./footage.ts";
+import { FACE, ffmpeg, frameTimes, lacksPackage, runToEnd } from "./footage.ts";
 
 const EXAMPLE = fileURLToPath(new URL("../../examples/faces/", import.meta.url));
-const hasRuntime = createRequire(import.meta.url)
-  .resolve.paths("onnxruntime-node")
-  .some((folder) => existsSync(join(folder, "onnxruntime-node")));
 
 test("a frame is laid out as the model asks", () => {
   const frame = { width: 2, height: 1, format: "rgb24", data: Uint8Array.of(255, 0, 0, 0, 0, 255) };
@@ -53,7 +51,7 @@ test("numbers fill the side that a model leaves open", () => {
   expect(() => numberTensor({ a: 1 }, [1])).toThrow("expected a video frame, a list of numbers");
 });
 
-describe.skipIf(lacks("onnxruntime-node", hasRuntime))("onnx", () => {
+describe.skipIf(lacksPackage(ONNX_RUNTIME))("onnx", () => {
   test("a file that is no model is a mistake", async () => {
     const nodes = {
       floor: { use: "stage-floor" },
@@ -62,6 +60,19 @@ describe.skipIf(lacks("onnxruntime-node", hasRuntime))("onnx", () => {
     await expect(runToEnd(nodes, folderWith({ "a.onnx": "not a model" }))).rejects.toThrow(
       /a\.onnx: It cannot be loaded as an ONNX model/,
     );
+  });
+
+  test("a float16 model takes and gives plain numbers", async () => {
+    const graph = new OnnxGraph();
+    const input = graph.input("x", "float16", [1, 3]);
+    graph.output("twice", graph.node("Add", [input, input]), "float16", [1, 3]);
+    const nodes = {
+      tick: { use: "signal", with: { count: 1, live: false } },
+      numbers: { use: "map", from: "tick", with: { expression: "[0.5, -1.25, 1000]" } },
+      model: { use: "onnx", from: "numbers", with: { model: "a.onnx" } },
+    };
+    const { objects } = await runToEnd(nodes, folderWith({ "a.onnx": graph.toBytes() }));
+    expect(objects[0].value.outputs.twice).toEqual({ shape: [1, 3], data: Float32Array.of(1, -2.5, 2_000) });
   });
 
   const lacksAny =

@@ -1,11 +1,12 @@
 import { defineOperator } from "../../core/operator.ts";
 import { LARGEST_SIDE } from "../../operators/media/values.ts";
+import { THREADS_PARAM } from "../models/params.ts";
 
 const NUMBERS = { type: "list", of: { type: "number" }, adjustable: true } as const;
 
 export const onnx = defineOperator({
   name: "onnx",
-  summary: "Runs a neural model on each frame or list of numbers. Needs the package `onnxruntime-node`.",
+  summary: "Runs a neural model on each frame or list of numbers. Run `tutti setup` first.",
   description:
     "Emits `{ outputs: { NAME: { shape, data } } }`. A frame is scaled and laid out as the model's input asks, " +
     "and `view` then gives the box of the frame that it saw, in `columns` × `rows`. A model with several inputs takes a record " +
@@ -41,14 +42,7 @@ export const onnx = defineOperator({
       adjustable: true,
       summary: "The `[width, height]` for a model that takes any. The frame's own if absent.",
     },
-    threads: {
-      type: "number",
-      integer: true,
-      min: 1,
-      max: 256,
-      default: 1,
-      summary: "How many the model may use.",
-    },
+    threads: THREADS_PARAM,
   },
   check: (params) => [
     ...(["range", "size"] as const)

@@ -2,7 +2,8 @@ import type { VideoFrame } from "../../core/kinds.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { Box } from "../../operators/media/positions/points.ts";
 import { isFrame } from "../../operators/media/values.ts";
-import { inFormat, resizeSmoothly, scaledSide } from "../../operators/media/vision/scaling.ts";
+import { modelInput } from "../../operators/media/vision/model-input.ts";
+import { scaledSide } from "../../operators/media/vision/scaling.ts";
 
 /** A model names a side that it leaves open. */
 export type OpenShape = readonly (number | string)[];
@@ -62,32 +63,25 @@ export function pictureTensor(
     settings.fit === "pad"
       ? [scaledSide(frame.width, scale), scaledSide(frame.height, scale)]
       : [width, height];
-  const pixels = inFormat(
-    resizeSmoothly(frame, innerWidth, innerHeight),
-    channels === 3 ? "rgb24" : "gray8",
-  ).data;
   const [left, top] = [(width - innerWidth) >> 1, (height - innerHeight) >> 1];
 
   const [black = 0, white = type === "uint8" ? 255 : 1] = settings.range ?? [];
-  const data = new Float32Array(width * height * channels);
-  const stride = isPlanar ? 1 : channels;
-  for (let channel = 0; channel < channels; channel++) {
-    const source = settings.order === "bgr" ? channels - 1 - channel : channel;
+  const planes = Array.from({ length: channels }, (_, channel) => {
     const mean = settings.mean[channel % settings.mean.length] ?? 0;
     const deviation = settings.deviation[channel % settings.deviation.length] ?? 1;
     const levels = new Float32Array(256).map(
       (_, level) => (black + ((white - black) * level) / 255 - mean) / deviation,
     );
-    let out = isPlanar ? channel * width * height : channel;
-    for (let y = -top; y < height - top; y++) {
-      for (let x = -left; x < width - left; x++, out += stride) {
-        const isInside = x >= 0 && x < innerWidth && y >= 0 && y < innerHeight;
-        data[out] = levels[
-          isInside ? (pixels[(y * innerWidth + x) * channels + source] as number) : 0
-        ] as number;
-      }
-    }
-  }
+    return { source: settings.order === "bgr" ? channels - 1 - channel : channel, levels };
+  });
+  const data = modelInput(frame, innerWidth, innerHeight, {
+    width,
+    height,
+    left,
+    top,
+    isPlanar,
+    channels: planes,
+  });
   return {
     shape: isPlanar ? [1, channels, height, width] : [1, height, width, channels],
     data,

@@ -1,7 +1,9 @@
 import type { VideoFrame } from "../../../core/kinds.ts";
+import { isRecord } from "../../../core/value-path.ts";
 import type { Color } from "../color.ts";
 import { isBox } from "../positions/boxes.ts";
 import { type Box, isPoint, type Point, pointsIn } from "../positions/points.ts";
+import { BONES } from "../positions/skeleton.ts";
 import { Pen } from "./pen.ts";
 
 const PALETTE: readonly Color[] = [
@@ -39,6 +41,23 @@ function drawBox(pen: Pen, box: Box): number {
     }
   }
   return top;
+}
+
+/** A joint that is less likely than this to be in sight is not drawn. */
+const LEAST_JOINT_SCORE = 0.2;
+
+function drawSkeleton(pen: Pen, joints: Record<string, unknown>): void {
+  const { width, height } = pen.frame;
+  const place = (name: string): [number, number] | undefined => {
+    const joint = joints[name];
+    if (!isPoint(joint) || Number(joint.score) < LEAST_JOINT_SCORE) return undefined;
+    return [joint.x * width, joint.y * height];
+  };
+  for (const [from, to] of BONES.map((bone) => bone.map(place))) if (from && to) pen.line(...from, ...to);
+  const [nose, left, right] = ["nose", "leftShoulder", "rightShoulder"].map(place);
+  if (!nose || !left || !right) return;
+  const neck = Math.hypot((left[0] + right[0]) / 2 - nose[0], (left[1] + right[1]) / 2 - nose[1]);
+  pen.ring(...nose, neck / 2);
 }
 
 /** One of a list: its box, or a ring around its area, or a dot. */
@@ -82,6 +101,7 @@ export function drawMarks(frame: VideoFrame, inputs: readonly [string, unknown][
       );
       const label = labelled ? String(own ?? name).slice(0, LONGEST_LABEL) : "";
       if (Array.isArray(mark.trail)) drawTrail(pen, mark.trail);
+      if (isRecord(mark.joints)) drawSkeleton(pen, mark.joints);
       if (isPoint(value) && !isBox(mark.box)) drawSights(pen, mark, label, singles++);
       else drawFind(pen, mark, label);
     }

@@ -9,7 +9,7 @@ export const overlay = defineOperator({
   summary: "Draws what detectors found on the frame that they found it in.",
   description:
     "Give the node a `window` and several inputs, one of them video. Each `{ x, y }` in the others is drawn, with " +
-    "its `box`, `area` and `trail`, and is labelled by its `label`, `name`, `id` or `shape`, or else by its input's " +
+    "its `box`, `area`, `trail` and `joints`, and is labelled by its `label`, `name`, `id` or `shape`, or else by its input's " +
     "name. Labels are in Latin capitals.",
   example: { labels: true },
   params: {
@@ -18,6 +18,14 @@ export const overlay = defineOperator({
       default: true,
       adjustable: true,
       summary: "Whether to write beside the marks.",
+    },
+    backdrop: {
+      type: "number",
+      min: 0,
+      max: 1,
+      default: 1,
+      adjustable: true,
+      summary: "How bright the frame is under the marks. At 0 nobody can be recognised.",
     },
   },
   input: "record",
@@ -40,6 +48,8 @@ export const overlay = defineOperator({
       picture = newFrame(frame.width, frame.height, "rgb24");
       picture.data.set(frame.data);
     }
+    const { data } = picture;
+    if (params.backdrop < 1) for (let at = 0; at < data.length; at++) (data[at] as number) *= params.backdrop;
     drawMarks(
       picture,
       inputs.filter((input) => input !== video),
