@@ -23,7 +23,7 @@ async function removeAbandonedDrafts(path: string): Promise<void> {
  */
 export async function writeAtomically(
   path: string,
-  content: Uint8Array | string,
+  content: Uint8Array | string | AsyncIterable<Uint8Array | string>,
   mode?: number,
 ): Promise<void> {
   const { retry } = (await import("stubborn-fs")).default;

@@ -134,7 +134,9 @@ describe("serving", () => {
     const form = { "content-type": "application/x-www-form-urlencoded" };
     expect((await post("a=1&".repeat(2_000), form)).status).toBe(413);
     expect(await begin(await hook.port(), "hello\r\n\r\n")).toMatch(/^HTTP\/1.1 400/);
-    await hook.hasDropped({ unreadable: 4, "too-large": 1 });
+    const broken = "POST / HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n1\r\nzz";
+    expect(await begin(await hook.port(), broken)).toMatch(/^HTTP\/1.1 400/);
+    await hook.hasDropped({ unreadable: 5, "too-large": 1 });
     expect(hook.got.it).toEqual([]);
   });
 
@@ -195,7 +197,7 @@ describe("polling", () => {
   test.each([
     ["never ends", (response) => response.write("x".repeat(20_000)), /over maxBytes/],
     ["nests too deep", (response) => response.end(nested(2_000)), /nests/],
-    ["is cut short", (response) => response.write("1", () => response.destroy()), /aborted/],
+    ["is cut short", (response) => response.write("1", () => response.destroy()), /before its end/],
   ])("an answer that %s is not emitted", async (_, answer, cause) => {
     const { port } = await serve(createServer((_, response) => answer(response)));
     const poll = await startIn("http-in", { url: `http://127.0.0.1:${port}`, maxBytes: 10_000 });

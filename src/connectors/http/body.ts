@@ -33,7 +33,7 @@ export function collectBody(message: IncomingMessage, maxBytes: number): Promise
     };
     message
       .on("data", take)
-      .on("error", reject)
+      .on("error", (cause) => reject(new Error("the body stopped before its end", { cause })))
       .on("end", () => resolve(Buffer.concat(chunks)));
     if (!message.complete && Number(message.headers["content-length"]) > maxBytes) refuse();
   });

@@ -27,7 +27,7 @@ const MALFORMED: Readonly<Record<string, [status: number, reason: string, cause:
 };
 
 /** The connections whose request has been passed to a node, until all of it has come. */
-const answering = new WeakSet<Duplex>();
+const answering = new WeakMap<Duplex, ServerResponse>();
 
 export interface ServerParams {
   readonly host: string;
@@ -47,12 +47,15 @@ interface Route {
 }
 
 function respond(response: ServerResponse, status: number, text: string): void {
+  const body = Buffer.from(`${text}\n`);
   const headers = {
+    // Without it the answer would be in chunks, which small devices cannot read.
+    "content-length": body.length,
     "content-type": "text/plain; charset=utf-8",
     "cache-control": "no-store",
     "x-content-type-options": "nosniff",
   };
-  response.writeHead(status, headers).end(`${text}\n`);
+  response.writeHead(status, headers).end(body);
 }
 
 /** How closely a node's `path` fits, or 0 if it does not. */
@@ -158,17 +161,18 @@ function refuseMalformed(
   const [status, reason, cause] = MALFORMED[code] ?? [400, "unreadable", "it is not plain HTTP"];
   // A request that has reached a node is counted there, and a browser opens connections that it never uses.
   const isRequest = (code.startsWith("HPE_") || code in MALFORMED) && (socket as Socket).bytesRead > 0;
-  if (isRequest && !answering.has(socket)) {
-    [...routes][0]?.context.drop(reason, `refused a request: ${cause}`);
+  const response = answering.get(socket);
+  if (isRequest && !response) [...routes][0]?.context.drop(reason, `refused a request: ${cause}`);
+  if (isRequest && !response?.headersSent)
     socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
-  }
   socket.destroy();
 }
 
 /** Answers each request on behalf of the node whose path fits it best. */
 function dispatch(routes: ReadonlySet<Route>, request: IncomingMessage, response: ServerResponse): void {
   const { socket } = request;
-  answering.add(socket);
+  const caller = socket.remoteAddress ?? "a caller";
+  answering.set(socket, response);
   response.once("finish", () => request.complete && answering.delete(socket));
   const url = URL.parse(
     `http://host${request.url?.replace(/^https?:\/\/[^/]*/i, "").replace(/^(?!\/)/, "/")}`,
@@ -186,10 +190,7 @@ function dispatch(routes: ReadonlySet<Route>, request: IncomingMessage, response
   }
   handle(route, url, request, response).catch((error) => {
     const { status, reason } = error instanceof Refusal ? error : { status: 400, reason: "unreadable" };
-    route.context.drop(
-      reason,
-      `refused a request from ${request.socket.remoteAddress ?? "a caller"}: ${messageOf(error)}`,
-    );
+    route.context.drop(reason, `refused a request from ${caller}: ${messageOf(error)}`);
     refuse(request, response, status, messageOf(error));
   });
 }
