@@ -5,7 +5,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { folderWith, jsonLines, tutti } from "../support/command.ts";
 import { lacksSharedData, sharedData } from "../support/needs.ts";
 import { lacksPythonModules, python } from "../support/python.ts";
-import { fusionOf, readBag } from "./support.ts";
+import { fusionOf } from "./fusion.ts";
+import { readBag } from "./support.ts";
 
 const READER = new URL("read_bag.py", import.meta.url);
 const WRITER = new URL("write_bags.py", import.meta.url);

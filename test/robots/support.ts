@@ -1,3 +1,4 @@
+import { McapWriter, TempBuffer } from "@mcap/core";
 import { bagIn } from "../../src/connectors/ros/bag/bag-in.ts";
 import { connectorContext } from "../support/connector.ts";
 
@@ -15,29 +16,38 @@ export async function readBag(path, topic, more = {}) {
   return { rows, ...told };
 }
 
-/** Fuses a drive's camera with its IMU and poses, and prints what can be checked. */
-export function fusionOf(path) {
-  const topic = (name) => ({ use: "bag-in", with: { path, topic: name } });
-  const expression = `{
-    pixel: [frame.data[0], frame.data[1], frame.data[2]],
-    imu: map(imu, each => each.angular_velocity.x),
-    pose: pose.pose
-  }`;
-  return {
-    nodes: {
-      camera: topic("/camera"),
-      imu: topic("/imu"),
-      poses: topic("/pose"),
-      fused: {
-        from: {
-          frame: "camera",
-          imu: { node: "imu", match: "between" },
-          pose: { node: "poses", match: "interpolate", quaternions: "pose.orientation" },
-        },
-        window: "200ms",
-      },
-      brief: { use: "map", from: "fused", with: { expression } },
-      out: { use: "log-out", from: "brief" },
-    },
-  };
+const SEPARATOR = `\n${"=".repeat(80)}\nMSG: `;
+export const READING = {
+  type: "rover/msg/Reading",
+  definition: `std_msgs/Header header\nint32 level${SEPARATOR}std_msgs/Header\nbuiltin_interfaces/Time stamp\nstring frame_id`,
+  /** In CDR, with an empty frame_id. */
+  encode(sec, level) {
+    return Buffer.from(Int32Array.of(0x100, sec, 0, 1, 0, level).buffer);
+  },
+};
+
+/** An MCAP bag with the one topic /a. Each message is its time of logging in seconds, and its bytes. */
+export async function mcapOf(messages, options = {}) {
+  const {
+    type = READING.type,
+    definition = READING.definition,
+    schema = "ros2msg",
+    encoding = "cdr",
+  } = options;
+  const writable = new TempBuffer();
+  const writer = new McapWriter({ writable, chunkSize: 200, ...options.writer });
+  await writer.start({ profile: "ros2", library: "test" });
+  const schemaId = await writer.registerSchema({
+    name: type,
+    encoding: schema,
+    data: Buffer.from(definition),
+  });
+  const channel = { schemaId, topic: "/a", messageEncoding: encoding, metadata: new Map() };
+  const channelId = await writer.registerChannel(channel);
+  for (const [sequence, [second, data]] of messages.entries()) {
+    const logTime = BigInt(second) * 10n ** 9n;
+    await writer.addMessage({ channelId, sequence, logTime, publishTime: logTime, data });
+  }
+  await writer.end();
+  return Buffer.from(writable.get());
 }

@@ -42,23 +42,26 @@ function instantiate(name: "zstd" | "lz4"): WasmModule {
   return module as unknown as WasmModule;
 }
 
+/** Frees the last result. */
+let release = (): void => {};
+
+/** The result is a view of the module's memory, and holds until the next call. */
 function transform(module: WasmModule, input: Uint8Array, room: number, run: Transform): Buffer {
+  release();
   const source = module._malloc(input.length + room);
+  release = () => module._free(source);
   if (source === 0) throw new Error("there is no memory for a chunk of this size");
-  try {
-    module.HEAPU8.set(input, source);
-    const target = source + input.length;
-    const length = run(target, room, source, input.length);
-    if (length < 0) throw new Error("its compressed bytes are wrong");
-    return Buffer.from(module.HEAPU8.subarray(target, target + length));
-  } finally {
-    module._free(source);
-  }
+  module.HEAPU8.set(input, source);
+  const target = source + input.length;
+  const length = run(target, room, source, input.length);
+  if (length < 0) throw new Error("its compressed bytes are wrong");
+  return Buffer.from(module.HEAPU8.buffer, target, length);
 }
 
 let zstd: WasmModule | undefined;
 let lz4: { readonly module: WasmModule; readonly context: number } | undefined;
 
+/** Copy the result before anything else is packed or unpacked. */
 export function compressZstd(bytes: Uint8Array): Buffer {
   zstd ??= instantiate("zstd");
   const module = zstd;
@@ -89,6 +92,7 @@ export const DECOMPRESSORS: Decompressors = new Map([
   ["lz4", decompressLz4],
 ]);
 
+/** Copy what is needed of the result before anything else is packed or unpacked. */
 export function decompress(name: string, bytes: Buffer, size: number, known = DECOMPRESSORS): Buffer {
   const run = known.get(name);
   if (!run) throw new Error(`its compression, ${JSON.stringify(name.slice(0, 20))}, is not known`);

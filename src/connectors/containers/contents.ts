@@ -29,7 +29,7 @@ export interface Chunk {
   readonly latest: Micros;
   /** Absent where it may hold any. */
   readonly channels?: readonly number[];
-  /** Throws if the chunk is damaged. */
+  /** Throws if the chunk is damaged. The messages' bytes hold only until another chunk is read. */
   read(file: FileBytes): StoredMessage[];
 }
 

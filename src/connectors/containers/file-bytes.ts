@@ -9,6 +9,7 @@ export class FileBytes {
   readonly path: string;
   readonly size: number;
   private readonly descriptor: number;
+  private lent = Buffer.alloc(0);
 
   /** `path` is the name for messages. */
   constructor(path: string, descriptor: number) {
@@ -30,11 +31,19 @@ export class FileBytes {
   }
 
   /** Gives fewer bytes where the file ends. */
-  read(offset: number, length: number): Buffer {
+  read(offset: number, length: number, allocate: (length: number) => Buffer = Buffer.allocUnsafe): Buffer {
     const present = offset < 0 ? 0 : Math.max(0, Math.min(length, this.size - offset));
     if (present > LARGEST_RECORD_BYTES) throw new Error("a record is over 1 GiB");
-    const bytes = Buffer.allocUnsafe(present);
+    const bytes = allocate(present);
     return present === 0 ? bytes : bytes.subarray(0, readSync(this.descriptor, bytes, 0, present, offset));
+  }
+
+  /** As `read`, but the bytes hold only until the next call. Passing over chunks then leaves no garbage. */
+  borrow(offset: number, length: number): Buffer {
+    return this.read(offset, length, (needed) => {
+      if (needed > this.lent.length) this.lent = Buffer.allocUnsafe(needed + (needed >> 2));
+      return this.lent.subarray(0, needed);
+    });
   }
 
   holds(offset: number, expected: Uint8Array): boolean {

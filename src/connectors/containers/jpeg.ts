@@ -59,13 +59,26 @@ function succeeds(call: () => void): boolean {
   }
 }
 
+/**
+ * The library writes into a buffer as large as its input, and past the end if the JPEG is larger, as one of noise
+ * can be. It takes only that size from `bitsPerSample`, which is therefore set to cover libjpeg-turbo's worst case.
+ */
+function bitsThatMakeRoom(width: number, height: number, componentCount: number): number {
+  const padded = (side: number): number => Math.ceil(side / 8) * 8;
+  const worstBytes = 2 * padded(width) * padded(height) * componentCount + 2_048;
+  const bits = 8 * Math.ceil(worstBytes / (width * height * componentCount));
+  if (bits > 0xff) throw new Error(`a ${width}×${height} frame is too small to be made a JPEG`);
+  return bits;
+}
+
 function encode(codec: Codec, { width, height, format, data }: VideoFrame, quality: number): Uint8Array {
   const encoder = new codec.JPEGEncoder();
   try {
     encoder.setQuality(quality);
     encoder.setProgressive(0);
     const componentCount = bytesPerPixel(format);
-    encoder.getDecodedBuffer({ width, height, componentCount, bitsPerSample: 8, isSigned: false }).set(data);
+    const bitsPerSample = bitsThatMakeRoom(width, height, componentCount);
+    encoder.getDecodedBuffer({ width, height, componentCount, bitsPerSample, isSigned: false }).set(data);
     if (!succeeds(() => encoder.encode())) throw new Error("the frame cannot be made a JPEG");
     return new Uint8Array(encoder.getEncodedBuffer());
   } finally {

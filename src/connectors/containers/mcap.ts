@@ -56,7 +56,7 @@ function hasEnd(file: FileBytes): boolean {
 }
 
 function chunkReader(offset: number, length: number, isWhole = true): Chunk["read"] {
-  return (file) => messagesIn(unpackChunk(file.read(offset, length), isWhole));
+  return (file) => messagesIn(unpackChunk(file.borrow(offset, length), isWhole));
 }
 
 function chunkOf(index: McapTypes.ChunkIndex, file: FileBytes): Chunk {
@@ -133,7 +133,7 @@ class LooseMessages {
 
   flush(): void {
     const { start, end } = this;
-    this.contents.addChunk(start, this.found, (file) => messagesIn(file.read(start, end - start)));
+    this.contents.addChunk(start, this.found, (file) => messagesIn(file.borrow(start, end - start)));
     this.found = [];
   }
 }
@@ -154,7 +154,7 @@ function* walk(file: FileBytes, contents: McapContents, loose: LooseMessages): S
     try {
       if (kind === Opcode.CHUNK) {
         loose.flush();
-        const records = unpackChunk(file.read(offset, length), isWhole);
+        const records = unpackChunk(file.borrow(offset, length), isWhole);
         for (const record of recordsIn(records)) if (DESCRIPTIONS.has(record[0])) contents.take(record);
         contents.addChunk(offset, messagesIn(records), chunkReader(offset, length, isWhole));
       } else if (isWhole && kind === Opcode.MESSAGE) loose.add(offset, file.read(offset, length));

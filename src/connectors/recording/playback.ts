@@ -38,7 +38,7 @@ export function* playBack(
     try {
       const messages = chunk.read(file).filter(({ channel, time }) => ids.has(channel) && time >= from);
       if (messages.some(({ time }) => time < chunk.earliest)) throw new Error("its index has the wrong time");
-      return messages.map((message) => ({ ...message, chunk }));
+      return messages.map((message) => ({ ...message, data: Buffer.from(message.data), chunk }));
     } catch (error) {
       throw damage(file, chunk, error);
     }

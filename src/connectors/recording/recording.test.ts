@@ -4,6 +4,7 @@ import { McapIndexedReader, McapWriter, TempBuffer } from "@mcap/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { folderWith } from "../../../test/support/command.ts";
+import { seededRandom } from "../../core/random.ts";
 import { compressZstd, DECOMPRESSORS } from "../containers/compression.ts";
 import { loadJpeg } from "../containers/jpeg.ts";
 import { decodeValue } from "./decode.ts";
@@ -35,7 +36,9 @@ function roundTrip(value) {
   return decodeValue(form, Buffer.from(data));
 }
 
-const decompressHandlers = { zstd: (bytes, size) => DECOMPRESSORS.get("zstd")(bytes, Number(size)) };
+const decompressHandlers = {
+  zstd: (bytes, size) => Buffer.from(DECOMPRESSORS.get("zstd")(bytes, Number(size))),
+};
 const indexedReader = (bytes) =>
   McapIndexedReader.Initialize({ readable: new TempBuffer(bytes), decompressHandlers });
 
@@ -161,6 +164,21 @@ test.each(["rgb24", "gray8"])("a lossy %s frame keeps its shape, and nearly its 
   expect([stored.form, { ...back, data }]).toEqual(["jpeg", frame]);
   expect(Math.max(...data.map((level, at) => Math.abs(level - back.data[at])))).toBeLessThan(5);
   expect(encodeValue(FRAME, 0, "a", toJpeg).form).toBe("frame");
+});
+
+test("noise at the highest quality, whose JPEG is larger than the frame, comes back", async () => {
+  const jpeg = await loadJpeg();
+  const random = seededRandom(1);
+  for (const [width, height] of [
+    [64, 64],
+    [4_096, 1],
+    [9, 17],
+  ]) {
+    const data = Uint8Array.from({ length: width * height }, () => (random() < 0.5 ? 0 : 255));
+    const bytes = jpeg.encode({ width, height, format: "gray8", data }, 100);
+    expect(bytes.length).toBeGreaterThan(data.length);
+    expect(jpeg.decode(bytes).data.every((level, at) => Math.abs(level - data[at]) < 4)).toBe(true);
+  }
 });
 
 test("a member that changes its type leaves the schema, on a new channel of the same topic", async () => {

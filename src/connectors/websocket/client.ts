@@ -1,4 +1,5 @@
 import { WebSocket } from "ws";
+import type { NodeContext } from "../../core/context.ts";
 import { keepConnected } from "../reconnection.ts";
 import { closeSocket, socketTrouble } from "../web/listener.ts";
 import { type Close, type End, MOST_IGNORED_BYTES } from "./end.ts";
@@ -7,7 +8,10 @@ import { watchPulse } from "./pulse.ts";
 const HANDSHAKE_TIMEOUT_MS = 5_000;
 
 /** Keeps a connection to a server, and hands it to `end` each time that it is made. */
-export async function connect(end: End, url: string): Promise<Close> {
+export async function connect(
+  end: Omit<End, "context"> & { readonly context: NodeContext<unknown> },
+  url: string,
+): Promise<Close> {
   const maxMessageBytes = end.maxBytes ?? MOST_IGNORED_BYTES;
   let current: WebSocket | undefined;
   const stop = await keepConnected(end.context, url, (attempt) => {

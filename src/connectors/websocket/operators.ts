@@ -70,7 +70,10 @@ export const websocketOut = defineOperator({
   params: END_PARAMS,
   check,
   access,
-  open: async (context) => (await import("./sender.ts")).Sender.open(context),
+  async open(context) {
+    const [{ Sender }, { openEnd }] = await Promise.all([import("./sender.ts"), import("./open-end.ts")]);
+    return Sender.open(context, (onOpen) => openEnd({ context, onOpen }));
+  },
   process: (value, { resource }) => resource.send(value),
   close: (sender) => sender.close(),
 });

@@ -1,8 +1,7 @@
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { encodePayload } from "../payload.ts";
-import type { Close, EndParams } from "./end.ts";
-import { openEnd } from "./open-end.ts";
+import type { Close } from "./end.ts";
 
 const MOST_UNSENT_BYTES = 2 ** 20;
 const CONFIRM_AFTER_MS = 50;
@@ -18,7 +17,7 @@ let senders = 0;
  * has confirmed when the last one breaks off is counted as lost.
  */
 export class Sender {
-  private readonly context: NodeContext<EndParams>;
+  private readonly context: NodeContext<unknown>;
   private readonly pingPrefix = `${++senders}:`;
   /** Each receiver, with what stops listening to it. */
   private readonly sockets = new Map<WebSocket, () => void>();
@@ -29,13 +28,16 @@ export class Sender {
   private pingTimer: NodeJS.Timeout | undefined;
   private onSettled: (() => void) | undefined;
 
-  private constructor(context: NodeContext<EndParams>) {
+  private constructor(context: NodeContext<unknown>) {
     this.context = context;
   }
 
-  static async open(context: NodeContext<EndParams>): Promise<Sender> {
+  static async open(
+    context: NodeContext<unknown>,
+    connect: (onOpen: (socket: WebSocket) => void) => Promise<Close>,
+  ): Promise<Sender> {
     const sender = new Sender(context);
-    sender.closeEnd = await openEnd({ context, onOpen: (socket) => sender.add(socket) });
+    sender.closeEnd = await connect((socket) => sender.add(socket));
     return sender;
   }
 

@@ -10,6 +10,7 @@ export { httpRequest, outgoingText, scheduleTime, udpPacket, wireBytes } from ".
 export { logJsonLines, logTable, pingMatrix } from "./logs.ts";
 export { meshEvents, meshMembers, meshQuestions } from "./member.ts";
 export { meshMessages, meshWire } from "./mesh.ts";
+export { bag, compressedImage, rosbridge } from "./robots.ts";
 export { settings } from "./settings.ts";
 export { psnPackets, tuioPackets } from "./trackers.ts";
 export { expression, orders, workflowDefinition, workflowText } from "./workflows.ts";

@@ -39,18 +39,21 @@ function stampReader(
   };
 }
 
-// Each message is copied, since its arrays are views that would keep a whole chunk alive, or run on into it.
+/** A message's arrays are views, which must not run on into other bytes or keep them alive. */
+function alone(data: Buffer): Uint8Array {
+  return data.length === data.buffer.byteLength ? new Uint8Array(data.buffer) : new Uint8Array(data);
+}
 
 async function ros1Decoder(types: MessageDefinition[]): Promise<Decoder> {
   const reader = new (await import("@foxglove/rosmsg-serialization")).MessageReader(types);
-  const decode = (data: Buffer): unknown => reader.readMessage(new Uint8Array(data));
+  const decode = (data: Buffer): unknown => reader.readMessage(alone(data));
   return { decode, stampIn: stampReader(types, true, decode) };
 }
 
 async function cdrDecoder(types: MessageDefinition[]): Promise<Decoder> {
   const reader = new (await import("@foxglove/rosmsg2-serialization")).MessageReader(types);
   const decode = (data: Buffer): unknown => {
-    const bytes = new Uint8Array(inflatedMessage(data));
+    const bytes = alone(inflatedMessage(data));
     const message = reader.readMessage(bytes);
     const rest = bytes.subarray(reader.lastReadByteLength());
     // Some middleware hands over a buffer that is longer than the message, and ends in zeros.

@@ -4,17 +4,20 @@ import { sizeOf } from "../../../core/size.ts";
 import { suggest } from "../../../core/suggest.ts";
 import { formatDuration, type Micros, SECOND } from "../../../core/time.ts";
 import { Batcher } from "../../containers/batches.ts";
-import { inTimeOrder, type Stretch } from "../../containers/time-order.ts";
+import { inTimeOrder } from "../../containers/time-order.ts";
 import { pictureOf } from "../images.ts";
 import { plainValue } from "../values.ts";
 import { type Bag, flawText } from "./bag.ts";
 import { type Decoder, problemOf } from "./decoders.ts";
-import { countOf, Topic, topicsOf } from "./topic.ts";
+import { countOf, type Source, Topic, topicsOf } from "./topic.ts";
 
 /** Stamps further than this from the recorder's clock come from another one. */
 const OTHER_CLOCK: Micros = 60 * SECOND;
 /** Publishers of one topic are out of step by less than this. */
 const CLOCK_RESET: Micros = 2 * SECOND;
+
+/** A thin topic among pictures would otherwise read far ahead, and keep the thread for seconds. */
+const MOST_CHUNKS_IN_BATCH = 2;
 
 export interface TopicSettings {
   readonly path: readonly string[];
@@ -98,19 +101,21 @@ export async function* readTopic(
 
   const earliest =
     settings.time === "stamp" && topic.hasStamps && (await earliestStamps(bag, topic, reporter));
-  const stretches = topic.sources.map(
-    (source, index): Stretch<Message> => ({
-      earliest: earliest ? (earliest[index] as Micros) : source.chunk.earliest,
-      read: () =>
-        topic
-          .messagesOf(source, (text) => reporter.warn(text))
-          .map((message) => ({
-            time: (earliest ? topic.stampOf(source.part, message) : undefined) ?? message.time,
-            data: message.data,
-            decoder: topic.decoderOf(source.part, message) as Decoder,
-          })),
-    }),
-  );
+  let chunksRead = 0;
+  const messagesOf = (source: Source): Message[] => {
+    chunksRead++;
+    return topic
+      .messagesOf(source, (text) => reporter.warn(text))
+      .map((message) => ({
+        time: (earliest ? topic.stampOf(source.part, message) : undefined) ?? message.time,
+        data: Buffer.from(new Uint8Array(message.data).buffer),
+        decoder: topic.decoderOf(source.part, message) as Decoder,
+      }));
+  };
+  const stretches = topic.sources.map((source, index) => ({
+    earliest: earliest ? (earliest[index] as Micros) : source.chunk.earliest,
+    read: () => messagesOf(source),
+  }));
   const location = { file: settings.path[0] as string };
   const tooTangled = (message: string): Error =>
     new MistakeError({ message, hint: "Set time: logged.", location });
@@ -131,7 +136,8 @@ export async function* readTopic(
       reporter.drop("unreadable", `Message ${seen} of ${topic.name} cannot be read: ${problem}.`);
       await bag.pause();
     }
-    if (!batcher.isFull) continue;
+    if (!batcher.isFull && chunksRead < MOST_CHUNKS_IN_BATCH) continue;
+    chunksRead = 0;
     yield* batcher.take(Math.min(1, seen / total));
     await bag.pause();
   }

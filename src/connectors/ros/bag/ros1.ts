@@ -152,7 +152,7 @@ export class Ros1Bag {
     if (head?.op !== OP.chunk) throw new Error("there is no chunk there");
     const { fields, start, end } = head;
     const isWhole = end > start && end <= this.file.size;
-    const stored = this.read(start, isWhole ? end - start : Infinity);
+    const stored = this.file.borrow(start, isWhole ? end - start : Infinity);
     const compression = fields.text("compression");
     if (compression === "none") return [...recordsIn(stored, isWhole)];
     if (!isWhole) return [];

@@ -51,7 +51,7 @@ function stampIn({ data }: StoredMessage, decoder: Decoder | undefined): Micros 
   }
 }
 
-interface Source {
+export interface Source {
   readonly part: BagFile;
   readonly chunk: Chunk;
 }
