@@ -1,13 +1,30 @@
 import { type Command, Option } from "commander";
 import type { LogReport, TimeReport } from "../connectors/logs/inspect/inspect-log.ts";
 import { GAP_FACTOR } from "../connectors/logs/inspect/pace.ts";
-import { UNITS } from "../connectors/logs/read/time-names.ts";
-import type { TimeSettings } from "../connectors/logs/read/timing.ts";
+import { ORDERS, UNITS, type WrittenSettings } from "../connectors/logs/read/settings.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../core/time.ts";
 import { formatTable, print, printJson, say } from "./output.ts";
 
-const FORMAT_NAMES = { csv: "CSV", tsv: "TSV", spaces: "columns split by spaces", jsonl: "JSON Lines" };
-const UNIT_NAMES = { s: "seconds", ms: "milliseconds", us: "microseconds", ns: "nanoseconds", date: "dates" };
+const FORMAT_NAMES = {
+  csv: "CSV",
+  tsv: "TSV",
+  spaces: "columns split by spaces",
+  jsonl: "JSON Lines",
+  labelled: "labelled values",
+  nmea: "NMEA sentences",
+};
+const UNIT_NAMES = {
+  s: "seconds",
+  ms: "milliseconds",
+  us: "microseconds",
+  ns: "nanoseconds",
+  min: "minutes",
+  h: "hours",
+  d: "days",
+  spreadsheet: "a spreadsheet's days",
+  date: "dates",
+  frames: "frames",
+};
 /** Earlier times are counted from a sensor's own zero, not from 1970. */
 const EARLIEST_DATE: Micros = 5 * 365 * 86_400 * SECOND;
 
@@ -34,7 +51,7 @@ function timeRows(time: TimeReport): string[][] {
       ? `${counted(outOfOrder, "row")} earlier than the one before; log-in sorts them`
       : "sorted";
   return [
-    ["Time", `${column}, in ${UNIT_NAMES[unit]}`],
+    ["Time", column ? `${column}, in ${UNIT_NAMES[unit]}` : "no column; the rows are counted at their rate"],
     ["Span", `${instant(start)} to ${instant(end)} (${formatDuration(end - start)})`],
     ["Rate", rate],
     ["Order", `${order}${repeatedTimes > 0 ? `, with ${counted(repeatedTimes, "repeated time")}` : ""}`],
@@ -50,12 +67,15 @@ export function formatLogReport(report: LogReport): string {
     format === "csv" && delimiter !== "," && `split by "${delimiter}"`,
     decimalComma && "decimal commas",
     encoding,
-    format !== "jsonl" && (headerLine === null ? "no header" : `header on line ${headerLine}`),
+    delimiter !== null && (headerLine === null ? "no header" : `header on line ${headerLine}`),
   ];
   const facts = [
     ["Format", form.filter(Boolean).join(", ")],
     ["Rows", `${rows}${unreadable.count > 0 ? `, and ${unreadable.count} that cannot be read` : ""}`],
-    ...unreadable.first.map(({ line, problem }) => ["", `line ${line}: ${problem}`]),
+    ...unreadable.first.map(({ file, line, problem }) => [
+      "",
+      `${file ? `${file}:` : "line "}${line}: ${problem}`,
+    ]),
     ...(time ? timeRows(time) : []),
   ];
   const cells = columns.map(({ name, type, missing, min = "", max = "" }) =>
@@ -64,20 +84,37 @@ export function formatLogReport(report: LogReport): string {
   return `${formatTable(facts)}\n\n${formatTable([["Column", "Type", "Missing", "Least", "Greatest"], ...cells], [2, 3, 4])}`;
 }
 
-export function addLogOptions(command: Command): Command {
-  return command
-    .option("--time <column>", "the time column, by name or by number from 1")
-    .addOption(new Option("--unit <unit>", "the unit of times that are numbers").choices(UNITS))
-    .option("--zone <zone>", "the zone of dates that name none, as Europe/Paris")
-    .option("--format <pattern>", "the pattern of ambiguous dates, as DD/MM/YYYY");
+function headerOf(text: string): unknown {
+  if (text === "true" || text === "false") return text === "true";
+  return /^[\d,]+$/.test(text) ? text.split(",").map(Number) : text.split(",");
 }
 
-export type LogOptions = TimeSettings & { readonly json?: boolean };
+export function addLogOptions(command: Command): Command {
+  return command
+    .option(
+      "--time <column>",
+      "the time column, by name or by number from 1, or its parts with commas between",
+    )
+    .addOption(new Option("--unit <unit>", "the unit of times that are numbers").choices(UNITS))
+    .option("--zone <zone>", "the zone of dates that name none, as Europe/Paris")
+    .option("--format <pattern>", "the pattern of ambiguous dates, as DD/MM/YYYY")
+    .option("--rate <number>", "rows a second, or frames a second of the --time column", Number)
+    .addOption(new Option("--order <order>", "what decides where the clock goes back").choices(ORDERS))
+    .option("--header <lines>", "the header's lines or the names, with commas between, or false", headerOf)
+    .option("--skip <lines>", "how many lines at the start to pass over", Number)
+    .option("--encoding <name>", "the text's encoding, as windows-1250");
+}
 
-export async function inspectLogFile(path: string, { json, ...settings }: LogOptions): Promise<void> {
+export type LogOptions = WrittenSettings & { readonly json?: boolean };
+
+export async function inspectLogFile(
+  paths: readonly string[],
+  { json, ...settings }: LogOptions,
+): Promise<void> {
   const { inspectLog } = await import("../connectors/logs/inspect/inspect-log.ts");
   const notes = new Set<string>();
-  const { report, mistake } = await inspectLog(path, settings, (note) => notes.add(note));
+  const note = (message: string): void => void notes.add(message);
+  const { report, mistake } = await inspectLog(paths, settings, { note, warn: note });
   if (json) printJson(report);
   else print(formatLogReport(report));
   for (const note of notes) say(note);

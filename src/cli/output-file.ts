@@ -1,12 +1,12 @@
-import { accessSync, constants, type Stats, statSync, writeFileSync } from "node:fs";
+import { accessSync, type BigIntStats, constants, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { identityOf } from "../connectors/logs/file-claims.ts";
 import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
 import type { Workflow } from "../workflow/graph.ts";
 
-function factsOf(path: string): Stats | undefined {
+function factsOf(path: string): BigIntStats | undefined {
   try {
-    return statSync(path);
+    return statSync(path, { bigint: true });
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { fstatSync, type Stats, statSync } from "node:fs";
+import { type BigIntStats, fstatSync, statSync } from "node:fs";
 import { MistakeError } from "../../core/errors.ts";
 
 interface Claim {
@@ -15,7 +15,8 @@ export function isStandardInput(path: string): boolean {
   return path === "-" || path === "/dev/stdin";
 }
 
-export function identityOf({ dev, ino }: Stats): string {
+/** By big integers, since the numbers that Windows gives to files do not fit a double. */
+export function identityOf({ dev, ino }: BigIntStats): string {
   return `${dev}:${ino}`;
 }
 
@@ -49,9 +50,9 @@ export function claimInput(path: string, node: string): () => void {
       hint: "Read it in one node, and let the others take their input from that.",
     });
   }
-  let stats: Stats | undefined;
+  let stats: BigIntStats | undefined;
   try {
-    stats = isStandard ? fstatSync(0) : statSync(path);
+    stats = isStandard ? fstatSync(0, { bigint: true }) : statSync(path, { bigint: true });
   } catch {
     return () => {};
   }

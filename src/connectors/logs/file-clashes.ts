@@ -12,7 +12,7 @@ interface Use {
 /** The same for every name of one file. Nothing for a pipe or a device, which writing does not destroy. */
 function identityAt(path: string): string | undefined {
   try {
-    const stats = statSync(path);
+    const stats = statSync(path, { bigint: true });
     return stats.isFile() ? identityOf(stats) : undefined;
   } catch {
     return path;

@@ -2,7 +2,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { LiveReader, type LiveRow } from "./read/live.ts";
 import { reporterFor } from "./read/reporter.ts";
-import { type RowParams, settingsOf } from "./row-params.ts";
+import { settingsOf } from "./read/settings.ts";
+import type { RowParams } from "./row-params.ts";
 
 /** A burst of live rows goes in by this many, so that writes and timers get their turn and no queue overflows. */
 const ROWS_PER_TURN = 256;
@@ -24,7 +25,7 @@ export async function emitRows(
   params: RowParams,
   context: LiveSensorContext<unknown>,
 ): Promise<void> {
-  const reader = new LiveReader(name, { ...settingsOf(params), live: true }, reporterFor(context, name));
+  const reader = new LiveReader(name, { ...settingsOf(params), live: true }, reporterFor(context));
   const emit = async (rows: readonly LiveRow[]): Promise<void> => {
     for (const [row, { time, value }] of rows.entries()) {
       if (row % ROWS_PER_TURN === ROWS_PER_TURN - 1) await nextTurn();

@@ -1,17 +1,12 @@
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { deflateSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { folderWith } from "../../../test/support/command.ts";
-import { readAll } from "../../../test/support/connector.ts";
+import { read, readPaths, utc } from "../../../test/support/logs.ts";
 import { lacksSharedData, sharedData } from "../../../test/support/needs.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { logIn } from "./log-in.ts";
 
-const read = (content, params = {}) =>
-  readAll(logIn, { path: join(folderWith({ log: content }), "log"), ...params });
 const timesOf = async (cells, params, name = "time") =>
   (await read(`${name};v\n${cells.map((cell) => `${cell};1\n`).join("")}`, params)).times;
-const utc = (text) => Date.parse(`${text}Z`) * 1000;
 
 const CLEAN = "time,°C,room\n1.5,20.25,café\n2.5,-3,hall\n3.5,21.5,hall\n";
 const ROWS = [
@@ -55,7 +50,13 @@ describe("however a table was saved", () => {
       "JSON Lines": ROWS.map((row) => `${JSON.stringify(row)}\r\n`).join(""),
     }),
   )("reads with %s", async (_, content) => {
-    expect(await read(content)).toEqual({ times: [1.5e6, 2.5e6, 3.5e6], values: ROWS, notes: [], drops: [] });
+    expect(await read(content)).toEqual({
+      times: [1.5e6, 2.5e6, 3.5e6],
+      values: ROWS,
+      notes: [],
+      warnings: [],
+      drops: [],
+    });
   });
 
   it("keeps the names right beside R's row names", async () => {
@@ -107,7 +108,6 @@ describe("cells", () => {
   it.each([
     ["time\tv\n1700000000\t1,234\n", "1,234 are read as 1.234"],
     ["time,v\n0.5,1\n1.5,(2)\n2.5,(3)\n", 'text among its numbers, such as "(2)"'],
-    ["date,v\n45730.39,1\n", "spreadsheet's days"],
   ])("says how it read what is doubtful in %j", async (content, note) => {
     expect((await read(content)).notes).toEqual([expect.stringContaining(note)]);
   });
@@ -237,7 +237,7 @@ describe("rows that cannot be read", () => {
     expect([times, drops]).toEqual([[1e5, 3e5, 4e5], [expect.stringMatching(message)]]);
   });
 
-  it.each(["0.1,1", "0.1,1,2,3", "s,m,m"])("reports the first row when it is %s", async (row) => {
+  it.each(["0.1,1", "0.1,1,2,3", "oh,no,error"])("reports the first row when it is %s", async (row) => {
     const { values, drops } = await read(`time,a,b\n${row}\n0.2,1,2\n`);
     expect([values, drops]).toEqual([[{ time: 0.2, a: 1, b: 2 }], [expect.stringContaining("log:2:")]]);
   });
@@ -269,10 +269,10 @@ describe("mistakes", () => {
     [CLEAN, { value: "rom" }, /no column "rom".*\n.*Did you mean "room"/],
     ['[\n{"time":0.5}\n]\n', {}, /one JSON document/],
     ['[{"time":0.5},{"time":1.5}]', {}, /one JSON document/],
-    [gzipSync(CLEAN), {}, /not a text file/],
-    [CLEAN, { path: "/no/such.csv" }, /such.csv: There is no such file/],
-    [CLEAN, { path: "/" }, /folder/],
-    [CLEAN, { path: "/dev/zero" }, /line has no end/],
+    [deflateSync(CLEAN), {}, /not a text file/],
+    [CLEAN, { path: ["/no/such.csv"] }, /such.csv: There is no such file/],
+    [CLEAN, { path: ["/"] }, /folder/],
+    [CLEAN, { path: ["/dev/zero"] }, /line has no end/],
   ])("explains case %#", async (content, params, message) => {
     const error = await read(content, params).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(MistakeError);
@@ -280,7 +280,7 @@ describe("mistakes", () => {
   });
 
   it("finds wrong parameters before the run", () => {
-    const mistakes = logIn.check({ time: 0, value: {}, zone: "Mars/Olympus", format: "csv" });
+    const mistakes = logIn.check({ path: ["a"], time: 0, value: {}, zone: "Mars/Olympus", format: "csv" });
     expect(mistakes.map(({ param }) => param)).toEqual(["time", "value", "zone", "format"]);
   });
 
@@ -306,7 +306,7 @@ describe.skipIf(lacksSharedData())("public logs", () => {
     ["phyphox-accelerometer.csv", 4647, 0, "Acceleration z (m/s^2)"],
     ["phyphox-gyroscope.csv", 4637, -75791, "Gyroscope z (rad/s)"],
   ])("reads %s untouched", async (name, rows, start, lastColumn) => {
-    const { times, values, drops } = await readAll(logIn, { path: sharedData(name) });
+    const { times, values, drops } = await readPaths([sharedData(name)]);
     expect([times.length, times[0], Object.keys(values[0]).at(-1), drops]).toEqual([
       rows,
       start,
@@ -316,12 +316,12 @@ describe.skipIf(lacksSharedData())("public logs", () => {
   });
 
   it("finds that light tells occupancy as published", async () => {
-    const { values } = await readAll(logIn, { path: sharedData("occupancy.txt") });
+    const { values } = await readPaths([sharedData("occupancy.txt")]);
     expect(values.filter(({ Light, Occupancy }) => Light > 365 === (Occupancy === 1))).toHaveLength(2608);
   });
 
   it.each(["aws-pings.csv", "variants.csv"])("says that %s has no time", async (name) => {
-    await expect(readAll(logIn, { path: sharedData(name) })).rejects.toThrow("No column looks like a time");
+    await expect(readPaths([sharedData(name)])).rejects.toThrow("No column looks like a time");
   });
 });
 

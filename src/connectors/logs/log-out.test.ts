@@ -165,9 +165,9 @@ describe("one file, two nodes", () => {
     const [path, alias] = [join(folder, "in.csv"), join(folder, "alias.csv")];
     linkSync(path, alias);
     const log = await open(alias, { node: "out" });
-    await expect(readAll(logIn, { path })).rejects.toThrow('Node "out" would write over');
+    await expect(readAll(logIn, { path: [path] })).rejects.toThrow('Node "out" would write over');
     await log.close();
-    logIn.read(connectorContext({ path }).context);
+    logIn.read(connectorContext({ path: [path] }).context);
     await expect(open(alias, { node: "out" })).rejects.toThrow('Node "out" would write over');
     expect(readFileSync(path, "utf8")).toBe(LOG);
   });

@@ -1,22 +1,27 @@
 import assert from "node:assert";
 import { parsePingMatrix } from "../../../src/cli/simulate/ping-matrix.ts";
-import { LineCutter } from "../../../src/connectors/logs/read/lines.ts";
+import { LineCutter } from "../../../src/connectors/logs/read/input/lines.ts";
 import { LiveReader } from "../../../src/connectors/logs/read/live.ts";
 import { readRecorded } from "../../../src/connectors/logs/read/recorded.ts";
+import { RecordedLog } from "../../../src/connectors/logs/read/recorded-log.ts";
+import { SILENT } from "../../../src/connectors/logs/read/reporter.ts";
+import { settingsOf } from "../../../src/connectors/logs/read/settings.ts";
 import { byteMutator, inPieces, pick } from "../mutate.ts";
 
-const SILENT = { note() {}, unreadable() {} };
 const SETTINGS = [
   ...[{}, {}, { unit: "ms" }, { time: "t", unit: "s" }, { time: "1", value: "2", unit: "ns", offset: -5 }],
   ...[{ value: "a" }, { zone: "+01:00" }, { time: "t", format: "DD/MM/YYYY" }],
+  ...[{ rate: 25 }, { time: 1, rate: 0.5 }, { order: "file" }, { time: [1, 2] }, { unit: "spreadsheet" }],
+  ...[{ header: 2 }, { header: [1, 2], skip: 1 }, { header: ["t", "a"] }, { header: false }],
 ];
 
-function inMemory(pieces) {
+function inMemory(pieces, settings) {
   return {
     name: "log",
     size: pieces.reduce((sum, { length }) => sum + length, 0),
+    textSize: 0,
     async *blocks() {
-      const cutter = new LineCutter("log");
+      const cutter = new LineCutter("log", settings);
       for (const piece of pieces) yield { text: cutter.write(piece), share: 0.5 };
       yield { text: cutter.end(), share: 1 };
     },
@@ -28,7 +33,7 @@ function logTarget(samples, words) {
   return {
     make: (random) => ({
       pieces: inPieces(mutate(random), random),
-      settings: { ...pick(random, SETTINGS), live: random() < 0.25 },
+      settings: settingsOf({ ...pick(random, SETTINGS), live: random() < 0.25 }),
     }),
     async feed({ pieces, settings }) {
       if (settings.live) {
@@ -36,8 +41,9 @@ function logTarget(samples, words) {
         for (const piece of [...pieces, undefined]) await reader.take(piece);
         return;
       }
+      const log = new RecordedLog([inMemory(pieces, settings)], settings, SILENT);
       let newest = -Infinity;
-      for await (const { times, values } of readRecorded(inMemory(pieces), settings, SILENT)) {
+      for await (const { times, values } of readRecorded(log, SILENT)) {
         assert(times.length === values.length && !values.includes(undefined), "each row has a value");
         for (const time of times) {
           assert(Number.isSafeInteger(time) && time >= newest, `${time} is a whole time, in order`);
@@ -69,6 +75,11 @@ export const logTable = logTarget(
     "date,time,a\n13/04/2025,1:02 PM,1\n",
     '"t","a"\n"1",1575033823462017210,NA\n',
     "sec,nsec,a\n1700000000,5,true\n",
+    "Year,Month,Day,Hour,Minute,a\n2024,3,20,7,5,1\n2024,3,20,24,0,2\n",
+    "Rate,200\nStart,2024-03-20 07:05\n,,Hand,\nFrame,Sub Frame,X,Y\n,,mm,mm\n1,0,2,3\n1,1,2,3\n",
+    "1700000000.0\n4.0\n0.5\n0.25\n",
+    "23:59:59.1 -> temp:21.5,hum:40\n00:00:00.1 -> temp:21.6,hum:41\n",
+    "$GPGGA,120000.00,4807.0380,N,01131.0000,E,1,08,0.9,545.4,M,46.9,M,,*67\n$GPZDA,101559.00,20,03,2024,00,00*6A\n",
     Buffer.from("\ufefft,é\n1.5,2\n", "utf16le"),
   ],
   [...DATES, "sep=;\n", "|", '""'],

@@ -33,7 +33,7 @@ export class ColumnTallies {
 
   add(row: unknown): void {
     this.rows++;
-    this.addCell("", Array.isArray(row) ? { ...row } : row);
+    this.addCell("", Array.isArray(row) ? { ...row.slice(0, MOST_COLUMNS) } : row);
   }
 
   report(): ColumnReport[] {

@@ -30,17 +30,15 @@ const WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?";
 const SHAPES = [
   String.raw`(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)${AFTER_DATE}`,
   String.raw`(?<first>\d\d?)[-/.](?<second>\d\d?)[-/.](?<year>\d{4})${AFTER_DATE}`,
-  String.raw`${WEEKDAY}(?<day>\d\d?)\.?[- /](?<month>${MONTH_NAME})\.?[- /](?<year>\d{4})${AFTER_DATE}`,
+  String.raw`(?<first>\d\d?)([-/])(?<second>\d\d?)\2(?<year>\d\d)${AFTER_DATE}`,
+  // With dots and no time of day, it would as well be a version.
+  String.raw`(?<first>\d\d)\.(?<second>\d\d)\.(?<year>\d\d)(?=\s)${AFTER_DATE}`,
+  String.raw`${WEEKDAY}(?<day>\d\d?)\.?[- /](?<month>${MONTH_NAME})\.?[- /](?<year>\d{4}|\d\d)${AFTER_DATE}`,
   String.raw`${WEEKDAY}(?<month>${MONTH_NAME})\.? (?<day>\d\d?),? (?<year>\d{4})${AFTER_DATE}`,
+  String.raw`${WEEKDAY}(?<month>${MONTH_NAME}) {1,2}(?<day>\d\d?) ${CLOCK} (?:(?<zone>UTC|GMT) )?(?<year>\d{4})`,
   String.raw`(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)[T_](?<hour>\d\d)(?<minute>\d\d)(?<seconds>\d\d)(?:[.,](?<fraction>\d+))?(?<zone>${ZONE})?`,
   CLOCK,
 ].map((shape) => new RegExp(`^${shape}$`, "i"));
-
-/** Any of its three numbers could be the year, so only `format` can read it. */
-const SHORT_DATE = new RegExp(
-  String.raw`^(\d\d?)([-/])(\d\d?)\2(\d\d)${AFTER_DATE}$|^\d\d\.\d\d\.\d\d\s`,
-  "i",
-);
 
 export function dateParts(text: string): DateParts | undefined {
   for (const shape of SHAPES) {
@@ -51,7 +49,7 @@ export function dateParts(text: string): DateParts | undefined {
 }
 
 export function looksLikeDate(text: string): boolean {
-  return dateParts(text) !== undefined || SHORT_DATE.test(text);
+  return dateParts(text) !== undefined;
 }
 
 const FORMAT_TOKEN = /%[a-z]|y{2,4}|m{1,4}|d{1,2}|h{1,2}|s{1,9}|f{1,9}|z{1,3}|x{1,3}|a|./gi;
@@ -117,7 +115,13 @@ export function parseDateFormat(format: string): DateFormat | undefined {
   const shape = new RegExp(`^${pattern}${hasTime ? "" : AFTER_DATE}$`, "i");
   return {
     order: date[0] === "year" ? "ymd" : date[0] === "day" ? "dmy" : "mdy",
-    parts: (text) => shape.exec(text)?.groups ?? dateParts(text),
+    parts(text) {
+      const parts = shape.exec(text)?.groups;
+      if (parts) return parts;
+      // A year of two digits could stand anywhere, so only the pattern may say where.
+      const usual = dateParts(text);
+      return usual?.first && usual.year?.length === 2 ? undefined : usual;
+    },
   };
 }
 
@@ -150,7 +154,9 @@ export function dateMicros(parts: DateParts, order: DateOrder | undefined, zone:
   const minute = Number(parts.minute ?? 0);
   const seconds = Number(parts.seconds ?? 0);
   const isDated = parts.year !== undefined;
-  if (hour > (parts.half ? 12 : isDated ? 23 : 99) || minute > 59 || seconds > 60) return Number.NaN;
+  // 24:00 is the end of its day.
+  const lastHour = minute + seconds + Number(parts.fraction ?? 0) === 0 ? 24 : 23;
+  if (hour > (parts.half ? 12 : isDated ? lastHour : 99) || minute > 59 || seconds > 60) return Number.NaN;
   if (parts.half) hour = (hour % 12) + (parts.half.toLowerCase() === "pm" ? 12 : 0);
   const wall = midnightSeconds(parts, order) + hour * 3_600 + minute * 60 + seconds;
   if (Number.isNaN(wall)) return wall;

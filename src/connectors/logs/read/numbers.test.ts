@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { it } from "vitest";
 import { dateMicros, dateParts } from "./dates.ts";
-import { rememberingMinutes } from "./minute-cache.ts";
 import { exactMicros, numberOrDigits, plainNumber, quickNumber } from "./numbers.ts";
+import { rememberingMinutes } from "./time/minute-cache.ts";
 
 const digits = (minLength, maxLength) =>
   fc.string({ unit: fc.constantFrom(..."0123456789"), minLength, maxLength });

@@ -1,107 +1,64 @@
 import type { Batch } from "../../../core/context.ts";
 import { FaultError } from "../../../core/errors.ts";
 import type { Micros } from "../../../core/time.ts";
-import {
-  checkValueColumn,
-  findFormat,
-  isFilled,
-  type LogSettings,
-  SAMPLE_CHARACTERS,
-  SAMPLE_ROWS,
-  sampleOf,
-} from "./detect.ts";
-import type { LogFormat, RowOptions, RowSink } from "./format.ts";
-import type { LogFile } from "./log-file.ts";
+import { nothingReadable } from "./detect.ts";
+import type { RowSink } from "./format.ts";
+import { orderFiles, surveyOrder } from "./order.ts";
+import type { Part, RecordedLog } from "./recorded-log.ts";
 import type { Reporter } from "./reporter.ts";
 import { sortBatches } from "./sort.ts";
-import { findTiming, type Timing, type TimingContext } from "./timing.ts";
+import { RowClock } from "./time/row-clock.ts";
 
-/** Gives nothing for a file with no lines but blanks and comments. */
-export async function formatOfFile(
-  file: LogFile,
-  settings: LogSettings,
-  note: Reporter["note"],
-): Promise<LogFormat | undefined> {
-  let text = "";
-  let rows = 0;
-  for await (const block of file.blocks()) {
-    text += block.text;
-    rows += block.text.split("\n").filter(isFilled).length;
-    if (rows >= SAMPLE_ROWS || text.length >= (rows > 2 ? 1 : 32) * SAMPLE_CHARACTERS) break;
-  }
-  return rows === 0 ? undefined : findFormat(sampleOf(text), settings, file.name, note);
-}
-
-/** Parses the file until `isDone`. */
-export async function scan(
-  file: LogFile,
-  format: LogFormat,
-  options: RowOptions,
-  sink: RowSink,
-  isDone = (): boolean => false,
-): Promise<void> {
-  const parser = format.parser(options, sink);
-  for await (const { text } of file.blocks()) {
-    parser.write(text);
-    if (isDone()) return;
-  }
-  parser.end();
-}
-
-const IGNORE: RowSink = { row() {}, unreadable() {} };
-
-export function timingOfFile(
-  file: LogFile,
-  format: LogFormat,
-  settings: LogSettings,
-  note: Reporter["note"],
-): Promise<Timing> {
-  const survey: TimingContext["survey"] = (source, look) => {
-    let isDone = false;
-    const read = (text: string, start: number, end: number): Micros => {
-      isDone ||= look(text.slice(start, end).trim());
-      return 0;
-    };
-    return scan(file, format, { time: { ...source, read }, timesOnly: true }, IGNORE, () => isDone);
-  };
-  return findTiming(format, settings, { file: file.name, note, survey });
-}
-
-/** A pass over the times alone costs a fraction of reading the rows, and spares most logs the sort. */
-async function isInOrder(file: LogFile, format: LogFormat, time: Timing): Promise<boolean> {
-  const newest = new Float64Array([-Infinity]);
-  let falls = false;
-  const row = (rowTime: Micros): void => {
-    if (rowTime < (newest[0] as number)) falls = true;
-    newest[0] = rowTime;
-  };
-  await scan(file, format, { time, timesOnly: true }, { ...IGNORE, row }, () => falls);
-  return !falls;
-}
-
-/** The rows in the file's own order. */
-export async function* batchesAsWritten(
-  file: LogFile,
-  format: LogFormat,
-  options: RowOptions,
-  unreadable: Reporter["unreadable"],
+/** One file's rows. Their `share` is of that file. */
+async function* batchesOf(
+  part: Part,
+  clock: RowClock,
+  value: string | undefined,
+  reporter: Reporter,
 ): AsyncGenerator<Batch> {
+  const { file, format, timing } = part;
   let times: Micros[] = [];
   let values: unknown[] = [];
-  const row = (time: Micros, value: unknown): void => {
-    times.push(time);
-    values.push(value);
+  let hasRows = false;
+  let firstProblem: [line: number, problem: string] | undefined;
+  const sink: RowSink = {
+    row(time, row) {
+      times.push(time);
+      values.push(row);
+    },
+    unreadable(line, problem) {
+      firstProblem ??= [line, problem];
+      reporter.unreadable(file.name, line, problem);
+    },
   };
-  const parser = format.parser(options, { row, unreadable });
+  const parser = format.parser(
+    { time: timing.cells, value, note: reporter.note },
+    clock.timing(timing, sink),
+  );
   for await (const { text, share } of file.blocks()) {
     parser.write(text);
     if (times.length === 0) continue;
+    hasRows = true;
     yield { times, values, share };
     times = [];
     values = [];
   }
   parser.end();
   if (times.length > 0) yield { times, values, share: 1 };
+  else if (!hasRows && firstProblem) throw nothingReadable(file.name, ...firstProblem);
+  if (file.isCutOff) reporter.warn(`${file.name} is cut off. The rows before the break were read.`);
+}
+
+/** The rows in the order of the files. */
+export async function* batchesAsWritten(log: RecordedLog, reporter: Reporter): AsyncGenerator<Batch> {
+  const { settings, size } = log;
+  const clock = new RowClock(settings, reporter.note);
+  let before = 0;
+  for await (const part of log.parts()) {
+    for await (const { times, values, share = 0 } of batchesOf(part, clock, settings.value, reporter))
+      yield { times, values, share: (before + share * part.file.size) / size };
+    before += part.file.size;
+  }
 }
 
 async function* checkedOrder(batches: AsyncIterable<Batch>, name: string): AsyncGenerator<Batch> {
@@ -117,26 +74,13 @@ async function* checkedOrder(batches: AsyncIterable<Batch>, name: string): Async
   }
 }
 
-/** The rows of an open log in time order, and in the file's order among equal times. */
-export async function* readRecorded(
-  file: LogFile,
-  settings: LogSettings,
-  reporter: Reporter,
-): AsyncGenerator<Batch> {
-  const { note, unreadable } = reporter;
-  const format = await formatOfFile(file, settings, note);
-  if (!format || format.lines.length === 0) {
-    if (format) await scan(file, format, { time: undefined }, { row() {}, unreadable });
-    note(`${file.name} has no rows that can be read.`);
-    return;
-  }
-  checkValueColumn(format, settings, file.name);
-  const time = await timingOfFile(file, format, settings, note);
-  const batches = batchesAsWritten(file, format, { time, value: settings.value, note }, unreadable);
-  if (await isInOrder(file, format, time)) {
-    yield* checkedOrder(batches, file.name);
-  } else {
-    note(`${file.name} is out of time order, and is sorted first.`);
-    yield* sortBatches(batches, file.size);
-  }
+/** The rows of a log in time order, and in the files' order among equal times. */
+export async function* readRecorded(log: RecordedLog, reporter: Reporter): AsyncGenerator<Batch> {
+  await orderFiles(log);
+  const { isSorted, warning } = await surveyOrder(log);
+  const batches = batchesAsWritten(log, reporter);
+  if (isSorted) return yield* checkedOrder(batches, log.name);
+  if (warning) reporter.warn(warning);
+  else reporter.note(`${log.name} is out of time order, and is sorted first.`);
+  yield* sortBatches(batches, log.textSize);
 }

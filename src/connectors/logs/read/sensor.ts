@@ -2,11 +2,12 @@ import type { Batch, LiveSensorContext, SensorContext } from "../../../core/cont
 import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import { emitRows } from "../live-rows.ts";
 import type { RowParams } from "../row-params.ts";
-import type { LogSettings } from "./detect.ts";
-import { inputName, openStream } from "./input.ts";
-import { LogFile } from "./log-file.ts";
+import { LogFile } from "./input/log-file.ts";
+import { inputName, openStream } from "./input/open.ts";
 import { readRecorded } from "./recorded.ts";
+import { RecordedLog } from "./recorded-log.ts";
 import { reporterFor } from "./reporter.ts";
+import { settingsOf } from "./settings.ts";
 
 function explained(error: unknown, file: string): unknown {
   if (error instanceof MistakeError || !(error as NodeJS.ErrnoException).syscall) return error;
@@ -14,24 +15,27 @@ function explained(error: unknown, file: string): unknown {
 }
 
 export async function* readLog(
-  path: string,
-  settings: LogSettings,
-  context: SensorContext<unknown>,
+  paths: readonly string[],
+  context: SensorContext<RowParams>,
 ): AsyncGenerator<Batch> {
-  const file = new LogFile(path);
-  const reporter = reporterFor(context, file.name);
-  context.onClose(() => file.close());
+  const settings = settingsOf(context.params);
+  const reporter = reporterFor(context);
+  const files = paths.map((path) => new LogFile(path, settings));
+  const log = new RecordedLog(files, settings, reporter);
+  const isClosed = (): boolean => files.some((file) => file.isClosed);
+  const close = async (): Promise<void> => void (await Promise.all(files.map((file) => file.close())));
+  context.onClose(close);
   try {
-    await file.open(reporter.note);
-    if (!file.isClosed) yield* readRecorded(file, settings, reporter);
+    for (const file of files) await file.open(reporter.note);
+    if (!isClosed()) yield* readRecorded(log, reporter);
   } catch (error) {
-    if (!file.isClosed) throw explained(error, file.name);
+    if (!isClosed()) throw explained(error, log.name);
   } finally {
-    await file.close();
+    await close();
   }
 }
 
-export function listenToLog(path: string, params: RowParams, context: LiveSensorContext<unknown>): void {
+export function listenToLog(path: string, context: LiveSensorContext<RowParams>): void {
   const name = inputName(path);
   const chunks = openStream(path);
   const stopping = new AbortController();
@@ -40,7 +44,7 @@ export function listenToLog(path: string, params: RowParams, context: LiveSensor
     stopping.abort();
     chunks.destroy();
   });
-  emitRows({ name, chunks, signal }, params, context).then(
+  emitRows({ name, chunks, signal }, context.params, context).then(
     () => signal.aborted || context.end(),
     (error) => signal.aborted || context.fail(explained(error, name)),
   );

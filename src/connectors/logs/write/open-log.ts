@@ -47,7 +47,7 @@ export async function openLog(
   node: NodeContext<unknown>,
 ): Promise<Log> {
   const target = path === "-" || path === "/dev/stdout" ? undefined : await openTarget(path, append);
-  const identity = target ? identityOf(fstatSync(target.fd)) : "-";
+  const identity = target ? identityOf(fstatSync(target.fd, { bigint: true })) : "-";
   const shared = writers.get(identity);
   const writer = shared ?? new LogWriter(target, format);
   const onClash = (): void => {

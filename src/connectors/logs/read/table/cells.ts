@@ -1,6 +1,6 @@
 import Papa from "papaparse";
-import { looksLikeDate } from "./dates.ts";
-import { plainNumber } from "./numbers.ts";
+import { looksLikeDate } from "../dates.ts";
+import { plainNumber } from "../numbers.ts";
 
 /** A space stands for any run of spaces and tabs. Earlier ones win a tie. */
 export const DELIMITERS = ["\t", ";", ",", "|", " "] as const;

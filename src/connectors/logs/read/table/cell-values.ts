@@ -1,6 +1,6 @@
-import type { Column } from "./format.ts";
-import { quoted } from "./lines.ts";
-import { type DecimalMark, isMissing, numberOrDigits, plainNumber, quickNumber } from "./numbers.ts";
+import type { Column } from "../format.ts";
+import { type DecimalMark, isMissing, numberOrDigits, plainNumber, quickNumber } from "../numbers.ts";
+import { quoted } from "../reporter.ts";
 
 /** Gives cells their values. What a word such as `none` means depends on its column. */
 export class CellValues {
@@ -11,6 +11,7 @@ export class CellValues {
   private readonly isText: Uint8Array;
   /** Columns that began with numbers, and have not yet been said to hold words too. */
   private readonly expectsNumbers: boolean[];
+  private readonly numberColumns: readonly number[];
 
   constructor(columns: readonly Column[], mark: DecimalMark, note: ((message: string) => void) | undefined) {
     this.columns = columns;
@@ -19,9 +20,16 @@ export class CellValues {
     this.expectsNumbers = columns.map(({ cells }) =>
       cells.some((cell) => plainNumber(cell, mark) !== undefined),
     );
+    this.numberColumns = [...columns.keys()].filter((at) => this.expectsNumbers[at]);
     this.isText = Uint8Array.from(columns, ({ cells }, at) =>
       Number(!this.expectsNumbers[at] && !cells.every(isMissing)),
     );
+  }
+
+  /** Whether a line has words under each of several columns of numbers, as a device's own messages do. */
+  isChatter(cells: readonly string[]): boolean {
+    const isWords = (cell = ""): boolean => plainNumber(cell, this.mark) === undefined && !isMissing(cell);
+    return this.numberColumns.length > 1 && this.numberColumns.every((at) => isWords(cells[at]));
   }
 
   inPlace(text: string, start: number, end: number, column: number): unknown {

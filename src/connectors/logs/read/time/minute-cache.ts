@@ -1,8 +1,8 @@
-import { SECOND } from "../../../core/time.ts";
-import type { TimeReader } from "./format.ts";
-import { exactMicros } from "./numbers.ts";
+import { SECOND } from "../../../../core/time.ts";
+import type { TimeReader } from "../format.ts";
+import { exactMicros } from "../numbers.ts";
 
-const ISO_TIME = /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:)([0-5]\d(?:\.\d+)?)(Z|[+-]\d\d:?\d\d)?$/;
+const ISO_TIME = /^(\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d:)([0-5]\d(?:\.\d+)?)(Z|[+-]\d\d:?\d\d)?$/;
 /** As many seconds as the minute has, with or without a fraction. */
 const SECONDS = /[0-5]\d(?:\.\d+)?/y;
 

@@ -2,8 +2,8 @@ import { constants, createReadStream, openSync, statSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { isatty, ReadStream } from "node:tty";
-import { MistakeError, messageOf } from "../../../core/errors.ts";
-import { isStandardInput } from "../file-claims.ts";
+import { MistakeError, messageOf } from "../../../../core/errors.ts";
+import { isStandardInput } from "../../file-claims.ts";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "There is no such file.",

@@ -1,9 +1,12 @@
+import type { Column, LogFormat } from "../format.ts";
+import { isFilled } from "../input/lines.ts";
+import { type DecimalMark, hasDecimalComma, plainNumber } from "../numbers.ts";
+import type { Remarks } from "../reporter.ts";
+import type { LogSettings } from "../settings.ts";
 import { splitCells } from "./cells.ts";
-import type { Column, LogFormat } from "./format.ts";
-import { isBlank, isComment } from "./lines.ts";
-import { type DecimalMark, hasDecimalComma, plainNumber } from "./numbers.ts";
-import { findTableLayout, type TableLayout } from "./table-layout.ts";
-import { fitCells, TableParser } from "./table-parser.ts";
+import { findTableLayout, type TableLayout } from "./layout.ts";
+import { joinQuotedLines } from "./lines.ts";
+import { fitCells, repeatsHeader, TableParser } from "./table-parser.ts";
 
 /** `1,234` is a thousand or so to some, and just over one to others. */
 const MAYBE_GROUPED = /^[+-]?[1-9]\d{0,2}[,.]\d{3}$/;
@@ -38,34 +41,22 @@ function findDecimalMark(
   return mark;
 }
 
-/** Puts each row that spans lines on its first, and leaves the others blank so that line numbers hold. */
-function joinQuotedLines(sample: readonly string[]): string[] {
-  const lines = [...sample];
-  const isOdd = lines.map((line) => line.split('"').length % 2 === 0);
-  for (let first = isOdd.indexOf(true); first >= 0; first = isOdd.indexOf(true, first + 1)) {
-    const last = isOdd.indexOf(true, first + 1);
-    const opens = /(?:^|[,;|\t]) ?"/.test(lines[first] as string) && !isComment(lines[first] as string);
-    if (!opens || !/^(?:[^"]|"")*"(?:[,;|\t]|$)/.test(lines[last]?.slice(0, 10_000) ?? "")) continue;
-    lines[first] = lines.slice(first, last + 1).join("\n");
-    lines.fill("", first + 1, last + 1);
-    first = last;
-  }
-  return lines;
-}
-
 export function findTableFormat(
   firstLines: readonly string[],
-  wanted: readonly string[],
-  note: (message: string) => void,
+  settings: LogSettings,
+  { note, warn }: Remarks,
 ): LogFormat {
   const sample = joinQuotedLines(firstLines);
-  const layout = findTableLayout(sample, wanted);
-  const { delimiter, written, header, skip } = layout;
+  const layout = findTableLayout(sample, settings);
+  const { delimiter, written, units, headerLine, skip, doubt } = layout;
+  if (doubt) warn(`${doubt} Set \`header\` to a list of names if that is wrong.`);
   const lines: number[] = [];
   const rows: string[][] = [];
   for (const [index, line] of sample.entries()) {
-    if (index < skip || isBlank(line) || isComment(line)) continue;
-    const cells = fitCells(splitCells(line, delimiter), layout);
+    if (index < skip || !isFilled(line)) continue;
+    const split = splitCells(line, delimiter);
+    if (repeatsHeader(split, layout)) continue;
+    const cells = fitCells(split, layout);
     if (cells.length !== written.length) continue;
     rows.push(cells);
     lines.push(index + 1);
@@ -74,6 +65,7 @@ export function findTableFormat(
     (name, at): Column => ({
       name,
       isNamed: written[at] !== "",
+      unit: units[at]?.replace(/^[([](.*)[)\]]$/, "$1") || undefined,
       cells: rows.map((row) => row[at] as string),
     }),
   );
@@ -82,7 +74,8 @@ export function findTableFormat(
     name: delimiter === " " ? "spaces" : delimiter === "\t" ? "tsv" : "csv",
     delimiter,
     decimalMark,
-    headerLine: header && skip,
+    headerLine,
+    preamble: sample.slice(0, skip).filter((_, index) => index + 1 !== headerLine),
     columns,
     lines,
     parser: (options, sink) => new TableParser({ layout, columns, decimalMark }, options, sink),

@@ -1,9 +1,10 @@
+import { type Column, columnIndex, type RowOptions, type RowParser, type RowSink } from "../format.ts";
+import { isBlank, isComment, LONGEST_LINE, OVERLONG_MARK, OVERLONG_PROBLEM } from "../input/lines.ts";
+import type { DecimalMark } from "../numbers.ts";
+import { quoted } from "../reporter.ts";
 import { CellValues } from "./cell-values.ts";
 import { splitCells, splitRow } from "./cells.ts";
-import { type Column, columnIndex, type RowOptions, type RowParser, type RowSink } from "./format.ts";
-import { isBlank, isComment, LONGEST_LINE, OVERLONG_MARK, OVERLONG_PROBLEM, quoted } from "./lines.ts";
-import type { DecimalMark } from "./numbers.ts";
-import type { TableLayout } from "./table-layout.ts";
+import type { TableLayout } from "./layout.ts";
 
 /** A quote that is still open after this many lines was a stray one. */
 const MOST_LINES_IN_ROW = 200;
@@ -26,6 +27,11 @@ export function fitCells(cells: string[], { splitDate, written }: TableLayout): 
   }
   if (cells.length === written.length - 1 && written.at(-1) === "" && written.some(Boolean)) cells.push("");
   return cells;
+}
+
+/** Logs that were joined end to end repeat their header. */
+export function repeatsHeader(cells: readonly string[], { headerRows }: TableLayout): boolean {
+  return headerRows.some((row) => row.length === cells.length && row.every((name, at) => name === cells[at]));
 }
 
 /** Turns lines into rows. Plain rows are read in place, and any other is split into cells first. */
@@ -54,15 +60,16 @@ export class TableParser implements RowParser {
     this.sink = sink;
     this.names = columns.map(({ name }) => name);
     this.values = new CellValues(columns, decimalMark, options.note);
+    const hasNames = columns.some(({ isNamed }) => isNamed) || layout.headerLine !== undefined;
     this.isPadding = columns.map(
-      ({ isNamed, cells }) => layout.header !== undefined && !isNamed && cells.every((cell) => cell === ""),
+      ({ isNamed, cells }) => hasNames && !isNamed && cells.every((cell) => cell === ""),
     );
     this.emptyRow = Object.fromEntries(
       this.names.filter((_, at) => !this.isPadding[at]).map((name) => [name, null]),
     );
     this.valueColumn = options.value === undefined ? -1 : columnIndex(columns, options.value);
-    this.timeColumn = options.time?.column ?? -1;
-    this.readsInPlace = options.time !== undefined && !options.time.second && layout.splitDate === undefined;
+    this.timeColumn = options.time?.columns[0] ?? -1;
+    this.readsInPlace = options.time !== undefined && !options.time.join && layout.splitDate === undefined;
     this.bounds = new Int32Array(2 * columns.length);
   }
 
@@ -101,7 +108,7 @@ export class TableParser implements RowParser {
       bounds[2 * timeColumn + 1] as number,
     );
     if (time === undefined || Number.isNaN(time)) return false;
-    this.sink.row(time, options.timesOnly ? undefined : this.valueInPlace(text));
+    this.sink.row(time, options.timesOnly ? undefined : this.valueInPlace(text), this.line);
     return true;
   }
 
@@ -191,9 +198,7 @@ export class TableParser implements RowParser {
   private readCells(split: string[], line: number): void {
     const { names, sink } = this;
     const { layout } = this.table;
-    // Logs that were joined end to end repeat their header.
-    if (split.length === layout.header?.length && layout.header.every((name, at) => name === split[at]))
-      return;
+    if (repeatsHeader(split, layout)) return;
     const cells = fitCells(split, layout);
     if (cells.length !== names.length) {
       sink.unreadable(
@@ -202,21 +207,24 @@ export class TableParser implements RowParser {
       );
       return;
     }
+    if (this.options.live && !this.options.time && this.values.isChatter(cells)) {
+      sink.unreadable(line, "The row has words in place of all its numbers.");
+      return;
+    }
     let time = 0;
     if (this.options.time) {
-      const { column, second, read } = this.options.time;
-      const written =
-        second?.join(cells[column] as string, cells[second.column] as string) ?? (cells[column] as string);
+      const { columns, join, read } = this.options.time;
+      const written = join?.(columns.map((at) => cells[at] as string)) ?? (cells[this.timeColumn] as string);
       time = read(written, 0, written.length);
       if (Number.isNaN(time)) {
         sink.unreadable(
           line,
-          `${quoted(written)} in column ${quoted(names[column] as string)} is not a time.`,
+          `${quoted(written)} in column ${quoted(columns.map((at) => names[at]).join(" + "))} is not a time.`,
         );
         return;
       }
     }
-    sink.row(time, this.options.timesOnly ? undefined : this.valueOfCells(cells));
+    sink.row(time, this.options.timesOnly ? undefined : this.valueOfCells(cells), line);
   }
 
   private valueOfCells(cells: readonly string[]): unknown {

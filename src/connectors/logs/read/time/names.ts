@@ -1,7 +1,8 @@
-export const UNITS = ["s", "ms", "us", "ns"] as const;
-export type Unit = (typeof UNITS)[number];
+/** The units that a name or a size can show, the longest first. */
+export const SHORT_UNITS = ["s", "ms", "us", "ns"] as const;
+export type ShortUnit = (typeof SHORT_UNITS)[number];
 
-const UNIT_WORDS: Readonly<Record<Unit | "longer", RegExp>> = {
+const UNIT_WORDS: Readonly<Record<ShortUnit | "longer", RegExp>> = {
   s: /^(?:s|secs?|seconds?)$/,
   ms: /^(?:ms|msecs?|millis|millisecs?|milliseconds?)$/,
   us: /^(?:[uµμ]s|[uµμ]secs?|micros|microsecs?|microseconds?)$/,
@@ -10,9 +11,11 @@ const UNIT_WORDS: Readonly<Record<Unit | "longer", RegExp>> = {
 };
 const TIME_WORD = /^(?:t|ts|time|timestamps?|stamp|date|datetime|epoch|unixtime|zeit|temps|tiempo)$/;
 const WEAK_TIME_WORD = /time|stamp|^(?:t|ts|date|elapsed|clock)$/;
+const READING_WORD =
+  /^(?:[a-z]?[xyz]\d*|lat|latitude|lon|longitude|alt|altitude|depth|distance|temp|temperature|pressure|humidity|voltage)$/;
 const FILLER_WORD = /^(?:in|unix|utc|iso|local|header|field|elapsed|since|start)$/;
 
-function wordsOf(name: string): string[] {
+export function wordsOf(name: string): string[] {
   return name
     .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
     .toLowerCase()
@@ -20,12 +23,12 @@ function wordsOf(name: string): string[] {
     .filter(Boolean);
 }
 
-function unitOfWord(word: string): Unit | "longer" | undefined {
-  return [...UNITS, "longer" as const].find((unit) => UNIT_WORDS[unit].test(word));
+function unitOfWord(word: string): ShortUnit | "longer" | undefined {
+  return [...SHORT_UNITS, "longer" as const].find((unit) => UNIT_WORDS[unit].test(word));
 }
 
 /** The unit in a name such as `Time (s)`, `timestamp [ns]` or `timeMs`. `longer` means minutes or more. */
-export function unitInName(name: string): Unit | "longer" | undefined {
+export function unitInName(name: string): ShortUnit | "longer" | undefined {
   return wordsOf(name).map(unitOfWord).findLast(Boolean);
 }
 
@@ -42,4 +45,19 @@ export function timeLikeness(name: string): number {
     return 2;
   }
   return words.some((word) => WEAK_TIME_WORD.test(word)) ? 1 : 0;
+}
+
+/** Whether a name says that its column counts frames or samples. */
+export function isCounterName(name: string): boolean {
+  const rest = wordsOf(name).filter(
+    (word) => !/^(?:no|nr|num|number|id|idx|index|count|counter)$/.test(word),
+  );
+  return rest.length === 1 && /^(?:frames?|samples?|packets?|scans?)$/.test(rest[0] as string);
+}
+
+/** Whether a name is plainly a reading's: it has an axis, a common quantity, or a unit that is not of time. */
+export function isReadingName(name: string): boolean {
+  const bracketed = /[([](.*)[)\]]/.exec(name.slice(0, 200))?.[1];
+  if (bracketed !== undefined) return bracketed.includes("/") || unitInName(bracketed) === undefined;
+  return !unitInName(name) && wordsOf(name).some((word) => READING_WORD.test(word));
 }

@@ -1,33 +1,52 @@
-import { MistakeError } from "../../../core/errors.ts";
-import { TextStreamDecoder } from "../../text.ts";
+import { MistakeError } from "../../../../core/errors.ts";
+import { TextStreamDecoder } from "../../../text.ts";
+import type { LogSettings } from "../settings.ts";
 
 /** In characters. A longer line is one unreadable row. */
 export const LONGEST_LINE = 8 * 2 ** 20;
 /** A line this long will never end, so the input is refused. */
 const ENDLESS_LINE = 8 * LONGEST_LINE;
+const MOST_LINES_ABOVE_HEADER = 500;
 /** Stands in for a line that was too long. Unicode keeps this character for such inner uses. */
 export const OVERLONG_MARK = "\uffff";
 export const OVERLONG_PROBLEM = `The line is longer than ${LONGEST_LINE / 2 ** 20} MiB.`;
 
-/** Cuts bytes into blocks of whole lines, each ending in a line feed whatever it ended in before. */
+/**
+ * Cuts bytes into blocks of whole lines, each ending in a line feed whatever it ended in before. Lines that `skip`
+ * passes over are left blank, so that the others keep their numbers.
+ */
 export class LineCutter {
-  readonly decoder = new TextStreamDecoder();
+  readonly decoder: TextStreamDecoder;
   private readonly file: string;
+  private readonly settings: LogSettings;
   private unfinished = "";
   private unfinishedLength = 0;
   private afterReturn = false;
+  private linesSeen = 0;
 
-  constructor(file: string) {
+  constructor(file: string, settings: LogSettings = {}) {
     this.file = file;
+    this.settings = settings;
+    this.decoder = new TextStreamDecoder(settings.encoding);
   }
 
   write(bytes: Uint8Array): string {
-    return this.cut(this.decoder.write(bytes));
+    return this.blankSkipped(this.cut(this.decoder.write(bytes)));
   }
 
   end(): string {
     const lines = this.cut(this.decoder.end());
-    return this.unfinishedLength > 0 ? `${lines}${this.unfinished}\n` : lines;
+    return this.blankSkipped(this.unfinishedLength > 0 ? `${lines}${this.unfinished}\n` : lines);
+  }
+
+  private blankSkipped(lines: string): string {
+    const { header } = this.settings;
+    // A log's form is judged from its first lines, which must reach the header.
+    const skip = Math.max(this.settings.skip ?? 0, (header?.lines[0] ?? 0) - MOST_LINES_ABOVE_HEADER);
+    if (this.linesSeen >= skip) return lines;
+    return lines.replace(/[^\n]*\n/g, (line) =>
+      ++this.linesSeen > skip || header?.lines.includes(this.linesSeen) ? line : "\n",
+    );
   }
 
   private cut(decoded: string): string {
@@ -71,7 +90,6 @@ export function isBlank(line: string): boolean {
   return /^[\s,;|"]*$/.test(line) && line.trim() !== '"';
 }
 
-/** Users' text as it appears in a message. */
-export function quoted(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+export function isFilled(line: string): boolean {
+  return !isBlank(line) && !isComment(line);
 }

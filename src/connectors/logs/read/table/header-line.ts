@@ -1,0 +1,116 @@
+// Which of the lines above a table's rows holds the names of its columns.
+import { looksLikeDate } from "../dates.ts";
+import { isComment } from "../input/lines.ts";
+import { epochUnit } from "../time/cell-kinds.ts";
+import { isCounterName, timeLikeness } from "../time/names.ts";
+import { type Delimiter, isReading, splitCells } from "./cells.ts";
+import type { Line } from "./lines.ts";
+import { unitShare } from "./units.ts";
+
+/** Fewer rows than this cannot outvote their header. */
+export const FEW_ROWS = 4;
+/** The most lines that one header may have. */
+export const MOST_HEADER_LINES = 8;
+/** As in `len:1184`, which a board prints as it starts. */
+const LABELLED_NUMBER = /^[\w ]+[:=] ?(?:0x[\da-f]+|-?[\d.]+)\b|\b0x[\da-f]{4}/i;
+
+export interface Shape {
+  readonly delimiter: Delimiter;
+  readonly width: number;
+  readonly rowCount: number;
+}
+
+export interface HeaderLine {
+  readonly index: number;
+  readonly cells: readonly string[];
+}
+
+/** In a header split by spaces, a unit in brackets belongs to the name before it. */
+export function headerCells(text: string, delimiter: Delimiter): string[] {
+  const names: string[] = [];
+  const cells = splitCells(text, delimiter);
+  const isUnit = (cell: string): boolean => delimiter === " " && /^[([].*[)\]]$/.test(cell);
+  const isAllUnits = cells.every(isUnit);
+  for (const cell of cells)
+    names.push(isUnit(cell) && !isAllUnits && names.length > 0 ? `${names.pop()} ${cell}` : cell);
+  return names;
+}
+
+export function withoutEmptyEnd(cells: readonly string[]): readonly string[] {
+  return cells.slice(0, cells.findLastIndex(Boolean) + 1);
+}
+
+export function withoutCommentMark(line: string): string {
+  return isComment(line) ? line.replace(/^[\s#%]+(?:(?:fields|columns|format):\s*)?/i, "") : line;
+}
+
+/** Whether a line names the time column. `Start time, 10:00` states a time, and names none. */
+export function namesTime(cells: readonly string[], wanted: readonly string[]): boolean {
+  const isTime = (cell = ""): boolean => looksLikeDate(cell) || epochUnit([cell]) !== undefined;
+  return cells.some(
+    (cell, at) =>
+      wanted.includes(cell) || ((timeLikeness(cell) > 1 || isCounterName(cell)) && !isTime(cells[at + 1])),
+  );
+}
+
+/** How much a line is like a header, and not a title, a row of units or a broken row. 0 if it cannot be one. */
+function scoreOf(
+  cells: readonly string[],
+  readings: number,
+  hasTime: boolean,
+  shape: Shape,
+  below?: Line,
+): number {
+  const { delimiter, width, rowCount } = shape;
+  const names = new Set(cells.filter(Boolean)).size;
+  const isCompleted = cells.length < width && below?.cells.length === width && below.cells[0] === "";
+  const fits = cells.length === width || withoutEmptyEnd(cells).length === width || (hasTime && isCompleted);
+  if (!hasTime && (names * 2 < width || (readings > 0 && (!fits || readings === names)))) return 0;
+  const isChatter =
+    cells.some((cell) => LABELLED_NUMBER.test(cell)) && (!fits || /[:=]|0x/.test(cells[0] ?? ""));
+  if (!hasTime && isChatter) return 0;
+  // Where the line and the rows differ in width, it may be the rows that are wrong. Spaces split any title.
+  const signs = Number(hasTime) + Number(rowCount < FEW_ROWS) + Number(delimiter !== " ");
+  if (!fits && (cells.length === 1 || (cells.length !== width - 1 && signs < 2))) return 0;
+  const wordiness = (readings > 0 ? 0 : 1) + Math.min(names / width, 1) - 0.9 * unitShare(cells);
+  // A word such as "frames" may as well be a setting's.
+  const isCountAlone = cells.some(isCounterName) && !cells.some((cell) => timeLikeness(cell) > 1);
+  return (hasTime ? 2 - Number(isCountAlone) : 0) + (fits ? 1 : 0) + wordiness;
+}
+
+export function findPlainHeader(
+  above: readonly Line[],
+  shape: Shape,
+  wanted: readonly string[],
+): HeaderLine | undefined {
+  let best: HeaderLine | undefined;
+  let bestScore = Number.MIN_VALUE;
+  const lastOfWords = above.findLastIndex(
+    ({ cells, readings }) => readings === 0 && cells.length >= shape.width,
+  );
+  for (const [at, { index, text, readings }] of above.entries()) {
+    const cells = headerCells(text, shape.delimiter);
+    // Far above a line that could be the header, a word for time belongs to some setting.
+    const hasTime = namesTime(cells, wanted) && lastOfWords - at < MOST_HEADER_LINES / 2;
+    const score = scoreOf(cells, readings, hasTime, shape, above[at + 1]);
+    if (score >= bestScore) [best, bestScore] = [{ index, cells }, score];
+  }
+  return best;
+}
+
+/** The last comment above the rows is their header if it has a name for each field. Units may follow it. */
+export function findCommentHeader(above: readonly string[], shape: Shape): HeaderLine | undefined {
+  const { delimiter, width } = shape;
+  const index = above.findLastIndex((line) => isComment(line) && /[\p{L}\d]/u.test(line));
+  if (index < 0) return undefined;
+  for (const other of delimiter === " " ? ([",", " "] as const) : ([delimiter, " "] as const)) {
+    const cells = headerCells(withoutCommentMark(above[index] as string), other);
+    const isProse = other !== delimiter && !cells.some((cell) => timeLikeness(cell) > 1);
+    const isNames = !isProse && !isReading(cells[0] ?? "") && !cells[0]?.endsWith(":");
+    if (!isNames || (cells.length !== width && withoutEmptyEnd(cells).length !== width)) continue;
+    const isUnits = unitShare(cells) >= 0.5 && isComment(above[index - 1] ?? "");
+    const names = isUnits ? findCommentHeader(above.slice(index - 1, index), shape) : undefined;
+    return names ? { ...names, index: index - 1 } : { index, cells };
+  }
+  return undefined;
+}
