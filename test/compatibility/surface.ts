@@ -30,7 +30,10 @@ async function commandLines() {
 
 function paramLines(owner, params) {
   return Object.entries(params).flatMap(([param, spec]) => [
-    `${owner} ${param}: ${spec.type} = ${spec.required ? "required" : JSON.stringify(spec.default)}`,
+    // A single item stands for a list of one, so a list offers its items' type too.
+    ...[spec.type, ...(spec.type === "list" ? [spec.of.type] : [])].map(
+      (type) => `${owner} ${param}: ${type} = ${spec.required ? "required" : JSON.stringify(spec.default)}`,
+    ),
     ...(spec.adjustable ? [`${owner} ${param} adjustable`] : []),
     ...((spec.of ?? spec).choices ?? []).map((choice) => `${owner} ${param} choice ${choice}`),
     ...["min", "max"].flatMap((end) =>

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
-import { checkTimeSettings } from "../logs/read/check-settings.ts";
+import { checkRowParams } from "../logs/row-params.ts";
 import { isSunTime, parseTime } from "./times.ts";
 
 const MOST_TIMES = 1_000;
@@ -63,7 +63,7 @@ function check(params: Params): ParamMistake[] {
     return [{ param, message: `A schedule has from 1 to ${MOST_TIMES} times.` }];
   const mistakes = [
     ...times.flatMap((time) => timeMistakes(param, time, params)),
-    ...checkTimeSettings({ zone }),
+    ...checkRowParams({ zone }),
   ];
   if (start !== undefined && !isDate(start)) {
     const hint = "Write it as 2026-03-29 or 2026-03-29T01:30.";
