@@ -19,7 +19,8 @@ function checkGrants({ node, place }: DraftNode, check: AccessChecks["checkAcces
     for (const grant of grants ?? []) {
       const mistake = check?.(grant, node);
       if (!mistake) continue;
-      const param = Object.keys(params).find((name) => params[name] === grant.slice(grant.indexOf(":") + 1));
+      const granted = grant.slice(grant.indexOf(":") + 1);
+      const param = Object.keys(params).find((name) => [params[name]].flat().includes(granted));
       (param ? place.at("with").at(param) : place.at("use")).report(mistake.message, mistake.hint);
     }
     return grants !== undefined;
