@@ -1,9 +1,10 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { networkInterfaces } from "node:os";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
 import { listen, respond } from "../web/listener.ts";
+import { isToken } from "../web/token.ts";
 import { workflowNameOf } from "../workflow-name.ts";
 import { Board } from "./board.ts";
 import { type Certificate, makeCertificate, readCertificate, stillServes } from "./certificate.ts";
@@ -55,9 +56,7 @@ async function certificateFor(
 }
 
 function hasToken(request: IncomingMessage, token: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  const given = new URLSearchParams(request.url?.split("?")[1]).get("token") ?? "";
-  return timingSafeEqual(digest(given), digest(token));
+  return isToken(new URLSearchParams(request.url?.split("?")[1]).get("token"), token);
 }
 
 async function sayWhere(
