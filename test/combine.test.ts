@@ -1,4 +1,5 @@
 import { buildWorkflow, testWorkflow } from "tuttiflow";
+import { plan } from "tuttiflow/planner";
 import { describe, expect, test } from "vitest";
 import { randomInteger, seededRandom } from "../src/core/random.ts";
 import { Combine } from "../src/fusion/combine.ts";
@@ -154,6 +155,22 @@ test.each([false, true])("a loop counts without spinning (live: %s)", async (liv
   }
   await run.stop();
   expect(valuesOf(run, "total")).toEqual([11, 13, 16]);
+});
+
+test("a plan takes its rate for the sum of its inputs', and a window's for its lead's", () => {
+  const at = (frequency) => ({ behaviors: { only: { frequency } } });
+  const { nodes } = plan({
+    nodes: {
+      slow: at(2),
+      fast: at(30),
+      held: { from: ["slow", "fast"], match: "combine" },
+      led: { from: ["slow", "fast"], window: "1s" },
+    },
+  });
+  expect(Object.fromEntries(nodes.map(({ name, frequency }) => [name, frequency]))).toMatchObject({
+    held: 32,
+    led: 2,
+  });
 });
 
 describe("inputs that misbehave", () => {

@@ -2,7 +2,7 @@ import type { Goal, Measure } from "../core/behavior.ts";
 import { MistakeError } from "../core/errors.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { isBelow } from "./aim.ts";
-import { type Model, type ModelNode, modelOf } from "./model.ts";
+import { followsLead, type Model, type ModelNode, modelOf } from "./model.ts";
 import { DEFAULT_BUDGET, planWorkflow } from "./plan.ts";
 import type { Plan, PlannedLimit, PlannedNode } from "./report.ts";
 
@@ -52,9 +52,9 @@ function bottleneckOf({ nodes, ends }: Model, plan: Plan, { measure, kind }: Pla
   const path = [highest(ends, (end) => (measure === "size" ? 1 : -1) * valueAt(end))];
   for (const node of path) {
     const { timedInputs, lead, source } = nodes[node] as ModelNode;
-    const followsLead = measure === "frequency" && source.fusion && timedInputs.includes(lead);
+    const isLed = measure === "frequency" && followsLead(source) && timedInputs.includes(lead);
     if (timedInputs.length > 0)
-      path.push(followsLead ? lead : highest(timedInputs, (input) => sign * valueAt(input)));
+      path.push(isLed ? lead : highest(timedInputs, (input) => sign * valueAt(input)));
   }
   const changes = path.map((node, index) => {
     const input = path[index + 1];

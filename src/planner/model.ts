@@ -46,6 +46,11 @@ export interface Model {
   readonly loops: readonly Loop[];
 }
 
+/** Whether a node gives results at its lead's rate. Under `combine`, as in a merge, every input causes them. */
+export function followsLead({ fusion }: WorkflowNode): boolean {
+  return fusion !== undefined && fusion.match !== "combine";
+}
+
 /** What a node reads on a loop's first turn, when nothing has been fed back yet. */
 export function firstTurnOf({ inputs, lead }: Sources, index: number): Sources {
   const early = inputs.filter((input) => input < index);
@@ -98,10 +103,7 @@ function optionsOf(node: WorkflowNode): Option[] {
       );
     }
     if (node.pin !== undefined && behavior.name !== node.pin) continue;
-    const { precision, size, frequency, resource, delay } = fullRules(
-      behavior.rules,
-      node.fusion !== undefined,
-    );
+    const { precision, size, frequency, resource, delay } = fullRules(behavior.rules, followsLead(node));
     options.push({ precision, size, frequency, resource, delay, behavior });
   }
   if (options.length > 0) return options;

@@ -1,7 +1,7 @@
 import type { Outcome, Rules } from "../../core/behavior.ts";
 import { mixHash } from "../../core/hash.ts";
 import { Evaluation } from "../../planner/evaluation.ts";
-import type { Model, ModelNode, Option } from "../../planner/model.ts";
+import { followsLead, type Model, type ModelNode, type Option } from "../../planner/model.ts";
 import type { Margin } from "./delays.ts";
 import type { Setting } from "./node-costs.ts";
 
@@ -97,7 +97,7 @@ export class Forecaster {
       let [input, hertz, bytes] = [0, 0, 0];
       for (const from of timedInputs) input = mixHash(input, outputs[from] as number);
       for (const from of inputs) {
-        if (!source.fusion || from === lead) hertz += frequency[from] as number;
+        if (!followsLead(source) || from === lead) hertz += frequency[from] as number;
         bytes += size[from] as number;
       }
       const rank = this.ranks[node]?.[choice[node] as number] as number;
