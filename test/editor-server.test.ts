@@ -83,6 +83,45 @@ test("an edit gains only the access that the file had or --allow grants", async 
   expect((await page.save(withNode("use: log-out, with: { path: out/b.csv }"))).error).toBeUndefined();
 });
 
+test("a sub-workflow has its parameters and ports, is tuned live, and gains no access", async () => {
+  const text = `${FLOW}  part: { use: ./parts/a.yaml, from: tick, with: { least: 5 } }\n`;
+  const part = `params: { least: { type: number }, file: { type: path, default: a.csv } }
+inputs: [x]
+output: same
+ports: { raw: limited }
+nodes:
+  limited: { use: clamp, from: x, with: { min: "\${params.least}", max: "\${params.least}" } }
+  same: { use: ./same.mjs, from: limited }
+  log: { use: log-out, from: same, with: { path: "\${params.file}" } }
+`;
+  const files = { "parts/a.yaml": part, "parts/b.yaml": part, "parts/same.mjs": "export default (x) => x;" };
+  const cwd = folderWith({ "flow.yaml": text, ...files });
+  const page = await connectAsPage(await startEditor(cwd, ["run", "--ui"]));
+  const review = async (draft) => (await page.ask({ type: "review", text: draft, live: true })).result;
+  page.tell({ type: "watch", output: "part/same.out", peeks: [], plan: false });
+  const tuned = await review(text.replace("least: 5", "least: 7"));
+  expect(tuned).toMatchObject({
+    mistakes: [],
+    nodes: { part: { ports: ["out", "raw"] } },
+    modules: [{ use: "./parts/a.yaml", params: { least: { type: "number" } } }],
+  });
+  await eventually(() => expect(page.state.reading.samples.at(-1).value).toBe(7));
+  expect(page.state.run.digest).toBe(tuned.digest);
+
+  expect(await review(text.replace("least: 5", "least: far"))).toMatchObject({
+    mistakes: [{ line: 4, path: ["nodes", "part", "with", "least"] }],
+    nodes: { part: { ports: ["out", "raw"] } },
+  });
+  const elsewhere = text.replace("least: 5", "least: 5, file: b.csv");
+  expect((await review(elsewhere)).mistakes).toMatchObject([
+    { message: `parts/a.yaml:8: The editor may not add write:${cwd}/b.csv.`, path: ["nodes", "part"] },
+  ]);
+  expect((await page.save(elsewhere)).error).toContain("--allow write:");
+  expect((await page.save(text.replace("a.yaml", "b.yaml"))).error).toContain(
+    `--allow exec:${cwd}/parts/b.yaml`,
+  );
+});
+
 test("secrets stay in the file, and never reach the page", async () => {
   const text = `${FLOW}  word: { use: map, from: tick, with: { expression: "'\${WORD}'" } }
 x-spare: { password:\u00a0"open sesame", url: "mqtt://me:swordfish@127.0.0.1" }

@@ -1,8 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildWorkflow, loadWorkflow, testWorkflow } from "tuttiflow";
 import { describe, expect, test } from "vitest";
 import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
+import { meshIn } from "./support/mesh.ts";
 
 /** `#{` stands for the dollar form, which a template here would read itself. */
 const folderOf = (files) =>
@@ -157,6 +158,49 @@ nodes:
   }
   const { nodes } = await run.stop();
   expect([valuesOf(run, "a/r/s"), nodes.obey.dropped]).toEqual([[5, 7.5, 7.5, 8], { refused: 1 }]);
+});
+
+test("a target is a node beside the one that names it, or else one further out", async () => {
+  const { definition } = await load({
+    "show.yaml": `inputs: [x]
+nodes:
+  own: { use: panel, with: { controls: { n: readout } } }
+  near: { use: panel-out, from: x, with: { to: own.n } }
+  far: { use: panel-out, from: x, with: { to: desk.n } }`,
+    "flow.yaml": `nodes:
+  desk: { use: panel, with: { port: 0, controls: { go: button, n: readout } } }
+  a: { use: ./show.yaml, from: desk.go }`,
+  });
+  expect(["a/near", "a/far"].map((name) => definition.nodes[name].with.to)).toEqual(["a/own.n", "desk.n"]);
+});
+
+test("a plan picks each use's behaviors, and other peers run the nodes with no file of theirs", async () => {
+  const mesh = meshIn({
+    "times.yaml": `params: { by: { type: number } }
+inputs: [x]
+output: n
+nodes:
+  n:
+    use: map
+    from: x
+    behaviors:
+      fine: { with: { expression: "value * #{params.by}" }, precision: 1, delay: "#{params.by}" }
+      coarse: { with: { expression: "-1" }, precision: 0.5, delay: 1 }`.replaceAll("#{", "${"),
+    "flow.yaml": `goal: { maximize: precision, atMost: { delay: 5000ms } }
+nodes:
+  tick: { use: timer, with: { count: 3, live: false } }
+  cheap: { use: ./times.yaml, from: tick, with: { by: 10 }, where: far }
+  dear: { use: ./times.yaml, from: tick, with: { by: 9000 }, where: far }
+  both: { from: [cheap, dear], match: combine }
+  out: { use: log-out, from: both }`,
+  });
+  const peer = await mesh.peer(["--tag", "far"], undefined, {
+    cwd: folderWith({ key: readFileSync(join(mesh.cwd, "key")) }),
+  });
+  const { stdout } = await mesh.succeed(["run"], peer);
+  expect(jsonLines(stdout).map(({ value }) => value)).toEqual(
+    [0, 10, 20].map((cheap) => ({ cheap, dear: -1 })),
+  );
 });
 
 test("--watch takes in an edit to a sub-workflow's file", async () => {

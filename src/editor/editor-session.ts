@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { MistakeError, messageOf } from "../core/errors.ts";
 import { FileWatcher } from "../platform/file-watcher.ts";
+import { modulesSought } from "../platform/find-operator.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { withLiveEdits } from "./edit/live-edit.ts";
 import { Reviewer, type ReviewerOptions, type Verdict } from "./edit/reviewer.ts";
@@ -76,11 +77,7 @@ export class EditorSession {
     const readAtMs = Date.now();
     const { workflow, diagnostics } = await this.reviewer.reviewText(this.text);
     if (!workflow) throw new MistakeError(...diagnostics);
-    if (this.options.watch)
-      this.watcher.add(
-        workflow.nodes.flatMap(({ modulePath }) => modulePath ?? []),
-        readAtMs,
-      );
+    if (this.options.watch) this.watcher.add(modulesSought(), readAtMs);
     return workflow;
   }
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
-import { MATCH_RULES } from "../../src/workflow/definition.ts";
+import { NODE_MATCH_RULES } from "../../src/workflow/definition.ts";
 import { BEHAVIOR_KEYS, INPUT_KEYS, NODE_KEYS } from "../../src/workflow/keys.ts";
 import { present } from "../../src/workflow/read.ts";
 import { connect, freeName, rewire } from "../document/operations.ts";
@@ -13,7 +13,7 @@ import { editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Field, TextBox } from "./field.tsx";
 
-export function Inputs({ node: { name, wires, fuses } }: { node: OutlineNode }): ReactNode {
+export function Inputs({ node: { name, wires, fuses, written } }: { node: OutlineNode }): ReactNode {
   const state = useStore(editor, (all) => all);
   const outputs = state.outline.nodes.flatMap((other) => {
     const { role, ports } = lookOf(state, other);
@@ -26,6 +26,7 @@ export function Inputs({ node: { name, wires, fuses } }: { node: OutlineNode }):
   const add = ([node = "", port = MAIN_PORT]: string[]): void =>
     change((text) => connect(text, node, port, name));
   const names = wires.map((wire) => wire.name);
+  const combines = written.match === "combine";
   return (
     <Section title="Inputs">
       {wires.map((wire, index) => (
@@ -69,15 +70,25 @@ export function Inputs({ node: { name, wires, fuses } }: { node: OutlineNode }):
           <option key={output}>{output}</option>
         ))}
       </select>
-      {(wires.length > 1 || fuses) && (
+      {(wires.length > 1 || fuses || combines) && (
+        <Field
+          path={["nodes", name, "match"]}
+          spec={{
+            type: "choice",
+            choices: NODE_MATCH_RULES,
+            default: fuses ? "nearest" : "none: merged",
+            summary: NODE_KEYS.match,
+          }}
+        />
+      )}
+      {(fuses || (wires.length > 1 && !combines)) && (
         <Field path={["nodes", name, "window"]} spec={{ type: "duration", summary: NODE_KEYS.window }} />
+      )}
+      {combines && (
+        <Field path={["nodes", name, "initial"]} spec={{ type: "any", summary: NODE_KEYS.initial }} />
       )}
       {fuses && (
         <>
-          <Field
-            path={["nodes", name, "match"]}
-            spec={{ type: "choice", choices: MATCH_RULES, default: "nearest", summary: NODE_KEYS.match }}
-          />
           <Field
             path={["nodes", name, "lead"]}
             spec={{ type: "choice", choices: names, default: names[0], summary: NODE_KEYS.lead }}

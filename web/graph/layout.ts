@@ -32,9 +32,10 @@ export function lookOf(state: EditorState, { name, use, fuses, written, wires }:
   const ports = new Set([...(factsOf(state, name)?.ports ?? []), ...wired.map(({ port }) => port)]);
   if (fuses) ports.add(UNMATCHED_PORT);
   ports.delete(MAIN_PORT);
-  const plainly = fuses ? String(written.match ?? "nearest") : wires.length > 1 ? "merge" : "passes on";
+  const joins = fuses || written.match === "combine";
+  const plainly = joins ? String(written.match ?? "nearest") : wires.length > 1 ? "merge" : "passes on";
   return {
-    role: card && card.role !== "filter" ? card.role : fuses ? "fusion" : "filter",
+    role: card && card.role !== "filter" ? card.role : joins ? "fusion" : "filter",
     caption: [use ?? plainly, written.window].filter(Boolean).join(" · "),
     ports: [...ports],
     showsVideo: card?.output === "video",

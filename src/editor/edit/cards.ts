@@ -1,9 +1,13 @@
 import { BUILT_IN_GROUPS } from "../../connectors/built-ins.ts";
 import type { Operator } from "../../core/operator.ts";
 import { HIDDEN } from "../../core/redact.ts";
+import { MAIN_PORT } from "../../core/stream.ts";
 import { input } from "../../operators/input.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { Mistakes, Place } from "../../workflow/place.ts";
+import { readInterface } from "../../workflow/sub-workflows/interface.ts";
 import type { OperatorCard } from "../protocol.ts";
+import { unlessItThrows } from "./needs.ts";
 
 export function cardOf(use: string, group: string, operator: Operator): OperatorCard {
   const { role = "filter", summary = "", example, output = "any" } = operator;
@@ -12,6 +16,16 @@ export function cardOf(use: string, group: string, operator: Operator): Operator
     spec.secret && spec.default !== undefined ? { ...spec, default: HIDDEN } : spec,
   ]);
   return { use, group, role, summary, example, output, params: operator.params && Object.fromEntries(specs) };
+}
+
+/** A sub-workflow as it looks from outside, as far as its file can be read. */
+export function faceOf(definition: unknown): Operator {
+  const read = () => [readInterface(definition, new Place(new Mistakes()))];
+  const [{ params = {}, inputs = [], outputs = new Map<string, string>() } = {}] = unlessItThrows(read);
+  const named = [...outputs.keys()].filter((port) => port !== MAIN_PORT);
+  const role = inputs.length === 0 ? "sensor" : outputs.size === 0 ? "actuator" : "filter";
+  const ports = () => Object.fromEntries(named.map((port) => [port, "any"]));
+  return { role, summary: "A sub-workflow.", params, ports } as Operator;
 }
 
 export function builtInCards(): OperatorCard[] {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { ownMember } from "../../core/value-path.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { present } from "../../workflow/read.ts";
+import { BINDINGS_KEY } from "../../workflow/sub-workflows/bindings.ts";
 import { entriesOf } from "./needs.ts";
 
 function membersOf(map: unknown): Record<string, unknown> {
@@ -16,7 +17,7 @@ export function digestOf(definition: unknown): string {
     name,
     sorted({ ...membersOf(node), ui: undefined, with: sorted(ownMember(node, "with")) }),
   ]);
-  const rest = sorted({ ...membersOf(definition), ui: undefined, nodes });
+  const rest = sorted({ ...membersOf(definition), ui: undefined, [BINDINGS_KEY]: undefined, nodes });
   return createHash("sha256").update(JSON.stringify(rest)).digest("hex");
 }
 

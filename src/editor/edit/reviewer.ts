@@ -2,20 +2,22 @@ import { dirname, parse, resolve } from "node:path";
 import { BUILT_INS } from "../../connectors/built-ins.ts";
 import { type Diagnostic, type Location, MistakeError } from "../../core/errors.ts";
 import type { Operator } from "../../core/operator.ts";
+import type { Params } from "../../core/params.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import { planWorkflow } from "../../planner/plan.ts";
-import { findOperator } from "../../platform/find-operator.ts";
+import { findUsed } from "../../platform/expand-workflow.ts";
+import { modulesSought } from "../../platform/find-operator.ts";
 import { FILE_CHECKS } from "../../platform/load-workflow.ts";
-import { checkWorkflow, findAmong, type OperatorAnswer, usesOf } from "../../workflow/check.ts";
+import { checkWorkflow, type OperatorAnswer, usesOf } from "../../workflow/check.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import { applyOverrides } from "../../workflow/overrides.ts";
 import { type ParsedWorkflow, parseWorkflow } from "../../workflow/parse.ts";
 import type { Locator, Path } from "../../workflow/place.ts";
+import { expandSubWorkflows, type FlatWorkflow, type Used } from "../../workflow/sub-workflows/expand.ts";
 import { variablesIn } from "../../workflow/variables.ts";
 import type { Mistake, NodeFacts, OperatorCard, Review } from "../protocol.ts";
-import { cardOf, modelOf } from "./cards.ts";
+import { cardOf, faceOf, modelOf } from "./cards.ts";
 import { digestOf } from "./live-edit.ts";
 import { entriesOf, type Need, needsOf, paramSetsOf, unlessItThrows } from "./needs.ts";
 import type { Secrets } from "./secrets.ts";
@@ -50,6 +52,19 @@ function refusalOf(grant: string, location: Location | undefined): Diagnostic {
   return { message: `The editor may not add ${grant}.`, hint, location };
 }
 
+function factsOf(node: unknown, operator: Operator | undefined, paramSets: readonly Params[]): NodeFacts {
+  const named = paramSets.flatMap((params) =>
+    unlessItThrows(() => Object.keys(operator?.ports?.(params) ?? {})),
+  );
+  const behaviors = entriesOf(ownMember(node, "behaviors") ?? operator?.behaviors).map(([each]) => each);
+  return { ports: [...new Set([MAIN_PORT, ...named])], behaviors };
+}
+
+/** The written node that a flat one lies in. */
+function outerNameOf(name: string, subWorkflows: ReadonlyMap<string, unknown>): string {
+  return [...subWorkflows.keys()].find((outer) => name.startsWith(`${outer}/`)) ?? name;
+}
+
 /** Checks drafts, and holds them to the access of the opened file and of `--allow`. */
 export class Reviewer {
   private readonly options: ReviewerOptions;
@@ -58,13 +73,11 @@ export class Reviewer {
   /** The uses of access that the file has had, from outside the editor. */
   private readonly trusted = new Set<string>();
   private readonly modules = new Map<string, OperatorCard>();
-  private readonly codePaths = new Set<string>();
 
   constructor(options: ReviewerOptions, secrets: Secrets) {
     this.options = options;
     this.secrets = secrets;
     this.folder = dirname(resolve(options.file));
-    this.codePaths.add(resolve(options.file));
     for (const operator of BUILT_INS.values()) secrets.learnOperator(operator);
   }
 
@@ -94,20 +107,23 @@ export class Reviewer {
       if (trusts) this.trusted.add(use);
       if (this.trusted.has(use)) return true;
       // Whatever could write the workflow or its modules could then do anything.
-      const writesCode = grant.startsWith("write:") && this.codePaths.has(grant.slice("write:".length));
+      const writesCode = grant.startsWith("write:") && this.isCode(grant.slice("write:".length));
       return !writesCode && this.options.isGranted(grant);
     };
-    const answers = new Map<string, OperatorAnswer>();
-    for (const use of usesOf(written.definition)) answers.set(use, await this.find(use, permits));
-    const findOperator = (use: string): OperatorAnswer => answers.get(use) ?? "elsewhere";
-    const { definition, mistakes, locate: locatePlainly } = applyOverrides(written, set, findOperator);
-    const locate: Locator = (path, part) =>
-      ({ file: this.options.file, ...locatePlainly(path, part), path }) as PlacedLocation;
+    const locateWritten: Locator = (path, part) =>
+      ({ file: this.options.file, ...written.locate(path, part), path }) as PlacedLocation;
+    const { flat, faults, faces } = await this.expand({ ...written, locate: locateWritten }, set, permits);
+    const { definition, mistakes, findOperator } = flat;
+    // What lies in a sub-workflow's file is shown at the node that uses it.
+    const locate: Locator = (path, part) => {
+      const outer = path.map((step, index) => (index === 1 ? outerNameOf(String(step), faces) : step));
+      return { ...locateWritten(outer, part), line: undefined, ...flat.locate(path, part) } as PlacedLocation;
+    };
 
     const env: Record<string, string | undefined> = {};
     const scope = { env, findOperator, resolvePath: (path: string) => resolve(this.folder, path) };
     const refusals = new Map<string, Diagnostic>();
-    const nodes: [string, NodeFacts][] = [];
+    const nodes = new Map<string, NodeFacts>();
     for (const [name, node] of entriesOf(ownMember(definition, "nodes"))) {
       const refuse = (grant: string): unknown =>
         refusals.set(`${name} ${grant}`, refusalOf(grant, locate(["nodes", name], "key")));
@@ -118,18 +134,24 @@ export class Reviewer {
         this.secrets.learnValue(env[variable], `\${${variable}}`);
       }
       const use = ownMember(node, "use");
-      const answer = typeof use === "string" ? findOperator(use) : undefined;
+      const answer = typeof use === "string" && use !== "" ? findOperator(use, name) : undefined;
       if (answer === "elsewhere") refuse(this.moduleNeed(use as string).grant);
       const operator = ownMember(answer, "operator") as Operator | undefined;
       const paramSets = operator ? unlessItThrows(() => paramSetsOf(node, operator, scope)) : [];
       for (const params of paramSets) {
         for (const need of needsOf(operator as Operator, params)) if (!permits(need)) refuse(need.grant);
       }
-      const named = paramSets.flatMap((params) =>
-        unlessItThrows(() => Object.keys(operator?.ports?.(params) ?? {})),
-      );
-      const behaviors = entriesOf(ownMember(node, "behaviors") ?? operator?.behaviors).map(([each]) => each);
-      nodes.push([name, { ports: [...new Set([MAIN_PORT, ...named])], behaviors }]);
+      nodes.set(name, factsOf(node, operator, paramSets));
+    }
+    for (const [name, face] of faces) nodes.set(name, factsOf({}, face, [{}]));
+    if (faults) {
+      // What the nodes within would touch is not known, so the draft cannot be saved.
+      const diagnostics = [...refusals.values(), ...faults];
+      const review = {
+        ...this.reviewOf(definition, diagnostics, undefined),
+        nodes: Object.fromEntries(nodes),
+      };
+      return { review, definition: undefined, diagnostics, refusals: diagnostics };
     }
 
     let workflow: Workflow | undefined;
@@ -153,22 +175,61 @@ export class Reviewer {
     return { review, definition, workflow, diagnostics, refusals: [...refusals.values()] };
   }
 
-  private moduleNeed(use: string): Need {
-    const isPath = /^[./]|\.[cm]?[jt]s$/.test(use);
-    return { grant: `exec:${isPath ? resolve(this.folder, use) : use}`, use: `module ${use}` };
+  /** Where the sub-workflows cannot be spelled out, `faults` say why, and each stands as one operator. */
+  private async expand(
+    written: ParsedWorkflow,
+    set: readonly string[],
+    permits: (need: Need) => boolean,
+  ): Promise<{ flat: FlatWorkflow; faults?: readonly Diagnostic[]; faces: Map<string, Operator> }> {
+    const find = (use: string, within: string): Promise<Used> => this.find(use, within, permits);
+    const answers = new Map<unknown, OperatorAnswer>();
+    const subWorkflows = new Map<unknown, Operator>();
+    for (const use of usesOf(written.definition)) {
+      const used = await find(use, "");
+      if ("answer" in used) answers.set(use, used.answer);
+      else subWorkflows.set(use, faceOf("file" in used ? used.file.parsed.definition : undefined));
+    }
+    for (const [use, operator] of subWorkflows) {
+      answers.set(use, { operator });
+      this.modules.set(String(use), cardOf(String(use), "Your sub-workflows", operator));
+    }
+    const faces = new Map<string, Operator>();
+    for (const [name, node] of entriesOf(ownMember(written.definition, "nodes"))) {
+      const face = subWorkflows.get(ownMember(node, "use"));
+      if (face) faces.set(name, face);
+    }
+    try {
+      return { flat: await expandSubWorkflows(written, { find, set }), faces };
+    } catch (error) {
+      const findOperator = (use: string): OperatorAnswer => answers.get(use) ?? "elsewhere";
+      return { flat: { ...written, findOperator }, faults: diagnosticsOf(error), faces };
+    }
   }
 
-  /** Loading a module runs it, so one that is not permitted is left `elsewhere`. */
-  private async find(use: string, permits: (need: Need) => boolean): Promise<OperatorAnswer> {
-    if (BUILT_INS.has(use)) return findAmong(BUILT_INS, use);
-    if (!permits(this.moduleNeed(use))) return "elsewhere";
-    const answer = await findOperator(use, this.folder);
-    if ("operator" in answer) {
-      this.secrets.learnOperator(answer.operator);
-      this.modules.set(use, cardOf(use, "Your modules", answer.operator));
-      if (answer.modulePath) this.codePaths.add(answer.modulePath);
-    }
-    return answer;
+  private moduleNeed(use: string, within = ""): Need {
+    const isPath = /^[./]|\.(?:[cm]?[jt]s|ya?ml|json)$/.test(use);
+    const target = isPath ? resolve(this.folder, within, use) : use;
+    return { grant: `exec:${target}`, use: `module ${target}` };
+  }
+
+  /** Loading a module runs it, and a sub-workflow is code too, so one that is not permitted is left `elsewhere`. */
+  private async find(use: string, within: string, permits: (need: Need) => boolean): Promise<Used> {
+    const need = this.moduleNeed(use, within);
+    if (!BUILT_INS.has(use) && !permits(need))
+      return { use: within === "" ? use : need.grant.slice("exec:".length), answer: "elsewhere" };
+    const used = await findUsed(use, within, this.folder);
+    if (!("answer" in used) || used.answer === "elsewhere" || !("operator" in used.answer)) return used;
+    const { operator, modulePath } = used.answer;
+    if (modulePath === undefined) return used;
+    this.secrets.learnOperator(operator);
+    // A live edit is checked in its flat form, which names the module from the main folder.
+    if (within !== "") this.trusted.add(this.moduleNeed(used.use).use);
+    else this.modules.set(use, cardOf(use, "Your modules", operator));
+    return used;
+  }
+
+  private isCode(path: string): boolean {
+    return path === resolve(this.options.file) || modulesSought().includes(path);
   }
 
   private reviewOf(
@@ -177,14 +238,15 @@ export class Reviewer {
     workflow: Workflow | undefined,
   ): Omit<Review, "nodes"> {
     const { scrub } = this.secrets;
-    const mistakes = diagnostics.map(
-      ({ message, hint, location }): Mistake => ({
-        message: scrub(message),
+    const mistakes = diagnostics.map(({ message, hint, location }): Mistake => {
+      const isInOtherFile = location?.line !== undefined && location.file !== this.options.file;
+      return {
+        message: scrub(isInOtherFile ? `${location.file}:${location.line}: ${message}` : message),
         hint: hint && scrub(hint),
-        line: location?.line,
+        line: isInOtherFile ? undefined : location?.line,
         path: (location as PlacedLocation | undefined)?.path ?? [],
-      }),
-    );
+      };
+    });
     return {
       mistakes,
       modules: [...this.modules.values()],

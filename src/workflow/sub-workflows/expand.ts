@@ -42,7 +42,7 @@ export type Used =
   | { readonly use: string; readonly answer: OperatorAnswer };
 
 export interface ExpandOptions {
-  /** `folder` is as in `SubWorkflowFile`. */
+  /** Asked once for each `use` in each folder, which is as in `SubWorkflowFile`. */
   find(use: string, folder: string): Promise<Used>;
   /** Each as `NODE.PARAM=VALUE`. */
   readonly set?: readonly string[];
@@ -67,6 +67,8 @@ interface Scope {
   readonly inherited: Params;
   /** The identities of the files that it lies within, and its own. */
   readonly files: readonly string[];
+  /** The prefix of the nearest scope, from this one outward, that has a node of a name. */
+  prefixOf(name: string): string;
 }
 
 interface FlatNode {
@@ -90,14 +92,21 @@ function placeOf({ file, line, column }: Location): string {
   return [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
-/** A `control` within a sub-workflow names the nodes beside it. */
-function withOwnTargets(node: unknown, prefix: string): unknown {
+/** The parameters of built-ins that name another node. */
+const TARGET_PARAMS: Readonly<Record<string, readonly string[]>> = {
+  control: ["set", "pin"],
+  "panel-out": ["to"],
+};
+
+/** A target is a node beside the one that names it, or else in the nearest workflow around that has the name. */
+function withFullTargets(node: unknown, { prefixOf }: Scope): unknown {
   const given = ownMember(node, "with");
-  if (!isRecord(node) || node.use !== "control" || !isRecord(given)) return node;
-  const targets = ["set", "pin"].flatMap((key) =>
-    typeof given[key] === "string" ? [[key, prefix + given[key]]] : [],
-  );
-  return { ...node, with: { ...given, ...Object.fromEntries(targets) } };
+  if (!isRecord(node) || typeof node.use !== "string" || !isRecord(given)) return node;
+  const targets = ((ownMember(TARGET_PARAMS, node.use) ?? []) as string[]).flatMap((key) => {
+    const target = given[key];
+    return typeof target === "string" ? [[key, prefixOf(target.split(/[./]/)[0] as string) + target]] : [];
+  });
+  return targets.length === 0 ? node : { ...node, with: { ...given, ...Object.fromEntries(targets) } };
 }
 
 /** First gathers every node under its full name, and then wires them past the sub-workflows' inputs and outputs. */
@@ -112,6 +121,7 @@ class Expansion {
   private readonly options: ExpandOptions;
   private readonly filler = new PlaceholderFiller();
   private readonly taken = new Map<string, Place>();
+  private readonly found = new Map<string, Promise<Used>>();
 
   constructor(options: ExpandOptions) {
     this.options = options;
@@ -119,7 +129,15 @@ class Expansion {
 
   /** A sub-workflow's file that is checked or run by itself has its defaults, and inputs that nothing feeds. */
   async addMain({ definition, locate }: ParsedWorkflow): Promise<void> {
-    const scope: Scope = { prefix: "", folder: "", locate, params: undefined, inherited: {}, files: [] };
+    const scope: Scope = {
+      prefix: "",
+      folder: "",
+      locate,
+      params: undefined,
+      inherited: {},
+      files: [],
+      prefixOf: () => "",
+    };
     const root = new Place(this.mistakes, locate);
     if (!hasInterface(definition)) {
       const entries = withoutAnnotations(Object.entries(ownMember(definition, "nodes") as Params));
@@ -140,6 +158,12 @@ class Expansion {
     await this.addNodes(nodes, { ...scope, params: this.valuesOf({}, params, "") });
   }
 
+  private find(use: string, folder: string): Promise<Used> {
+    const key = `${folder}\0${use}`;
+    if (!this.found.has(key)) this.found.set(key, this.options.find(use, folder));
+    return this.found.get(key) as Promise<Used>;
+  }
+
   private async addNodes(nodes: ReadonlyMap<string, unknown>, scope: Scope): Promise<Template[]> {
     const { prefix, folder, params } = scope;
     const templates: Template[] = [];
@@ -150,7 +174,7 @@ class Expansion {
       const fill = (value: unknown, at: Place): unknown =>
         params ? this.filler.fill(value, params, at) : value;
       const use = fill(ownMember(written, "use"), place.at("use"));
-      const used = typeof use === "string" && use !== "" ? await this.options.find(use, folder) : undefined;
+      const used = typeof use === "string" && use !== "" ? await this.find(use, folder) : undefined;
       if (used && "unreadable" in used) {
         this.reportUnreadable(used.unreadable, name, place);
       } else if (used && "file" in used) {
@@ -170,7 +194,7 @@ class Expansion {
         let node = fill(prefix ? moveNodePaths(written, specs, folder) : written, place);
         if (prefix && isRecord(node)) {
           node = { ...scope.inherited, ...node, ...(used && { use: used.use }) };
-          node = withOwnTargets(withDefaultPaths(node, specs, folder), prefix);
+          node = withFullTargets(withDefaultPaths(node, specs, folder), scope);
         }
         this.add(name, { written: node, prefix, locate, answer: used?.answer });
       }
@@ -239,6 +263,7 @@ class Expansion {
       params,
       inherited,
       files: [...outer.files, identity],
+      prefixOf: (own: string) => (declared.nodes.has(own) ? prefix : outer.prefixOf(own)),
     };
     this.checkSources(declared, params, root);
     const binding = bindingOf(declared.params, params, await this.addNodes(declared.nodes, scope));

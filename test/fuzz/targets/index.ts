@@ -13,4 +13,4 @@ export { meshMessages, meshWire } from "./mesh.ts";
 export { bag, compressedImage, rosbridge } from "./robots.ts";
 export { settings } from "./settings.ts";
 export { psnPackets, tuioPackets } from "./trackers.ts";
-export { expression, orders, workflowDefinition, workflowText } from "./workflows.ts";
+export { expression, orders, subWorkflows, workflowDefinition, workflowText } from "./workflows.ts";

@@ -7,6 +7,7 @@ import { checkWorkflow, findAmong } from "../../../src/workflow/check.ts";
 import { applyOrder } from "../../../src/workflow/orders.ts";
 import { applyOverrides } from "../../../src/workflow/overrides.ts";
 import { parseWorkflow } from "../../../src/workflow/parse.ts";
+import { expandSubWorkflows } from "../../../src/workflow/sub-workflows/expand.ts";
 import { byteMutator, mutateValue, pick } from "../mutate.ts";
 import { isPlainError } from "./errors.ts";
 
@@ -116,6 +117,62 @@ export const workflowDefinition = {
     return definition;
   },
   feed: (definition) => void checkWorkflow(definition, SCOPE),
+};
+
+const FILES = {
+  main: {
+    nodes: {
+      a,
+      p: { use: "part", from: { x: "a", y: { node: "q.rest", feedback: true } }, with: { by: 2 }, key: "k" },
+      q: { use: "leaf", from: ["a", "p"], window: "1s", where: "far" },
+      c: { use: "control", from: "a", with: { set: "p.by" } },
+    },
+    goal: { minimize: "delay", at: ["p"] },
+  },
+  part: {
+    params: {
+      by: { type: "number", min: 0, required: true },
+      list: { type: "list", of: "path", default: ["a"] },
+    },
+    inputs: ["x", "y"],
+    output: "n",
+    nodes: { n: { use: "leaf", from: ["x", "y"], match: "combine", with: { most: `$\{params.by}` } } },
+  },
+  leaf: {
+    params: { most: { default: 1 } },
+    inputs: "x",
+    output: "c",
+    ports: { rest: "r.low" },
+    nodes: {
+      c: { use: "clamp", from: "r", with: { max: `$\{params.most}` } },
+      r: { use: "route", from: "x", with: { routes: { low: "value < 0" } } },
+    },
+  },
+};
+
+export const subWorkflows = {
+  make(random) {
+    const name = pick(random, Object.keys(FILES));
+    return {
+      ...FILES,
+      [name]: mutateValue(FILES[name], random, [
+        ...WORDS,
+        ...Object.keys(FILES),
+        "x",
+        "p/x",
+        `$\{params.by}`,
+      ]),
+    };
+  },
+  async feed(files) {
+    const parsed = (name) => ({ definition: files[name], locate: () => ({ file: name }), mistakes: [] });
+    const find = async (use) =>
+      Object.hasOwn(files, use)
+        ? { file: { identity: use, folder: "parts", parsed: parsed(use) } }
+        : { use, answer: SCOPE.findOperator(use) };
+    const flat = await expandSubWorkflows(parsed("main"), { find });
+    applyOrder(checkWorkflow(flat.definition, { ...SCOPE, ...flat }), { set: { "p.by": 3 } });
+  },
 };
 
 const ORDERED = checkWorkflow(
