@@ -1,7 +1,10 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { buildWorkflow } from "tuttiflow";
 import { describe, expect, test } from "vitest";
 import { BUILT_INS } from "../src/connectors/built-ins.ts";
 import { findOperator } from "../src/platform/find-operator.ts";
+import { freePort } from "./devices/support.ts";
 import { folderWith, tutti } from "./support/command.ts";
 
 test("a control node's wrong targets are found with the other mistakes, at their place", async () => {
@@ -41,6 +44,64 @@ test("a chain of 10,000 nodes, written backwards, is checked", async () => {
   );
   const cwd = folderWith({ "flow.yaml": `nodes:\n${maps.reverse().join("")}  n0: { use: timer }\n` });
   expect(await tutti(["check"], { cwd })).toMatchObject({ status: 0 });
+});
+
+describe("what a run fails on as it opens", () => {
+  const FILES = { "a.csv": "time_ms,n\n0,1\n5,2\n", "junk.bin": "junk", "folder/.keep": "" };
+  const flowOf = (nodes) => `nodes:\n  t: { use: timer, with: { count: 1 } }\n  ${nodes.join("\n  ")}\n`;
+  const log = (name, settings) => `${name}: { use: log-out, from: t, with: { ${settings} } }`;
+  const CASES = [
+    [/folder is a folder/, log("a", "path: folder")],
+    [/a.csv is no folder/, log("b", "path: a.csv/b.csv")],
+    [
+      /"c" and "d" both use .*o.txt, one for csv/,
+      log("c", "path: o.txt, format: csv"),
+      log("d", "path: o.txt"),
+    ],
+    [/"e" and "f" both use standard output/, log("e", "format: csv"), log("f", "")],
+    [/both use standard input/, ...["g", "h"].map((name) => `${name}: { use: log-in, with: { path: "-" } }`)],
+    [/no column "nope"/, "i: { use: log-in, with: { path: a.csv, value: nope } }"],
+    [/not a bag/, "j: { use: bag-in, with: { path: junk.bin, topic: /a } }"],
+    [/no program "no-such-program"/, "k: { use: subprocess, from: t, with: { command: [no-such-program] } }"],
+    [/no folder .*nowhere/, "l: { use: subprocess, from: t, with: { command: [node], cwd: nowhere } }"],
+    [
+      /not a PEM file/,
+      'm: { use: mqtt-in, with: { url: "mqtts://127.0.0.1:PORT", topic: a, ca: junk.bin } }',
+    ],
+    [
+      /"n" and "o" both use port/,
+      "n: { use: floor-view, from: t, with: { port: PORT } }",
+      "o: { use: websocket-in, with: { port: PORT } }",
+    ],
+  ];
+
+  test("is all found by one check, which leaves no file behind", async () => {
+    const port = String(await freePort());
+    const flow = (nodes) => flowOf(nodes).replaceAll("PORT", port);
+    const cwd = folderWith({ ...FILES, "flow.yaml": flow(CASES.flatMap(([, ...nodes]) => nodes)) });
+    const before = readdirSync(cwd);
+    const { status, stdout } = await tutti(["check", "--json"], { cwd });
+    const messages = JSON.parse(stdout).mistakes.map(({ message }) => message);
+    expect(CASES.filter(([pattern]) => !messages.some((message) => pattern.test(message)))).toEqual([]);
+    expect([status, messages.length, readdirSync(cwd)]).toEqual([2, CASES.length, before]);
+    for (const [pattern, ...nodes] of CASES) {
+      const alone = join(folderWith({ ...FILES, "flow.yaml": flow(nodes) }), "flow.yaml");
+      expect((await tutti(["run", alone])).status, String(pattern)).toBeGreaterThan(0);
+    }
+  });
+
+  test("is not looked for in what may be shared, or on another peer", async () => {
+    const nodes = [
+      log("a", "path: new/folder/o.csv"),
+      log("b", "path: new/folder/o.csv"),
+      "c: { use: log-in, with: { path: a.csv, value: n } }",
+      "d: { use: websocket-in, with: { port: 9000 } }",
+      "e: { use: websocket-out, from: t, with: { port: 9000 } }",
+      "f: { use: subprocess, from: t, with: { command: [no-such-program] }, where: far }",
+    ];
+    const cwd = folderWith({ ...FILES, "flow.yaml": flowOf(nodes) });
+    expect(await tutti(["check"], { cwd })).toMatchObject({ status: 0 });
+  });
 });
 
 describe("a package with the name of a built-in", () => {

@@ -42,9 +42,11 @@ function flatten({ message, hint, location }: Diagnostic): object {
 
 async function check(file: string, { set, json }: Options): Promise<void> {
   const { loadWorkflow } = await import("../../platform/load-workflow.ts");
+  const { preflight } = await import("../../platform/preflight.ts");
   try {
     const workflow = await loadWorkflow(file, { set, checkFiles: true });
     const warnings = await warningsFor(workflow);
+    await preflight(workflow);
     const { name, nodes } = workflow;
     if (json)
       printJson({ valid: true, name, nodes: nodes.length, mistakes: [], warnings: warnings.map(flatten) });

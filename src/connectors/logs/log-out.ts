@@ -2,7 +2,7 @@ import { defineOperator } from "../../core/operator.ts";
 import { checkIsFile } from "../shared-params.ts";
 import type { Format } from "./write/log-writer.ts";
 
-function formatOf({ path, format }: { path: string; format: Format | undefined }): Format {
+export function formatOf({ path, format }: { path: string; format: Format | undefined }): Format {
   return format ?? (/\.csv$/i.test(path) ? "csv" : "jsonl");
 }
 
