@@ -1,7 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { poolName } from "../../cluster/directory/screening.ts";
 import type { Publication } from "../../cluster/registry/entry.ts";
-import { BUILT_INS } from "../../connectors/built-ins.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
@@ -49,9 +48,12 @@ function sharedNode(written: NodeDefinition, isKept: boolean): NodeDefinition {
   return isKept ? { ...rest, use: "kept", pin: undefined } : written;
 }
 
-async function moduleHashOf({ use, modulePath }: WorkflowNode, folder = "."): Promise<string | undefined> {
-  if (use === undefined || BUILT_INS.has(use)) return undefined;
-  const path = modulePath ?? ownMember(await findOperator(use, folder), "modulePath");
+async function moduleHashOf(
+  { use, operator, modulePath }: WorkflowNode,
+  folder = ".",
+): Promise<string | undefined> {
+  if (use === undefined) return undefined;
+  const path = operator ? modulePath : ownMember(await findOperator(use, folder), "modulePath");
   return typeof path === "string" ? hashModule(path) : undefined;
 }
 

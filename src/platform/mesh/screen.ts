@@ -44,7 +44,8 @@ async function operatorFor(
   findModule: ReturnType<OperatorFolders["index"]>,
 ): Promise<OperatorAnswer> {
   if (use === undefined) return "elsewhere";
-  const builtIn = BUILT_INS.get(use);
+  // A package may have a built-in's name, and then the node has a module.
+  const builtIn = module === undefined && BUILT_INS.get(use);
   if (builtIn) return { operator: builtIn };
   if (module === undefined) throw new Refusal(`its Tutti has no operator "${use}"`);
   const modulePath = await findModule(use, module);
