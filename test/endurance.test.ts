@@ -22,7 +22,10 @@ test("the smart room, live for 30 days, gives the right orders in flat memory", 
   timeout: 180_000,
 }, async () => {
   const definition = parse(
-    readFileSync(new URL("../examples/smart-room/flow.yaml", import.meta.url), "utf8"),
+    readFileSync(
+      new URL("compatibility/samples/0.1.0/examples/smart-room/flow.yaml", import.meta.url),
+      "utf8",
+    ),
   );
   let emit = null;
   definition.nodes.house.use = {

@@ -141,7 +141,8 @@ test.each(
 )("the nodes in an example of $page are valid", async ({ text }) => {
   const definition = definitionIn(text);
   const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, "1"]));
-  expect((await buildWorkflow(definition, { env })).nodes).toHaveLength(Object.keys(definition.nodes).length);
+  const names = [...(definition.inputs ?? []), ...Object.keys(definition.nodes)];
+  expect((await buildWorkflow(definition, { env })).nodes).toHaveLength(names.length);
 });
 
 test.skipIf(lacksProgram("python3"))(

@@ -7,8 +7,8 @@ import { roomDurations } from "./room-model.mjs";
 /** Longer than any fault, because a result that `wait` cuts short is outside the promise. */
 const WAIT = "30s";
 
-function example(name) {
-  return parse(readFileSync(join(import.meta.dirname, "../../examples", name, "flow.yaml"), "utf8"));
+function workflowIn(folder) {
+  return parse(readFileSync(join(import.meta.dirname, "../..", folder, "flow.yaml"), "utf8"));
 }
 
 export function ledgerPath(folder, output) {
@@ -31,7 +31,7 @@ function placed(workflow, atHome, { folder, edition }, { tapped, values }) {
 
 function stage(setting) {
   const { width, height, fps } = setting;
-  const workflow = example("stage");
+  const workflow = workflowIn("examples/stage");
   const { nodes } = workflow;
   nodes.camera.with = { width, height, fps };
   nodes.microphones.with = { fps };
@@ -58,7 +58,8 @@ function stage(setting) {
 function smartRoom(setting) {
   const url = setting.brokerUrl;
   const { vacancy, smoothing, window } = roomDurations(setting.pace);
-  const workflow = example("smart-room");
+  // It gives one result for each light reading, which is what the audit counts.
+  const workflow = workflowIn("test/compatibility/samples/0.1.0/examples/smart-room");
   const { nodes } = workflow;
   nodes.readings = { use: "mqtt-in", with: { url, topic: "readings" } };
   nodes.house = { use: "./operators/by-kind.mjs", from: "readings", key: "room" };

@@ -33,18 +33,14 @@ nodes:
     from: warmth
     with: { below: 19, hysteresis: 0.5 }
 
-  room:
-    from:
-      dark: dark
-      cold: cold
-      occupied: { node: occupied, optional: true }
-    window: 10min
-    match: latest
+  # Any of the three causes a result, so a lamp answers movement at once, however rarely the light is read.
   wanted:
     use: map
-    from: room
+    from: [occupied, dark, cold]
+    match: combine
+    initial: { occupied: false, dark: false, cold: false }
     with:
-      expression: "{ lamp: dark and occupied == true, heater: cold and occupied == true }"
+      expression: "{ lamp: occupied and dark, heater: occupied and cold }"
   changes:
     use: on-change
     from: wanted
