@@ -21,6 +21,8 @@ const TCP_LISTENERS: Readonly<Record<string, string | undefined>> = {
   "websocket-in": "websocket",
   "websocket-out": "websocket",
   "http-in": "http",
+  "tcp-in": "tcp",
+  "tcp-out": "tcp",
   monitor: undefined,
   panel: undefined,
   "floor-view": undefined,
@@ -94,7 +96,7 @@ function claimOf(node: WorkflowNode): { what: string; manner?: string } | undefi
     const what = params.path === "-" ? "standard output" : String(params.path);
     return { what, manner: formatOf(params as Parameters<typeof formatOf>[0]) };
   }
-  if (!Object.hasOwn(TCP_LISTENERS, use) || !params.port || params.url !== undefined) return undefined;
+  if (!Object.hasOwn(TCP_LISTENERS, use) || !params.port || params.mode === "connect") return undefined;
   return { what: `port ${params.port} of ${params.host}`, manner: TCP_LISTENERS[use] };
 }
 

@@ -18,3 +18,9 @@ test.for([
   const { status, stdout } = await tutti(["run", join(folder, name, "flow.yaml")]);
   expect([status, stdout]).toEqual([0, readFileSync(join(RELEASED, `${name}.jsonl`), "utf8")]);
 });
+
+test("a workflow with a sub-workflow, held values and angles prints the same bytes", async () => {
+  const folder = join(SAMPLES, "0.2.0/sub-workflow");
+  const { stdout } = await tutti(["run", join(folder, "flow.yaml")]);
+  expect(stdout).toBe(readFileSync(join(folder, "results.jsonl"), "utf8"));
+});

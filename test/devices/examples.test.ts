@@ -167,7 +167,7 @@ describe.skipIf(lacksProgram("chromium"))("from a phone, as the sACN packets tel
     await page.goto(url);
     return {
       packets,
-      tap: (label) => page.getByText(new RegExp(`^${label}$`, "i")).tap(),
+      tap: (label) => page.getByText(new RegExp(`^${label}`, "i")).tap(),
       /** Channels count from 1. */
       shows: (from, levels) =>
         eventually(() => expect(packets.at(-1).slice(from - 1, from - 1 + levels.length)).toEqual(levels)),

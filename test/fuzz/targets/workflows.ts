@@ -145,7 +145,8 @@ const FILES = {
     ports: { rest: "r.low" },
     nodes: {
       c: { use: "clamp", from: "r", with: { max: `$\{params.most}` } },
-      r: { use: "route", from: "x", with: { routes: { low: "value < 0" } } },
+      v: { use: "pick", from: "x", with: { path: "x" } },
+      r: { use: "route", from: "v", with: { routes: { low: "value < 0" } } },
     },
   },
 };
