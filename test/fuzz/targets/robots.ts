@@ -31,13 +31,14 @@ function overwritten(sample, random) {
   return bytes;
 }
 
-let bags;
+const bags = [];
 
 export const bag = {
   make(random) {
-    bags ??= readdirSync(SAMPLES).flatMap((name) =>
-      name[0] === "." ? [] : [readFileSync(join(SAMPLES, name))],
-    );
+    if (bags.length === 0) {
+      for (const name of readdirSync(SAMPLES).sort())
+        if (name[0] !== ".") bags.push(readFileSync(join(SAMPLES, name)));
+    }
     const sample = pick(random, bags);
     const edited = random() < 0.8 ? overwritten(sample, random) : byteMutator([sample])(random);
     const bytes = random() < 0.2 ? edited.subarray(0, randomInteger(random, 0, edited.length)) : edited;
@@ -117,17 +118,17 @@ const FRAME = {
   format: "rgb24",
   data: Uint8Array.from({ length: 768 }, (_, at) => at),
 };
-let pictures;
+const pictures = [];
 
 export const compressedImage = {
   // The samples need a codec that loads in the background, so the input is a choice and its edits.
   make: (random) => Array.from({ length: 12 }, random),
   async feed(numbers) {
-    if (!pictures) {
+    if (pictures.length === 0) {
       const png = PNG.sync.write(
         Object.assign(new PNG({ width: 8, height: 8 }), { data: Buffer.from(FRAME.data) }),
       );
-      pictures = [(await loadJpeg()).encode(FRAME, 85), png, Buffer.concat([Buffer.alloc(12, 1), png])];
+      pictures.push((await loadJpeg()).encode(FRAME, 85), png, Buffer.concat([Buffer.alloc(12, 1), png]));
     }
     const random = () => numbers.pop() ?? 0.9;
     await checkMessage({ header, format: "32FC1", data: overwritten(pick(random, pictures), random) });

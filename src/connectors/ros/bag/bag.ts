@@ -7,7 +7,7 @@ import { isMcap, readMcap } from "../../containers/mcap.ts";
 import { type Db3Contents, readDb3 } from "./db3.ts";
 import { filesOfBag } from "./files.ts";
 import { ROS1_MAGIC, Ros1Bag } from "./ros1.ts";
-import { SQLITE_MAGIC } from "./sqlite.ts";
+import { MissingPage, SQLITE_MAGIC } from "./sqlite.ts";
 import { inflatedFile, ZSTD_MAGIC } from "./zstd.ts";
 
 const LONGEST_WORK_MS = 20;
@@ -40,7 +40,7 @@ export class Bag {
       try {
         this.files.push(await this.list(file));
       } catch (error) {
-        if (error instanceof RangeError || error?.constructor === Error)
+        if (error instanceof RangeError || error instanceof MissingPage || error?.constructor === Error)
           throw file.mistake(`The start of this bag is damaged or cut off: ${messageOf(error)}`);
         throw error;
       }
