@@ -69,6 +69,8 @@ export async function startLink(broker) {
     url: "",
     isSilent: false,
     isRefusing: false,
+    /** If set, it is an old broker, which answers MQTT 5 with these bytes and hangs up. */
+    answerTo5: undefined,
     swallowed: "",
     mend() {
       for (const socket of sockets) socket.destroy();
@@ -85,7 +87,8 @@ export async function startLink(broker) {
       sockets.add(from.setNoDelay());
       from.on("error", () => {}).on("close", () => link.isSilent || to.end());
       from.on("data", (bytes) => {
-        if (link.isSilent) link.swallowed += bytes;
+        if (link.answerTo5 && bytes.includes("MQTT\x05")) from.end(Buffer.from(link.answerTo5));
+        else if (link.isSilent) link.swallowed += bytes;
         else to.write(bytes);
       });
     }

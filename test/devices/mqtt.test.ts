@@ -155,6 +155,16 @@ describe.skipIf(lacksMosquitto())("MQTT", () => {
     expect(run.stats().device.dropped.offline).toBeGreaterThanOrEqual(1);
   });
 
+  test.each([[[0x20, 2, 0, 1]], [[]]])("a broker that answers MQTT 5 with %j gets 3.1.1", async (answer) => {
+    const broker = await startBroker();
+    const [link, heard] = [await startLink(broker), await broker.subscribe("t")];
+    link.answerTo5 = answer;
+    const run = startActuator("mqtt-out", { url: link.url, topic: "t" });
+    run.send("hello");
+    expect((await run.finish()).stderr).not.toMatch(/warning/);
+    await eventually(() => expect(heard).toEqual(["t hello"]));
+  });
+
   test("reads nan as null, and refuses a message nested 5,000 deep", async () => {
     const broker = await startBroker();
     const run = startSensor("mqtt-in", { url: broker.url, topic: "t" });

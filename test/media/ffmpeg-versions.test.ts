@@ -118,6 +118,14 @@ describe.skipIf(lacksProgram("ffmpeg"))("ffmpeg", () => {
     expect(film.objects[11].value).toEqual(film.objects[1].value);
   });
 
+  test("a raw stream, in which ffmpeg cannot seek, loops too", async () => {
+    const folder = folderWith();
+    ffmpeg(folder, "-f lavfi -i testsrc=s=64x48:r=30 -frames:v 3 raw.h264");
+    const { run, objects } = await gather(camera({ url: "raw.h264", loop: true }), folder);
+    await eventually(() => objects.length).toBeGreaterThan(3);
+    await run.stop();
+  });
+
   test("only a file named as a playlist leads to others, and it needs leave to read anything", async () => {
     const elsewhere = folderWith();
     ffmpeg(elsewhere, "-f lavfi -i testsrc=s=64x48:r=10:d=1 private.ts");

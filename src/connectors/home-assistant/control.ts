@@ -20,7 +20,7 @@ export async function listenToControl(context: LiveSensorContext<ControlParams>)
   let state: State | undefined;
   /** From then on this node knows best: a broker that restarts may come back with an old state. */
   let hasMetBroker = false;
-  let restoring: Promise<void> | undefined;
+  let isRestoring = false;
   let isClosed = false;
 
   function take(value: unknown): void {
@@ -49,16 +49,19 @@ export async function listenToControl(context: LiveSensorContext<ControlParams>)
 
   /** By the time that the broker has confirmed the announcement, it has sent any state that it kept. */
   async function restore(): Promise<void> {
-    if (!(await entity.settled()) || isClosed) return;
-    hasMetBroker = true;
+    const isOnline = await entity.settled();
+    if (isClosed) return;
     takeInitial();
+    if (!isOnline) return;
+    hasMetBroker = true;
     if (state !== undefined) entity.repeat(stateTopic, stateText(state, params));
   }
 
   function onConnect(): void {
     entity.announce({ ...settingsOf(params), command_topic: commandTopic });
     // The connection is not ready to be waited on until this call has returned.
-    if (params.echo) restoring = Promise.resolve().then(restore);
+    if (params.echo) queueMicrotask(restore);
+    isRestoring = true;
   }
 
   const filters = params.echo ? [commandTopic, stateTopic] : [commandTopic];
@@ -67,7 +70,6 @@ export async function listenToControl(context: LiveSensorContext<ControlParams>)
     isClosed = true;
     return leave();
   });
-  await restoring;
   // With no broker, the workflow need not wait for one.
-  takeInitial();
+  if (!isRestoring) takeInitial();
 }

@@ -86,6 +86,10 @@ export class Decoder<Value> {
     }
   }
 
+  get hasGiven(): boolean {
+    return this.time !== undefined;
+  }
+
   get complaints(): string {
     return this.ffmpeg.complaints;
   }

@@ -140,6 +140,8 @@ export async function listenToSource<Value>(
       const failure = await relay(decoder).catch((error: Error) => error);
       await decoder.close();
       if (stopping.signal.aborted) return;
+      // ffmpeg cannot go back to the start of every format.
+      if (loop && decoder.hasGiven) continue;
       const code = failure instanceof FaultError ? failure.code : undefined;
       if (failure && (!canReturn || code === NO_FFMPEG)) throw finalError(url, failure);
       if (!canReturn) return context.end();
