@@ -1,3 +1,5 @@
+import type { ParamMistake } from "../../core/params.ts";
+
 /**
  * An origin as it stands in an `Origin` header, from the address of any of its pages. Boards' libraries send
  * `file://`, and browsers send `null` for a page that was opened from a file.
@@ -7,4 +9,14 @@ export function originOf(written: unknown): string | undefined {
   const page = typeof written === "string" ? URL.parse(written) : null;
   if (page?.protocol === "file:") return "file://";
   return page?.host ? `${page.protocol}//${page.host}` : undefined;
+}
+
+export function checkOrigins(origins: readonly unknown[]): ParamMistake[] {
+  return origins
+    .filter((written) => !originOf(written))
+    .map((written) => ({
+      param: "origins",
+      message: `${JSON.stringify(written)} is not the address of a page.`,
+      hint: "Write its scheme, host and port, as in http://localhost:5173, or else file:// or null.",
+    }));
 }

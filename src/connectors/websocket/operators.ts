@@ -8,7 +8,7 @@ import {
   PORT,
   urlAccess,
 } from "../shared-params.ts";
-import { originOf } from "../web/origins.ts";
+import { checkOrigins } from "../web/origins.ts";
 
 const SCHEMES = { "ws:": 80, "wss:": 443 };
 
@@ -33,15 +33,7 @@ function check({ url, port, origins }: EndParams): ParamMistake[] {
   if ((url === undefined) === (port === undefined)) {
     mistakes.push({ param: "port", message: "Give either a url to connect to, or a port to serve on." });
   }
-  for (const origin of origins.filter((written) => !originOf(written))) {
-    const hint = "Write its scheme, host and port, as in http://localhost:5173, or else file:// or null.";
-    mistakes.push({
-      param: "origins",
-      message: `${JSON.stringify(origin)} is not the address of a page.`,
-      hint,
-    });
-  }
-  return mistakes;
+  return [...mistakes, ...checkOrigins(origins)];
 }
 
 function access({ url, host, port }: EndParams): string[] {
