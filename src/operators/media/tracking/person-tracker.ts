@@ -32,7 +32,7 @@ import type { Space } from "./spaces.ts";
 export const KEEP_FACTOR = 5;
 
 /** Scores, in multiples of `minScore`: to continue a track, to count for one who stands still, and to count twice. */
-const [WEAK, STEADY, SURE] = [0.6, 1.25, 1.5];
+const [WEAK, STEADY, SURE] = [0.6, 1.35, 1.5];
 /** A sighting's error grows as its score falls below this multiple. */
 const CLEAR = 1.75;
 /** The seconds over which a track's scores are averaged. One sighting stands for at most `LONGEST_SIGHTING`. */
@@ -45,7 +45,7 @@ const RETURN_ALLOWANCE = 2;
 /** A box that shares more than this with a track's is another view of the same person. */
 const DUPLICATE = 0.6;
 /** Furniture that looks like a person never moves this many widths. */
-const MOVED = 0.5;
+const MOVED = 1;
 /** The most that a height changes in a leap, as a ratio. */
 const LEAP_GROWTH = 1.3;
 

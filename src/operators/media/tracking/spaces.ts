@@ -37,10 +37,10 @@ function isCentred({ x, y, box }: Position): boolean {
 export const PICTURE: Space = {
   scatter: {
     speed: { x: 2, y: 0.28 },
-    error: { x: 0.09, y: 0.055, width: 0.12, height: 0.05 },
+    error: { x: 0.09, y: 0.055, width: 0.18, height: 0.07 },
     drift: { width: 0.15, height: 0.06 },
   },
-  newcomer: 14,
+  newcomer: 13,
   patience: 0,
   greatestGuess: 0.35,
   extentOf(position) {
