@@ -2,7 +2,7 @@
 #
 #   tutti setup
 #   sh examples/faces/get-models.sh
-#   VIDEO=/path/to/movie.mp4 tutti run examples/faces/flow.yaml
+#   tutti run examples/faces/flow.yaml --set camera.url=/path/to/movie.mp4
 name: faces
 
 nodes:

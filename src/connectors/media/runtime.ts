@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { getFloat16, setFloat16 } from "@petamoriken/float16";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { findPackage, ONNX_RUNTIME } from "../models/packages.ts";
+import { uninterrupted } from "../native-calls.ts";
 import type { Numbers, OpenShape } from "./tensors.ts";
 
 const ONLY_FATAL_LOGS = 4;
@@ -48,7 +49,7 @@ export async function loadRuntime(): Promise<Runtime> {
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const url = findPackage(ONNX_RUNTIME);
   try {
-    const runtime: Runtime = (await import(url.href)).default;
+    const runtime: Runtime = (await uninterrupted(() => import(url.href))).default;
     runtime.env.logLevel = "fatal";
     return runtime;
   } catch (error) {
@@ -107,12 +108,13 @@ export async function openSession(
   const runtime = await loadRuntime();
 
   async function openOn(provider: string): Promise<Session> {
-    const session = await runtime.InferenceSession.create(translation ?? path, {
+    const options = {
       executionProviders: [provider],
       intraOpNumThreads: threads,
       interOpNumThreads: 1,
       logSeverityLevel: ONLY_FATAL_LOGS,
-    });
+    };
+    const session = await uninterrupted(() => runtime.InferenceSession.create(translation ?? path, options));
     const inputs = session.inputMetadata.map(({ name, type = "float32", shape = [] }) => ({
       name,
       type,
@@ -123,10 +125,10 @@ export async function openSession(
         const { shape, data } = tensors[index] as Numbers;
         return [name, new runtime.Tensor(type, dataAs(type, data), shape)];
       });
-      const outputs = Object.entries(await session.run(Object.fromEntries(feeds)));
+      const outputs = Object.entries(await uninterrupted(() => session.run(Object.fromEntries(feeds))));
       return Object.fromEntries(outputs.map(([name, tensor]) => [name, numbersOf(tensor)]));
     }
-    return { inputs, accelerator: provider, run, close: () => session.release() };
+    return { inputs, accelerator: provider, run, close: () => uninterrupted(() => session.release()) };
   }
 
   if (accelerator === "auto") {
