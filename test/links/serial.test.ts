@@ -48,8 +48,10 @@ async function opened(link, news = /connected to/) {
 describe.skipIf(lacksProgram("socat") || lacks("the package serialport", hasPackage()))("a board", () => {
   test.each([
     [{}, "lux,hum\r\n310,40\r\n", [{ lux: 310, hum: 40 }]],
-    [{}, '{"lux":310}\n{"lux":NaN}\n', [{ lux: 310 }, { lux: null }]],
+    [{}, '{"lux":310}\n{"lux":nan}\n', [{ lux: 310 }, { lux: null }]],
     [{}, "\xff\x00lux;hum\r\n1;2\r\n", [{ lux: 1, hum: 2 }]],
+    [{}, "temp:21.5,hum:40\r\n", [{ temp: 21.5, hum: 40 }]],
+    [{ header: ["x", "y"] }, "1 2\n", [{ x: 1, y: 2 }]],
     [{ value: 2 }, "1,2\n3,4\n", [2, 4]],
     [{ read: "lines" }, "ready\r\n512\r\n", ["ready", 512]],
     [{ read: "text", delimiter: "\x03" }, "0042\x03", ["0042"]],

@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import {
   createServer,
   type IncomingMessage,
@@ -14,6 +13,7 @@ import { reachOf, startListening } from "../listening.ts";
 import { Sharing } from "../sharing.ts";
 import { refusalOf } from "../web/guard.ts";
 import { originOf } from "../web/origins.ts";
+import { isToken } from "../web/token.ts";
 import { collectBody, parseBody, parseForm, Refusal } from "./body.ts";
 
 /** A caller has this long for its whole request. */
@@ -64,11 +64,6 @@ function fitOf(wanted: string | undefined, path: string): number {
   if (wanted === undefined) return path === "/favicon.ico" ? 0 : 1;
   if (wanted.endsWith("/*")) return path.startsWith(wanted.slice(0, -1)) ? wanted.length : 0;
   return wanted.replace(/\/$/, "") === path.replace(/\/$/, "") ? Infinity : 0;
-}
-
-function isToken(given: unknown, token: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return typeof given === "string" && timingSafeEqual(digest(given), digest(token));
 }
 
 /** Many devices can set a URL, or a user and a password, and no header. */
