@@ -3,7 +3,7 @@ import type { ParamMistake, ParamsOf } from "../../core/params.ts";
 import { MILLISECOND } from "../../core/time.ts";
 import { isLoopback } from "../hosts.ts";
 import { checkUrl, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT, urlAccess } from "../shared-params.ts";
-import { originOf } from "../web/origins.ts";
+import { checkOrigins } from "../web/origins.ts";
 import { hasPlaceholder, withPlaceholders } from "./template.ts";
 
 const SCHEMES = { "http:": 80, "https:": 443 };
@@ -84,15 +84,7 @@ function checkIn(params: ParamsOf<typeof IN_PARAMS>): ParamMistake[] {
     const hint = "Add `token: ${HOOK_TOKEN}`, and give callers the same.";
     mistakes.push({ param: "host", message: "Anyone on the network could call it.", hint });
   }
-  for (const origin of origins.filter((written) => !originOf(written))) {
-    const hint = "Write its scheme, host and port, as in http://localhost:5173, or else file:// or null.";
-    mistakes.push({
-      param: "origins",
-      message: `${JSON.stringify(origin)} is not the address of a page.`,
-      hint,
-    });
-  }
-  return mistakes;
+  return [...mistakes, ...checkOrigins(origins)];
 }
 
 export const httpIn = defineOperator({
