@@ -5,7 +5,7 @@ export const TIMED = {
   chain: 15,
   start: 10,
   fusion: 30,
-  logs: 95,
+  logs: 50,
   osc: 35,
   show: 50,
   editor: 85,

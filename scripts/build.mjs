@@ -39,6 +39,7 @@ await build({
   ...forNode,
   entryPoints: {
     index: "./src/index.ts",
+    "log-worker": "./src/connectors/logs/numeric/job-thread.ts",
     "sensor-worker": "./src/platform/worker/sensor-thread.ts",
     worker: "./src/platform/worker/thread.ts",
   },

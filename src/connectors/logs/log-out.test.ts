@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, it, vi } from "vitest";
 import { folderWith, jsonLines } from "../../../test/support/command.ts";
 import { connectorContext, readAll } from "../../../test/support/connector.ts";
+import { lacksProgram } from "../../../test/support/needs.ts";
 import { logIn } from "./log-in.ts";
 import { logOut } from "./log-out.ts";
 
@@ -107,7 +108,7 @@ describe("CSV", () => {
     expect(csv).toBe(`time,a,b\n${'1,"x,""\ny",\n'.repeat(9000)}1,1,2\n`);
   });
 
-  it("writes the header again where it cannot go back", async () => {
+  it.skipIf(lacksProgram("mkfifo"))("writes the header again where it cannot go back", async () => {
     const path = namedPipe();
     const reading = text(createReadStream(path));
     const log = await open(path, {}, { format: "csv" });
@@ -129,20 +130,23 @@ it.each(["out.jsonl", "out.csv"])("does not hold live lines back from %s", async
   await log.close();
 });
 
-it("asks to wait only when its buffer is full, and loses nothing", async () => {
-  const path = namedPipe();
-  const reader = createReadStream(path);
-  const log = await open(path);
-  let count = 0;
-  let full: unknown;
-  while (!full && count < 1e6) full = log.write(count++);
-  expect(count).toBeGreaterThan(1_000);
-  expect(count).toBeLessThan(100_000);
-  const reading = text(reader);
-  await full;
-  await log.close();
-  expect(jsonLines(await reading).map(({ value }) => value)).toEqual([...Array(count).keys()]);
-});
+it.skipIf(lacksProgram("mkfifo"))(
+  "asks to wait only when its buffer is full, and loses nothing",
+  async () => {
+    const path = namedPipe();
+    const reader = createReadStream(path);
+    const log = await open(path);
+    let count = 0;
+    let full: unknown;
+    while (!full && count < 1e6) full = log.write(count++);
+    expect(count).toBeGreaterThan(1_000);
+    expect(count).toBeLessThan(100_000);
+    const reading = text(reader);
+    await full;
+    await log.close();
+    expect(jsonLines(await reading).map(({ value }) => value)).toEqual([...Array(count).keys()]);
+  },
+);
 
 it.skipIf(!existsSync("/dev/full"))("fails the run when the disk is full", async () => {
   const log = await open("/dev/full");

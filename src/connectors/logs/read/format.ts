@@ -1,6 +1,7 @@
 import { MistakeError } from "../../../core/errors.ts";
 import { suggest } from "../../../core/suggest.ts";
 import type { Micros } from "../../../core/time.ts";
+import type { NumericForm } from "../numeric/jobs.ts";
 import type { DecimalMark } from "./numbers.ts";
 import { quoted } from "./reporter.ts";
 
@@ -31,7 +32,15 @@ export interface TimeCells extends TimeSource {
 
 export interface RowSink {
   row(time: Micros, value: unknown, line: number): void;
+  /** Takes the rows of lines that follow one another, at once. `times` holds only during the call. */
+  readonly rows?: ((times: Float64Array, values: unknown[], firstLine: number) => void) | undefined;
   unreadable(line: number, problem: string): void;
+}
+
+/** Gives rows to a sink at once if it can take them so, and else one by one. */
+export function sendRows(sink: RowSink, times: Float64Array, values: unknown[], firstLine: number): void {
+  if (sink.rows) sink.rows(times, values, firstLine);
+  else for (const [row, time] of times.entries()) sink.row(time, values[row], firstLine + row);
 }
 
 export interface RowOptions {
@@ -44,7 +53,16 @@ export interface RowOptions {
   note?(message: string): void;
 }
 
+/** The way into a parser for lines that have been read as plain numbers already. */
+export interface NumericInlet {
+  readonly form: NumericForm;
+  /** False within the header or a quoted cell, where such lines are no rows. */
+  isReady(): boolean;
+  write(times: Float64Array, cells: Float64Array): void;
+}
+
 export interface RowParser {
+  readonly numeric?: NumericInlet | undefined;
   /** Takes whole lines, from the first of the input on. */
   write(lines: string): void;
   end(): void;

@@ -1,5 +1,6 @@
 // A pass over the times alone costs a fraction of reading the rows, and spares most logs the sort.
 import { formatDuration, type Micros, SECOND } from "../../../core/time.ts";
+import type { RowSink } from "./format.ts";
 import type { LogFile } from "./input/log-file.ts";
 import { IGNORE, type Part, type RecordedLog, scan } from "./recorded-log.ts";
 import { RowClock } from "./time/row-clock.ts";
@@ -71,12 +72,14 @@ export async function surveyOrder(log: RecordedLog, timesOnly = true): Promise<O
   const clock = new RowClock(log.settings, () => {});
   const falls = new Falls(zone !== undefined);
   for await (const part of log.parts()) {
-    const row = (time: Micros, _value: unknown, line: number): void => falls.add(time, line, part);
-    await scan(
-      part,
-      { time: part.timing.cells, timesOnly, value },
-      clock.timing(part.timing, { ...IGNORE, row }),
-    );
+    const sink: RowSink = {
+      ...IGNORE,
+      row: (time, _value, line) => falls.add(time, line, part),
+      rows(times, _values, firstLine) {
+        for (let row = 0; row < times.length; row++) falls.add(times[row] as Micros, firstLine + row, part);
+      },
+    };
+    await scan(part, { time: part.timing.cells, timesOnly, value }, clock.timing(part.timing, sink));
   }
   // Mended times depend on the rows before them, so these must be the very rows that will be read.
   if (timesOnly && clock.hasMended && falls.count === 0) return surveyOrder(log, false);

@@ -8,6 +8,7 @@ import {
   SAMPLE_ROWS,
   sampleOf,
 } from "./detect.ts";
+import { feed } from "./feed.ts";
 import { type LogFormat, type RowOptions, type RowSink, type TimeSource, writtenTimes } from "./format.ts";
 import { isFilled } from "./input/lines.ts";
 import type { LogFile } from "./input/log-file.ts";
@@ -32,12 +33,7 @@ export async function scan(
   sink: RowSink,
   isDone = (): boolean => false,
 ): Promise<void> {
-  const parser = format.parser(options, sink);
-  for await (const { text } of file.blocks()) {
-    parser.write(text);
-    if (isDone()) return;
-  }
-  parser.end();
+  for await (const _ of feed(file, format.parser(options, sink))) if (isDone()) return;
 }
 
 async function firstLines(file: LogFile): Promise<string[]> {

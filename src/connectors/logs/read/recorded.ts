@@ -2,6 +2,7 @@ import type { Batch } from "../../../core/context.ts";
 import { FaultError } from "../../../core/errors.ts";
 import type { Micros } from "../../../core/time.ts";
 import { nothingReadable } from "./detect.ts";
+import { feed } from "./feed.ts";
 import type { RowSink } from "./format.ts";
 import { orderFiles, surveyOrder } from "./order.ts";
 import type { Part, RecordedLog } from "./recorded-log.ts";
@@ -26,6 +27,12 @@ async function* batchesOf(
       times.push(time);
       values.push(row);
     },
+    rows(rowTimes, rows) {
+      const known = times.length;
+      if (known === 0) times = new Array(rows.length);
+      for (let row = 0; row < rows.length; row++) times[known + row] = rowTimes[row] as Micros;
+      values = known === 0 ? rows : values.concat(rows);
+    },
     unreadable(line, problem) {
       firstProblem ??= [line, problem];
       reporter.unreadable(file.name, line, problem);
@@ -35,17 +42,14 @@ async function* batchesOf(
     { time: timing.cells, value, note: reporter.note },
     clock.timing(timing, sink),
   );
-  for await (const { text, share } of file.blocks()) {
-    parser.write(text);
+  for await (const share of feed(file, parser)) {
     if (times.length === 0) continue;
     hasRows = true;
     yield { times, values, share };
     times = [];
     values = [];
   }
-  parser.end();
-  if (times.length > 0) yield { times, values, share: 1 };
-  else if (!hasRows && firstProblem) throw nothingReadable(file.name, ...firstProblem);
+  if (!hasRows && firstProblem) throw nothingReadable(file.name, ...firstProblem);
   if (file.isCutOff) reporter.warn(`${file.name} is cut off. The rows before the break were read.`);
 }
 

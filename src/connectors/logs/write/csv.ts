@@ -84,6 +84,17 @@ export class CsvTable {
     this.place(this.root, value, 0);
   }
 
+  /** As `take`, but it adds no column, and says whether the value had one for each of its members. */
+  tryTake(value: unknown): boolean {
+    const hasColumns = (member: Member | undefined, held: unknown): boolean =>
+      isRecord(held)
+        ? Object.entries(held).every(([name, inner]) => hasColumns(member?.byName.get(name), inner))
+        : member !== undefined && member.column >= 0;
+    if (!hasColumns(this.root, value)) return false;
+    this.take(undefined, value);
+    return true;
+  }
+
   writeRow(time: Micros, bytes: ByteWriter): void {
     const { cells } = this;
     bytes.number(time);

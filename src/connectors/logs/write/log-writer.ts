@@ -1,9 +1,22 @@
-import { closeSync, createWriteStream, fstatSync, ftruncateSync, openSync, readSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  createWriteStream,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+} from "node:fs";
+import type { Writable } from "node:stream";
 import type { NodeContext } from "../../../core/context.ts";
 import type { Micros } from "../../../core/time.ts";
+import { canDoJobs } from "../numeric/jobs.ts";
+import { ByteWriter } from "./byte-writer.ts";
 import { CsvTable } from "./csv.ts";
 import { toJson, writeJsonLine } from "./json.ts";
 import { Output, outputFault } from "./output.ts";
+import { RowBuffer } from "./row-buffer.ts";
+import { templateOf } from "./row-template.ts";
 import { widenCsv } from "./widen-csv.ts";
 
 export type Format = "jsonl" | "csv";
@@ -11,6 +24,8 @@ type Node = NodeContext<unknown>;
 
 /** On recorded input, the first rows wait so that the CSV header can cover them all. */
 const ROWS_BEFORE_HEADER = 256;
+/** A template is tried after this many rows of recorded input, and again as long after a row did not fit it. */
+const ROWS_BEFORE_TEMPLATE = 4_096;
 /** Even recorded input shows its lines this soon, when they come slowly. */
 const LONGEST_HOLD_MS = 500;
 
@@ -32,6 +47,24 @@ function endsWithinLine(path: string): boolean {
   return last.toString() !== "\n";
 }
 
+/** By a handle of its own, since Windows does not let one that appends cut a file. */
+function cutFile({ path, fd }: Target, keep: (size: number) => number): void {
+  const { size } = fstatSync(fd);
+  if (keep(size) === size) return;
+  const cutter = openSync(path, constants.O_WRONLY);
+  try {
+    ftruncateSync(cutter, keep(size));
+  } finally {
+    closeSync(cutter);
+  }
+}
+
+/** Where standard output is a file, Node's own stream for it takes a short write for a whole one. */
+function streamTo(target: Target | undefined): Writable {
+  if (!target && !fstatSync(1).isFile()) return process.stdout;
+  return createWriteStream(target?.path ?? "", { fd: target?.fd ?? 1, autoClose: false });
+}
+
 /** One file or stream. All the nodes that write to it share this, so that their lines never overlap. */
 export class LogWriter {
   readonly format: Format;
@@ -40,8 +73,10 @@ export class LogWriter {
   isSpared = false;
   private readonly target: Target | undefined;
   private readonly output: Output;
+  private readonly buffer: RowBuffer;
   private readonly table: CsvTable | undefined;
-  private firstRows: [Micros, string | undefined, unknown][] = [];
+  private firstRows: [Micros, string | undefined, unknown, Node][] = [];
+  private untilTemplate = ROWS_BEFORE_TEMPLATE;
   private headerWidth = 0;
   private hasStarted = false;
   private cancelFlush: (() => void) | undefined;
@@ -50,34 +85,32 @@ export class LogWriter {
     this.target = target;
     this.format = format;
     this.table = format === "csv" ? new CsvTable() : undefined;
-    const stream = target
-      ? createWriteStream(target.path, { fd: target.fd, autoClose: false })
-      : process.stdout;
-    this.output = new Output(stream, target?.path ?? "standard output", (fault) => {
-      for (const node of this.nodes) node.fail(fault);
-    });
+    this.output = new Output(
+      streamTo(target),
+      target?.path ?? "standard output",
+      format === "csv",
+      (fault) => {
+        for (const node of this.nodes) node.fail(fault);
+      },
+    );
+    this.buffer = new RowBuffer(this.output, format === "csv" ? "" : "null");
   }
 
   write(time: Micros, key: string | undefined, value: unknown, node: Node): Promise<void> | undefined {
     if (this.isSpared) return undefined;
     if (!this.cancelFlush) this.flushSoon(node.live);
-    const { table, output } = this;
-    if (!table) writeJsonLine(time, key, value, output.buffer);
-    else if (this.headerWidth === 0) {
-      // A copy, because a frame's memory may be used again once this call returns.
-      const copy: unknown = JSON.parse(toJson(value));
-      table.learn(key, copy);
-      if (this.firstRows.push([time, key, copy]) === ROWS_BEFORE_HEADER) this.writeHeader(table);
-    } else {
-      table.take(key, value);
-      if (table.width > this.headerWidth && !this.target?.isFile) {
-        node.warn("New columns have appeared, so the CSV header is written again with them.");
-        this.headerWidth = table.width;
-        output.buffer.text(table.header());
-      }
-      table.writeRow(time, output.buffer);
+    const { buffer, output } = this;
+    const { template } = buffer;
+    if (template) {
+      if (key === undefined && buffer.takeNumbers(template, time, value, node)) return output.room(false);
+      buffer.setTemplate(undefined);
     }
-    return output.lineDone(node.live);
+    this.writeText(time, key, value, node);
+    if (!node.live && --this.untilTemplate === 0) {
+      this.untilTemplate = ROWS_BEFORE_TEMPLATE;
+      if (key === undefined && canDoJobs()) buffer.setTemplate(templateOf(value, this.trialLine));
+    }
+    return output.room(node.live);
   }
 
   /** A run that failed before it wrote anything leaves the file as it was. */
@@ -90,7 +123,9 @@ export class LogWriter {
         this.start();
         if (table && this.headerWidth === 0) this.writeHeader(table);
       }
+      this.buffer.flush();
       await output.finish();
+      if (target?.isFile) cutFile(target, (size) => size - output.strayBytes);
     } finally {
       if (target) closeSync(target.fd);
     }
@@ -105,8 +140,8 @@ export class LogWriter {
   private start(): void {
     const { target } = this;
     if (!this.hasStarted && target?.isFile) {
-      if (!target.append) ftruncateSync(target.fd);
-      else if (endsWithinLine(target.path)) this.output.buffer.text("\n");
+      if (!target.append) cutFile(target, () => 0);
+      else if (endsWithinLine(target.path)) this.buffer.writeApart("\n");
     }
     this.hasStarted = true;
   }
@@ -116,7 +151,7 @@ export class LogWriter {
     const flush = (): void => {
       this.cancelFlush = undefined;
       if (this.table && this.headerWidth === 0) this.writeHeader(this.table);
-      this.output.flush();
+      this.buffer.flush();
     };
     if (isLive) {
       const immediate = setImmediate(flush);
@@ -127,14 +162,39 @@ export class LogWriter {
     }
   }
 
+  private writeText(time: Micros, key: string | undefined, value: unknown, node: Node): void {
+    const { table, buffer } = this;
+    if (!table) writeJsonLine(time, key, value, buffer.text);
+    else if (this.headerWidth === 0) {
+      // A copy, because a frame's memory may be used again once this call returns.
+      const copy: unknown = JSON.parse(toJson(value));
+      table.learn(key, copy);
+      if (this.firstRows.push([time, key, copy, node]) === ROWS_BEFORE_HEADER) this.writeHeader(table);
+      return;
+    } else {
+      table.take(key, value);
+      if (table.width > this.headerWidth && !this.target?.isFile) {
+        node.warn("New columns have appeared, so the CSV header is written again with them.");
+        this.headerWidth = table.width;
+        buffer.writeApart(table.header());
+      }
+      table.writeRow(time, buffer.text);
+    }
+    buffer.lineDone(node);
+  }
+
+  /** Empty if the row would need a new column. */
+  private readonly trialLine = (time: Micros, value: unknown): string => {
+    const bytes = new ByteWriter(1_024);
+    if (!this.table) writeJsonLine(time, undefined, value, bytes);
+    else if (this.table.tryTake(value)) this.table.writeRow(time, bytes);
+    return bytes.take().toString();
+  };
+
   private writeHeader(table: CsvTable): void {
     table.settle();
     this.headerWidth = table.width;
-    this.output.buffer.text(table.header());
-    for (const [time, key, value] of this.firstRows) {
-      table.take(key, value);
-      table.writeRow(time, this.output.buffer);
-    }
-    this.firstRows = [];
+    this.buffer.writeApart(table.header());
+    for (const row of this.firstRows.splice(0)) this.writeText(...row);
   }
 }

@@ -20,7 +20,11 @@ async function openTarget(path: string, append: boolean): Promise<Target> {
   try {
     mkdirSync(dirname(path), { recursive: true });
     const fd = await promisify(open)(path, "a");
-    return { path, fd, append, isFile: fstatSync(fd).isFile() };
+    const stats = fstatSync(fd);
+    if (!stats.isDirectory()) return { path, fd, append, isFile: stats.isFile() };
+    // Windows opens a folder as it would a file.
+    closeSync(fd);
+    throw Object.assign(new Error(), { code: "EISDIR" });
   } catch (error) {
     throw new MistakeError({
       message: `This file cannot be written: ${CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}.`,

@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
-import { realpath, rename, rm, stat } from "node:fs/promises";
-import { pipeline } from "node:stream/promises";
+import { createReadStream } from "node:fs";
+import { realpath, stat } from "node:fs/promises";
+import { writeAtomically } from "../../write-atomically.ts";
 
 /** Gives a CSV file that we wrote a longer header, and pads its earlier rows to match. */
 export async function widenCsv(path: string, header: string, width: number): Promise<void> {
@@ -26,12 +25,6 @@ export async function widenCsv(path: string, header: string, width: number): Pro
     }
   }
   const target = await realpath(path);
-  const draft = `${target}.${randomUUID()}.tmp`;
   const { mode } = await stat(target);
-  try {
-    await pipeline(createReadStream(target, "utf8"), padded, createWriteStream(draft, { mode, flags: "wx" }));
-    await rename(draft, target);
-  } finally {
-    await rm(draft, { force: true });
-  }
+  await writeAtomically(target, padded(createReadStream(target, "utf8")), mode);
 }

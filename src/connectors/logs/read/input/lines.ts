@@ -19,6 +19,7 @@ export class LineCutter {
   readonly decoder: TextStreamDecoder;
   private readonly file: string;
   private readonly settings: LogSettings;
+  private readonly skip: number;
   private unfinished = "";
   private unfinishedLength = 0;
   private afterReturn = false;
@@ -27,6 +28,8 @@ export class LineCutter {
   constructor(file: string, settings: LogSettings = {}) {
     this.file = file;
     this.settings = settings;
+    // A log's form is judged from its first lines, which must reach the header.
+    this.skip = Math.max(settings.skip ?? 0, (settings.header?.lines[0] ?? 0) - MOST_LINES_ABOVE_HEADER);
     this.decoder = new TextStreamDecoder(settings.encoding);
   }
 
@@ -39,11 +42,14 @@ export class LineCutter {
     return this.blankSkipped(this.unfinishedLength > 0 ? `${lines}${this.unfinished}\n` : lines);
   }
 
+  get isSkipping(): boolean {
+    return this.linesSeen < this.skip;
+  }
+
   private blankSkipped(lines: string): string {
-    const { header } = this.settings;
-    // A log's form is judged from its first lines, which must reach the header.
-    const skip = Math.max(this.settings.skip ?? 0, (header?.lines[0] ?? 0) - MOST_LINES_ABOVE_HEADER);
-    if (this.linesSeen >= skip) return lines;
+    const { skip, settings } = this;
+    const { header } = settings;
+    if (!this.isSkipping) return lines;
     return lines.replace(/[^\n]*\n/g, (line) =>
       ++this.linesSeen > skip || header?.lines.includes(this.linesSeen) ? line : "\n",
     );

@@ -22,8 +22,8 @@ export interface Block {
   readonly share: number;
 }
 
-/** A block's bytes, which hold only until the next are asked for. */
-interface Chunk {
+/** Bytes of text, which hold only until the next are asked for. */
+export interface Chunk {
   readonly bytes: Uint8Array;
   readonly share: number;
 }
@@ -89,16 +89,35 @@ export class LogFile {
     }
   }
 
-  async *blocks(): AsyncGenerator<Block> {
-    if (this.isClosed) return;
-    const cutter = new LineCutter(this.name, this.settings);
-    for await (const { bytes, share } of this.chunks()) {
-      const text = cutter.write(bytes);
+  /** Whether, as far as it has been read, digits and line ends are the bytes that they are in ASCII. */
+  get isAsciiBased(): boolean {
+    return /^(?:utf-8|windows-125|iso-8859)/.test(this.encoding);
+  }
+
+  /** For one pass through the file. */
+  cutter(): LineCutter {
+    return new LineCutter(this.name, this.settings);
+  }
+
+  /** The lines that the next bytes of a pass complete, a block at a time. */
+  *textOf(bytes: Uint8Array, cutter: LineCutter): Generator<string> {
+    for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
+      const text = cutter.write(bytes.subarray(start, start + BLOCK_BYTES));
       if (this.encoding === "utf-8") this.encoding = cutter.decoder.encoding ?? "utf-8";
-      yield { text, share };
+      yield text;
     }
-    // Half a line may hold half a number.
-    if (!this.isCutOff) yield { text: cutter.end(), share: 1 };
+  }
+
+  /** What is left at the end of a pass. Half a line of a file that is cut off may hold half a number. */
+  lastLine(cutter: LineCutter): string {
+    return this.isCutOff ? "" : cutter.end();
+  }
+
+  async *blocks(): AsyncGenerator<Block> {
+    const cutter = this.cutter();
+    for await (const { bytes, share } of this.chunks())
+      for (const text of this.textOf(bytes, cutter)) yield { text, share };
+    yield { text: this.lastLine(cutter), share: 1 };
   }
 
   /** Also breaks off a read that is under way. */
@@ -116,7 +135,8 @@ export class LogFile {
     }
   }
 
-  private async *chunks(): AsyncGenerator<Chunk> {
+  async *chunks(): AsyncGenerator<Chunk> {
+    if (this.isClosed) return;
     const handle = this.copy ?? (await this.openFile());
     this.handles.add(handle);
     try {
@@ -143,17 +163,14 @@ export class LogFile {
     let position = 0;
     for (let bytes = await read(buffers[0] as Buffer, 0); bytes.length > 0; ) {
       const next = read(buffers.reverse()[0] as Buffer, position + bytes.length);
-      for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
-        const block = bytes.subarray(start, start + BLOCK_BYTES);
-        position += block.length;
-        yield { bytes: block, share: position / size };
-      }
+      position += bytes.length;
+      yield { bytes, share: position / size };
       bytes = await next;
     }
   }
 
   private async *unpacked(handle: FileHandle): AsyncGenerator<Chunk> {
-    const gunzip = createGunzip({ chunkSize: BLOCK_BYTES });
+    const gunzip = createGunzip({ chunkSize: READ_BYTES });
     const stored = this.stored(handle);
     const copies = async function* (): AsyncGenerator<Buffer> {
       for await (const { bytes } of stored) yield Buffer.from(bytes);

@@ -26,6 +26,10 @@ export class CellValues {
     );
   }
 
+  get hasText(): boolean {
+    return this.isText.includes(1);
+  }
+
   /** Whether a line has words under each of several columns of numbers, as a device's own messages do. */
   isChatter(cells: readonly string[]): boolean {
     const isWords = (cell = ""): boolean => plainNumber(cell, this.mark) === undefined && !isMissing(cell);

@@ -1,10 +1,19 @@
-import { type Column, columnIndex, type RowOptions, type RowParser, type RowSink } from "../format.ts";
+import {
+  type Column,
+  columnIndex,
+  type NumericInlet,
+  type RowOptions,
+  type RowParser,
+  type RowSink,
+  sendRows,
+} from "../format.ts";
 import { isBlank, isComment, LONGEST_LINE, OVERLONG_MARK, OVERLONG_PROBLEM } from "../input/lines.ts";
 import type { DecimalMark } from "../numbers.ts";
 import { quoted } from "../reporter.ts";
 import { CellValues } from "./cell-values.ts";
 import { splitCells, splitRow } from "./cells.ts";
 import type { TableLayout } from "./layout.ts";
+import { cellMaker, type RowMaker, recordMaker } from "./row-maker.ts";
 
 /** A quote that is still open after this many lines was a stray one. */
 const MOST_LINES_IN_ROW = 200;
@@ -36,11 +45,14 @@ export function repeatsHeader(cells: readonly string[], { headerRows }: TableLay
 
 /** Turns lines into rows. Plain rows are read in place, and any other is split into cells first. */
 export class TableParser implements RowParser {
+  readonly numeric: NumericInlet | undefined;
   private readonly table: Table;
   private readonly options: RowOptions;
   private readonly sink: RowSink;
   private readonly names: readonly string[];
-  private readonly emptyRow: Record<string, unknown>;
+  private readonly make: RowMaker;
+  /** The values of the row in hand. */
+  private readonly cells: unknown[];
   private readonly values: CellValues;
   /** Columns that only a delimiter at the edge of each line makes. They appear if they hold something. */
   private readonly isPadding: readonly boolean[];
@@ -64,13 +76,13 @@ export class TableParser implements RowParser {
     this.isPadding = columns.map(
       ({ isNamed, cells }) => hasNames && !isNamed && cells.every((cell) => cell === ""),
     );
-    this.emptyRow = Object.fromEntries(
-      this.names.filter((_, at) => !this.isPadding[at]).map((name) => [name, null]),
-    );
     this.valueColumn = options.value === undefined ? -1 : columnIndex(columns, options.value);
     this.timeColumn = options.time?.columns[0] ?? -1;
     this.readsInPlace = options.time !== undefined && !options.time.join && layout.splitDate === undefined;
     this.bounds = new Int32Array(2 * columns.length);
+    this.cells = columns.map(() => null);
+    this.make = this.rowMaker();
+    this.numeric = this.numericInlet();
   }
 
   write(text: string): void {
@@ -90,6 +102,42 @@ export class TableParser implements RowParser {
 
   end(): void {
     while (this.open.length > 0) this.giveUpQuote(this.line);
+  }
+
+  private rowMaker(): RowMaker {
+    const { valueColumn, options } = this;
+    return valueColumn >= 0 || options.timesOnly
+      ? cellMaker(valueColumn)
+      : recordMaker(this.names, this.isPadding);
+  }
+
+  private numericInlet(): NumericInlet | undefined {
+    const { layout, decimalMark } = this.table;
+    const { time, timesOnly, live } = this.options;
+    const point = decimalMark === "," ? "," : ".";
+    const isPlainTime = time ? time.shift !== undefined && !time.join : !timesOnly;
+    // The kernel passes over cells by their delimiter, and between spaces a tab is one too.
+    const isPlainRow = timesOnly ? layout.delimiter !== " " || this.timeColumn === 0 : !this.values.hasText;
+    if (live || !isPlainTime || !isPlainRow || point === layout.delimiter || layout.splitDate !== undefined)
+      return undefined;
+    const columns = timesOnly ? 0 : this.names.length;
+    const make = this.rowMaker();
+    return {
+      form: {
+        columns,
+        timeColumn: this.timeColumn,
+        delimiter: layout.delimiter.charCodeAt(0),
+        point: point.charCodeAt(0),
+        shift: time?.shift ?? 0,
+      },
+      isReady: () => this.line >= layout.skip && this.open.length === 0,
+      write: (times, cells) => {
+        const values = new Array<unknown>(timesOnly ? 0 : times.length);
+        for (let row = 0; row < values.length; row++) values[row] = make(cells, row * columns);
+        sendRows(this.sink, times, values, this.line + 1);
+        this.line += times.length;
+      },
+    };
   }
 
   /** False where the row needs a closer look. */
@@ -143,14 +191,10 @@ export class TableParser implements RowParser {
   }
 
   private valueInPlace(text: string): unknown {
-    const { names } = this;
+    const { cells } = this;
     if (this.valueColumn >= 0) return this.cellInPlace(text, this.valueColumn);
-    const row = { ...this.emptyRow };
-    for (let column = 0; column < names.length; column++) {
-      const cell = this.cellInPlace(text, column);
-      if (cell !== null || !this.isPadding[column]) row[names[column] as string] = cell;
-    }
-    return row;
+    for (let column = 0; column < cells.length; column++) cells[column] = this.cellInPlace(text, column);
+    return this.make(cells, 0);
   }
 
   private cellInPlace(text: string, column: number): unknown {
@@ -229,12 +273,10 @@ export class TableParser implements RowParser {
 
   private valueOfCells(cells: readonly string[]): unknown {
     if (this.valueColumn >= 0) return this.values.of(cells[this.valueColumn] as string, this.valueColumn);
-    const row = { ...this.emptyRow };
-    for (const [column, name] of this.names.entries()) {
-      const cell = this.values.of(cells[column] as string, column);
-      if (cell !== null || !this.isPadding[column]) row[name] = cell;
-    }
-    return row;
+    return this.make(
+      cells.map((cell, column) => this.values.of(cell, column)),
+      0,
+    );
   }
 }
 

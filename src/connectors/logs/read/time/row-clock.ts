@@ -1,5 +1,5 @@
 import { type Micros, SECOND } from "../../../../core/time.ts";
-import type { RowSink } from "../format.ts";
+import { type RowSink, sendRows } from "../format.ts";
 import type { LogSettings } from "../settings.ts";
 import { RepeatedHour } from "./repeated-hour.ts";
 import type { Timing } from "./timing.ts";
@@ -55,15 +55,29 @@ export class RowClock {
       ? new RepeatedHour(untilRepeat, isNewestFirst)
       : wraps.length > 0 && this.unwrapper;
     const origin = (start ?? 0) + (this.settings.offset ?? 0);
+    const timeOf = (written: Micros): Micros => {
+      const count = cells ? written : this.rows++ * SECOND;
+      const mended = mender ? mender.next(count) : count;
+      const time = origin + (rate === undefined ? mended : Math.floor(mended / rate + NUDGE));
+      const kept = this.neverBack ? this.neverBack.next(time) : time;
+      if (mended !== count || kept !== time) this.hasMended = true;
+      return kept;
+    };
+    const send: RowSink["row"] = (time, value, line) => {
+      if (Math.abs(time) <= Number.MAX_SAFE_INTEGER) sink.row(time, value, line);
+      else sink.unreadable(line, "Its time is more than 285 years from 1970.");
+    };
+    const isAsWritten = cells && !mender && rate === undefined && origin === 0 && !this.neverBack;
     return {
-      row: (written, value, line) => {
-        const count = cells ? written : this.rows++ * SECOND;
-        const mended = mender ? mender.next(count) : count;
-        const time = origin + (rate === undefined ? mended : Math.floor(mended / rate + NUDGE));
-        const kept = this.neverBack ? this.neverBack.next(time) : time;
-        if (mended !== count || kept !== time) this.hasMended = true;
-        if (Math.abs(kept) <= Number.MAX_SAFE_INTEGER) sink.row(kept, value, line);
-        else sink.unreadable(line, "Its time is more than 285 years from 1970.");
+      row: (written, value, line) => send(timeOf(written), value, line),
+      rows(times, values, firstLine) {
+        let isInRange = true;
+        for (let row = 0; row < times.length && !isAsWritten; row++) {
+          const time = timeOf(times[row] as Micros);
+          times[row] = time;
+          isInRange &&= Math.abs(time) <= Number.MAX_SAFE_INTEGER;
+        }
+        sendRows(isInRange ? sink : { ...sink, row: send, rows: undefined }, times, values, firstLine);
       },
       unreadable: (line, problem) => {
         // A broken row took its turn too.

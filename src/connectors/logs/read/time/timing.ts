@@ -105,7 +105,7 @@ function timingBy(
   const isDated = unit === "date" ? !isClock : unit === "spreadsheet" || epochUnit(cells) !== undefined;
   const wraps = isClock ? [MIDNIGHT] : isDated || shift === undefined ? [] : wrapsOfNumbers(10 ** shift);
   return {
-    cells: { ...source, read, shift: settings.offset ? undefined : shift },
+    cells: { ...source, read, shift },
     name,
     unit,
     wraps: steps.areShuffled || settings.order === "time" ? [] : wraps,
