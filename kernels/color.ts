@@ -23,13 +23,17 @@ export function findColor(
   const pair = i32x4.splat(red | (green << 16));
   const third = i32x4.splat(blue);
   const bound = i32x4.splat(radiusSquared + 1);
-  for (let column = 0, at = row; column < columns; column += 16, at += 48) {
+  let column = 0;
+  let at = row;
+  do {
     mark(
       marks,
       column,
       i16x8.narrow_i32x4_s(areNear(at, pair, third, bound), areNear(at + 12, pair, third, bound)),
       i16x8.narrow_i32x4_s(areNear(at + 24, pair, third, bound), areNear(at + 36, pair, third, bound)),
     );
-  }
+    column += 16;
+    at += 48;
+  } while (column < columns);
   return listEdges(marks, columns, edges);
 }

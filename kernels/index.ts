@@ -1,4 +1,14 @@
 export { findColor } from "./color";
-export { findFigures } from "./figures";
+export { countLevels, findFigures } from "./figures";
 export { subtractBackground } from "./motion";
-export { blendColumns, blendRows, gather, halve, lookUp, mixRows, stretchRow, toGray } from "./scaling";
+export {
+  blendColumns,
+  blendRows,
+  gather,
+  gatherEvenly,
+  halve,
+  lookUp,
+  mixRows,
+  stretchRow,
+  toGray,
+} from "./scaling";

@@ -1,5 +1,5 @@
 import { gapBetween, weighed } from "./pixels";
-import { listEdges, mark, markNone } from "./runs";
+import { clearMarks, listEdges, mark } from "./runs";
 
 /** The luma of eight pixels, in 256ths. */
 function levelsAt(at: usize): v128 {
@@ -31,6 +31,35 @@ function learn(level: v128, known: v128, cells: usize, limit: v128, vote: v128, 
   return differs;
 }
 
+/** Learns samples for as long as all sixteen are near their background, and returns the column where it stopped. */
+function confirmFrom(
+  start: i32,
+  row: usize,
+  columns: i32,
+  background: usize,
+  near: v128,
+  vote: v128,
+  share: v128,
+): i32 {
+  let column = start;
+  let at = row + 3 * start;
+  let cells = background + 4 * start;
+  do {
+    const first = levelsAt(at);
+    const second = levelsAt(at + 24);
+    const firstKnown = v128.load(cells);
+    const secondKnown = v128.load(cells, 16);
+    const widest = i16x8.max_u(gapBetween(first, firstKnown), gapBetween(second, secondKnown));
+    if (v128.any_true(i16x8.sub_sat_u(widest, near))) break;
+    confirm(first, firstKnown, cells, vote, share);
+    confirm(second, secondKnown, cells + 16, vote, share);
+    column += 16;
+    at += 48;
+    cells += 64;
+  } while (column < columns);
+  return column;
+}
+
 /** `background` has sixteen levels, then their votes, and so on. A row is new either whole or not at all. */
 export function subtractBackground(
   row: usize,
@@ -47,24 +76,19 @@ export function subtractBackground(
   const near = i16x8.splat(i16(min(threshold << 8, 0x7fff)));
   const vote = i16x8.splat(i16(frameVotes));
   const share = i16x8.splat(i16(frameShare));
-  for (let column = 0, at = row, cells = background; column < columns; column += 16, at += 48, cells += 64) {
-    const first = levelsAt(at);
-    const second = levelsAt(at + 24);
-    const firstKnown = v128.load(cells);
-    const secondKnown = v128.load(cells, 16);
-    const widest = i16x8.max_u(gapBetween(first, firstKnown), gapBetween(second, secondKnown));
-    if (isNew || v128.any_true(i16x8.sub_sat_u(widest, near))) {
-      mark(
-        marks,
-        column,
-        learn(first, firstKnown, cells, limit, vote, share),
-        learn(second, secondKnown, cells + 16, limit, vote, share),
-      );
-    } else {
-      confirm(first, firstKnown, cells, vote, share);
-      confirm(second, secondKnown, cells + 16, vote, share);
-      markNone(marks, column);
-    }
+  clearMarks(marks, columns);
+  for (let column = 0; column < columns; column += 16) {
+    if (!isNew) column = confirmFrom(column, row, columns, background, near, vote, share);
+    if (column >= columns) break;
+    const at = row + 3 * column;
+    const cells = background + 4 * column;
+    const first = learn(levelsAt(at), v128.load(cells), cells, limit, vote, share);
+    mark(
+      marks,
+      column,
+      first,
+      learn(levelsAt(at + 24), v128.load(cells, 16), cells + 16, limit, vote, share),
+    );
   }
   return listEdges(marks, columns, edges);
 }

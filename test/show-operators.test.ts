@@ -289,6 +289,11 @@ describe.each([
   ["latch", { set: "v == 3", reset: "v == 0" }, NUMBERS],
   ["debounce", { path: "v", time: 40 }, NUMBERS],
   ["delay", { time: 150 }, NUMBERS],
+  [
+    "zones",
+    { zones: { a: { x: 0, y: 0, radius: 1 } }, linger: 60, settle: 30 },
+    [[], [{ x: 0, y: 0, id: 1 }], [{ x: 0, y: 0, id: 2 }]],
+  ],
 ])("%s", (use, params, values) => {
   const ofKey = (outputs, wanted) =>
     outputs.filter(({ key }) => key === wanted).map(({ time, value }) => [time, value]);

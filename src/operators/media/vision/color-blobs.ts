@@ -43,8 +43,8 @@ export const colorBlobs = defineOperator({
   stateless: true,
   rules: () => ({ size: 128 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 0.63, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.99, 0.17, FRAME_BYTES),
+    fine: measured({ step: 1 }, 1, 0.11, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.99, 0.079, FRAME_BYTES),
     coarse: measured({ step: 6 }, 0.97, 0.023, FRAME_BYTES),
   },
   compare: positionAgreement,

@@ -1,4 +1,4 @@
-import type { PixelLoops } from "./pixel-loops.ts";
+import type { Background, PixelLoops } from "./pixel-loops.ts";
 import { plainLoops } from "./plain/index.ts";
 import { simdLoops } from "./simd/index.ts";
 import { canRunKernels } from "./simd/workspace.ts";
@@ -9,4 +9,14 @@ let chosen: PixelLoops | undefined;
 export function fastestLoops(): PixelLoops {
   chosen ??= canRunKernels() ? simdLoops : plainLoops;
   return chosen;
+}
+
+/** Each WebAssembly memory takes 10 GB of addresses, so a `ulimit -v` may allow the first and refuse the next. */
+export function fastestBackground(columns: number, rows: number): Background {
+  try {
+    return fastestLoops().newBackground(columns, rows);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return plainLoops.newBackground(columns, rows);
+  }
 }

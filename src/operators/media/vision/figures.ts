@@ -1,4 +1,5 @@
 import type { VideoFrame } from "../../../core/kinds.ts";
+import { fastestLoops } from "./fastest-loops.ts";
 import { Grid } from "./grid.ts";
 import type { Region } from "./regions.ts";
 
@@ -26,29 +27,21 @@ export function shapeOf({ count, sumX, sumY, sumXX, sumXY, sumYY }: Region): Sha
   );
 }
 
-export function brightness(data: Uint8Array, at: number, channel: number, flip: number): number {
-  return Math.max(
-    (data[at] as number) ^ flip,
-    (data[at + channel] as number) ^ flip,
-    (data[at + 2 * channel] as number) ^ flip,
-  );
-}
-
 /** Otsu's split of the brightness, then the middle between the two sides. `flip` is 255 to invert the frame. */
 export function automaticThreshold(frame: VideoFrame, flip: number): number {
   // The coarsest grid is enough for a histogram.
-  const grid = new Grid(frame, Infinity);
-  const counts = new Uint32Array(256);
+  const counts = fastestLoops().countLevels(new Grid(frame, frame.width), flip);
+  let total = 0;
   let sum = 0;
-  for (let row = 0; row < grid.rows; row++) {
-    for (let column = 0, at = grid.rowStart(row); column < grid.columns; column++, at += grid.stride) {
-      const level = brightness(frame.data, at, grid.channel, flip);
-      (counts[level] as number)++;
-      sum += level;
-    }
+  for (let level = 0; level < 256; level++) {
+    total += counts[level] as number;
+    sum += level * (counts[level] as number);
   }
-  const total = grid.samplesIn(1);
-  let [countBelow, sumBelow, widest, dark, light] = [0, 0, 0, sum / total, sum / total];
+  let countBelow = 0;
+  let sumBelow = 0;
+  let widest = 0;
+  let dark = sum / total;
+  let light = dark;
   for (let level = 0; level < 255; level++) {
     countBelow += counts[level] as number;
     sumBelow += level * (counts[level] as number);
@@ -63,9 +56,4 @@ export function automaticThreshold(frame: VideoFrame, flip: number): number {
   }
   // With no clear split the figures are too small to show in the histogram, if there are any.
   return Math.floor(light - dark < LEAST_CONTRAST ? (light + 255) / 2 : (dark + light) / 2);
-}
-
-/** How many samples away a touching figure is looked for. An edge is blurred, so the very next pixel may hide it. */
-export function reachIn({ step }: Grid): number {
-  return step === 1 ? 2 : 1;
 }

@@ -47,8 +47,9 @@ export class Grid {
   readonly channel: number;
   readonly frame: VideoFrame;
   readonly step: number;
-  private readonly firstX: number;
-  private readonly firstY: number;
+  /** The first sample's place in the frame. */
+  readonly firstX: number;
+  readonly firstY: number;
 
   constructor(frame: VideoFrame, wantedStep: number) {
     const step = Math.max(1, Math.min(wantedStep, Math.floor(frame.width / LEAST_COLUMNS)));

@@ -3,7 +3,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { lacks } from "../../../../test/support/needs.ts";
 import { fastestLoops } from "./fastest-loops.ts";
 import { Grid } from "./grid.ts";
 import { FULL_VOTES } from "./pixel-loops.ts";
@@ -25,7 +26,7 @@ const size = fc.oneof(
   ),
   fc.tuple(upTo(701, 160), upTo(121, 1)),
 );
-const step = fc.constantFrom(1, 1, 1, 2, 3, 6, 7);
+const step = fc.constantFrom(1, 1, 1, 2, 3, 6, 7, 8);
 
 /** Noise, patches of one color with a little noise, or the extremes. Its bytes start anywhere in their buffer. */
 function frameOf([width, height], format, seed) {
@@ -85,6 +86,26 @@ test("the kernels are in use", () => {
   expect(fastestLoops()).toBe(simdLoops);
 });
 
+test.each([0, 1])("the plain code takes over where only %i memories can be had", async (allowed) => {
+  const { Module, Instance } = WebAssembly;
+  let asked = 0;
+  class Scarce extends Instance {
+    constructor(module) {
+      if (asked++ >= allowed) throw new RangeError("Out of memory");
+      super(module);
+    }
+  }
+  onTestFinished(() => vi.unstubAllGlobals());
+  vi.stubGlobal("WebAssembly", { Module, Instance: Scarce });
+  vi.resetModules();
+  const { openFilter } = await import("../../../../test/media/drive.ts");
+  const find = await openFilter("motion");
+  const levels = [0, 255].map(
+    (level) => find({ width: 4, height: 2, format: "gray8", data: new Uint8Array(8).fill(level, 4) }).level,
+  );
+  expect([levels, asked]).toEqual([[0, 0.5], allowed + 1]);
+});
+
 test("finding a color", () => {
   checkMostly([frame, step, fc.tuple(level, level, level), upTo(300)], (loops, frame, step, color, radius) =>
     runsOf((finder) => loops.findColor(new Grid(frame, step), color, radius * radius, finder)),
@@ -102,6 +123,12 @@ test("a color at the very radius is found", () => {
 test("finding figures", () => {
   checkMostly([frame, step, level, fc.constantFrom(0, 255)], (loops, frame, step, threshold, flip) =>
     runsOf((finder) => loops.findFigures(new Grid(frame, step), threshold, flip, finder)),
+  );
+});
+
+test("counting levels", () => {
+  checkMostly([frame, step, fc.constantFrom(0, 255)], (loops, frame, step, flip) =>
+    loops.countLevels(new Grid(frame, step), flip),
   );
 });
 
@@ -139,6 +166,12 @@ function filled(job, frame, [width, height], format = frame.format) {
 
 test.each(["resizeNearest", "resizeSmoothly"])("%s to any size", (job) => {
   checkMostly([frame, size], (loops, frame, size) => filled(loops[job], frame, size));
+});
+
+test("taking one pixel in a whole number", () => {
+  checkMostly([upTo(60, 1), upTo(40, 1), format, fc.integer()], (loops, width, step, format, seed) =>
+    filled(loops.resizeNearest, frameOf([step * width, 5], format, seed), [width, 3]),
+  );
 });
 
 test("halving", () => {
@@ -202,9 +235,8 @@ test("laying out a model's input", () => {
 const hasCompiler = createRequire(import.meta.url)
   .resolve.paths("assemblyscript")
   .some((folder) => existsSync(`${folder}/assemblyscript`));
-if (!hasCompiler) console.warn("Skipping the check of the built kernels: assemblyscript is not installed.");
 
-test.skipIf(!hasCompiler && !process.env.CI)(
+test.skipIf(lacks("the package assemblyscript", hasCompiler))(
   "the committed module is what kernels/ compiles to",
   () => {
     const { status, stderr } = spawnSync(process.execPath, ["scripts/build-kernels.mjs", "--check"], {

@@ -4,7 +4,7 @@ import { FRAME_BYTES, measured } from "../measured.ts";
 import { PerKey } from "../per-key.ts";
 import { positionAgreement } from "../positions/points.ts";
 import { checkedFrame } from "../values.ts";
-import { fastestLoops } from "./fastest-loops.ts";
+import { fastestBackground } from "./fastest-loops.ts";
 import { nearestTo } from "./filter.ts";
 import { Grid, LIMIT_PARAM, MIN_AREA_PARAM, STEP_PARAM } from "./grid.ts";
 import { type Background, FULL_VOTES } from "./pixel-loops.ts";
@@ -22,7 +22,7 @@ interface Scene {
 
 /** Keeps what was learnt when a plan changes the step or the frame's size. */
 function resampled(old: Background, { columns, rows }: Grid): Background {
-  const background = fastestLoops().newBackground(columns, rows);
+  const background = fastestBackground(columns, rows);
   for (let row = 0; row < rows; row++) {
     const oldRow = nearestTo(row, old.rows, rows);
     for (let column = 0; column < columns; column++) {
@@ -82,9 +82,9 @@ export const motion = defineOperator({
   output: "record",
   rules: () => ({ size: 512 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 2.2, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.98, 0.54, FRAME_BYTES),
-    coarse: measured({ step: 6 }, 0.94, 0.07, FRAME_BYTES),
+    fine: measured({ step: 1 }, 1, 0.21, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.98, 0.12, FRAME_BYTES),
+    coarse: measured({ step: 6 }, 0.94, 0.037, FRAME_BYTES),
   },
   compare: positionAgreement,
   open: () => ({ finder: new RegionFinder(8), scenes: new PerKey<Scene>() }),
@@ -93,7 +93,7 @@ export const motion = defineOperator({
     const scene = scenes.get(
       key,
       () => true,
-      () => ({ background: fastestLoops().newBackground(grid.columns, grid.rows), time }),
+      () => ({ background: fastestBackground(grid.columns, grid.rows), time }),
     );
     if (scene.background.columns !== grid.columns || scene.background.rows !== grid.rows)
       scene.background = resampled(scene.background, grid);

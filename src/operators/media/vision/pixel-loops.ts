@@ -30,6 +30,11 @@ export interface Background {
   subtract(grid: Grid, lesson: Lesson, finder: RegionFinder): number;
 }
 
+/** How many samples away a touching figure is looked for. An edge is blurred, so the very next pixel may hide it. */
+export function reachIn({ step }: Grid): number {
+  return step === 1 ? 2 : 1;
+}
+
 /** Where a picture goes among a model's numbers. What it leaves bare is black. */
 export interface TensorLayout {
   readonly width: number;
@@ -51,6 +56,8 @@ export interface PixelLoops {
    * different hues touch. `flip` is 255 to invert the frame, and else 0.
    */
   findFigures(grid: Grid, threshold: number, flip: number, finder: RegionFinder): void;
+  /** How many samples have each level in their brightest channel. */
+  countLevels(grid: Grid, flip: number): Int32Array;
   newBackground(columns: number, rows: number): Background;
   /** Each of these three fills `result`, which differs from `frame` in size or else in format. */
   resizeNearest(frame: VideoFrame, result: VideoFrame): void;

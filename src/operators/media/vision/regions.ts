@@ -59,7 +59,8 @@ export class RegionFinder {
       runs[other + ROW] === row - 1 && (runs[other + START] as number) < end + diagonal;
       other += FIELDS
     ) {
-      const [a, b] = [this.rootOf(other), this.rootOf(run)];
+      const a = this.rootOf(other);
+      const b = this.rootOf(run);
       if (a === b) continue;
       runs[Math.max(a, b) + PARENT] = Math.min(a, b);
       runs[Math.min(a, b) + TOTAL] = (runs[a + TOTAL] as number) + (runs[b + TOTAL] as number);

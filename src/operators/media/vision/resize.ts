@@ -50,8 +50,8 @@ export const resize = defineOperator({
     return { size: { gain: (scale * scale * depth) / 3 } };
   },
   behaviors: {
-    smooth: measured({ method: "smooth" }, 1, 2.7, FRAME_BYTES),
-    nearest: measured({ method: "nearest" }, 0.91, 0.75, FRAME_BYTES),
+    smooth: measured({ method: "smooth" }, 1, 0.11, FRAME_BYTES),
+    nearest: measured({ method: "nearest" }, 0.91, 0.097, FRAME_BYTES),
   },
   compare: frameAgreement,
   process(value, { params }): unknown {

@@ -45,9 +45,9 @@ export const shapes = defineOperator({
   stateless: true,
   rules: () => ({ size: 512 }),
   behaviors: {
-    fine: measured({ step: 1 }, 1, 0.86, FRAME_BYTES),
-    medium: measured({ step: 2 }, 0.97, 0.28, FRAME_BYTES),
-    coarse: measured({ step: 6 }, 0.92, 0.088, FRAME_BYTES),
+    fine: measured({ step: 1 }, 1, 0.13, FRAME_BYTES),
+    medium: measured({ step: 2 }, 0.97, 0.11, FRAME_BYTES),
+    coarse: measured({ step: 6 }, 0.92, 0.054, FRAME_BYTES),
   },
   compare(best, other): number {
     // Each kind is moved to a place of its own, where it can pair only with its like.

@@ -1,6 +1,6 @@
 import type { Color } from "../../color.ts";
-import { brightness, reachIn } from "../figures.ts";
 import type { Grid } from "../grid.ts";
+import { reachIn } from "../pixel-loops.ts";
 import type { RegionFinder } from "../regions.ts";
 import { findRuns } from "./runs.ts";
 
@@ -13,6 +13,24 @@ export function findColor(grid: Grid, color: Color, radiusSquared: number, finde
     const blue = (data[at + 2 * channel] as number) - color[2];
     return red * red + green * green + blue * blue <= radiusSquared;
   });
+}
+
+function brightness(data: Uint8Array, at: number, channel: number, flip: number): number {
+  return Math.max(
+    (data[at] as number) ^ flip,
+    (data[at + channel] as number) ^ flip,
+    (data[at + 2 * channel] as number) ^ flip,
+  );
+}
+
+export function countLevels(grid: Grid, flip: number): Int32Array {
+  const counts = new Int32Array(256);
+  for (let row = 0; row < grid.rows; row++) {
+    for (let column = 0, at = grid.rowStart(row); column < grid.columns; column++, at += grid.stride) {
+      (counts[brightness(grid.frame.data, at, grid.channel, flip)] as number)++;
+    }
+  }
+  return counts;
 }
 
 export function findFigures(grid: Grid, threshold: number, flip: number, finder: RegionFinder): void {

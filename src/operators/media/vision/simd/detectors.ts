@@ -1,8 +1,8 @@
 import type { Color } from "../../color.ts";
-import { reachIn } from "../figures.ts";
 import type { Grid } from "../grid.ts";
+import { reachIn } from "../pixel-loops.ts";
 import type { RegionFinder } from "../regions.ts";
-import { findRuns } from "./samples.ts";
+import { findRuns, samplesOf } from "./samples.ts";
 import { scratchSpace } from "./workspace.ts";
 
 export function findColor(
@@ -15,6 +15,17 @@ export function findColor(
   findRuns(space, grid, 0, finder, (samples, marks, edges) =>
     space.kernels.findColor(samples, grid.columns, marks, edges, red, green, blue, radiusSquared),
   );
+}
+
+export function countLevels(grid: Grid, flip: number): Int32Array {
+  const space = scratchSpace();
+  const counts = new Int32Array(256);
+  const address = space.place(counts);
+  const samples = samplesOf(space, grid, 0);
+  for (let row = 0; row < grid.rows; row++)
+    space.kernels.countLevels(samples(row), grid.columns, flip, address);
+  counts.set(space.words.subarray(address / 4, address / 4 + counts.length));
+  return counts;
 }
 
 export function findFigures(grid: Grid, threshold: number, flip: number, finder: RegionFinder): void {

@@ -1,8 +1,8 @@
 import { bytesPerPixel } from "../../values.ts";
 import type { Grid } from "../grid.ts";
 import type { RegionFinder } from "../regions.ts";
+import { evenPicker } from "./picking.ts";
 import { RowReader, rowsInStrip } from "./strips.ts";
-import { movesFor } from "./tables.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Gives the address of a row of samples as RGB pixels, which `ahead` more rows follow. Rows are asked for in order. */
@@ -15,18 +15,11 @@ function wholeRows(space: Workspace, { frame, columns }: Grid, ahead: number): S
 
 /** Picks a coarse grid's samples out of the frame, and spreads gray ones over three channels. */
 function gatheredRows(space: Workspace, grid: Grid, ahead: number): Samples {
-  const { frame, columns, rows, stride, channel, step } = grid;
+  const { frame, columns, rows, firstX, firstY, step } = grid;
   const frameRowBytes = frame.width * bytesPerPixel(frame.format);
-  const firstRow = Math.floor(grid.rowStart(0) / frameRowBytes);
-  const firstByte = grid.rowStart(0) % frameRowBytes;
   const reader = new RowReader(space, frame.data, frameRowBytes, step === 1 ? rowsInStrip(frameRowBytes) : 1);
   const rowBytes = 3 * columns;
-  const table = movesFor(
-    `samples ${stride} ${channel}`,
-    rowBytes,
-    (at) => Math.floor(at / 3) * stride + (at % 3) * channel,
-  );
-  const moves = space.place(table);
+  const pick = evenPicker(space, frame, firstX, step, columns, 3);
   const stripRows = rowsInStrip(rowBytes);
   const strip = space.reserve((stripRows + ahead) * rowBytes);
   let gathered = 0;
@@ -35,11 +28,14 @@ function gatheredRows(space: Workspace, grid: Grid, ahead: number): Samples {
     if (row === top && row > 0)
       space.bytes.copyWithin(strip, strip + stripRows * rowBytes, strip + (stripRows + ahead) * rowBytes);
     for (; gathered <= row + ahead && gathered < rows; gathered++) {
-      const from = reader.read(firstRow + gathered * step, 1) + firstByte;
-      space.kernels.gather(from, strip + (gathered - top) * rowBytes, moves, moves + table.length);
+      pick(reader.read(firstY + gathered * step, 1), strip + (gathered - top) * rowBytes);
     }
     return strip + (row - top) * rowBytes;
   };
+}
+
+export function samplesOf(space: Workspace, grid: Grid, ahead: number): Samples {
+  return (grid.step === 1 && grid.frame.format === "rgb24" ? wholeRows : gatheredRows)(space, grid, ahead);
 }
 
 /** Runs a detector on each row of the grid. Gives `finder` the samples that it marks, and counts them. */
@@ -52,12 +48,12 @@ export function findRuns(
 ): number {
   const marks = space.reserve(grid.columns / 8);
   const edges = space.reserve(4 * (grid.columns + 1));
-  const samplesOf = (grid.stride === 3 && grid.channel === 1 ? wholeRows : gatheredRows)(space, grid, ahead);
+  const samples = samplesOf(space, grid, ahead);
   const { words } = space;
   let count = 0;
   for (let row = 0; row < grid.rows; row++) {
     const first = edges >> 2;
-    const end = first + detect(samplesOf(row), marks, edges, row);
+    const end = first + detect(samples(row), marks, edges, row);
     for (let edge = first; edge < end; edge += 2) {
       finder.add(row, words[edge] as number, words[edge + 1] as number);
       count += (words[edge + 1] as number) - (words[edge] as number);

@@ -1,8 +1,9 @@
 import type { VideoFrame } from "../../../../core/kinds.ts";
 import { bytesPerPixel } from "../../values.ts";
 import { type Blend, nearestTo, WHOLE } from "../filter.ts";
+import { evenPicker, nearestPicker, type Picker } from "./picking.ts";
 import { RowReader, rowsInStrip, writeRows } from "./strips.ts";
-import { columnFilterFor, movesFor, rowFilterFor, stretchStepsFor } from "./tables.ts";
+import { columnFilterFor, rowFilterFor, stretchStepsFor } from "./tables.ts";
 import { scratchSpace, type Workspace } from "./workspace.ts";
 
 function rowBytesOf({ width, format }: VideoFrame): number {
@@ -15,41 +16,26 @@ function readerOf(space: Workspace, frame: VideoFrame, together: number): RowRea
   return new RowReader(space, frame.data, rowBytes, together * Math.ceil(rowsInStrip(rowBytes) / together));
 }
 
-/** Makes each row of the result from the nearest row of the frame, by a table of `movesFor`. */
-function gatherRows(frame: VideoFrame, result: VideoFrame, table: Uint8Array): void {
+export function resizeNearest(frame: VideoFrame, result: VideoFrame): void {
   const space = scratchSpace();
   const skipsRows = result.height < frame.height;
   const reader = skipsRows
     ? new RowReader(space, frame.data, rowBytesOf(frame), 1)
     : readerOf(space, frame, 1);
-  const moves = space.place(table);
-  writeRows(space, result.data, rowBytesOf(result), (row, out) => {
-    const from = reader.read(nearestTo(row, frame.height, result.height), 1);
-    space.kernels.gather(from, out, moves, moves + table.length);
-  });
-}
-
-export function resizeNearest(frame: VideoFrame, result: VideoFrame): void {
-  const depth = bytesPerPixel(frame.format);
-  const sourceOf = (at: number): number =>
-    nearestTo(Math.floor(at / depth), frame.width, result.width) * depth + (at % depth);
-  gatherRows(frame, result, movesFor(`nearest ${frame.width} ${depth}`, rowBytesOf(result), sourceOf));
+  const pick = nearestPicker(space, frame, result.width);
+  writeRows(space, result.data, rowBytesOf(result), (row, out) =>
+    pick(reader.read(nearestTo(row, frame.height, result.height), 1), out),
+  );
 }
 
 export function convert(frame: VideoFrame, result: VideoFrame): void {
-  if (result.format === "rgb24") {
-    gatherRows(
-      frame,
-      result,
-      movesFor("gray", rowBytesOf(result), (at) => Math.floor(at / 3)),
-    );
-    return;
-  }
   const space = scratchSpace();
   const reader = readerOf(space, frame, 1);
-  writeRows(space, result.data, result.width, (row, out) =>
-    space.kernels.toGray(reader.read(row, 1), out, result.width),
-  );
+  const pick: Picker =
+    result.format === "rgb24"
+      ? evenPicker(space, frame, 0, 1, frame.width, 3)
+      : (row, out) => space.kernels.toGray(row, out, frame.width);
+  writeRows(space, result.data, rowBytesOf(result), (row, out) => pick(reader.read(row, 1), out));
 }
 
 function halve(space: Workspace, frame: VideoFrame, result: VideoFrame): void {

@@ -1,8 +1,8 @@
 // The tables that steer the kernels. Each depends only on sizes, so it is kept from frame to frame.
 import { PerKey } from "../../per-key.ts";
-import { type Blend, blendsFor, WHOLE } from "../filter.ts";
+import { type Blend, blendsFor, nearestTo, WHOLE } from "../filter.ts";
 
-const VECTOR_BYTES = 16;
+export const VECTOR_BYTES = 16;
 /** In the order of a swizzle, this gives a byte of 0. */
 const NO_BYTE = 0xff;
 
@@ -12,10 +12,13 @@ function remembered<Table>(name: string, make: () => Table): Table {
   return known.get(name, () => true, make) as Table;
 }
 
-/** For `gather`: makes `length` bytes, each from the byte at `sourceOf` it. `name` tells such functions apart. */
-export function movesFor(name: string, length: number, sourceOf: (index: number) => number): Uint8Array {
-  return remembered(`moves ${name} ${length}`, () => {
-    const moves = new DataView(new ArrayBuffer(24 * length));
+/** For `gather`. */
+export function nearestMovesFor(oldSide: number, newSide: number, depth: number): Uint8Array {
+  return remembered(`nearest ${oldSide} ${newSide} ${depth}`, () => {
+    const length = newSide * depth;
+    const sourceOf = (at: number): number =>
+      nearestTo(Math.floor(at / depth), oldSide, newSide) * depth + (at % depth);
+    const moves = new DataView(new ArrayBuffer(24 * (length + 3)));
     let end = 0;
     for (let first = 0; first < length; end += 24) {
       const wanted = Array.from({ length: Math.min(VECTOR_BYTES, length - first) }, (_, index) =>
@@ -30,7 +33,10 @@ export function movesFor(name: string, length: number, sourceOf: (index: number)
         first++;
       }
     }
-    return new Uint8Array(moves.buffer.slice(0, end));
+    const bytes = new Uint8Array(moves.buffer);
+    // Moves are made four at a time, and to repeat the last does no harm.
+    for (; end % 96 !== 0; end += 24) bytes.copyWithin(end, end - 24, end);
+    return bytes.slice(0, end);
   });
 }
 

@@ -21,7 +21,9 @@ interface Kernels {
   findColor: Detector<[red: number, green: number, blue: number, radiusSquared: number]>;
   findFigures: Detector<[rowBelow: number, reach: number, threshold: number, flip: number]>;
   subtractBackground: Detector<[cells: number, threshold: number, votes: number, share: number]>;
+  countLevels(row: number, columns: number, flip: number, counts: number): void;
   gather(row: number, out: number, moves: number, movesEnd: number): void;
+  gatherEvenly(row: number, out: number, length: number, order: number, read: number, written: number): void;
   toGray(row: number, out: number, columns: number): void;
   halve(rows: number, length: number, out: number, depth: number): void;
   blendRows(rows: number, length: number, count: number, shares: number, sums: number): void;
