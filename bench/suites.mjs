@@ -14,7 +14,7 @@ export const TIMED = {
   "planner-paper": 25,
   stage: 45,
   behaviors: 30,
-  blobs: 10,
+  pixels: 50,
   people: 60,
   poses: 20,
   "people-live": 140,
