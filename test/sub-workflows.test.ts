@@ -249,7 +249,7 @@ describe("mistakes", () => {
     [flow("from: { peple: seen }"), /no input "peple".\n {2}Did you mean "people"/],
     [flow("from: seen, thread: worker"), /takes no "thread"/],
     [flow("from: front/people"), /to no node/],
-    [flow("from: seen", "  a: { from: front.crowdd }"), /flow.yaml:4:14: .*no port "crowdd"/],
+    [flow("from: seen", "  a: { from: front.crowdd }"), /flow.yaml:4:14: .*no port "crowdd".*near.yaml/s],
     [
       flow("from: seen", "  front/n: { from: seen }"),
       /flow.yaml:4:3: Two nodes are named "front\/n".*near.yaml:6:3/,
@@ -282,6 +282,20 @@ describe("mistakes", () => {
       Array.from({ length: 15 }, (_, n) => [n ? `f${n}.yaml` : "flow.yaml", level(n)]),
     );
     await expect(load(files)).rejects.toThrow(pattern);
+  });
+
+  test.each([
+    ["output: n\n", "", /flow.yaml:4:14: .*has no "output".*near.yaml/s],
+    ["output: n", "output: n.x", /flow.yaml:4:14: .*no port "x".*"front\/n" is at near.yaml:6:3/s],
+    [
+      "use: filter, from: n, with: { expression: value > 1 }",
+      "use: log-out, from: n, with: { path: near.yaml/a }",
+      /near.yaml:7:3: .*no folder.*Used by "front" at flow.yaml:3:3/s,
+    ],
+  ])("that show only later, where %j becomes %j, name both files", async (right, wrong, pattern) => {
+    const near = NEAR.replace(right, wrong).replace(/ports.*/, "");
+    const cwd = folderOf({ "near.yaml": near, "flow.yaml": flow("from: seen", "  a: { from: front }") });
+    expect((await tutti(["check"], { cwd })).stderr).toMatch(pattern);
   });
 
   test("a sub-workflow's file can be checked by itself", async () => {

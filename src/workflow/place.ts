@@ -20,6 +20,12 @@ export function withUser(diagnostic: Diagnostic, users: string): Diagnostic {
   return { ...diagnostic, hint: diagnostic.hint ? `${diagnostic.hint} ${users}` : users };
 }
 
+/** Moves what a location says of other files to where the user will read it. */
+export function withUsersInHint(found: Diagnostic): Diagnostic {
+  const { users, ...location }: Partial<FoundLocation> = found.location ?? {};
+  return users ? withUser({ ...found, location: location as Location }, users) : found;
+}
+
 /** Gathers mistakes, so that all are told at once. */
 export class Mistakes {
   private readonly byText = new Map<string, Diagnostic>();
@@ -28,8 +34,7 @@ export class Mistakes {
 
   add(found: Diagnostic): void {
     this.reports++;
-    const { users, ...location }: Partial<FoundLocation> = found.location ?? {};
-    const diagnostic = users ? withUser({ ...found, location: location as Location }, users) : found;
+    const diagnostic = withUsersInHint(found);
     if (this.byText.size === LIMITS.mistakes) {
       throw new MistakeError(...this.inFileOrder(), {
         message: `Stopped after ${LIMITS.mistakes} mistakes.`,

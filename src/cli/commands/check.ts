@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type Diagnostic, formatDiagnostic, MistakeError } from "../../core/errors.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import { withUsersInHint } from "../../workflow/place.ts";
 import { flowArgument, setOption } from "../options.ts";
 import { printJson, say } from "../output.ts";
 
@@ -33,7 +34,9 @@ async function warningsFor(workflow: Workflow): Promise<Diagnostic[]> {
     const hint = '"tutti plan" shows the closest, which is what "tutti run" would use.';
     warnings.push({ message: "no plan meets the goal.", hint, location: workflow.goalLocation });
   }
-  return warnings.map((warning) => ({ ...warning, message: `Warning: ${warning.message}` }));
+  return warnings
+    .map(withUsersInHint)
+    .map((warning) => ({ ...warning, message: `Warning: ${warning.message}` }));
 }
 
 function flatten({ message, hint, location }: Diagnostic): object {
@@ -55,9 +58,10 @@ async function check(file: string, { set, json }: Options): Promise<void> {
       say(`${file} is valid: ${nodes.length} ${nodes.length === 1 ? "node" : "nodes"}.`);
     }
   } catch (error) {
-    if (json && error instanceof MistakeError)
-      printJson({ valid: false, mistakes: error.diagnostics.map(flatten), warnings: [] });
-    throw error;
+    if (!(error instanceof MistakeError)) throw error;
+    const mistakes = error.diagnostics.map(withUsersInHint);
+    if (json) printJson({ valid: false, mistakes: mistakes.map(flatten), warnings: [] });
+    throw new MistakeError(...mistakes);
   }
 }
 

@@ -34,6 +34,8 @@ export class Aliases {
   /** By port. */
   readonly outputs = new Map<string, ReadonlyMap<string, string>>();
   readonly inputs = new Map<string, Wire>();
+  /** By a sub-workflow's name, a sentence that names its file. */
+  readonly files = new Map<string, string>();
 
   /** `wire.node` is a full name. */
   follow(wire: Wire, place: Place, steps = 0): Wire {
@@ -51,11 +53,14 @@ export class Aliases {
     if (ports && node === undefined) {
       const named = [...ports.keys()].filter((each) => each !== MAIN_PORT);
       if (port !== MAIN_PORT)
-        place.report(`The node "${name}" has no port ${describe(port)}.`, suggest(port, named));
+        place.report(
+          `The node "${name}" has no port ${describe(port)}.`,
+          `${suggest(port, named)} ${this.files.get(name)}`,
+        );
       else
         place.report(
           `The sub-workflow of "${name}" has no "output".`,
-          'Name one of its nodes as "output" in its file.',
+          `Name one of its nodes as "output". ${this.files.get(name)}`,
         );
     }
     return node === undefined ? wire : this.follow({ ...wire, node }, place, steps + 1);

@@ -4,7 +4,7 @@ import type { ParamSpecs, Params } from "../../core/params.ts";
 import { suggest } from "../../core/suggest.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { Binding } from "../graph.ts";
-import { withoutAnnotations } from "../inputs.ts";
+import { sourcesOf, withoutAnnotations } from "../inputs.ts";
 import { NODE_KEYS, SUB_WORKFLOW_KEYS } from "../keys.ts";
 import { LIMITS } from "../limits.ts";
 import type { NodeScope, OperatorAnswer } from "../node.ts";
@@ -245,6 +245,7 @@ class Expansion {
     );
     // What is wrong here may be mended in either file.
     const file = `The sub-workflow is ${parsed.locate([], "key")?.file}.`;
+    this.aliases.files.set(name, file);
     const locateOuter: Locator = (path, part) => {
       const location = locate(path.slice(2), part);
       return location && { ...location, users: location.users ? `${file} ${location.users}` : file };
@@ -479,12 +480,23 @@ function flatten(
     const node = path[0] === "nodes" ? nodes.get(String(path[1])) : undefined;
     if (!node) return parsed.locate(path, part);
     const [key, input, ...rest] = path.slice(2);
+    if (key !== "from") return node.locate(path.slice(2), part);
     const from = ownMember(node.written, "from");
-    if (key !== "from" || typeof input !== "string" || isRecord(from))
-      return node.locate(path.slice(2), part);
-    // The flat form has a map where the file has a list or one name.
+    // The flat form may have a map where the file has a list or one name.
     const index = itemsOf(from, goalPlace).findIndex(({ name }) => name === input);
-    return node.locate(Array.isArray(from) ? [key, index, ...rest] : [key], part);
+    const within =
+      typeof input !== "string" || isRecord(from)
+        ? path.slice(3)
+        : Array.isArray(from)
+          ? [index, ...rest]
+          : [];
+    const location = node.locate([key, ...within], part);
+    // A wrong wire from one file to another may be mended at either end.
+    const flatFrom = ownMember(ownMember(definition.nodes, String(path[1])), "from");
+    const [source = ""] = sourcesOf([input === undefined ? flatFrom : Object(flatFrom)[input]]);
+    const other = nodes.get(source)?.locate([], "key");
+    if (!location || !other || other.file === location.file || location.users) return location;
+    return { ...location, users: `"${source}" is at ${placeOf(other)}.` };
   };
   return { ...parsed, definition, locate };
 }
