@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { build as bundle } from "esbuild";
 import { writeNotices } from "./notices.mjs";
 
@@ -20,6 +19,10 @@ const forNode = {
   bundle: true,
   platform: "node",
   target: "node20",
+  // Commander is CommonJS, and requires Node's own modules.
+  banner: {
+    js: `import { createRequire as $createRequire } from "node:module"; const require = $createRequire(import.meta.url);`,
+  },
   // The build for Node prints to standard output when LOG_STREAM or LOG_TOKENS is set.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   plugins: [leaveOtherPackages],
@@ -40,28 +43,12 @@ await build({
   entryPoints: {
     index: "./src/index.ts",
     "log-worker": "./src/connectors/logs/numeric/job-thread.ts",
+    tutti: "./src/cli/launch.ts",
     "sensor-worker": "./src/platform/worker/sensor-thread.ts",
     worker: "./src/platform/worker/thread.ts",
   },
   splitting: true,
   format: "esm",
-});
-
-// The command is one classic script, a function that src/cli/launch.ts calls with what a module would have.
-const { outputFiles } = await build({
-  ...forNode,
-  entryPoints: ["./src/cli/main.ts"],
-  format: "cjs",
-  define: { "import.meta": "$importMeta" },
-  write: false,
-});
-const body = outputFiles[0].text.replace(/\bimport\(/g, () => "$import(");
-writeFileSync("dist/command.js", `(function (require, $import, $importMeta) {"use strict";${body}})`);
-await build({
-  ...forNode,
-  entryPoints: { tutti: "./src/cli/launch.ts" },
-  format: "esm",
-  define: { BUILD_HASH: JSON.stringify(createHash("sha256").update(body).digest("hex")) },
 });
 
 // Apart from the rest, with nothing of Node's in it, so that a browser can load it.

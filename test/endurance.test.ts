@@ -8,7 +8,7 @@ import { seededRandom } from "../src/core/random.ts";
 import { SECOND } from "../src/core/time.ts";
 import { VirtualClock } from "../src/core/virtual-clock.ts";
 import { buildWorkflow } from "../src/platform/load-workflow.ts";
-import { runOf, startConductor } from "../src/platform/run.ts";
+import { startRun } from "../src/platform/run.ts";
 
 const DAY = 86_400 * SECOND;
 
@@ -39,7 +39,7 @@ test("the smart room, live for 30 days, gives the right orders in flat memory", 
   const clock = new VirtualClock(Date.UTC(2025, 9, 1) * 1_000);
   const warnings = [];
   const onEvent = (event) => event.type === "warning" && warnings.push(event);
-  const run = runOf(await startConductor(await buildWorkflow(definition), { clock, onEvent }));
+  const run = (await startRun(await buildWorkflow(definition), { clock, onEvent })).offered();
   const changes = [];
   run.subscribe("changes", (value, time, key) => changes.push({ time, key, value }));
   clock.advanceTo(clock.now() + SECOND);

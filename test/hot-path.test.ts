@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { recorded, runToEnd, valuesOf } from "./support/runs.ts";
 
-/** Well past the count at which a node gets its own copy of the hop. */
+/** Well past the count at which the compiler optimises a hop. */
 const NUMBERS = Array.from({ length: 30_000 }, (_, index) => index);
 
 function mixed(n) {

@@ -5,6 +5,6 @@ import { loadSource } from "../load-source.mjs";
 const { checkSeed } = await loadSource("src/simulator/workflow/check-seed.ts");
 
 parentPort.on("message", async (seed) => {
-  const { problems, results, moves, workflows } = await checkSeed(seed);
-  parentPort.postMessage({ problem: problems[0], results, moves, workflows: workflows.length });
+  const { problems, results, moves, edits, runs } = await checkSeed(seed);
+  parentPort.postMessage({ problem: problems[0], results, moves, edits, workflows: runs.length });
 });

@@ -1,9 +1,15 @@
 // Tells the story of one seed of the mesh-seeds suite: node bench/mesh/replay-seed.mjs SEED.
 import { loadSource } from "../load-source.mjs";
 
-function describeNode({ name, use, inputs, fusion, key, routing }) {
+function describeNode({ name, use, inputs, fusion, key, routing, where }) {
   const from = inputs.map(({ node, port, feedback }) => `${node}.${port}${feedback ? " (feedback)" : ""}`);
-  const traits = [use, fusion?.match, key && `key ${key}`, routing.scheme !== "pinned" && routing.scheme];
+  const traits = [
+    use,
+    where && `on ${where}`,
+    fusion?.match,
+    key && `key ${key}`,
+    routing.scheme !== "pinned" && routing.scheme,
+  ];
   return `  ${name}: ${traits.filter(Boolean).join(", ")}${from.length > 0 ? ` from ${from.join(", ")}` : ""}`;
 }
 
@@ -12,8 +18,9 @@ if (!/^\d+$/.test(process.argv[2])) {
   process.exit(2);
 }
 const { checkSeed } = await loadSource("src/simulator/workflow/check-seed.ts");
-const { problems, workflows, transcript } = await checkSeed(Number(process.argv[2]));
-for (const { name, nodes } of workflows) console.log([name, ...nodes.map(describeNode)].join("\n"));
+const { problems, runs, transcript } = await checkSeed(Number(process.argv[2]));
+for (const { workflow, theme } of runs)
+  console.log([`${workflow.name}: ${theme}`, ...workflow.nodes.map(describeNode)].join("\n"));
 console.log(transcript.join("\n"));
 console.log(problems.length > 0 ? problems.join("\n") : "The output equals one process's.");
 if (problems.length > 0) process.exitCode = 1;

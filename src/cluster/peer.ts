@@ -1,60 +1,55 @@
 import type { Cancel } from "../core/clock.ts";
-import { MistakeError } from "../core/errors.ts";
-import { allOf, type Eventually } from "../core/eventually.ts";
-import { suggest } from "../core/suggest.ts";
-import { type Micros, SECOND } from "../core/time.ts";
-import type { Environment } from "../engine/task/environment.ts";
-import type { KeyRecord } from "../engine/task/key-table.ts";
+import type { Micros } from "../core/time.ts";
+import { SECOND } from "../core/time.ts";
+import type { ControllerOptions } from "../engine/run/run-controller.ts";
+import { LIVE_STATES, SAVED_STATES } from "./checkpoint/saved-states.ts";
 import { DansPeer } from "./dans/peer.ts";
 import type { Directory } from "./directory/types.ts";
 import { Effort } from "./membership/effort.ts";
 import { FailureDetector, TICK } from "./membership/failure-detector.ts";
-import type { Deployment, PeerEvent } from "./peer/deployment.ts";
-import { describeWorkflow } from "./peer/describe.ts";
-import { HostedWorkflow } from "./peer/hosted-workflow.ts";
-import type { PeerParts } from "./peer/parts.ts";
-import { HANDLERS } from "./run/dispatch.ts";
-import {
-  type Body,
-  expectWellFormed,
-  laneOf,
-  MalformedMessage,
-  type MessageType,
-  type RunMessageType,
-  SCHEMAS,
-} from "./run/messages.ts";
+import type { Rpc } from "./rpc.ts";
+import type { PeerParts } from "./run/cluster-run.ts";
+import { ClusterRun } from "./run/cluster-run.ts";
+import type { Deployment } from "./run/deployment.ts";
+import { describeRun } from "./run/describe.ts";
+import type { Body, MessageType, RunMessageType } from "./run/messages.ts";
+import { expectWellFormed, laneOf, MalformedMessage, SCHEMAS } from "./run/messages.ts";
+import { SAMPLES } from "./run/remote-samples.ts";
 import type { PeerStatus } from "./run/status.ts";
 import type { PeerId, Substrate } from "./substrate.ts";
 
 const LONGEST_DRAIN = 2 * SECOND;
+/** Peers that save state read it from a run's owners at its end, and some get there later than others. */
+const STATE_KEPT_FOR = 10 * SECOND;
 
 export interface MeshPeerOptions {
   readonly substrate: Substrate;
   readonly directory: Directory;
-  readonly createExecutor?: Environment["createExecutor"];
-  report(event: PeerEvent): void;
+  readonly rpc: Rpc;
+  readonly threads?: ControllerOptions["threads"];
+  /** The message was ignored. The host may close the link to its sender, where that is known. */
+  onMalformed(peer: PeerId | undefined, message: string): void;
 }
 
 /** Runs this peer's share of any number of workflows, over any substrate. docs/routing.md says how. */
 export class MeshPeer {
   private readonly options: MeshPeerOptions;
   private readonly parts: PeerParts;
-  private readonly byName = new Map<string, HostedWorkflow>();
-  private readonly byRun = new Map<number, HostedWorkflow>();
-  private readonly closing = new Map<string, Promise<void>>();
-  private readonly detach: readonly Cancel[];
+  private readonly runs = new Map<number, ClusterRun>();
+  private readonly ended = new Map<number, { share: ClusterRun; forget: Cancel }>();
+  private readonly detach: Cancel[];
   private cancelTick: Cancel | undefined;
   private dans: DansPeer | undefined;
-  private closed = false;
+  private isClosed = false;
 
   constructor(options: MeshPeerOptions) {
-    const { substrate, directory, createExecutor, report } = options;
+    const { substrate, directory, rpc, threads } = options;
     this.options = options;
     this.parts = {
       substrate,
       directory,
-      createExecutor,
-      report,
+      rpc,
+      threads,
       contacts: new FailureDetector(substrate),
       effort: new Effort(substrate.clock),
       send: (to, message) => this.send(to, message),
@@ -63,60 +58,49 @@ export class MeshPeer {
         this.dans ??= new DansPeer(substrate, directory);
         return this.dans;
       },
-      distrusting: (work) => this.distrusting("dans.object", undefined, work),
+      checked: (work) => this.checked("dans.object", undefined, work),
     };
     this.detach = [
       ...(Object.keys(SCHEMAS) as MessageType[]).map((type) =>
         substrate.handle(type, (message, from) =>
-          this.distrusting(type, from, () => this.receive(type, message, from)),
+          this.checked(type, from, () => this.receive(type, message, from)),
         ),
       ),
       substrate.onLinkClosed((peer) => this.parts.contacts.onLinkClosed(peer) && this.wakeAll()),
     ];
+    const find = (run: number): ClusterRun | undefined => this.runs.get(run) ?? this.ended.get(run)?.share;
+    rpc.serve(LIVE_STATES, ({ run, nodes }) => find(run)?.savedStates.readHere(nodes) ?? new Map());
+    rpc.serve(SAVED_STATES, ({ run, nodes }) => find(run)?.savedStates.savedHere(nodes) ?? new Map());
+    rpc.serve(
+      SAMPLES,
+      ({ run, sampler, spec }, from) => find(run)?.samples.serve(`${from} ${sampler}`, spec) ?? [],
+    );
   }
 
-  /** Takes part in a workflow, in place of any other version of it. The same version again changes nothing. */
-  start(deployment: Deployment): void {
-    const { name } = deployment.workflow;
-    if (this.closed || this.byName.get(name)?.deployment.version === deployment.version) return;
-    const hosted = new HostedWorkflow(this.parts, deployment, this.stop(name));
-    this.byName.set(name, hosted);
-    this.byRun.set(hosted.run, hosted);
+  /** The share of its main thread that its nodes take. */
+  get load(): number {
+    return this.parts.effort.load;
   }
 
-  /** Closes its nodes here at once, and hands nothing over: it is for a workflow that stops on every peer. */
-  stop(name: string): Eventually {
-    const hosted = this.byName.get(name);
-    if (!hosted) return this.closing.get(name);
-    this.byName.delete(name);
-    this.byRun.delete(hosted.run);
-    const closing = allOf([this.closing.get(name), hosted.lifecycle.stop()]);
-    if (closing) {
-      this.closing.set(name, closing);
-      void closing.then(() => this.closing.get(name) === closing && this.closing.delete(name));
-    }
-    return closing;
+  /** Takes part in a run, once its controller has been started. */
+  add(deployment: Deployment): ClusterRun {
+    const share = new ClusterRun(this.parts, deployment);
+    this.runs.set(share.id, share);
+    return share;
   }
 
-  /** Has the workflow's sensors, on all peers, take no more input. `finished` follows once all has drained. */
-  endInput(name: string): void {
-    this.hosted(name).endInput();
-  }
-
-  /** Sets a node's behavior on whichever peers run it, now and later. Where two peers differ, one wins everywhere. */
-  setBehavior(name: string, node: string, behavior: string): void {
-    const hosted = this.hosted(name);
-    const { nodes } = hosted.shape;
-    const index = indexOfName("node", node, nodes);
-    hosted.setBehavior(index, indexOfName("behavior", behavior, hosted.shape.node(index).behaviors));
-  }
-
-  /** Gives a node's state between two calls of its operator, to be used at once, or nothing if it is not here. */
-  keysOf(name: string, node: string, found: (keys: readonly KeyRecord[] | undefined) => void): void {
-    const hosted = this.byName.get(name);
-    const instance = hosted?.residents.instances.get(indexOfName("node", node, hosted.shape.nodes));
-    if (instance) instance.readKeys(found);
-    else found(undefined);
+  /** Closes a run's tasks here at once, and hands nothing over: it is for one that stops on every peer. */
+  async remove(share: ClusterRun): Promise<void> {
+    const { clock } = this.options.substrate;
+    const { id } = share;
+    await share.run.abort().catch(() => {});
+    if (this.runs.get(id) !== share || !this.runs.delete(id) || this.isClosed) return;
+    if (share.state.all("saver").length === 0) return;
+    this.ended.get(id)?.forget();
+    this.ended.set(id, {
+      share,
+      forget: clock.at(clock.now() + STATE_KEPT_FOR, () => this.ended.delete(id)),
+    });
   }
 
   /** Hands this peer's nodes over to others, and calls back when it may be closed. */
@@ -124,18 +108,17 @@ export class MeshPeer {
     const { clock } = this.options.substrate;
     const roundTrip = this.parts.contacts.longestRoundTrip();
     const deadline = clock.now() + LONGEST_DRAIN + 20 * roundTrip;
-    const workflows = (): HostedWorkflow[] => [...this.byName.values()];
     const after = (span: Micros, next: () => void): void =>
       void clock.at(clock.now() + span + roundTrip, next);
     const vacate = (): void => {
-      for (const hosted of workflows()) hosted.lifecycle.vacateAll();
+      for (const share of this.runs.values()) share.vacateAll();
       after(2 * TICK, done);
     };
     const drain = (): void => {
-      const isDrained = workflows().filter((hosted) => !hosted.lifecycle.drain()).length === 0;
+      const isDrained = [...this.runs.values()].filter((share) => !share.drain()).length === 0;
       if (isDrained || clock.now() >= deadline) {
         // The checkpoints go first, so that they are there when a standby takes over.
-        for (const hosted of workflows()) hosted.lifecycle.shareCheckpoints(true);
+        for (const share of this.runs.values()) share.shareCheckpoints(true);
         after(TICK / 5, vacate);
       } else after(TICK / 10, drain);
     };
@@ -143,38 +126,28 @@ export class MeshPeer {
   }
 
   /** The substrate and the directory are left open. */
-  close(): Eventually {
-    this.closed = true;
+  async close(): Promise<void> {
+    this.isClosed = true;
     this.cancelTick?.();
     this.dans?.close();
     for (const detach of this.detach) detach();
-    return allOf(
-      [...new Set([...this.byName.keys(), ...this.closing.keys()])].map((name) => this.stop(name)),
-    );
+    for (const { forget } of this.ended.values()) forget();
+    await Promise.all([...this.runs.values()].map((share) => this.remove(share)));
   }
 
   status(): PeerStatus {
     const { substrate, effort, contacts } = this.parts;
-    const workflows = [...this.byName.values()].map(describeWorkflow);
+    const workflows = [...this.runs.values()].map(describeRun);
     return { id: substrate.id, load: effort.load, contacts: contacts.status(), workflows };
   }
 
-  private hosted(name: string): HostedWorkflow {
-    const hosted = this.byName.get(name);
-    if (hosted) return hosted;
-    throw new MistakeError({
-      message: `There is no workflow "${name}".`,
-      hint: suggest(name, [...this.byName.keys()]),
-    });
-  }
-
   /** What a peer sends itself is neither encoded nor checked, so frames stay where they are. */
-  private send(to: PeerId, message: { readonly type: RunMessageType }): void {
+  private send(to: PeerId, message: { type: RunMessageType }): void {
     const { substrate } = this.options;
     if (to === substrate.id) {
       // It may still hold something from a checkpoint that another peer sent.
       const route = (): void => this.route(message.type, message as never, to);
-      substrate.clock.defer(() => this.distrusting(message.type, undefined, route));
+      substrate.clock.defer(() => this.checked(message.type, undefined, route));
     } else substrate.send(to, message, laneOf(message.type));
   }
 
@@ -195,49 +168,34 @@ export class MeshPeer {
     else if (contacts.onPong(data as Body<"route.pong">, from)) this.wakeAll();
   }
 
-  private distrusting(type: string, peer: PeerId | undefined, work: () => void): void {
+  /** Runs work on what another peer sent, and reports it if that is malformed. */
+  private checked(type: string, peer: PeerId | undefined, work: () => void): void {
     try {
       work();
     } catch (error) {
       if (!(error instanceof MalformedMessage)) throw error;
-      this.options.report({
-        type: "malformed",
-        peer,
-        message: `A ${type} message is malformed: ${error.message}`,
-      });
+      this.options.onMalformed(peer, `A ${type} message is malformed: ${error.message}`);
     }
   }
 
   private route(type: RunMessageType, body: Body<RunMessageType>, from: PeerId): void {
-    const hosted = this.byRun.get(body.run);
-    if (!hosted || hosted.lifecycle.phase === "waiting") return;
-    expectWellFormed(!("node" in body) || body.node < hosted.shape.nodes.length, "there is no such node");
-    // A peer that missed the end must learn of it, or it would look for new owners.
-    if (hosted.lifecycle.phase === "over" && type !== "route.table") hosted.gossip.ask(from);
-    else HANDLERS[type](hosted, body as never, from);
+    this.runs.get(body.run)?.receive(type, body, from);
   }
 
   private wakeAll(): void {
-    for (const hosted of this.byName.values()) hosted.lifecycle.wake();
+    for (const share of this.runs.values()) share.wake();
   }
 
   /** A peer with nothing to look after has no timer. */
   private keepTicking(): void {
-    if (this.cancelTick || this.closed) return;
+    if (this.cancelTick || this.isClosed) return;
     const { substrate, contacts } = this.parts;
-    const due = substrate.clock.now() + TICK;
-    this.cancelTick = substrate.clock.at(due, () => {
+    this.cancelTick = substrate.clock.at(substrate.clock.now() + TICK, () => {
       this.cancelTick = undefined;
       contacts.forgetUnwanted();
-      const workflows = [...this.byName.values()];
-      for (const hosted of workflows) hosted.lifecycle.tick();
-      if (workflows.some((hosted) => hosted.lifecycle.isActive)) this.keepTicking();
+      const shares = [...this.runs.values()];
+      for (const share of shares) share.tick();
+      if (shares.some(({ isActive }) => isActive)) this.keepTicking();
     });
   }
-}
-
-function indexOfName(kind: string, name: string, among: readonly { readonly name?: string }[]): number {
-  const names = among.flatMap((item) => item.name ?? []);
-  if (names.includes(name)) return among.findIndex((item) => item.name === name);
-  throw new MistakeError({ message: `There is no ${kind} "${name}".`, hint: suggest(name, names) });
 }

@@ -3,6 +3,11 @@ import type { Random } from "../core/random.ts";
 
 export type PeerId = string;
 
+/** The end of an id tells peers apart: all begin alike. */
+export function shortId(peer: PeerId): string {
+  return peer.slice(-6);
+}
+
 /** Control messages never queue behind data. */
 export type Lane = "control" | "data";
 
@@ -46,6 +51,8 @@ export interface Substrate {
   /** Some other peers, known without a lookup. In a small mesh that is soon all of them. */
   neighbours(): readonly PeerId[];
 
+  /** The peer itself if it can be called, or else one that can call it. Absent where all can call each other. */
+  wayTo?(peer: PeerId): PeerId | undefined;
   /** Lists this peer under a key, and keeps it listed until it withdraws or dies. */
   provide(key: string): void;
   /** The listing may linger, as a dead peer's does, so whoever finds a provider must check it. */

@@ -11,3 +11,15 @@ export interface Clock {
   /** Calls back after the work in hand, and after any I/O that is waiting. */
   defer(callback: () => void): void;
 }
+
+export function sleep(clock: Clock, span: Micros): Promise<void> {
+  return new Promise((resolve) => clock.at(clock.now() + span, resolve));
+}
+
+/** Waits for `work`, but no longer than `span`. */
+export function within(clock: Clock, span: Micros, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.at(clock.now() + span, resolve);
+    work.then(() => resolve(), reject).finally(cancel);
+  });
+}

@@ -6,6 +6,8 @@ import type { Micros } from "./time.ts";
 /** What every operator is given, from when it opens. */
 export interface NodeContext<P = Params> {
   readonly node: string;
+  /** The workflow's name, which is the same on every peer. */
+  readonly workflow: string;
   readonly params: P;
   readonly clock: Clock;
   /** Whether objects come as they happen (live or paced), so that output should not be held back. */

@@ -72,6 +72,8 @@ export interface ProcessorSpec<
   process(value: Input, context: Context<P, State, Resource>): unknown;
   /** Runs when a key's timer is due. Returns a result, not a promise. */
   onTimer?(context: Context<P, State, Resource>): unknown;
+  /** Runs after `open` for each key whose state came from a restart, a move or a failover, as to send its levels again. */
+  onResume?(context: Context<P, State, Resource>): void;
   /** Runs for each key that has state when the input ends, to flush it. Returns a result, not a promise. */
   onEnd?(context: Context<P, State, Resource>): unknown;
   /** `ended` is false where the run failed or was cut short, or the operator is only being opened again. */

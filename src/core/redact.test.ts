@@ -7,7 +7,9 @@ test.each([
   ["rtsp://admin:1234@cam.local", "rtsp://admin:***@cam.local"],
   ["mqtt://me@home.example:pw@broker", "mqtt://me@home.example:***@broker"],
   ["mqtt://:pw@[::1]:1883", "mqtt://:***@[::1]:1883"],
-  ["http://cam/video?user=a&pwd=b&size=2", "http://cam/video?user=a&pwd=***&size=2"],
+  ["http://cam/video?user=a&pwd=b&size=2", "http://cam/video?user=***&pwd=***&size=***"],
+  ["http://cam/live.cgi?loginuse=admin&loginpas=a;b?c", "http://cam/live.cgi?loginuse=***&loginpas=***"],
+  ["rtsp://cam/user=a&password=b&channel=1.sdp", "rtsp://cam/user=a&password=***&channel=1.sdp"],
   [
     "open 'ws://a:b@c' or ws://d/?access_token=e failed",
     "open 'ws://a:***@c' or ws://d/?access_token=*** failed",

@@ -4,8 +4,10 @@ import { isRecord } from "./value-path.ts";
 export const HIDDEN = "***";
 
 const AFTER_SCHEME = /:\/\/\S+/g;
-/** Cameras and brokers also take their logins in the query. */
-const SECRET_IN_QUERY = /([?&;_](?:pass(?:word|wd|phrase)?|pwd|token|secret|(?:api)?key|auth)=)[^&;\s"']+/gi;
+/** Cameras take their logins in the query, under names of every kind, so no value in one is shown. */
+const VALUE_IN_QUERY = /=[^&\s"']+/g;
+/** Some take them in the path. */
+const SECRET_IN_PATH = /([&;_](?:pass(?:word|wd|phrase)?|pwd|token|secret|(?:api)?key|auth)=)[^&;?\s"']+/gi;
 
 /** People leave `@` and `/` unescaped in passwords, so one is taken to run to the last `@`. */
 function hideLogin(afterScheme: string): string {
@@ -14,9 +16,15 @@ function hideLogin(afterScheme: string): string {
   return user && end >= user.length ? user + HIDDEN + afterScheme.slice(end) : afterScheme;
 }
 
-/** Hides the password of each URL in a text, which may be a bare URL or another program's message. */
+function hideValues(afterScheme: string): string {
+  const queryAt = afterScheme.includes("?") ? afterScheme.indexOf("?") : afterScheme.length;
+  const path = afterScheme.slice(0, queryAt).replace(SECRET_IN_PATH, `$1${HIDDEN}`);
+  return path + afterScheme.slice(queryAt).replace(VALUE_IN_QUERY, `=${HIDDEN}`);
+}
+
+/** Hides the password and the query's values of each URL in a text, which may be another program's message. */
 export function hidePasswords(text: string): string {
-  return text.replace(AFTER_SCHEME, (rest) => hideLogin(rest).replace(SECRET_IN_QUERY, `$1${HIDDEN}`));
+  return text.replace(AFTER_SCHEME, (rest) => hideValues(hideLogin(rest)));
 }
 
 function hidePasswordsWithin(value: unknown): unknown {

@@ -11,8 +11,7 @@ import type { Command, FileState, Review } from "./protocol.ts";
 import { type Launch, Runner } from "./runner.ts";
 
 export interface SessionOptions extends ReviewerOptions {
-  /** Absent where the workflow runs in a mesh. */
-  readonly launch?: Launch;
+  readonly launch: Launch;
   /** For recorded input that is played by the clock. */
   readonly pace?: number;
   /** Whether a running workflow takes in edits made outside the editor, unasked. */
@@ -114,7 +113,7 @@ export class EditorSession {
 
   private async review(hidden: string, live: boolean): Promise<Review> {
     const { review, definition } = await this.judge(hidden);
-    const running = this.runner.conductor?.workflow;
+    const running = this.runner.run?.workflow;
     if (live && running && definition) {
       const tuned = await this.reviewer.reviewDefinition(withLiveEdits(running, definition));
       if (tuned.workflow && tuned.review.digest !== this.runner.state.digest) {
@@ -136,8 +135,7 @@ export class EditorSession {
         this.runner.say("warning", `The edit was saved, but could not be applied.\n${messageOf(error)}`),
       );
     }
-    if (this.runner.state.phase === "mesh")
-      this.runner.say("note", 'Saved. Start "tutti run" again to bring the edit into the mesh.');
+
     return this.file;
   }
 

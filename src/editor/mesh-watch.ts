@@ -1,8 +1,7 @@
+import type { PeerReport } from "../cluster/deploy/topics.ts";
 import { messageOf } from "../core/errors.ts";
-import type { RunStats } from "../engine/engine.ts";
-import type { MeshClient } from "../platform/mesh/client.ts";
-import type { PeerReport } from "../platform/mesh/topics.ts";
-import type { MeshStatus, WorkflowSummary } from "../platform/mesh/types.ts";
+import type { Connection } from "../platform/mesh/connect.ts";
+import type { MeshStatus } from "../platform/mesh/types.ts";
 import type { MeshPeerCard, MeshPicture } from "./protocol.ts";
 import type { Runner } from "./runner.ts";
 
@@ -33,26 +32,20 @@ function pictureOf({ peers, workflows }: MeshStatus, reports: ReadonlyMap<string
   };
 }
 
-function statsOf({ nodes }: WorkflowSummary): RunStats {
-  const counted = Object.entries(nodes).flatMap(([name, { stats }]) => (stats ? [[name, stats]] : []));
-  return { elapsedMs: performance.now(), nodes: Object.fromEntries(counted) };
-}
-
 /** Surveys a mesh again and again, and tells of the peers that come and go and of the work that moves. */
 export class MeshWatch {
   picture: MeshPicture = { peers: [], workflows: [] };
-  private readonly client: MeshClient;
+  private readonly connection: Connection;
   private readonly runner: Runner;
-  private readonly origin: string | undefined;
+
   private owners = new Map<string, string>();
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
 
-  /** The runner is also given the counts of the workflow that the peer `origin` runs. */
-  constructor(client: MeshClient, runner: Runner, origin?: string) {
-    this.client = client;
+  constructor(connection: Connection, runner: Runner) {
+    this.connection = connection;
     this.runner = runner;
-    this.origin = origin;
+
     void this.look();
   }
 
@@ -63,10 +56,11 @@ export class MeshWatch {
 
   private async look(): Promise<void> {
     try {
-      const [status, reports] = await Promise.all([this.client.status(), this.client.reports()]);
+      const [status, reports] = await Promise.all([
+        this.connection.status(),
+        this.connection.client.reports(),
+      ]);
       this.compare(pictureOf(status, reports));
-      const own = status.workflows.find(({ origin }) => origin !== undefined && origin === this.origin);
-      if (own) this.runner.count(statsOf(own));
     } catch (error) {
       this.picture = { ...this.picture, trouble: messageOf(error) };
     }

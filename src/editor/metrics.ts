@@ -2,8 +2,8 @@ import type { ServerResponse } from "node:http";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { type Listener, listen, respond } from "../connectors/web/listener.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Conductor } from "../engine/conductor.ts";
 import type { NodeStats } from "../engine/observe/stats.ts";
+import type { RunHandle } from "../engine/run/run-handle.ts";
 
 export interface Vitals {
   /** Whether the process is doing what it was started for. */
@@ -104,10 +104,10 @@ export function answerVitals(path: string, response: ServerResponse, read: () =>
   } else respond(response, 404, "There is nothing here. Try /metrics or /health.\n");
 }
 
-export function vitalsOf(conductor: Conductor | undefined): Vitals {
-  if (!conductor) return { running: false, nodes: [] };
-  const workflow = conductor.workflow.name;
-  const nodes = Object.entries(conductor.engine.stats().nodes).map(([node, stats]) => ({
+export function vitalsOf(run: RunHandle | undefined): Vitals {
+  if (!run) return { running: false, nodes: [] };
+  const workflow = run.workflow.name;
+  const nodes = Object.entries(run.stats().nodes).map(([node, stats]) => ({
     workflow,
     node,
     stats,

@@ -54,7 +54,7 @@ export interface Review {
 
 export interface RunState {
   /** It is `mesh` throughout beside `tutti run --join`, whose run the editor can only watch. */
-  readonly phase: "stopped" | "starting" | "running" | "stopping" | "mesh";
+  readonly phase: "stopped" | "starting" | "running" | "stopping";
   /** Counts runs, so that a page can tell a new one. */
   readonly serial: number;
   /** Why the last run ended, if it failed. */

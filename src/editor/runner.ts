@@ -1,8 +1,8 @@
 import { messageOf } from "../core/errors.ts";
 import type { Stamp } from "../core/stream.ts";
-import type { Conductor } from "../engine/conductor.ts";
-import type { Engine, RunStats } from "../engine/engine.ts";
 import type { RunEvent } from "../engine/observe/events.ts";
+import type { RunStats } from "../engine/observe/stats.ts";
+import type { RunHandle } from "../engine/run/run-handle.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import { digestOf } from "./edit/live-edit.ts";
 import { Journal } from "./journal.ts";
@@ -20,13 +20,13 @@ const LONGEST_MESSAGE = 2_000;
 export type Launch = (
   workflow: Workflow,
   pace: number | undefined,
-  hooks: { onEvent(event: RunEvent): void; onStart(conductor: Conductor): void },
+  hooks: { onEvent(event: RunEvent): void; onStart(run: RunHandle): void },
 ) => Promise<void>;
 
 /** Starts, edits and stops the editor's one run, and keeps what pages want to know of it. */
 export class Runner {
   state: RunState;
-  conductor: Conductor | undefined;
+  run: RunHandle | undefined;
   figures: Figures | undefined;
   /** What ended the last run, if it failed. */
   failure: unknown;
@@ -35,27 +35,24 @@ export class Runner {
   /** The newest to reach each actuator. */
   readonly traces = new Map<string, readonly Stamp[]>();
   readonly addresses = new Addresses();
-  private readonly launch: Launch | undefined;
+  private readonly launch: Launch;
   private readonly scrub: (text: string) => string;
+  private onInputEnd = (): void => {};
   private ended = Promise.resolve();
   private pace: number | undefined;
   private recent: RunStats[] = [];
   private behaviors = new Map<string, string>();
 
-  constructor(launch: Launch | undefined, scrub: (text: string) => string) {
-    this.state = { phase: launch ? "stopped" : "mesh", serial: 0 };
+  constructor(launch: Launch, scrub: (text: string) => string) {
+    this.state = { phase: "stopped", serial: 0 };
     this.launch = launch;
     this.scrub = scrub;
-  }
-
-  get engine(): Engine | undefined {
-    return this.conductor?.engine;
   }
 
   /** Settles once the nodes have opened, or failed to. */
   start(workflow: Workflow, pace: number | undefined): Promise<void> {
     const { launch } = this;
-    if (!launch || this.state.phase !== "stopped") return Promise.resolve();
+    if (this.state.phase !== "stopped") return Promise.resolve();
     const serial = this.state.serial + 1;
     this.state = { phase: "starting", serial, digest: digestOf(workflow.definition) };
     this.pace = pace;
@@ -65,11 +62,11 @@ export class Runner {
     this.traces.clear();
     return new Promise((opened) => {
       let stopCounting = (): void => {};
-      const onStart = (conductor: Conductor): void => {
-        this.conductor = conductor;
-        this.addresses.follow(conductor.engine);
-        stopCounting = this.keepCounting(conductor);
-        if (this.state.phase === "stopping") conductor.engine.stop();
+      const onStart = (run: RunHandle): void => {
+        this.run = run;
+        this.addresses.follow(run);
+        stopCounting = this.keepCounting(run);
+        if (this.state.phase === "stopping") void run.stop();
         else this.state = { ...this.state, phase: "running" };
         opened();
       };
@@ -79,9 +76,10 @@ export class Runner {
         })
         .then(() => {
           stopCounting();
-          this.conductor = undefined;
+          this.run = undefined;
           const error = this.failure === undefined ? undefined : this.scrub(messageOf(this.failure));
           this.say(error ? "warning" : "note", error ?? "The run has ended.");
+          if (this.state.phase === "running") this.onInputEnd();
           this.state = { phase: "stopped", serial, error };
           opened();
         });
@@ -90,12 +88,19 @@ export class Runner {
 
   /** Lets the run drain. Asked twice, it ends at once. */
   stop(): Promise<void> {
-    if (this.state.phase === "stopping") this.engine?.abort();
+    if (this.state.phase === "stopping") void this.run?.abort();
     else if (this.state.phase === "starting" || this.state.phase === "running") {
       this.state = { ...this.state, phase: "stopping" };
-      this.engine?.stop();
+      void this.run?.stop();
     }
     return this.ended;
+  }
+
+  /** Settles when a run ends that nobody has stopped. */
+  async whenInputEnds(): Promise<void> {
+    await new Promise<void>((resolve) => {
+      this.onInputEnd = resolve;
+    });
   }
 
   whenEnded(): Promise<void> {
@@ -104,7 +109,7 @@ export class Runner {
 
   /** Whether this very workflow runs, with the same code in its modules. */
   isRunning({ definition, nodes }: Workflow): boolean {
-    const running = this.conductor?.workflow.nodes ?? [];
+    const running = this.run?.workflow.nodes ?? [];
     return (
       digestOf(definition) === this.state.digest &&
       nodes.every(({ operator }, index) => running[index]?.operator === operator)
@@ -113,9 +118,9 @@ export class Runner {
 
   /** False means that the running workflow cannot take this edit without starting over. */
   async revise(workflow: Workflow): Promise<boolean> {
-    const { conductor } = this;
-    if (!conductor || !(await conductor.revise(workflow))) return false;
-    this.addresses.follow(conductor.engine);
+    const { run } = this;
+    if (!run || !(await run.revise(workflow))) return false;
+    this.addresses.follow(run);
     this.state = { ...this.state, digest: digestOf(workflow.definition) };
     return true;
   }
@@ -130,26 +135,26 @@ export class Runner {
   }
 
   /** Brings `figures` up to date. */
-  count(stats: RunStats): void {
+  private count(stats: RunStats): void {
     this.figures = figuresOf(stats, this.recent[0] ?? stats);
     if (this.recent.push(stats) > RATE_COUNTS) this.recent.shift();
   }
 
-  private keepCounting(conductor: Conductor): () => void {
-    this.recent = [conductor.engine.stats()];
+  private keepCounting(run: RunHandle): () => void {
+    this.recent = [run.stats()];
     const timer = setInterval(() => {
-      const stats = conductor.engine.stats();
+      const stats = run.stats();
       this.count(stats);
-      this.delays.add(delayPointOf(conductor, stats));
+      this.delays.add(delayPointOf(run, stats));
     }, COUNT_EVERY_MS).unref();
     return () => {
       clearInterval(timer);
-      const last = conductor.engine.stats();
+      const last = run.stats();
       this.figures = figuresOf(last, last);
     };
   }
 
-  hear(event: RunEvent): void {
+  private hear(event: RunEvent): void {
     if (event.type === "trace") this.traces.set(event.node, event.stamps);
     else if (event.type === "note" || event.type === "warning")
       this.say(event.type, event.message, event.node);

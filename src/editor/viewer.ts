@@ -115,11 +115,11 @@ export class Viewer {
   private update(): void {
     if (this.awaitsSeen) return;
     const { runner, file, secrets } = this.session;
-    const { conductor, engine, log, delays } = runner;
+    const { run, log, delays } = runner;
     const probed = this.probe?.take(runner, secrets.scrub);
-    const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(engine, secrets.scrub) : undefined;
-    const hasNews = this.ifNew("run of reading", runner.state) !== undefined || engine !== undefined;
-    const modelled = this.wantsPlan && this.ifNew("plan", conductor?.plan) && conductor?.modelled();
+    const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(run, secrets.scrub) : undefined;
+    const hasNews = this.ifNew("run of reading", runner.state) !== undefined || run !== undefined;
+    const modelled = this.wantsPlan && this.ifNew("plan", run?.plan) && run?.modelled();
     const news: Omit<Update, "type"> = present({
       operators: this.updates++ === 0 ? builtInCards() : undefined,
       file: this.ifNew("file", file),

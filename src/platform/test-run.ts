@@ -1,14 +1,16 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Clock } from "../core/clock.ts";
 import { MistakeError } from "../core/errors.ts";
-import { MAIN_PORT, UNMATCHED_PORT } from "../core/stream.ts";
+import { MAIN_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
 import { type Micros, parseDuration } from "../core/time.ts";
 import { VirtualClock } from "../core/virtual-clock.ts";
-import { portNamesOf } from "../engine/channel/ports.ts";
 import type { RunEvent } from "../engine/observe/events.ts";
+import { outputsOf } from "../engine/observe/taps.ts";
+import type { Run } from "../engine/run/run.ts";
 import type { Workflow } from "../workflow/graph.ts";
-import { type Run, type RunOptions, runOf, startConductor } from "./run.ts";
+import type { RunOptions } from "./run.ts";
+import { startRun } from "./run.ts";
 
 export interface TestOutput<Value = unknown> {
   readonly value: Value;
@@ -57,10 +59,10 @@ export async function testWorkflow(workflow: Workflow, options: RunOptions = {})
     events.push(event);
     options.onEvent?.(event);
   };
-  const run = runOf(await startConductor(workflow, { ...options, onEvent, clock }));
+  const run = (await startRun(workflow, { ...options, onEvent, clock })).offered();
   const kept = new Map<string, TestOutput[]>();
   for (const node of workflow.nodes) {
-    for (const port of [...portNamesOf(node), ...(node.fusion ? [UNMATCHED_PORT] : [])]) {
+    for (const port of outputsOf(node)) {
       const name = port === MAIN_PORT ? node.name : `${node.name}.${port}`;
       const outputs: TestOutput[] = [];
       kept.set(name, outputs);

@@ -1,10 +1,10 @@
 import type { Lane, Message, PeerId, Substrate } from "../cluster/substrate.ts";
 import type { Cancel, Clock } from "../core/clock.ts";
+import { copyPlain } from "../core/plain-data.ts";
 import type { Random } from "../core/random.ts";
 import type { Micros } from "../core/time.ts";
 import type { ChordNode } from "./chord/node.ts";
 import { lookUp, publish } from "./chord/table.ts";
-import { copyPlain } from "./copy.ts";
 import type { Machine } from "./machine.ts";
 import type { Wires } from "./wires.ts";
 

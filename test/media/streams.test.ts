@@ -119,7 +119,9 @@ describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
     );
     const cwd = folderWith({
       "flow.json": {
-        nodes: { camera: { use: "video-in", with: { url: `http://me:hunter2@${host}/live?token=hunter2` } } },
+        nodes: {
+          camera: { use: "video-in", with: { url: `http://me:hunter2@${host}/live?loginpas=hunter2` } },
+        },
       },
     });
     const { child, waitFor, exited } = startTutti(["run", "flow.json", "--stats", "stats.json"], {

@@ -1,7 +1,7 @@
 import { seededRandom } from "../../src/core/random.ts";
 import { VirtualClock } from "../../src/core/virtual-clock.ts";
-import { Conductor } from "../../src/engine/conductor.ts";
 import { buildWorkflow } from "../../src/platform/load-workflow.ts";
+import { startRun } from "../../src/platform/run.ts";
 
 /** Virtual time in which an operator can keep the thread busy. */
 class BusyClock extends VirtualClock {
@@ -83,16 +83,14 @@ export async function rig({
     goal: goal ?? (delay && { atMost: { delay } }),
     nodes: { ...written, end: { use: end, from: unread } },
   });
-  const conductor = new Conductor(workflow, { clock, adapt, report: (event) => events.push(event) });
-  await conductor.start();
+  const run = await startRun(workflow, { clock, adapt, onEvent: (event) => events.push(event) });
   const plans = () => events.filter(({ type }) => type === "plan");
   return {
     world,
-    conductor,
+    controller: run.run,
     plan: () => plans().at(-1).behaviors,
     reasons: () => plans().map(({ reason }) => reason),
-    dropped: () =>
-      Object.assign({}, ...Object.values(conductor.engine.stats().nodes).map(({ dropped }) => dropped)),
+    dropped: () => Object.assign({}, ...Object.values(run.stats().nodes).map(({ dropped }) => dropped)),
     /** Lets `seconds` go by, and counts what happened in them. */
     pass(seconds) {
       const before = { ...counts, changes: plans().length };
@@ -105,10 +103,10 @@ export async function rig({
     },
     /** Ends the run. */
     async lost() {
-      conductor.engine.stop();
+      run.stop();
       clock.advanceTo(clock.now() + 60e6);
-      await conductor.finished();
-      return conductor.engine.stats().nodes.source.received - counts.results;
+      await run.finished;
+      return run.stats().nodes.source.received - counts.results;
     },
   };
 }

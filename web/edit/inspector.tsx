@@ -39,7 +39,7 @@ export function Parameters({
   adjustableOnly?: boolean;
 }): ReactNode {
   const card = useStore(editor, (state) => cardFor(state, node.use));
-  const isLive = useStore(editor, (state) => !showsText(state) && state.run.phase !== "mesh");
+  const isLive = useStore(editor, (state) => !showsText(state));
   const path = ["nodes", node.name, "with"];
   const unknown = Object.keys(recordOf(node.written.with)).map((name) => [name, { type: "any" }]);
   const all: Record<string, FieldSpec> = { ...card?.params, ...Object.fromEntries(unknown), ...card?.params };

@@ -9,7 +9,6 @@ const PHASES = {
   starting: "Starting…",
   running: "Running",
   stopping: "Finishing…",
-  mesh: "Running in the mesh",
 };
 
 function switchTheme(): void {
@@ -76,18 +75,17 @@ export function Header(): ReactNode {
         >
           {lags && !hasMistakes ? "Apply" : "Save"}
         </button>
-        {run.phase !== "mesh" && (
-          <button
-            type="button"
-            className={isStopped ? "primary" : ""}
-            disabled={link !== "open" || (isStopped && hasMistakes)}
-            title={isStopped && hasMistakes ? "Mend the mistakes first" : "Ctrl Enter"}
-            onClick={startOrStop}
-          >
-            <Icon name={isStopped ? "play" : "stop"} />
-            {isStopped ? "Run" : run.phase === "stopping" ? "Stop now" : "Stop"}
-          </button>
-        )}
+
+        <button
+          type="button"
+          className={isStopped ? "primary" : ""}
+          disabled={link !== "open" || (isStopped && hasMistakes)}
+          title={isStopped && hasMistakes ? "Mend the mistakes first" : "Ctrl Enter"}
+          onClick={startOrStop}
+        >
+          <Icon name={isStopped ? "play" : "stop"} />
+          {isStopped ? "Run" : run.phase === "stopping" ? "Stop now" : "Stop"}
+        </button>
       </div>
     </header>
   );

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
+import { addPeerOptions } from "../mesh/options.ts";
 import { noProfileOption, wholeNumber } from "../options.ts";
 import type { RecordFlags } from "../recording/record.ts";
 import { addReportOptions, addWorkflowOptions } from "../run/options.ts";
 
 export function addRecordCommand(program: Command): void {
-  addReportOptions(addWorkflowOptions(program.command("record")).addOption(noProfileOption()))
+  const command = addReportOptions(addWorkflowOptions(program.command("record")).addOption(noProfileOption()))
     .description("run a workflow, and save what its sensors emit")
     .argument("<flow>", "the workflow file")
     .argument("<file>", "the recording to write, such as rehearsal.mcap")
@@ -18,4 +19,5 @@ export function addRecordCommand(program: Command): void {
       const { record } = await import("../recording/record.ts");
       await record(flow, file, flags);
     });
+  addPeerOptions(command.optionsGroup("In a mesh:"));
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { SECOND } from "../../core/time.ts";
+import { addPeerOptions } from "../mesh/options.ts";
 import { duration, wholeNumber } from "../options.ts";
 import type { ReplayFlags } from "../recording/replay.ts";
 import { addInputOptions, addReportOptions } from "../run/options.ts";
@@ -8,7 +9,7 @@ const LONGEST_SKIP = 1e9 * SECOND;
 const MOST_PASSES = 1_000_000;
 
 export function addReplayCommand(program: Command): void {
-  addReportOptions(addInputOptions(program.command("replay")))
+  const command = addReportOptions(addInputOptions(program.command("replay")))
     .description("run a workflow on a recording, in place of its sensors")
     .argument("<flow>", "the workflow file")
     .argument("<file>", "a recording from tutti record")
@@ -19,4 +20,5 @@ export function addReplayCommand(program: Command): void {
       const { replay } = await import("../recording/replay.ts");
       await replay(flow, file, flags);
     });
+  addPeerOptions(command.optionsGroup("In a mesh:"));
 }

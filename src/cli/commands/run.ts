@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import { MistakeError } from "../../core/errors.ts";
+import type { Workflow } from "../../workflow/graph.ts";
+
 import { addPeerOptions, wantsMesh } from "../mesh/options.ts";
 import { flowArgument, noProfileOption } from "../options.ts";
 import { addReportOptions, addWorkflowOptions } from "../run/options.ts";
@@ -8,20 +10,18 @@ import { type EditorFlags, metricsOption, portOption } from "../ui/options.ts";
 async function run(flow: string, flags: EditorFlags): Promise<void> {
   if (flags.port !== undefined && !flags.ui)
     throw new MistakeError({ message: "--port is the editor's port.", hint: "Add --ui." });
-  // Beside --ui, --allow is for the editor, and is no reason to join a mesh.
-  if (wantsMesh(flags.ui ? { ...flags, allow: undefined } : flags))
-    return (await import("../mesh/run-in-mesh.ts")).runInMesh(flow, flags);
   if (flags.ui) return (await import("../ui/edit-in-browser.ts")).editInBrowser(flow, flags);
-  const { loadWorkflow } = await import("../../platform/load-workflow.ts");
-  const load = (): ReturnType<typeof loadWorkflow> =>
-    loadWorkflow(flow, { set: flags.set, checkFiles: true });
-  const hooks = flags.metrics && (await (await import("../ui/metrics.ts")).offerRunMetrics(flags));
-  if (flags.watch) {
-    const { runWatching } = await import("../run/watch.ts");
-    return runWatching(flow, load, flags, hooks);
-  }
-  const { runInTerminal } = await import("../run/run-in-terminal.ts");
-  await runInTerminal(await load(), flags, hooks);
+  const { inVenue, loadToRun } = await import("../run/venue.ts");
+  const load = (): Promise<Workflow> => loadToRun(flow, flags);
+  // A mistake in the file is told before any peer is called.
+  const workflow = flags.watch && !wantsMesh(flags) ? undefined : await load();
+  await inVenue(flags, async (venue) => {
+    const metrics = flags.metrics && (await (await import("../ui/metrics.ts")).offerRunMetrics(flags, venue));
+    const hooks = { ...metrics, venue };
+    if (workflow && !flags.watch)
+      await (await import("../run/run-in-terminal.ts")).runInTerminal(workflow, flags, hooks);
+    else await (await import("../run/watch.ts")).runWatching(flow, load, flags, hooks);
+  });
 }
 
 export function addRunCommand(program: Command): void {

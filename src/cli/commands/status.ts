@@ -10,7 +10,7 @@ export function addStatusCommand(program: Command): void {
       const options = visitOptionsOf(flags);
       const { visitMesh } = await import("../../platform/mesh/connect.ts");
       const { formatStatus } = await import("../mesh/status-text.ts");
-      const status = await visitMesh(options, (client) => client.status());
+      const status = await visitMesh(options, (connection) => connection.status());
       if (flags.json) printJson(status);
       else print(formatStatus(status));
     });

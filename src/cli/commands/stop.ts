@@ -9,7 +9,7 @@ export function addStopCommand(program: Command): void {
     .action(async (name: string, flags: MeshFlags) => {
       const options = visitOptionsOf(flags);
       const { visitMesh } = await import("../../platform/mesh/connect.ts");
-      await visitMesh(options, (client) => client.stop(name));
+      await visitMesh(options, ({ client }) => client.stop(name));
       say(`Stopped ${name}.`);
     });
 }

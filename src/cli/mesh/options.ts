@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import type { MeshEvent } from "../../cluster/deploy/types.ts";
 import { MistakeError } from "../../core/errors.ts";
-import type { MeshEvent, MeshOptions } from "../../platform/mesh/types.ts";
+import type { MeshOptions } from "../../platform/mesh/types.ts";
 import { collect } from "../options.ts";
 import { say } from "../output.ts";
 

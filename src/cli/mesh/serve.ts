@@ -1,7 +1,7 @@
+import { shortId } from "../../cluster/substrate.ts";
 import { messageOf } from "../../core/errors.ts";
 import { Member } from "../../platform/mesh/member.ts";
 import { isLoopback } from "../../platform/mesh/network/address.ts";
-import { shortId } from "../../platform/mesh/network/substrate.ts";
 import type { Mesh } from "../../platform/mesh/types.ts";
 import { say } from "../output.ts";
 import { SAME_PRESS_MS, STOP_SIGNALS } from "../run/signals.ts";

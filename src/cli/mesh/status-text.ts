@@ -1,6 +1,7 @@
+import type { NodeSummary, WorkflowSummary } from "../../cluster/deploy/types.ts";
+import { shortId } from "../../cluster/substrate.ts";
 import { totalOf } from "../../engine/observe/stats.ts";
-import { shortId } from "../../platform/mesh/network/substrate.ts";
-import type { MeshStatus, NodeSummary, PeerSummary, WorkflowSummary } from "../../platform/mesh/types.ts";
+import type { MeshStatus, PeerSummary } from "../../platform/mesh/types.ts";
 import { formatTable } from "../output.ts";
 
 function peerRow({

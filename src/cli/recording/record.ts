@@ -3,13 +3,14 @@ import type { ToJpeg } from "../../connectors/recording/encode.ts";
 import { createRecorder } from "../../connectors/recording/recorder.ts";
 import { checkRecordingIsApart, tapSensors } from "../../connectors/recording/taps.ts";
 import { planWorkflow } from "../../planner/plan.ts";
-import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { printEvent } from "../events.ts";
+import type { MeshFlags } from "../mesh/options.ts";
 import type { RunFlags } from "../run/options.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";
 import { checkStatsFile } from "../run/summary.ts";
+import { loadToRun } from "../run/venue.ts";
 
-export interface RecordFlags extends RunFlags {
+export interface RecordFlags extends RunFlags, MeshFlags {
   readonly force?: boolean;
   readonly lossy?: number | true;
 }
@@ -23,7 +24,7 @@ async function jpegMaker(lossy: RecordFlags["lossy"]): Promise<ToJpeg | undefine
 }
 
 export async function record(flow: string, file: string, flags: RecordFlags): Promise<void> {
-  const workflow = await loadWorkflow(flow, { set: flags.set, checkFiles: true });
+  const workflow = await loadToRun(flow, flags);
   checkStatsFile(flags, workflow, [file]);
   checkRecordingIsApart(workflow, "write", file);
   const firstPlan = planWorkflow(workflow, { tolerateLoops: true });

@@ -4,13 +4,14 @@ import { checkRecordingIsApart } from "../../connectors/recording/taps.ts";
 import { MistakeError } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { printEvent } from "../events.ts";
+import type { MeshFlags } from "../mesh/options.ts";
 import type { RunFlags } from "../run/options.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";
 import { checkStatsFile } from "../run/summary.ts";
+import { loadToRun } from "../run/venue.ts";
 
-export interface ReplayFlags extends RunFlags {
+export interface ReplayFlags extends RunFlags, MeshFlags {
   readonly arm?: boolean;
   readonly start?: Micros;
   readonly loop?: number | true;
@@ -18,7 +19,7 @@ export interface ReplayFlags extends RunFlags {
 
 export async function replay(flow: string, file: string, flags: ReplayFlags): Promise<void> {
   const tell = (type: "note" | "warning", message: string): void => printEvent({ type, message }, flags);
-  const loaded = await loadWorkflow(flow, { set: flags.set });
+  const loaded = await loadToRun(flow, flags, false);
   checkStatsFile(flags, loaded, [file]);
   const recording = scanRecording(file);
   const { manifest, flaw, objects } = recording;

@@ -1,4 +1,4 @@
-import type { RunStats } from "../../engine/engine.ts";
+import type { RunStats } from "../../engine/observe/stats.ts";
 import { printable, widthOf } from "../output.ts";
 import type { RunFlags } from "./options.ts";
 import { formatLiveTable, formatProgress } from "./stats-text.ts";

@@ -1,28 +1,36 @@
-import type { Conductor } from "../../engine/conductor.ts";
-import type { RunStats } from "../../engine/engine.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import { findProfile } from "../../platform/profile/find-profile.ts";
-import { type StartOptions, startConductor } from "../../platform/run.ts";
+import type { StartOptions } from "../../platform/run.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { printEvent } from "../events.ts";
+import type { MeshFlags } from "../mesh/options.ts";
 import type { RunFlags } from "./options.ts";
 import { showPanel, wantsPanel } from "./panel.ts";
 import { STOP_SIGNALS, watchProcess } from "./signals.ts";
 import { checkStatsFile, printSummary } from "./summary.ts";
+import type { Venue } from "./venue.ts";
+import { inVenue } from "./venue.ts";
 
 export interface RunHooks {
+  /** Where it runs, if the caller has joined the mesh already. */
+  readonly venue?: Venue;
   onEvent?(event: RunEvent): void;
   /** Called once the nodes have opened, before the first object. */
-  onStart?(conductor: Conductor): void;
+  onStart?(run: RunHandle): void;
 }
 
 /** Opening may take long, as when a log waits on standard input, and Ctrl-C must end that too. */
-async function startInterruptibly(workflow: Workflow, options: StartOptions): Promise<Conductor> {
+async function startInterruptibly(
+  venue: Venue,
+  workflow: Workflow,
+  options: StartOptions,
+): Promise<RunHandle> {
   const controller = new AbortController();
   const interrupt = (): void => controller.abort();
   for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
   try {
-    return await startConductor(workflow, { ...options, signal: controller.signal });
+    return await venue.start(workflow, { ...options, signal: controller.signal });
   } finally {
     // Later, so that no signal finds the process between two listeners, with none.
     setImmediate(() => {
@@ -31,42 +39,36 @@ async function startInterruptibly(workflow: Workflow, options: StartOptions): Pr
   }
 }
 
-/** Leaves out the nodes that `record` and `replay` add, whose names are in brackets. */
-function usersPartOf(stats: RunStats): RunStats {
-  const nodes = Object.entries(stats.nodes).filter(([name]) => !name.startsWith("("));
-  return { ...stats, nodes: Object.fromEntries(nodes) };
-}
-
 /** Runs a workflow to its end, with its messages, panel and summary on standard error. */
 export async function runInTerminal(
   workflow: Workflow,
-  flags: RunFlags,
+  flags: RunFlags & MeshFlags,
   hooks: RunHooks = {},
 ): Promise<void> {
-  checkStatsFile(flags, workflow);
+  const { venue } = hooks;
+  checkStatsFile(flags, workflow, flags.key === undefined ? [] : [flags.key]);
+  if (!venue) return inVenue(flags, (joined) => runInTerminal(workflow, flags, { ...hooks, venue: joined }));
   const onEvent = (event: RunEvent): void => {
     printEvent(event, flags);
     hooks.onEvent?.(event);
   };
   const profile = flags.profile === false ? undefined : await findProfile(workflow, onEvent);
-  const conductor = await startInterruptibly(workflow, {
+  const run = await startInterruptibly(venue, workflow, {
     profiled: profile?.apply,
     pace: flags.pace,
     state: flags.state,
     adapt: flags.adapt,
     onEvent,
   });
-  const { engine } = conductor;
-  const unwatch = watchProcess(engine);
-  hooks.onStart?.(conductor);
-  const hidePanel = wantsPanel(flags)
-    ? showPanel(() => usersPartOf(engine.stats()), engine.mode !== "recorded")
-    : undefined;
+
+  const unwatch = watchProcess(run);
+  hooks.onStart?.(run);
+  const hidePanel = wantsPanel(flags) ? showPanel(() => run.stats(), run.mode !== "recorded") : undefined;
   try {
-    await conductor.finished();
+    await run.finished;
   } finally {
     hidePanel?.();
     unwatch();
-    printSummary(workflow.name, usersPartOf(engine.stats()), flags);
+    printSummary(workflow.name, run.stats(), flags);
   }
 }

@@ -1,5 +1,5 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
-import type { RunStats } from "../../engine/engine.ts";
+import type { RunStats } from "../../engine/observe/stats.ts";
 import { say } from "../output.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -10,8 +10,8 @@ const SLOW_DRAIN_MS = 500;
 export const SAME_PRESS_MS = 200;
 
 export interface Stoppable {
-  stop(): void;
-  abort(error?: Error): void;
+  stop(): unknown;
+  abort(error?: Error): unknown;
   stats(): RunStats;
 }
 

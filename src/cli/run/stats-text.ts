@@ -1,6 +1,6 @@
 import { MAIN_PORT } from "../../core/stream.ts";
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
-import type { RunStats } from "../../engine/engine.ts";
+import type { RunStats } from "../../engine/observe/stats.ts";
 import { type FusionStats, type NodeStats, totalOf } from "../../engine/observe/stats.ts";
 import { formatTable } from "../output.ts";
 

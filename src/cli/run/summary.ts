@@ -1,4 +1,4 @@
-import type { RunStats } from "../../engine/engine.ts";
+import type { RunStats } from "../../engine/observe/stats.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { say } from "../output.ts";
 import { checkOutputFile, writeOutputFile } from "../output-file.ts";

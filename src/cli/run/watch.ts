@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
-import type { Conductor } from "../../engine/conductor.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import { FileWatcher } from "../../platform/file-watcher.ts";
 import { modulesSought } from "../../platform/find-operator.ts";
 import type { Workflow } from "../../workflow/graph.ts";
@@ -14,7 +14,7 @@ class Watch {
   private readonly flags: RunFlags;
   private readonly hooks: RunHooks;
   private readonly files = new FileWatcher(() => this.noteEdit());
-  private conductor: Conductor | undefined;
+  private current: RunHandle | undefined;
   /** Edits are taken one at a time, and not while a run is opening. */
   private edits = Promise.resolve();
   private next: Workflow | undefined;
@@ -35,7 +35,7 @@ class Watch {
       while (this.next && !this.interrupted) {
         await this.runOnce(this.next);
         await this.edits;
-        if (!this.next && this.conductor?.engine.mode !== "live") await this.awaitEdit(file);
+        if (!this.next && this.current?.mode !== "live") await this.awaitEdit(file);
       }
     } finally {
       this.files.close();
@@ -54,23 +54,23 @@ class Watch {
   }
 
   private async runOnce(workflow: Workflow): Promise<void> {
-    const previous = this.conductor;
+    const previous = this.current;
     let opened = (): void => {};
     this.edits = new Promise((resolve) => {
       opened = resolve;
     });
     this.next = undefined;
-    const onStart = (conductor: Conductor): void => {
-      this.conductor = conductor;
-      this.hooks.onStart?.(conductor);
+    const onStart = (run: RunHandle): void => {
+      this.current = run;
+      this.hooks.onStart?.(run);
       opened();
     };
     try {
       await runInTerminal(workflow, this.flags, { ...this.hooks, onStart });
     } catch (error) {
-      const neverStarted = this.conductor === previous;
-      const wasLive = this.conductor?.engine.mode === "live";
-      if (!this.conductor || this.interrupted || (wasLive && !neverStarted)) throw error;
+      const neverStarted = this.current === previous;
+      const wasLive = this.current?.mode === "live";
+      if (!this.current || this.interrupted || (wasLive && !neverStarted)) throw error;
       this.warn(messageOf(error));
       if (wasLive && workflow !== previous?.workflow) this.next = previous?.workflow;
     } finally {
@@ -96,9 +96,9 @@ class Watch {
 
   private async takeEdit(): Promise<void> {
     const workflow = await this.loadAndWatch();
-    if (!this.next && (await this.conductor?.revise(workflow))) return;
+    if (!this.next && (await this.current?.revise(workflow))) return;
     this.next = workflow;
-    this.conductor?.engine.stop();
+    void this.current?.stop();
     this.wake();
   }
 

@@ -1,14 +1,15 @@
 import { MistakeError } from "../../core/errors.ts";
 import { type SensorSpec, timingOf } from "../../core/operator.ts";
+import { copyPlain } from "../../core/plain-data.ts";
 import { sizeOf } from "../../core/size.ts";
 import { formatDuration, type Micros, SECOND } from "../../core/time.ts";
 import { VirtualClock } from "../../core/virtual-clock.ts";
-import { tapOf } from "../../engine/channel/outlet.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
-import { behaviorOf, Engine } from "../../engine/engine.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
+import { RunController } from "../../engine/run/run-controller.ts";
+import { behaviorOf } from "../../engine/run/version.ts";
+import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import { realClock } from "../../platform/real-clock.ts";
-import { copyPlain } from "../../simulator/copy.ts";
 import type { Sensed, Tape } from "../../simulator/rehearsal/tape.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
@@ -86,31 +87,28 @@ async function capture(
   mostBytes: number,
   { behaviors, duration, report }: CaptureOptions,
 ): Promise<Capture> {
-  const engine = new Engine(
-    { name: node.name, nodes: [node] },
-    { clock: virtual ?? realClock, behaviors, report },
-  );
+  const version = { serial: 1, workflow: { name: node.name, nodes: [node] }, behaviors };
+  const run = new RunController(version, { clock: virtual ?? realClock, mode: modeOf([node]), report });
   const objects: Sensed[] = [];
   let cutAt = Infinity;
   let bytes = 0;
   for (const port of portNamesOf(node)) {
-    const keep = tapOf((value, { time }) => {
+    run.taps.add(`${node.name}.${port}`, (value, { time }) => {
       if (cutAt < Infinity) return;
       bytes += OBJECT_BYTES + sizeOf(value);
       if (bytes > mostBytes || time >= (objects[0]?.time ?? time) + duration) {
         cutAt = time;
-        engine.stop();
+        void run.stop();
       } else objects.push({ time, port, value: copyPlain(value, { bytes: 0 }) });
     });
-    engine.part(node.name).outlet(port).connect(keep);
   }
-  await engine.start();
+  await run.start();
   if (virtual) {
     const limit = virtual.now() + duration + SECOND;
     // A sensor may await between its objects.
     while (cutAt === Infinity && virtual.step(limit)) await undefined;
-    engine.abort();
+    void run.abort();
   }
-  await engine.finished;
+  await run.finished;
   return { objects: objects.sort((a, b) => a.time - b.time), cutAt };
 }

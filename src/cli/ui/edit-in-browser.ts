@@ -6,19 +6,19 @@ import { MeshWatch } from "../../editor/mesh-watch.ts";
 import { type Vitals, vitalsOf } from "../../editor/metrics.ts";
 import type { Launch } from "../../editor/runner.ts";
 import { serveEditor } from "../../editor/serve-editor.ts";
-import type { RunEvent } from "../../engine/observe/events.ts";
 import { loadWorkflow } from "../../platform/load-workflow.ts";
-import type { MeshClient } from "../../platform/mesh/client.ts";
+import type { Connection } from "../../platform/mesh/connect.ts";
 import { Grants } from "../../platform/mesh/grants.ts";
-import type { Member } from "../../platform/mesh/member.ts";
-import { visitOptionsOf } from "../mesh/options.ts";
+import { visitOptionsOf, wantsMesh } from "../mesh/options.ts";
 import { blame, say } from "../output.ts";
 import { runInTerminal } from "../run/run-in-terminal.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
+import type { Venue } from "../run/venue.ts";
+import { ALONE, inVenue, loadToRun } from "../run/venue.ts";
 import { offerMetrics, peerVitalsOf } from "./metrics.ts";
 import type { EditorFlags } from "./options.ts";
 
-async function openSession(file: string, flags: EditorFlags, launch?: Launch): Promise<EditorSession> {
+async function openSession(file: string, flags: EditorFlags, launch: Launch): Promise<EditorSession> {
   const { set = [], allow = [], pace, watch, key, state } = flags;
   const grants = new Grants(allow, { secret: [key ?? [], state ?? []].flat(), readOnly: [file] });
   const isGranted = (grant: string): boolean => grants.refusalOf(grant) === undefined;
@@ -44,22 +44,33 @@ async function serve(
   };
 }
 
-async function editUntilInterrupted(file: string, flags: EditorFlags, client?: MeshClient): Promise<void> {
-  const launch: Launch = (workflow, pace, hooks) => runInTerminal(workflow, { ...flags, pace }, hooks);
+async function editUntilInterrupted(
+  file: string,
+  flags: EditorFlags,
+  venue: Venue,
+  visited?: Connection,
+): Promise<void> {
+  const { member } = venue;
+  const connection = visited ?? member?.connection;
+  const launch: Launch = (workflow, pace, hooks) =>
+    runInTerminal(workflow, { ...flags, pace }, { ...hooks, venue });
   const session = await openSession(file, flags, launch);
   const { runner } = session;
-  const vitals = (): Vitals => vitalsOf(runner.conductor);
+  const vitals = (): Vitals => (member ? peerVitalsOf(member) : vitalsOf(runner.run));
   const interrupted = new Promise((resolve) => {
     for (const signal of STOP_SIGNALS) process.on(signal, resolve);
   });
   await offerMetrics(flags, vitals);
-  const close = await serve(session, flags, vitals, client && new MeshWatch(client, runner));
+  const close = await serve(session, flags, vitals, connection && new MeshWatch(connection, runner));
   try {
+    // A peer must not stay in its mesh for the sake of an idle page.
+    const isOver = member ? Promise.race([interrupted, runner.whenInputEnds()]) : interrupted;
     if (flags.ui) {
-      await session.start(flags.pace);
+      // In a mesh, some nodes may read variables that only other peers have.
+      await (member ? runner.start(await loadToRun(file, flags), flags.pace) : session.start(flags.pace));
       if (runner.failure) throw runner.failure;
     }
-    await interrupted;
+    await isOver;
     // The run has heard the signal too, and drains.
     await runner.whenEnded();
     if (flags.ui && runner.failure) throw runner.failure;
@@ -68,7 +79,7 @@ async function editUntilInterrupted(file: string, flags: EditorFlags, client?: M
   }
 }
 
-/** `tutti ui`, or with `flags.ui`, a `tutti run` on one machine. The editor outlasts each run. */
+/** `tutti ui`, or with `flags.ui`, a `tutti run`. The editor outlasts each run. */
 export async function editInBrowser(file: string, flags: EditorFlags): Promise<void> {
   // A missing file is a new workflow to `ui`, but a mistake to `run`, which this reports.
   if (flags.ui && !existsSync(file)) await loadWorkflow(file);
@@ -76,23 +87,11 @@ export async function editInBrowser(file: string, flags: EditorFlags): Promise<v
     const message = `There is no folder ${dirname(file)} to save it in.`;
     throw new MistakeError({ message, hint: "Check the path, or make the folder.", location: { file } });
   }
-  if (!flags.key && !flags.join && !flags.mdns) return editUntilInterrupted(file, flags);
+  // Beside --ui, --allow is for the editor, and is no reason to join a mesh.
+  if (!wantsMesh({ ...flags, allow: undefined })) return editUntilInterrupted(file, flags, ALONE);
+  if (flags.ui) return inVenue(flags, (venue) => editUntilInterrupted(file, flags, venue));
   const { visitMesh } = await import("../../platform/mesh/connect.ts");
-  await visitMesh(visitOptionsOf(flags), (client) => editUntilInterrupted(file, flags, client));
-}
-
-/** Beside a run in a mesh, and until the process ends with it. Gives the listener for that run's events. */
-export async function showMeshRun(
-  file: string,
-  flags: EditorFlags,
-  member: Member,
-): Promise<(event: RunEvent) => void> {
-  const session = await openSession(file, flags);
-  await serve(
-    session,
-    flags,
-    () => peerVitalsOf(member),
-    new MeshWatch(member.client, session.runner, member.id),
+  await visitMesh(visitOptionsOf(flags), (connection) =>
+    editUntilInterrupted(file, flags, ALONE, connection),
   );
-  return (event) => session.runner.hear(event);
 }

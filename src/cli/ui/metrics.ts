@@ -1,8 +1,9 @@
 import { serveMetrics, type Vitals, vitalsOf } from "../../editor/metrics.ts";
-import type { Conductor } from "../../engine/conductor.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import type { Member } from "../../platform/mesh/member.ts";
 import { blame, say } from "../output.ts";
 import type { RunHooks } from "../run/run-in-terminal.ts";
+import type { Venue } from "../run/venue.ts";
 import type { MetricsFlags } from "./options.ts";
 
 /** Serves until the process ends. */
@@ -13,16 +14,16 @@ export async function offerMetrics({ metrics, json }: MetricsFlags, read: () => 
   say(json ? JSON.stringify({ type: "metrics", url }) : `Metrics are at ${url} (${reach}).`);
 }
 
-export async function offerRunMetrics(flags: MetricsFlags): Promise<RunHooks> {
-  let running: Conductor | undefined;
-  await offerMetrics(flags, () => vitalsOf(running));
+export async function offerRunMetrics(flags: MetricsFlags, { member }: Venue): Promise<RunHooks> {
+  let running: RunHandle | undefined;
+  await offerMetrics(flags, () => (member ? peerVitalsOf(member) : vitalsOf(running)));
   return {
-    onStart(conductor) {
-      running = conductor;
+    onStart(run) {
+      running = run;
       const forget = (): void => {
-        if (running === conductor) running = undefined;
+        if (running === run) running = undefined;
       };
-      conductor.engine.finished.then(forget, forget);
+      run.finished.then(forget, forget);
     },
   };
 }

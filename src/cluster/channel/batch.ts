@@ -2,7 +2,7 @@ import type { Header, Quality, Stamp } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { expectWellFormed, type PackedBatch } from "../run/messages.ts";
 
-/** One place in an edge's stream. One with no header is a `Mark`. */
+/** One place in a channel's stream. One with no header is a `Mark`. */
 export interface Entry {
   readonly value: unknown;
   readonly header: Header | undefined;

@@ -1,8 +1,9 @@
 import { Deque } from "../../core/deque.ts";
 import type { Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Edge } from "../routing/shape.ts";
-import type { Body, Checkpoint, Claim } from "../run/messages.ts";
+import type { Channel } from "../../engine/run/graph.ts";
+import type { Owner } from "../../engine/run/run-state.ts";
+import type { Body, Checkpoint } from "../run/messages.ts";
 import { holdOf, type RunContext } from "../run/run-context.ts";
 import { type Entry, type Mark, unpack } from "./batch.ts";
 import { SeenIds } from "./seen-ids.ts";
@@ -17,17 +18,24 @@ interface Arrival {
   progress: Micros;
 }
 
-/** The receiving end of an edge. It hands on each object once, in order, whoever owns the sender. */
+/**
+ * The receiving end of a channel that may cross peers. It hands on each object once, in order.
+ *
+ * - Each owner of the sender numbers its own stream. Within one, `committed <= consumed <= received`, and positions
+ *   tell repeats. Across two, the objects' ids do.
+ * - `onData` only queues. The task takes entries by `deliverOne`, and `commit` lets the sender forget them.
+ */
 export class Inbox {
-  readonly edge: Edge;
+  readonly channel: Channel;
   progress: Micros = -Infinity;
   ended = false;
   private readonly context: RunContext;
   private readonly epoch: number;
   private readonly seen = new SeenIds();
   private arrivals = new Deque<Arrival>();
-  private sender: Claim | undefined;
+  private sender: Owner | undefined;
   private stream = 0;
+  private since: Micros = -Infinity;
   private received = 0;
   private consumed = 0;
   private committed = 0;
@@ -42,17 +50,23 @@ export class Inbox {
   private delivered = 0;
   /** Whether each owner of the sender starts again from the top of the same recording. */
   private readonly rereads: boolean;
+  private isRereading = false;
 
-  constructor(context: RunContext, edge: Edge, epoch: number) {
+  constructor(context: RunContext, channel: Channel, epoch: number) {
     this.context = context;
-    this.edge = edge;
+    this.channel = channel;
     this.epoch = epoch;
     this.lastHeard = { at: context.clock.now(), progress: -Infinity };
-    this.rereads = context.mode !== "live" && context.shape.isSensor(edge.from);
+    this.rereads = context.mode !== "live" && context.graph.isSensor(channel.from);
   }
 
   get hasArrivals(): boolean {
     return this.arrivals.length > 0;
+  }
+
+  /** Whether more than progress waits. */
+  get hasEntries(): boolean {
+    return this.consumed < this.received;
   }
 
   get isCommitted(): boolean {
@@ -65,22 +79,23 @@ export class Inbox {
 
   /** Follows the sender to its present owner, and tells that where to start. */
   tick(): void {
-    const claim = this.context.claims.of(this.edge.from);
-    if (!claim || claim.epoch < this.stream || claim.epoch === this.sender?.epoch) return;
-    this.sender = claim;
-    if (claim.epoch > this.stream) {
-      this.stream = claim.epoch;
-      this.seen.inherit(Math.max(this.progress, this.newest));
-      this.arrivals = new Deque();
-      this.received = this.consumed = this.committed = this.floor = this.wanted = this.serial = 0;
-      this.progressReceived = -Infinity;
-    }
+    const owner = this.context.state.ownerOf(this.channel.from);
+    if (!owner || owner.epoch < this.stream || owner.epoch === this.sender?.epoch) return;
+    this.sender = owner;
+    if (owner.epoch > this.stream) this.beginStream(owner.epoch);
     this.acknowledge(false);
+  }
+
+  /** After an edit: what was sent while the two ends ran different versions has been ignored. */
+  relink(): void {
+    this.sender = undefined;
   }
 
   onData(data: Body<"route.data">): void {
     this.tick();
     if (data.stream !== this.sender?.epoch) return;
+    if (data.since !== this.since && this.since !== -Infinity) this.beginStream(data.stream);
+    this.since = data.since;
     const entries = data.batch ? unpack(data.batch) : [];
     this.serial = data.serial;
     this.floor = data.floor;
@@ -126,7 +141,7 @@ export class Inbox {
     const now = clock.now();
     const isAway = !this.sender || contacts.suspected(this.sender.peer);
     if (!isAway) this.lastHeard = { at: now, progress: this.progress };
-    const hold = holdOf(this.context, this.edge.to);
+    const hold = holdOf(this.context, this.channel.to);
     const { at, progress: last } = this.lastHeard;
     if (now - at <= hold || this.hasArrivals || this.ended) return false;
     const progress = (last === -Infinity ? furthest : last + now - at) - hold;
@@ -152,13 +167,24 @@ export class Inbox {
   }
 
   snapshot(): InboxSnapshot {
-    const { stream, consumed, delivered, progress, newest, ended } = this;
-    return { stream, position: consumed, delivered, progress, newest, ended, ids: this.seen.all() };
+    const { channel, stream, since, consumed, delivered, progress, newest, ended } = this;
+    return {
+      key: channel.key,
+      stream,
+      since,
+      position: consumed,
+      delivered,
+      progress,
+      newest,
+      ended,
+      ids: this.seen.all(),
+    };
   }
 
   /** The restored position is not yet known to be with every keeper, so it does not count as committed. */
-  restore({ stream, position, delivered, progress, newest, ended, ids }: InboxSnapshot): void {
+  restore({ stream, since, position, delivered, progress, newest, ended, ids }: InboxSnapshot): void {
     this.stream = stream;
+    this.since = since;
     this.received = this.consumed = position;
     this.progress = progress;
     this.ended = ended;
@@ -169,16 +195,26 @@ export class Inbox {
   }
 
   /** A checkpoint with this snapshot is safe, so the sender may forget what led up to it. */
-  commit({ stream, position }: InboxSnapshot): void {
-    if (stream !== this.stream || position <= this.committed) return;
+  commit({ stream, since, position }: InboxSnapshot): void {
+    if (stream !== this.stream || since !== this.since || position <= this.committed) return;
     this.committed = position;
     this.acknowledge(false);
+  }
+
+  private beginStream(epoch: number): void {
+    this.isRereading = this.delivered > 0;
+    this.stream = epoch;
+    this.since = this.progressReceived = -Infinity;
+    this.seen.inherit(Math.max(this.progress, this.newest));
+    this.arrivals = new Deque();
+    this.received = this.consumed = this.committed = this.floor = this.wanted = this.serial = 0;
   }
 
   private deliver({ value, header, progress }: Entry, inlet: Inlet): void {
     if (this.ended) return;
     if (header) {
-      if (!this.rereads && !this.seen.add(header.id)) return;
+      // A channel that an edit added has fewer entries than a reading from the top gives.
+      if (this.rereads ? this.isRereading && header.time < this.progress : !this.seen.add(header.id)) return;
       this.advance(progress, inlet);
       if (header.time > this.newest) this.newest = header.time;
       inlet.push(value, header);
@@ -202,17 +238,18 @@ export class Inbox {
     const uncounted = Math.min(head, countedFrom) - this.received;
     const hasNoPast = this.received === 0 && this.progress === -Infinity;
     if (uncounted > 0)
-      this.context.lose(this.edge.to, hasNoPast ? "state" : "gap", hasNoPast ? 1 : uncounted);
+      this.context.lose(this.channel.to, hasNoPast ? "state" : "gap", hasNoPast ? 1 : uncounted);
     this.received = head;
   }
 
   private acknowledge(gap: boolean): void {
     if (!this.sender) return;
-    const { edge, stream, serial, received, consumed, committed } = this;
+    const { channel, stream, since, serial, received, consumed, committed } = this;
     this.context.post(this.sender.peer, "route.ack", {
-      node: edge.to,
-      input: edge.input,
+      node: channel.to,
+      input: channel.input,
       stream,
+      since,
       target: this.epoch,
       serial,
       received,

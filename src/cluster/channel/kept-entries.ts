@@ -13,7 +13,7 @@ interface Kept extends Entry {
   readonly keptAt: Micros;
 }
 
-/** The part of an edge's stream that its sender still has. Positions count entries from the stream's start. */
+/** The part of a channel's stream that its sender still has. Positions count entries from the stream's start. */
 export class KeptEntries {
   head = 0;
   private readonly entries = new Deque<Kept>();

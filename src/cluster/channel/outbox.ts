@@ -1,8 +1,10 @@
 import type { Header, Inlet } from "../../core/stream.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import type { Pressure } from "../../engine/channel/pressure.ts";
-import type { Edge } from "../routing/shape.ts";
-import { type Body, type Checkpoint, type Claim, expectWellFormed } from "../run/messages.ts";
+import type { Channel } from "../../engine/run/graph.ts";
+import type { Owner } from "../../engine/run/run-state.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
+import { type Body, type Checkpoint, expectWellFormed } from "../run/messages.ts";
 import { holdOf, type RunContext } from "../run/run-context.ts";
 import { type Entry, type Mark, pack, unpack } from "./batch.ts";
 import { KeptEntries } from "./kept-entries.ts";
@@ -17,7 +19,13 @@ const PAUSE_BYTES = 32 * MEGABYTE;
 /** What passes between two ticks beyond this is a stall of this peer's own, and no fault of the receiver's. */
 const LONGEST_TICK_GAP = SECOND;
 
-export interface OutboxOwner {
+const NOTHING_RECEIVED = { received: 0, consumed: 0, committed: 0 };
+
+function hasBlockingQueue({ queue }: WorkflowNode): boolean {
+  return queue.overflow === "block";
+}
+
+export interface Sender {
   readonly epoch: number;
   readonly pressure: Pressure;
   /** Some of what it kept is now safe downstream. */
@@ -26,20 +34,28 @@ export interface OutboxOwner {
   onNeeded(): void;
 }
 
-/** The sending end of an edge. It keeps each object until the receiver's checkpoint covers it. */
+/**
+ * The sending end of a channel that may cross peers.
+ *
+ * - Entries are numbered from 0. Each is kept until the receiver's checkpoint covers it, or it is counted as lost.
+ * - It is `linked` once the receiver's present owner has said where to start, and sends entries only then. A new
+ *   owner or an edit unlinks it, and it then polls until it is answered.
+ * - Three things drive it: the task's calls, `onAck` and `tick`. All sending is done by `flush`. Pushes only defer
+ *   a flush, so that objects of one turn share a message.
+ */
 export class Outbox implements Inlet {
-  readonly edge: Edge;
+  readonly channel: Channel;
   /** No later owner of the sender will make anything before this position again. */
   floor = 0;
   protected readonly context: RunContext;
-  protected readonly owner: OutboxOwner;
+  protected readonly sender: Sender;
   private readonly kept = new KeptEntries();
   private readonly window = new SendWindow();
   private readonly retention: Retention;
-  private readonly blocks: boolean;
+  private readonly since: Micros;
   private readonly pacer: ProgressPacer;
   private progress: Micros = -Infinity;
-  private target: Claim | undefined;
+  private target: Owner | undefined;
   /** Whether the target has said where to start. */
   protected linked = false;
   private sent = 0;
@@ -59,15 +75,13 @@ export class Outbox implements Inlet {
   private ended = false;
   private closed = false;
 
-  constructor(context: RunContext, edge: Edge, owner: OutboxOwner) {
+  constructor(context: RunContext, channel: Channel, sender: Sender) {
     this.context = context;
-    this.edge = edge;
-    this.owner = owner;
-    this.tickedAt = context.clock.now();
-    const { mode, shape } = context;
-    this.blocks = mode === "recorded" || shape.leadsTo(edge.to, ({ queue }) => queue.overflow === "block");
-    this.retention = new Retention(context, edge.to, this.kept);
-    this.pacer = new ProgressPacer(context, edge);
+    this.channel = channel;
+    this.sender = sender;
+    this.since = this.tickedAt = context.clock.now();
+    this.retention = new Retention(context, channel.to, this.kept);
+    this.pacer = new ProgressPacer(context, channel);
   }
 
   get tail(): number {
@@ -84,6 +98,8 @@ export class Outbox implements Inlet {
   }
 
   push(value: unknown, header: Header): void {
+    // A value that stays on this peer is not encoded, so its flaws would first show at a failover.
+    if (header.trace || this.tail === 0) this.context.expectPlain(this.channel.from, "result", value);
     this.add(value, header, this.progress);
   }
 
@@ -99,6 +115,7 @@ export class Outbox implements Inlet {
   }
 
   end(): void {
+    if (this.ended) return;
     this.ended = true;
     this.add("end" satisfies Mark, undefined, this.progress);
     this.hurry();
@@ -106,25 +123,33 @@ export class Outbox implements Inlet {
 
   /** Asks the receiver for a checkpoint of all that has been pushed, without its usual wait. */
   hurry(): void {
-    if (this.kept.head < this.tail) this.wanted = this.tail;
+    if (this.kept.head === this.tail || this.wanted === this.tail) return;
+    this.wanted = this.tail;
     this.flushSoon();
   }
 
   /** Whether all before this position is safe downstream, or is owed to a receiver that is long gone. */
   hasReleased(position: number): boolean {
+    if (this.closed) return true;
     // After the end nothing would count what is still kept, so that must expire first.
     return this.kept.head >= position || (this.abandoned && (!this.ended || this.kept.head >= this.tail - 1));
   }
 
-  /** A loop cannot wait for its own checkpoint, so what a feedback edge keeps goes into the sender's. */
+  /** A loop cannot wait for its own checkpoint, so what a feedback channel keeps goes into the sender's. */
   snapshot(): Checkpoint["outputs"][number] {
-    const kept = this.edge.feedback ? pack(this.kept.slice(this.kept.head)) : undefined;
-    return { progress: this.progress, kept };
+    const kept = this.channel.feedback ? pack(this.kept.slice(this.kept.head)) : undefined;
+    return { key: this.channel.key, progress: this.progress, kept };
   }
 
   restore({ progress, kept }: Checkpoint["outputs"][number]): void {
     for (const entry of kept ? unpack(kept) : []) this.add(entry.value, entry.header, entry.progress);
     this.advance(progress);
+  }
+
+  /** After an edit: what was sent while the two ends ran different versions has been ignored. */
+  relink(): void {
+    this.linked = false;
+    this.pollAt = -Infinity;
   }
 
   /** Follows the receiver to its present owner, and asks again for what has gone unanswered. */
@@ -145,8 +170,9 @@ export class Outbox implements Inlet {
 
   onAck(ack: Body<"route.ack">): void {
     this.followTarget();
-    if (ack.stream !== this.owner.epoch || ack.target !== this.target?.epoch) return;
-    const { received, consumed, committed } = ack;
+    if (ack.stream !== this.sender.epoch || ack.target !== this.target?.epoch) return;
+    // The receiver's positions may be in an earlier channel between the same two owners.
+    const { received, consumed, committed } = ack.since === this.since ? ack : NOTHING_RECEIVED;
     expectWellFormed(
       committed <= consumed && consumed <= received && received <= this.tail,
       "an ack is ahead",
@@ -173,8 +199,8 @@ export class Outbox implements Inlet {
     }
     this.flush();
     this.updatePressure();
-    if (released) this.owner.onReleased();
-    if (needsMore) this.owner.onNeeded();
+    if (released) this.sender.onReleased();
+    if (needsMore) this.sender.onNeeded();
   }
 
   close(): void {
@@ -183,18 +209,22 @@ export class Outbox implements Inlet {
     this.updatePressure();
   }
 
+  private get blocks(): boolean {
+    return this.context.mode === "recorded" || this.context.graph.leadsTo(this.channel.to, hasBlockingQueue);
+  }
+
   private get abandoned(): boolean {
     return (
-      this.context.mode !== "recorded" && this.watchedFor - this.heardAt > holdOf(this.context, this.edge.to)
+      this.context.mode !== "recorded" &&
+      this.watchedFor - this.heardAt > holdOf(this.context, this.channel.to)
     );
   }
 
   private followTarget(): void {
-    const claim = this.context.claims.of(this.edge.to);
-    if (claim?.epoch === this.target?.epoch) return;
-    this.target = claim;
-    this.linked = false;
-    this.pollAt = -Infinity;
+    const owner = this.context.state.ownerOf(this.channel.to);
+    if (owner?.epoch === this.target?.epoch) return;
+    this.target = owner;
+    this.relink();
   }
 
   private add(value: unknown, header: Header | undefined, progress: Micros): void {
@@ -216,13 +246,13 @@ export class Outbox implements Inlet {
   private updatePressure(): void {
     const { kept, target, context } = this;
     const answers = this.linked && target !== undefined && !context.contacts.suspected(target.peer);
-    const waits = this.blocks || (answers && context.shape.isSensor(this.edge.from));
+    const waits = this.blocks || (answers && context.graph.isSensor(this.channel.from));
     const backlog = kept.bytesFrom(context.mode === "recorded" ? kept.head : this.consumed);
-    const hold = waits && !this.edge.feedback && backlog >= PAUSE_BYTES;
+    const hold = waits && !this.channel.feedback && backlog >= PAUSE_BYTES;
     if (hold === this.holding) return;
     this.holding = hold;
-    if (hold) this.owner.pressure.hold();
-    else this.owner.pressure.release();
+    if (hold) this.sender.pressure.hold();
+    else this.sender.pressure.release();
   }
 
   private flushSoon(): void {
@@ -258,13 +288,13 @@ export class Outbox implements Inlet {
       if (entries.length > 1) this.sendWhatCanBe(entries.slice(0, entries.length >> 1));
       else if (entries[0]?.header) {
         this.kept.blankOut(sent);
-        this.context.lose(this.edge.to, "unsendable", 1);
+        this.context.lose(this.channel.to, "unsendable", 1);
       } else throw error;
     }
   }
 
   private send(entries: readonly Entry[], poll: boolean): void {
-    const { target, kept, edge } = this;
+    const { target, kept, channel } = this;
     if (!target || this.closed) return;
     const from = Math.max(this.sent, kept.head);
     this.sent = from + entries.length;
@@ -274,15 +304,16 @@ export class Outbox implements Inlet {
     this.pacer.onSent(progress);
     if (poll) this.postponePoll();
     this.context.post(target.peer, "route.data", {
-      node: edge.to,
-      input: edge.input,
-      stream: this.owner.epoch,
+      node: channel.to,
+      input: channel.input,
+      stream: this.sender.epoch,
+      since: this.since,
       target: target.epoch,
       serial: ++this.serial,
       from,
       head: kept.head,
       countedFrom: this.retention.countedFrom,
-      floor: this.context.shape.isSensor(edge.from) ? this.sent : this.floor,
+      floor: this.context.graph.isSensor(channel.from) ? this.sent : this.floor,
       wanted: this.wanted,
       progress,
       poll,

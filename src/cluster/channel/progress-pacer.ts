@@ -1,11 +1,16 @@
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
-import type { Edge } from "../routing/shape.ts";
+import type { Channel } from "../../engine/run/graph.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 
 const RECORDED_GAP = 5 * MILLISECOND;
 const UNASKED_GAP = 200 * MILLISECOND;
 const UNUSED_GAP = SECOND;
+
+function hasSeveralInputs({ inputs }: WorkflowNode): boolean {
+  return inputs.length > 1;
+}
 
 /**
  * Says when progress is worth a message of its own. A receiver that waits for a time asks for it, and gets it
@@ -15,16 +20,20 @@ export class ProgressPacer {
   /** What the receiver waits for. */
   needed: Micros = Infinity;
   private readonly context: RunContext;
-  private readonly leastGap: Micros;
+  private readonly to: string;
   private told: Micros = -Infinity;
   private toldAt: Micros = -Infinity;
   private confirmed: Micros = -Infinity;
 
-  constructor(context: RunContext, { to }: Edge) {
-    const { shape, mode } = context;
+  constructor(context: RunContext, { to }: Channel) {
     this.context = context;
-    const matters = shape.keepsTime(to) || shape.leadsTo(to, ({ inputs }) => inputs.length > 1);
-    this.leastGap = matters ? (mode === "recorded" ? RECORDED_GAP : UNASKED_GAP) : UNUSED_GAP;
+    this.to = to;
+  }
+
+  private get leastGap(): Micros {
+    const { graph, mode } = this.context;
+    const matters = graph.keepsTime(this.to) || graph.leadsTo(this.to, hasSeveralInputs);
+    return matters ? (mode === "recorded" ? RECORDED_GAP : UNASKED_GAP) : UNUSED_GAP;
   }
 
   /** Whether the receiver is known to have what it was last told. Live progress soon comes again anyway. */

@@ -15,16 +15,16 @@ export interface Delivery {
   readonly blocks: boolean;
 }
 
-/** Bounds what an edge keeps of input that does not wait, and counts what that costs. */
+/** Bounds what a channel keeps of input that does not wait, and counts what that costs. */
 export class Retention {
   /** The entries from here to the head have been counted as lost. */
   countedFrom = 0;
   private readonly context: RunContext;
-  private readonly node: number;
+  private readonly node: string;
   private readonly kept: KeptEntries;
   private replay = { end: 0, since: -Infinity };
 
-  constructor(context: RunContext, node: number, kept: KeptEntries) {
+  constructor(context: RunContext, node: string, kept: KeptEntries) {
     this.context = context;
     this.node = node;
     this.kept = kept;
@@ -44,7 +44,7 @@ export class Retention {
   /** What waits for a slow link is in the node's queue as far as users are concerned, so its `maxAge` holds. */
   limitAge(now: Micros, delivery: Delivery): void {
     const { kept, context, node } = this;
-    const { maxAge = Infinity } = context.shape.node(node).queue;
+    const { maxAge = Infinity } = context.graph.node(node).queue;
     const { abandoned, blocks, sent } = delivery;
     const hold = blocks && !abandoned ? Infinity : holdOf(context, node);
     for (;;) {

@@ -2,7 +2,7 @@ import { Deque } from "../../core/deque.ts";
 import type { Micros } from "../../core/time.ts";
 
 /**
- * The ids of an edge's objects that a new owner of the sender might make again. While the sender stays the
+ * The ids of a channel's objects that a new owner of the sender might make again. While the sender stays the
  * same, positions alone tell repeats, and the ids are only listed.
  */
 export class SeenIds {

@@ -3,7 +3,7 @@ import { Deque } from "../../core/deque.ts";
 const WINDOW_BYTES = 8 * 2 ** 20;
 
 /**
- * What has been sent on an edge and not yet consumed, which bounds the link's buffer and the receiver's. It
+ * What has been sent on a channel and not yet consumed, which bounds the link's buffer and the receiver's. It
  * counts batches that the sender has since given up, for those are still on their way.
  */
 export class SendWindow {

@@ -18,19 +18,22 @@ interface Reached {
  */
 export class SensorTimes {
   private readonly context: RunContext;
-  private readonly own: readonly number[];
-  private readonly others: readonly number[];
-  private readonly heard = new Map<number, Reached>();
+  private own: readonly string[] = [];
+  private others: readonly string[] = [];
+  private readonly heard = new Map<string, Reached>();
   /** How many bytes had been sent when each time was reached, back to the slowest sensor's. */
   private readonly marks = new Deque<{ readonly time: Micros; readonly bytes: number }>();
   private bytesLevel = 0;
   private reached: Reached = { time: -Infinity, exhausted: false };
   private askAt: Micros = -Infinity;
 
-  constructor(context: RunContext, own: readonly number[]) {
+  constructor(context: RunContext) {
     this.context = context;
+  }
+
+  setOwn(own: readonly string[]): void {
     this.own = own;
-    this.others = context.shape.sensors.filter((sensor) => !own.includes(sensor));
+    this.others = this.context.graph.sensors.filter((sensor) => !own.includes(sensor));
   }
 
   get isAlone(): boolean {
@@ -67,21 +70,29 @@ export class SensorTimes {
 
   /** Asks the others how far they are, unless it has just done so. */
   ask(): void {
-    const { clock, contacts, claims } = this.context;
+    const { clock, contacts, state } = this.context;
     if (clock.now() < this.askAt) return;
     this.askAt = clock.now() + contacts.longestRoundTrip();
-    for (const peer of new Set(this.others.flatMap((sensor) => claims.of(sensor)?.peer ?? [])))
+    for (const peer of new Set(this.others.flatMap((sensor) => state.ownerOf(sensor)?.peer ?? []))) {
+      contacts.watch(peer);
       this.tell(peer, true);
+    }
   }
 
   onReached({ node, time, exhausted, wantsAnswer }: Body<"route.reached">, from: PeerId): void {
     if (!this.others.includes(node)) return;
-    if (!this.isExhausted(node)) this.heard.set(node, { time, exhausted });
+    if (!this.heard.get(node)?.exhausted) this.heard.set(node, { time, exhausted });
     if (wantsAnswer) this.tell(from, false);
   }
 
-  private isExhausted(sensor: number): boolean {
-    return this.heard.get(sensor)?.exhausted ?? false;
+  private isExhausted(sensor: string): boolean {
+    const { state, contacts } = this.context;
+    const owner = state.ownerOf(sensor);
+    const isAway = !owner || owner.state === "vacated" || contacts.suspected(owner.peer);
+    return (
+      this.heard.get(sensor)?.exhausted ||
+      (isAway && (owner?.state === "done" || state.get("ending") !== undefined))
+    );
   }
 
   private tell(peer: PeerId, wantsAnswer: boolean): void {

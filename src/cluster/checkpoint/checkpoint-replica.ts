@@ -1,5 +1,6 @@
 import { sizeOf } from "../../core/size.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import type { Counts } from "../../engine/observe/stats.ts";
 import type { Body, Checkpoint } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
@@ -23,10 +24,12 @@ export function isNewer(checkpoint: Checkpoint, other: Checkpoint | undefined): 
  */
 export class CheckpointReplica {
   private readonly context: RunContext;
-  private readonly checkpoints = new Map<number, Checkpoint>();
-  private readonly unshared = new Set<number>();
+  private readonly checkpoints = new Map<string, Checkpoint>();
+  private readonly unshared = new Set<string>();
   /** By node, the last owner that was sent its checkpoint, and when that should have arrived. */
-  private readonly recalls = new Map<number, { readonly epoch: number; readonly arrivesAt: Micros }>();
+  private readonly recalls = new Map<string, { readonly epoch: number; readonly arrivesAt: Micros }>();
+  /** What each sensor's last owner had counted, and what was last sent of those that run here. */
+  private readonly sensorCounts = new Map<string, Counts>();
   private standbys = "";
   private shareAt: Micros = -Infinity;
 
@@ -54,13 +57,35 @@ export class CheckpointReplica {
     context.post(from, "route.recalled", { node, epoch, checkpoint });
   }
 
+  countsOf(sensor: string): Counts | undefined {
+    return this.sensorCounts.get(sensor);
+  }
+
+  onCounts({ node, counts }: Body<"route.counts">): void {
+    if (counts.received >= (this.countsOf(node)?.received ?? 0)) this.sensorCounts.set(node, counts);
+  }
+
+  /** A node that an edit removes, and a later one brings back, starts afresh. */
+  forgetRemoved(): void {
+    for (const table of [this.checkpoints, this.unshared, this.recalls, this.sensorCounts]) {
+      for (const node of table.keys()) if (!this.context.graph.find(node)) table.delete(node);
+    }
+  }
+
   /** Copies what has changed to the peers that would take over the sensors. Nothing waits for these copies. */
-  share(standbys: readonly PeerId[], urgent: boolean): void {
-    const now = this.context.clock.now();
+  share(findStandbys: () => readonly PeerId[], urgent: boolean): void {
+    const { clock, graph, run, post } = this.context;
+    const now = clock.now();
     if (now < this.shareAt && !urgent) return;
-    const nodes = [
-      ...(urgent || standbys.join() !== this.standbys ? this.checkpoints.keys() : this.unshared),
-    ];
+    const standbys = findStandbys();
+    const sharesAll = urgent || standbys.join() !== this.standbys;
+    const nodes = [...(sharesAll ? this.checkpoints.keys() : this.unshared)];
+    for (const node of graph.sensors) {
+      const counts = run.tasks.find(node)?.stats();
+      if (!counts || (!sharesAll && counts.received === this.countsOf(node)?.received)) continue;
+      this.sensorCounts.set(node, counts);
+      for (const peer of standbys) post(peer, "route.counts", { node, counts });
+    }
     this.standbys = standbys.join();
     this.unshared.clear();
     this.shareAt = now + SPARE_GAP;

@@ -10,14 +10,14 @@ import { isNewer, timeToSend } from "./checkpoint-replica.ts";
  */
 export class CheckpointStore {
   private readonly context: RunContext;
-  private readonly node: number;
+  private readonly node: string;
   private readonly epoch: number;
   private readonly startedAt: Micros;
   private readonly asked = new Map<PeerId, { readonly againAt: Micros; readonly times: number }>();
   private readonly answered = new Set<PeerId>();
   private checkpoint: Checkpoint | undefined;
 
-  constructor(context: RunContext, node: number, epoch: number) {
+  constructor(context: RunContext, node: string, epoch: number) {
     this.context = context;
     this.node = node;
     this.epoch = epoch;
@@ -26,8 +26,8 @@ export class CheckpointStore {
 
   /** The peers of the node's sensors. */
   keepers(): PeerId[] {
-    const { shape, claims } = this.context;
-    return [...new Set(shape.sensorsOf(this.node).flatMap((sensor) => claims.of(sensor)?.peer ?? []))];
+    const { graph, state } = this.context;
+    return [...new Set(graph.sensorsOf(this.node).flatMap((sensor) => state.ownerOf(sensor)?.peer ?? []))];
   }
 
   /** Asks for the last checkpoint, and gives nothing until every keeper that can be reached has answered. */
@@ -59,7 +59,7 @@ export class CheckpointStore {
       if (this.isTimeToAsk(peer, checkpoint))
         context.post(peer, "route.store", { node, checkpoint, spare: false });
     }
-    return this.answered.size > 0 && context.shape.sensorsOf(node).every((sensor) => this.isServed(sensor));
+    return this.answered.size > 0 && context.graph.sensorsOf(node).every((sensor) => this.isServed(sensor));
   }
 
   onStored({ serial }: Body<"route.stored">, from: PeerId): void {
@@ -67,12 +67,12 @@ export class CheckpointStore {
   }
 
   /** A sensor that has been away for longer than `hold` is outside the promise, and holds nobody up. */
-  private isServed(sensor: number): boolean {
-    const { claims, contacts, clock, mode } = this.context;
-    const claim = claims.of(sensor);
-    if (claim && this.answered.has(claim.peer)) return true;
-    const away = claim ? contacts.silence(claim.peer) : clock.now() - this.startedAt;
-    return away > holdOf(this.context, this.node) && (mode !== "recorded" || claim?.state === "done");
+  private isServed(sensor: string): boolean {
+    const { state, contacts, clock, mode } = this.context;
+    const owner = state.ownerOf(sensor);
+    if (owner && this.answered.has(owner.peer)) return true;
+    const away = owner ? contacts.silence(owner.peer) : clock.now() - this.startedAt;
+    return away > holdOf(this.context, this.node) && (mode !== "recorded" || owner?.state === "done");
   }
 
   /** Copies of a large checkpoint would choke the link that the first is slow on, so each is given its time. */

@@ -3,18 +3,13 @@ import type { Inbox } from "../channel/inbox.ts";
 import type { Outbox } from "../channel/outbox.ts";
 import type { Checkpoint } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
+import type { Capture } from "./capture.ts";
 import { timeToSend } from "./checkpoint-replica.ts";
 import type { CheckpointStore } from "./checkpoint-store.ts";
 
 /** About this much work is done again after a failover. */
 const USUAL_GAP = 100 * MILLISECOND;
 const EAGER_GAP = 5 * MILLISECOND;
-
-export interface Capture {
-  readonly stage: unknown;
-  /** Whether the node has dealt with the objects that it had taken in and that `stage` leaves out. */
-  isThrough(): boolean;
-}
 
 export interface Checkpointed {
   readonly epoch: number;
@@ -23,7 +18,11 @@ export interface Checkpointed {
   /** Absent where the node can run nowhere else, so that nobody would ever read a checkpoint. */
   readonly store: CheckpointStore | undefined;
   /** `ending`: its inputs have ended, and it has yet to deal with all that they brought. */
-  readonly phase: "recalling" | "opening" | "running" | "ending" | "finished" | "closed";
+  readonly phase: "starting" | "running" | "ending" | "finished" | "closed";
+  /** What the task is now made of. */
+  made(): Checkpoint["made"];
+  /** A checkpoint has become safe. */
+  onSafe(): void;
   /** Whether what is done again would show, as it does with an actuator that may move. */
   isEager(): boolean;
   /** Calls back at a moment when what it gives agrees with the inboxes and outboxes. */
@@ -33,6 +32,8 @@ export interface Checkpointed {
 interface Pending {
   readonly checkpoint: Checkpoint;
   readonly capture: Capture;
+  readonly inboxes: readonly Inbox[];
+  readonly outboxes: readonly Outbox[];
   /** Each outbox's position when it was taken. */
   readonly tails: readonly number[];
   /** And when the objects that the capture leaves out were through. */
@@ -52,6 +53,7 @@ export class Checkpointer {
   private readonly node: Checkpointed;
   private serial = 0;
   private capturing = false;
+  private isOutdated = false;
   private pending: Pending | undefined;
   private last: Pending | undefined;
   private takenAt: Micros = -Infinity;
@@ -68,16 +70,21 @@ export class Checkpointer {
     return !this.capturing && !this.pending && !this.hasChanged();
   }
 
+  /** The node or its channels have changed, so the next checkpoint is due even if no object comes. */
+  outdate(): void {
+    this.isOutdated = true;
+  }
+
   /** Does whatever can be done now. It must not be called from within the node. */
   advance(urgent: boolean): void {
     if (this.pending) this.complete(this.pending);
     const { node, context } = this;
     if (this.pending || this.capturing || (node.phase !== "running" && node.phase !== "finished")) return;
+    if (!this.hasChanged()) return;
     const hurried =
       urgent || node.phase === "finished" || node.inboxes.some((inbox) => inbox.wantsCheckpoint);
     const askedAt = context.clock.now();
-    if ((!hurried && askedAt - this.takenAt < Math.max(this.costGap, EAGER_GAP)) || !this.hasChanged())
-      return;
+    if (!hurried && askedAt - this.takenAt < Math.max(this.costGap, EAGER_GAP)) return;
     const gap = Math.max(node.isEager() ? 0 : USUAL_GAP, 4 * context.contacts.longestRoundTrip());
     if (!hurried && askedAt - this.takenAt < gap) return;
     this.capturing = true;
@@ -90,8 +97,13 @@ export class Checkpointer {
   private hasChanged(): boolean {
     const { last, node } = this;
     if (node.inboxes.some((inbox) => !inbox.isCommitted)) return true;
-    if (node.outboxes.some((outbox, index) => outbox.tail !== (last?.tails[index] ?? 0))) return true;
-    return last !== undefined && last.keepers !== this.keepers();
+    if (!last) return node.outboxes.some(({ tail }) => tail > 0) || this.isOutdated;
+    return (
+      this.isOutdated ||
+      node.outboxes.some(({ tail }, index) => tail !== last.tails[index]) ||
+      last.checkpoint.finished !== (node.phase === "finished") ||
+      last.keepers !== this.keepers()
+    );
   }
 
   private keepers(): string {
@@ -101,13 +113,15 @@ export class Checkpointer {
   private take(capture: Capture, askedAt: Micros, hurried: boolean): void {
     const { epoch, inboxes, outboxes, phase } = this.node;
     const finished = phase === "finished";
+    this.isOutdated = false;
     const checkpoint: Checkpoint = {
       epoch,
       serial: ++this.serial,
       finished,
       inputs: inboxes.map((inbox) => inbox.snapshot()),
       outputs: outboxes.map((outbox) => outbox.snapshot()),
-      stage: capture.stage,
+      made: this.node.made(),
+      task: capture.task,
     };
     const keepers = this.keepers();
     this.takenAt = this.context.clock.now();
@@ -117,9 +131,11 @@ export class Checkpointer {
       checkpoint,
       capture,
       hurried,
+      inboxes,
+      outboxes,
       tails: outboxes.map(({ tail }) => tail),
-      floors: outboxes.map(({ edge, tail, keptCount }) =>
-        edge.feedback ? Math.max(0, tail - keptCount) : tail,
+      floors: outboxes.map(({ channel, tail, keptCount }) =>
+        channel.feedback ? Math.max(0, tail - keptCount) : tail,
       ),
       keepers,
     };
@@ -127,15 +143,18 @@ export class Checkpointer {
   }
 
   private complete(pending: Pending): void {
-    const { inboxes, outboxes, store } = this.node;
+    const { store } = this.node;
+    const { inboxes, outboxes } = pending;
     if (!pending.marks) {
       if (!pending.capture.isThrough()) return;
       pending.marks = outboxes.map(({ tail }) => tail);
-      if (pending.hurried) for (const outbox of outboxes) if (!outbox.edge.feedback) outbox.hurry();
+      if (pending.hurried) for (const outbox of outboxes) if (!outbox.channel.feedback) outbox.hurry();
     }
     const { checkpoint, marks, floors } = pending;
     if (
-      outboxes.some((outbox, index) => !outbox.edge.feedback && !outbox.hasReleased(marks[index] as number))
+      outboxes.some(
+        (outbox, index) => !outbox.channel.feedback && !outbox.hasReleased(marks[index] as number),
+      )
     ) {
       return;
     }
@@ -144,5 +163,6 @@ export class Checkpointer {
     this.last = pending;
     for (const [index, outbox] of outboxes.entries()) outbox.floor = floors[index] as number;
     for (const [index, snapshot] of checkpoint.inputs.entries()) inboxes[index]?.commit(snapshot);
+    this.node.onSafe();
   }
 }

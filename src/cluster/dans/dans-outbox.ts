@@ -1,9 +1,10 @@
 import { Deque } from "../../core/deque.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
+import type { Channel } from "../../engine/run/graph.ts";
 import { type Parcel, packParcels } from "../channel/batch.ts";
-import { Outbox, type OutboxOwner } from "../channel/outbox.ts";
-import type { Edge } from "../routing/shape.ts";
+import type { Sender } from "../channel/outbox.ts";
+import { Outbox } from "../channel/outbox.ts";
 import type { Carried } from "../run/messages.ts";
 import { holdOf, type RunContext } from "../run/run-context.ts";
 import { type DansObject, MOST_WAITING } from "./protocol.ts";
@@ -18,12 +19,12 @@ const MOST_UNCOLLECTED = 256;
 export type Routed = Carried & DansObject;
 
 /**
- * The sending end of an edge into a node that DANS routes. Objects go to whichever instance claims them. Only
+ * The sending end of a channel into a node that DANS routes. Objects go to whichever instance claims them. Only
  * progress and the end go to the node's owner, once the objects before them can no longer be claimed. The owner
  * confirms each object whose results reach it, and any other is counted as lost.
  */
 export class DansOutbox extends Outbox {
-  private readonly sender: DansSender<Routed>;
+  private readonly router: DansSender<Routed>;
   private readonly marks = new Deque<{ readonly after: number; progress: Micros }>();
   /** They wait until the node has an owner to gather their results. */
   private readonly unsent = new Deque<Parcel>();
@@ -39,12 +40,12 @@ export class DansOutbox extends Outbox {
 
   constructor(
     context: RunContext,
-    edge: Edge,
-    owner: OutboxOwner,
-    createSender: (lose: LossListener<Routed>) => DansSender<Routed>,
+    channel: Channel,
+    sender: Sender,
+    createRouter: (lose: LossListener<Routed>) => DansSender<Routed>,
   ) {
-    super(context, edge, owner);
-    this.sender = createSender((reason, { receipt }) => this.giveUp(receipt.position, reason));
+    super(context, channel, sender);
+    this.router = createRouter((reason, { receipt }) => this.giveUp(receipt.position, reason));
     this.pace();
   }
 
@@ -57,7 +58,7 @@ export class DansOutbox extends Outbox {
     this.pushed++;
     this.allowance--;
     if (this.unsent.length > MOST_UNSENT && this.unsent.shift())
-      this.context.lose(this.edge.to, "overflow", 1);
+      this.context.lose(this.channel.to, "overflow", 1);
     this.sendUnsent();
     this.pace();
   }
@@ -81,16 +82,16 @@ export class DansOutbox extends Outbox {
   }
 
   onCollected({ stream, position }: Carried["receipt"]): void {
-    if (stream !== this.owner.epoch) return;
+    if (stream !== this.sender.epoch) return;
     if (position === this.oldestUncollected) this.oldestCollectedAt = this.context.clock.now();
     this.uncollected.delete(position);
   }
 
   override tick(): void {
-    const { marks, sender, uncollected } = this;
+    const { marks, router, uncollected } = this;
     this.sendUnsent();
     this.giveUpOverdue();
-    const unresolved = this.unsent.length + sender.waiting;
+    const unresolved = this.unsent.length + router.waiting;
     // Live results go on whenever they come, so live progress need not wait for one that may never.
     const resolved = Math.min(
       this.pushed - unresolved,
@@ -109,18 +110,18 @@ export class DansOutbox extends Outbox {
     super.tick();
     // A fusion's objects may be waiting for partners that have yet to be sent.
     const hasRoom =
-      sender.waiting < MOST_WAITING / 2 && (this.isFused || uncollected.size < MOST_UNCOLLECTED);
+      router.waiting < MOST_WAITING / 2 && (this.isFused || uncollected.size < MOST_UNCOLLECTED);
     this.allowance = this.linked && hasRoom ? MOST_PER_TICK : 0;
     this.pace();
   }
 
   override close(): void {
-    this.sender.close();
+    this.router.close();
     super.close();
   }
 
   private get isFused(): boolean {
-    return this.context.shape.node(this.edge.to).fusion !== undefined;
+    return this.context.graph.node(this.channel.to).fusion !== undefined;
   }
 
   private get oldestUncollected(): number {
@@ -128,7 +129,7 @@ export class DansOutbox extends Outbox {
   }
 
   private giveUpOverdue(): void {
-    const oldest = this.context.clock.now() - holdOf(this.context, this.edge.to);
+    const oldest = this.context.clock.now() - holdOf(this.context, this.channel.to);
     for (const [position, sentAt] of this.uncollected) {
       if (Math.max(sentAt, this.oldestCollectedAt) >= oldest) return;
       this.giveUp(position, "no-instance");
@@ -138,27 +139,27 @@ export class DansOutbox extends Outbox {
   private giveUp(position: number, loss: DansLoss): void {
     if (!this.uncollected.delete(position)) return;
     const missed = loss === "unclaimed" && this.isFused ? "unpaired" : "unrouted";
-    this.context.lose(this.edge.to, loss === "overflow" ? loss : missed, 1);
+    this.context.lose(this.channel.to, loss === "overflow" ? loss : missed, 1);
   }
 
   private sendUnsent(): void {
-    const { to, input } = this.edge;
-    const collector = this.context.claims.of(to)?.peer;
+    const { to, input } = this.channel;
+    const collector = this.context.state.ownerOf(to)?.peer;
     while (this.linked && collector !== undefined && this.unsent.length > 0) {
       const position = this.pushed - this.unsent.length;
       const parcel = this.unsent.shift() as Parcel;
       const { time, key } = parcel.header;
-      const receipt = { input, stream: this.owner.epoch, position };
+      const receipt = { input, stream: this.sender.epoch, position };
       this.uncollected.set(position, this.context.clock.now());
-      this.sender.send({ header: { time, key }, receipt, collector, batch: packParcels([parcel]) });
+      this.router.send({ header: { time, key }, receipt, collector, batch: packParcels([parcel]) });
     }
   }
 
   private pace(): void {
-    const pause = this.context.mode === "recorded" && this.allowance <= 0 && !this.edge.feedback;
+    const pause = this.context.mode === "recorded" && this.allowance <= 0 && !this.channel.feedback;
     if (pause === this.pausing) return;
     this.pausing = pause;
-    if (pause) this.owner.pressure.hold();
-    else this.owner.pressure.release();
+    if (pause) this.sender.pressure.hold();
+    else this.sender.pressure.release();
   }
 }

@@ -1,8 +1,8 @@
 import { hashText, mixHash } from "../../core/hash.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
-import { nextEpoch } from "../routing/claims.ts";
+import type { Owner } from "../../engine/run/run-state.ts";
+import { nextEpoch } from "../../engine/run/run-state.ts";
 import type { Gossip } from "../run/gossip.ts";
-import type { Claim } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 
@@ -13,6 +13,8 @@ export const FULL_LOAD = 0.75;
 const LEAST_PATIENCE = 40 * MILLISECOND;
 /** A peer that has just learnt of a workflow must not take a sensor from an owner that it has yet to hear of. */
 const FIRST_SENSOR_PATIENCE = 400 * MILLISECOND;
+
+export type Appointment = Pick<Owner, "epoch" | "peer">;
 
 export interface Electorate {
   readonly members: readonly PeerId[];
@@ -36,28 +38,28 @@ export function ranked(peers: Iterable<PeerId>, salt: number): PeerId[] {
  */
 export class Election {
   readonly startedAt: Micros;
-  readonly replaces: Claim | undefined;
+  readonly replaces: Owner | undefined;
   private readonly context: RunContext;
   private readonly gossip: Gossip;
-  private readonly node: number;
+  private readonly node: string;
   private readonly salt: number;
   private decidedAt: Micros | undefined;
   private candidateSince: Micros | undefined;
 
-  constructor(context: RunContext, gossip: Gossip, node: number, salt: number) {
+  constructor(context: RunContext, gossip: Gossip, node: string, salt: number) {
     this.context = context;
     this.gossip = gossip;
     this.node = node;
     this.salt = salt;
-    this.replaces = context.claims.of(node);
+    this.replaces = context.state.ownerOf(node);
     this.startedAt = context.clock.now();
   }
 
-  /** Gives the new claim once there is one. */
-  decide({ members, formerMembers, bystanders }: Electorate): Claim | undefined {
+  /** Gives the next owner once there is one. */
+  decide({ members, formerMembers, bystanders }: Electorate): Appointment | undefined {
     const { context, gossip, node, startedAt } = this;
-    const { self, shape, claims, contacts } = context;
-    const lead = claims.of(shape.leadOf(node) ?? -1)?.peer;
+    const { self, graph, state, contacts } = context;
+    const lead = state.ownerOf(graph.leadOf(node) ?? "")?.peer;
     const candidates = [
       ...new Set([...(lead === undefined ? [] : [lead]), ...ranked([...members, self], this.salt)]),
     ];
@@ -65,13 +67,13 @@ export class Election {
     const isSilent = (peer: PeerId): boolean =>
       !gossip.standingOf(peer, startedAt) && !contacts.suspected(peer);
     const willing = candidates.filter(
-      (peer) => !contacts.suspected(peer) && gossip.standingOf(peer, startedAt)?.offers.includes(node),
+      (peer) => !contacts.suspected(peer) && gossip.standingOf(peer, startedAt)?.offers.has(node),
     );
     const best = willing.find(hasRoom) ?? willing[0];
-    const isOwnAffair = shape
+    const isOwnAffair = graph
       .inputs(node)
-      .every(({ from, feedback }) => feedback || claims.of(from)?.peer === self);
-    if (best === self && lead === self && isOwnAffair) return this.claimFor(self, true);
+      .every(({ from, feedback }) => feedback || state.ownerOf(from)?.peer === self);
+    if (best === self && lead === self && isOwnAffair) return this.appointment(self, true);
 
     for (const peer of new Set([...candidates, ...formerMembers, ...bystanders])) {
       if (candidates.includes(peer) || formerMembers.includes(peer)) contacts.watch(peer);
@@ -87,7 +89,7 @@ export class Election {
     ) {
       return undefined;
     }
-    if (shape.isSensor(node)) {
+    if (graph.isSensor(node)) {
       if (!this.replaces && (now - startedAt < FIRST_SENSOR_PATIENCE || candidates.some(isSilent)))
         return undefined;
       // A peer that is cut off for a moment must not start a second copy of the whole workflow.
@@ -99,7 +101,7 @@ export class Election {
     }
     this.decidedAt ??= now;
     if (now - this.decidedAt < this.lastChance(this.decidedAt)) return undefined;
-    return this.claimFor(best, best === lead);
+    return this.appointment(best, best === lead);
   }
 
   /** Answers that come long after the question mean that a cut has healed, and the owner may answer next. */
@@ -110,14 +112,9 @@ export class Election {
     return decidedAt - this.startedAt > contacts.timeout(owner) / 2 ? contacts.timeout(owner) : 0;
   }
 
-  private claimFor(peer: PeerId, favoured: boolean): Claim {
+  private appointment(peer: PeerId, favoured: boolean): Appointment {
     // An actuator must not be opened again because two peers named the same owner for different reasons.
-    const isActuator = this.context.shape.outputs(this.node).length === 0;
-    return {
-      node: this.node,
-      epoch: nextEpoch(this.replaces?.epoch, peer, favoured && !isActuator),
-      peer,
-      state: "held",
-    };
+    const isActuator = this.context.graph.outputs(this.node).length === 0;
+    return { epoch: nextEpoch(this.replaces?.epoch, peer, favoured && !isActuator), peer };
   }
 }

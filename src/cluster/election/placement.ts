@@ -1,10 +1,11 @@
-import { mixHash } from "../../core/hash.ts";
-import { type Micros, SECOND } from "../../core/time.ts";
+import { hashText, mixHash } from "../../core/hash.ts";
+import type { Micros } from "../../core/time.ts";
+import { SECOND } from "../../core/time.ts";
+import type { Owner } from "../../engine/run/run-state.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
 import { shortfalls } from "../directory/screening.ts";
 import type { Directory, PoolView } from "../directory/types.ts";
-import type { Deployment } from "../peer/deployment.ts";
 import type { Gossip } from "../run/gossip.ts";
-import type { Claim } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 import { Election, ranked } from "./election.ts";
@@ -16,31 +17,30 @@ const STANDBYS = 2;
 const MOST_BYSTANDERS = 8;
 
 export interface PlacementHost {
-  readonly run: number;
-  readonly deployment: Deployment;
   readonly directory: Directory;
   readonly gossip: Gossip;
   neighbours(): readonly PeerId[];
-  isFixed(node: number): boolean;
-  /** Whether this peer would take the node on. */
-  offers(node: number): boolean;
-  publish(claim: Claim): void;
-  onWaiting(node: number, message: string): void;
+  onWaiting(node: string, message: string): void;
 }
 
 /**
  * Sees to it that nodes have owners. A peer looks after the nodes next to those that it owns, and the sensors
  * that it could run itself, which have no sender to miss them.
+ *
+ * Its duties are worked out again only after `review`. Each `tick` watches their owners, and holds an election
+ * for each that has none, or one that does not answer.
  */
 export class Placement {
   /** What each node that has no owner is waiting for. */
-  readonly waiting = new Map<number, string>();
+  readonly waiting = new Map<string, string>();
   private readonly context: RunContext;
   private readonly host: PlacementHost;
-  private readonly views = new Map<number, PoolView>();
-  private readonly elections = new Map<number, Election>();
-  private readonly lastSeen = new Map<number, Map<PeerId, Micros>>();
-  private readonly ownedSince = new Map<number, Micros>();
+  private readonly views = new Map<string, { pool: string; view: PoolView }>();
+  private readonly elections = new Map<string, Election>();
+  private readonly lastSeen = new Map<string, Map<PeerId, Micros>>();
+  private readonly ownedSince = new Map<string, Micros>();
+  /** The nodes that it looks after and does not own, and the peers that its own nodes depend on. */
+  private duties: { nodes: string[]; peers: Set<PeerId> } | undefined;
 
   constructor(context: RunContext, host: PlacementHost) {
     this.context = context;
@@ -52,62 +52,56 @@ export class Placement {
     return this.views.size > 0;
   }
 
-  members(node: number): PeerId[] {
-    return (
-      this.views
-        .get(node)
-        ?.members()
-        .map(({ id }) => id) ?? []
-    );
+  members(node: string): PeerId[] {
+    return (this.views.get(node)?.view.members() ?? []).map(({ id }) => id);
   }
 
   /** The peers that would take over the sensors that this one owns. */
   standbys(): PeerId[] {
-    const { shape, self, contacts } = this.context;
-    const standbysOf = (sensor: number): PeerId[] =>
+    const { graph, self, contacts } = this.context;
+    const standbysOf = (sensor: string): PeerId[] =>
       ranked(this.members(sensor), this.anchorOf(sensor))
         .filter((peer) => peer !== self && !contacts.suspected(peer))
         .slice(0, STANDBYS);
-    return [...new Set(shape.sensors.filter((sensor) => this.owns(sensor)).flatMap(standbysOf))];
+    return [...new Set(graph.sensors.filter((sensor) => this.owns(sensor)).flatMap(standbysOf))];
   }
 
   /** Owners, and the pools where an election for this peer's nodes, or for a sensor, would ask. */
   audience(): PeerId[] {
-    const { claims, shape, self } = this.context;
-    const peers = new Set(claims.contents().claims.map(({ peer }) => peer));
+    const { state, graph, self } = this.context;
+    const peers = new Set(state.contents().owners.map(({ peer }) => peer));
     for (const peer of this.bystanders()) peers.add(peer);
-    for (const node of this.views.keys()) {
-      if (this.owns(node) || shape.isSensor(node)) for (const peer of this.members(node)) peers.add(peer);
+    for (const [node, { view }] of this.views) {
+      if (this.owns(node) || graph.isSensor(node)) for (const { id } of view.members()) peers.add(id);
     }
     peers.delete(self);
     return [...peers];
   }
 
-  onClaim({ node }: Claim): void {
+  onNewOwner(node: string): void {
     this.ownedSince.set(node, this.context.clock.now());
   }
 
+  /** The owners, the graph or this peer's offers have changed. */
+  review(): void {
+    this.duties = undefined;
+  }
+
   tick(): void {
-    const { shape, claims, contacts, self } = this.context;
-    for (const node of shape.nodes.keys()) {
-      const claim = claims.of(node);
-      const isNeighbour = this.sendsTo(node) || this.readsFrom(node);
-      const isOrigin = this.host.deployment.origin?.peer === self;
-      const standsBy =
-        shape.isSensor(node) && (isOrigin || this.host.offers(node)) && claim?.state !== "done";
-      const movable = !this.host.isFixed(node);
-      const duty = shape.isSensor(node) ? standsBy : claim ? isNeighbour : this.sendsTo(node);
-      this.keepView(node, movable && (duty || this.owns(node)));
-      if (standsBy && movable) this.rememberMembers(node);
+    const { graph, state, contacts, self, origin } = this.context;
+    this.duties ??= this.findDuties();
+    const { nodes, peers } = this.duties;
+    for (const peer of peers) contacts.watch(peer);
+    for (const node of nodes) {
+      const owner = state.ownerOf(node);
+      const isSensor = graph.isSensor(node);
+      if (isSensor) this.rememberMembers(node);
       // In a large pool only the members that an election would ask need watch.
-      const acts = duty && movable && !(standsBy && !isOrigin && claim && this.isOutsideView(node));
-      if (claim && (isNeighbour || acts)) contacts.watch(claim.peer);
-      const isVacant = !claim || claim.state === "vacated" || contacts.suspected(claim.peer);
-      if (acts && isVacant) this.elect(node, claim);
-      else {
-        this.elections.delete(node);
-        this.waiting.delete(node);
-      }
+      const acts = !(isSensor && origin !== self && owner && this.isOutsideView(node));
+      if (owner && acts && isSensor) contacts.watch(owner.peer);
+      if (acts && (!owner || owner.state === "vacated" || contacts.suspected(owner.peer)))
+        this.elect(node, owner);
+      else this.endElection(node);
     }
   }
 
@@ -115,90 +109,101 @@ export class Placement {
     for (const node of this.views.keys()) this.keepView(node, false);
   }
 
-  private owns(node: number): boolean {
-    const claim = this.context.claims.of(node);
-    return claim?.peer === this.context.self && claim.state !== "vacated";
+  private findDuties(): { nodes: string[]; peers: Set<PeerId> } {
+    const { context } = this;
+    const { graph, state, self } = context;
+    const nodes = new Set<string>();
+    const peers = new Set<PeerId>();
+    for (const { name } of graph.nodes) {
+      const owner = state.ownerOf(name);
+      const sendsTo = graph.inputs(name).some(({ from }) => this.owns(from));
+      const isNeighbour = sendsTo || graph.outputs(name).some(({ to }) => this.owns(to));
+      const standsBy = (context.origin === self || context.offers(name)) && owner?.state !== "done";
+      const isDuty = graph.isSensor(name) ? standsBy : owner ? isNeighbour : sendsTo;
+      const isMovable = !graph.isFixed(name);
+      this.keepView(name, isMovable && (isDuty || this.owns(name)));
+      if (isDuty && isMovable && (graph.isSensor(name) || !this.owns(name))) nodes.add(name);
+      if (owner && isNeighbour) peers.add(owner.peer);
+      // Checkpoints are kept on the sensors' peers.
+      if (this.owns(name))
+        for (const sensor of graph.sensorsOf(name)) peers.add(state.ownerOf(sensor)?.peer ?? self);
+    }
+    for (const node of this.views.keys()) if (!graph.find(node)) this.keepView(node, false);
+    for (const node of this.elections.keys()) if (!nodes.has(node)) this.endElection(node);
+    return { nodes: [...nodes], peers };
   }
 
-  private sendsTo(node: number): boolean {
-    return this.context.shape.inputs(node).some(({ from }) => this.owns(from));
+  private endElection(node: string): void {
+    if (this.elections.delete(node)) this.waiting.delete(node);
   }
 
-  private readsFrom(node: number): boolean {
-    return this.context.shape.outputs(node).some(({ to }) => this.owns(to));
+  private owns(node: string): boolean {
+    return this.context.run.tasks.nodes.has(node);
   }
 
   /** Peers that hear of all that happens, or with no origin, at least of much. */
   private bystanders(): readonly PeerId[] {
-    const { origin } = this.host.deployment;
-    return origin ? [origin.peer] : this.host.neighbours().slice(0, MOST_BYSTANDERS);
+    const { origin } = this.context;
+    return origin === undefined ? this.host.neighbours().slice(0, MOST_BYSTANDERS) : [origin];
   }
 
-  private rememberMembers(sensor: number): void {
+  private rememberMembers(sensor: string): void {
     const now = this.context.clock.now();
     const seen = this.lastSeen.get(sensor) ?? new Map<PeerId, Micros>();
     this.lastSeen.set(sensor, seen);
     for (const peer of this.members(sensor)) seen.set(peer, now);
-    for (const [peer, at] of seen) if (now - at > this.context.shape.hold(sensor)) seen.delete(peer);
+    for (const [peer, at] of seen) if (now - at > this.context.graph.hold(sensor)) seen.delete(peer);
   }
 
-  private isOutsideView(node: number): boolean {
+  private isOutsideView(node: string): boolean {
     const members = this.members(node);
     return members.length > 1 && !members.includes(this.context.self);
   }
 
-  private anchorOf(node: number): number {
-    return mixHash(this.host.run, node);
+  private anchorOf(node: string): number {
+    return mixHash(this.context.id, hashText(node));
   }
 
-  private keepView(node: number, wanted: boolean): void {
-    const view = this.views.get(node);
-    if (wanted && !view) {
-      const { directory, deployment } = this.host;
-      this.views.set(
-        node,
-        directory.view(deployment.poolOf(this.context.shape.node(node)), this.anchorOf(node)),
-      );
-    } else if (!wanted && view) {
-      view.close();
-      this.views.delete(node);
-    }
+  private keepView(node: string, isWanted: boolean): void {
+    const kept = this.views.get(node);
+    const pool = isWanted ? this.context.poolOf(node) : undefined;
+    if (kept?.pool === pool) return;
+    if (pool === undefined) this.views.delete(node);
+    else this.views.set(node, { pool, view: this.host.directory.view(pool, this.anchorOf(node)) });
+    kept?.view.close();
   }
 
-  private elect(node: number, claim: Claim | undefined): void {
+  private elect(node: string, owner: Owner | undefined): void {
     const { context, host } = this;
     const now = context.clock.now();
+    const isSensor = context.graph.isSensor(node);
     let election = this.elections.get(node);
-    if (!election || election.replaces !== claim) {
+    if (!election || election.replaces?.epoch !== owner?.epoch || election.replaces?.state !== owner?.state) {
       const age = now - (this.ownedSince.get(node) ?? -Infinity);
-      const unsettled =
-        claim &&
-        !context.shape.isSensor(node) &&
-        age < UNSETTLED_TIMEOUTS * context.contacts.timeout(claim.peer);
-      const salt = unsettled ? mixHash(this.anchorOf(node), claim.epoch) : this.anchorOf(node);
+      const isUnsettled =
+        owner && !isSensor && age < UNSETTLED_TIMEOUTS * context.contacts.timeout(owner.peer);
+      const salt = isUnsettled ? mixHash(this.anchorOf(node), owner.epoch) : this.anchorOf(node);
       election = new Election(context, host.gossip, node, salt);
       this.elections.set(node, election);
     }
-    const isSensor = context.shape.isSensor(node);
     // The directory may fail to show fit peers, as when its ring has split, and some may own other nodes.
-    const owners = this.waiting.has(node) && !isSensor ? context.claims.contents().claims : [];
+    const owners = this.waiting.has(node) && !isSensor ? context.state.contents().owners : [];
     const next = election.decide({
       members: [...this.members(node), ...owners.map(({ peer }) => peer)],
       formerMembers: [...(this.lastSeen.get(node)?.keys() ?? [])],
-      bystanders: isSensor || host.deployment.origin ? this.bystanders() : [],
+      bystanders: isSensor || context.origin !== undefined ? this.bystanders() : [],
     });
-    if (next) host.publish(next);
-    else if (!this.waiting.has(node) && !host.offers(node)) {
+    if (next) context.appoint(node, next.epoch, next.peer);
+    else if (!this.waiting.has(node) && !context.offers(node)) {
       if (now - election.startedAt < SAY_WAITING_AFTER + 8 * context.contacts.longestRoundTrip()) return;
-      const message = describeNeed(context, node);
+      const message = describeNeed(context.graph.node(node));
       this.waiting.set(node, message);
       host.onWaiting(node, message);
     }
   }
 }
 
-export function describeNeed({ shape }: RunContext, index: number): string {
-  const node = shape.node(index);
+export function describeNeed(node: WorkflowNode): string {
   const wanted = [
     ...(node.use === undefined ? [] : [`"${node.use}" on offer and allowed`]),
     ...shortfalls({ tags: [] }, node),

@@ -6,6 +6,16 @@ const name = z.string().max(1_024);
 export const PUBLICATION = z.object({
   name,
   version: name,
+  /** Names the run that this version edits in place. Absent if it starts one, which is then named as it is. */
+  run: name.optional(),
+  /** How long that run's tasks get to come to rest, if not the longest `hold`. */
+  patience: z.number().optional(),
+  /** Equal for two versions whose recorded sensors are. */
+  recorded: z.number().optional(),
+  unmeasured: z.array(name).optional(),
+  keptOpen: z.array(name).optional(),
+  /** The nodes that the origin has added for its own use. */
+  helpers: z.array(z.object({ name, inputs: z.array(z.object({ node: name, port: name })) })).optional(),
   /** As written, with `${NAME}` unexpanded. Each peer checks it for itself. */
   definition: z.unknown(),
   mode: z.enum(["recorded", "paced", "live"]),
@@ -29,28 +39,32 @@ export const PUBLICATION = z.object({
 });
 export type Publication = z.infer<typeof PUBLICATION>;
 
+export function runIdOf({ run, version }: Publication): string {
+  return run ?? version;
+}
+
 /** A version only ever moves along this list. */
 const PHASES = ["running", "finished", "stopped"] as const;
 export type Phase = (typeof PHASES)[number];
 
-export const STAMP = z.object({ name, serial: z.int(), version: name, phase: z.enum(PHASES) });
-export type Stamp = z.infer<typeof STAMP>;
+export const ENTRY_STATUS = z.object({ name, serial: z.int(), version: name, phase: z.enum(PHASES) });
+export type EntryStatus = z.infer<typeof ENTRY_STATUS>;
 
 /** What is known of a deployed name. One that has ended is kept, so that no peer can bring it back. */
-export const ENTRY = STAMP.extend({ publication: PUBLICATION.optional() }).refine(
+export const ENTRY = ENTRY_STATUS.extend({ publication: PUBLICATION.optional() }).refine(
   ({ name, version, phase, publication }) =>
     phase !== "running" || (publication?.name === name && publication.version === version),
 );
 export type Entry = z.infer<typeof ENTRY>;
 
 /** A total order, so that peers agree whichever way news reaches them. */
-export function supersedes(stamp: Stamp, other: Stamp | undefined): boolean {
+export function supersedes(status: EntryStatus, other: EntryStatus | undefined): boolean {
   if (!other) return true;
-  if (stamp.serial !== other.serial) return stamp.serial > other.serial;
-  if (stamp.version !== other.version) return stamp.version > other.version;
-  return PHASES.indexOf(stamp.phase) > PHASES.indexOf(other.phase);
+  if (status.serial !== other.serial) return status.serial > other.serial;
+  if (status.version !== other.version) return status.version > other.version;
+  return PHASES.indexOf(status.phase) > PHASES.indexOf(other.phase);
 }
 
-export function stampOf({ name, serial, version, phase }: Stamp): Stamp {
+export function statusOf({ name, serial, version, phase }: EntryStatus): EntryStatus {
   return { name, serial, version, phase };
 }

@@ -3,12 +3,20 @@ import type { Cancel } from "../../core/clock.ts";
 import { hashText } from "../../core/hash.ts";
 import { SECOND } from "../../core/time.ts";
 import type { PeerId, Substrate } from "../substrate.ts";
-import { ENTRY, type Entry, type Phase, type Publication, STAMP, stampOf, supersedes } from "./entry.ts";
+import {
+  ENTRY,
+  ENTRY_STATUS,
+  type Entry,
+  type Phase,
+  type Publication,
+  statusOf,
+  supersedes,
+} from "./entry.ts";
 
 const COMPARE_EVERY = SECOND;
 
 const DIGEST = z.object({ digest: z.number() });
-const INDEX = z.object({ stamps: z.array(STAMP) });
+const INDEX = z.object({ statuses: z.array(ENTRY_STATUS) });
 const ENTRIES = z.object({ entries: z.array(ENTRY) });
 
 /**
@@ -30,7 +38,7 @@ export class Registry {
         if (DIGEST.parse(message).digest !== this.digest) this.pullFrom(from);
       }),
       substrate.handle("registry.index", (message, from) => {
-        const theirs = new Map(INDEX.parse(message).stamps.map((stamp) => [stamp.name, stamp]));
+        const theirs = new Map(INDEX.parse(message).statuses.map((status) => [status.name, status]));
         const newer = this.entries().filter((entry) => supersedes(entry, theirs.get(entry.name)));
         if (newer.length > 0) this.push(from, newer);
       }),
@@ -65,7 +73,7 @@ export class Registry {
   /** Changes nothing if another version has been deployed since. */
   end(name: string, version: string, phase: Exclude<Phase, "running">): void {
     const entry = this.get(name);
-    if (entry?.version === version) this.announce({ ...stampOf(entry), phase });
+    if (entry?.version === version) this.announce({ ...statusOf(entry), phase });
   }
 
   /** Takes in entries from another peer or from disk, and says whether any was news. */
@@ -74,14 +82,14 @@ export class Registry {
       (entry) => supersedes(entry, this.get(entry.name)) && this.byName.set(entry.name, entry),
     );
     if (news.length === 0) return false;
-    const stamps = this.entries().map((entry) => JSON.stringify(stampOf(entry)));
-    this.digest = hashText(stamps.sort().join());
+    const statuses = this.entries().map((entry) => JSON.stringify(statusOf(entry)));
+    this.digest = hashText(statuses.sort().join());
     for (const entry of news) this.onChange?.(entry);
     return true;
   }
 
   pullFrom(peer: PeerId): void {
-    this.substrate.send(peer, { type: "registry.index", stamps: this.entries().map(stampOf) }, "control");
+    this.substrate.send(peer, { type: "registry.index", statuses: this.entries().map(statusOf) }, "control");
   }
 
   close(): void {

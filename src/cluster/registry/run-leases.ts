@@ -2,16 +2,23 @@ import { z } from "zod";
 import type { Cancel } from "../../core/clock.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import type { PeerId, Substrate } from "../substrate.ts";
-import { PUBLICATION, type Publication } from "./entry.ts";
+import { PUBLICATION, type Publication, runIdOf } from "./entry.ts";
 
 const RENEW_EVERY = SECOND;
 
-const VERSIONS = z.object({ versions: z.array(z.string()) });
-const RUN = z.object({ publication: PUBLICATION, lease: z.number().positive() });
-type Run = z.infer<typeof RUN>;
+/** By run, the version that its origin offers. */
+const VERSIONS = z.object({ versions: z.map(z.string(), z.string()) });
+const RUNS = z.object({ runs: z.array(z.string()) });
+const RUN = z.object({
+  publication: PUBLICATION,
+  serial: z.int().nonnegative(),
+  lease: z.number().positive(),
+});
+export type Lease = z.infer<typeof RUN>;
 
 export interface RunListener {
-  onBegun(publication: Publication, origin: PeerId): void;
+  /** A run has begun, or has been edited. */
+  onOffered(lease: Lease, origin: PeerId): void;
   onEnded(publication: Publication): void;
 }
 
@@ -22,8 +29,8 @@ export interface RunListener {
 export class RunLeases {
   private readonly substrate: Substrate;
   private readonly listener: RunListener;
-  private readonly own = new Map<string, Run>();
-  private readonly others = new Map<string, Run & { readonly origin: PeerId; unrenewedFor: Micros }>();
+  private readonly own = new Map<string, Lease>();
+  private readonly others = new Map<string, Lease & { readonly origin: PeerId; unrenewedFor: Micros }>();
   private readonly detach: readonly Cancel[];
   private cancelTimer: Cancel | undefined;
 
@@ -33,27 +40,28 @@ export class RunLeases {
     this.detach = [
       substrate.handle("runs.renew", (message, from) => this.renew(from, VERSIONS.parse(message).versions)),
       substrate.handle("runs.ask", (message, from) => {
-        for (const version of VERSIONS.parse(message).versions) this.tell(from, this.own.get(version));
+        for (const run of RUNS.parse(message).runs) this.tell(from, this.own.get(run));
       }),
       substrate.handle("runs.tell", (message, origin) => {
         const run = RUN.parse(message);
-        if (this.others.has(run.publication.version)) return;
-        this.others.set(run.publication.version, { ...run, origin, unrenewedFor: 0 });
-        listener.onBegun(run.publication, origin);
+        const id = runIdOf(run.publication);
+        if (this.others.get(id)?.publication.version === run.publication.version) return;
+        this.others.set(id, { ...run, origin, unrenewedFor: 0 });
+        listener.onOffered(run, origin);
       }),
     ];
     this.tick();
   }
 
-  /** Has the neighbours take part until it is cancelled, or they have not heard of it for `lease`. */
-  offer(publication: Publication, lease: Micros): Cancel {
-    const run = { publication, lease };
-    this.own.set(publication.version, run);
+  /** Has the neighbours run a version, until the run is withdrawn or they have not heard of it for `lease`. */
+  offer(run: Lease): void {
+    this.own.set(runIdOf(run.publication), run);
     for (const peer of this.substrate.neighbours()) this.tell(peer, run);
-    return () => {
-      this.own.delete(publication.version);
-      for (const peer of this.substrate.neighbours()) this.listTo(peer);
-    };
+  }
+
+  withdraw(run: string): void {
+    this.own.delete(run);
+    for (const peer of this.substrate.neighbours()) this.listTo(peer);
   }
 
   greet(peer: PeerId): void {
@@ -62,7 +70,7 @@ export class RunLeases {
 
   /** For a peer that is known to have died. */
   forget(origin: PeerId): void {
-    this.renew(origin, []);
+    this.renew(origin, new Map());
   }
 
   close(): void {
@@ -71,25 +79,34 @@ export class RunLeases {
   }
 
   private listTo(peer: PeerId): void {
-    this.substrate.send(peer, { type: "runs.renew", versions: [...this.own.keys()] }, "control");
+    this.substrate.send(
+      peer,
+      {
+        type: "runs.renew",
+        versions: new Map([...this.own].map(([id, { publication }]) => [id, publication.version])),
+      },
+      "control",
+    );
   }
 
-  private tell(peer: PeerId, run: Run | undefined): void {
+  private tell(peer: PeerId, run: Lease | undefined): void {
     if (run) this.substrate.send(peer, { type: "runs.tell", ...run }, "control");
   }
 
-  private renew(origin: PeerId, listed: readonly string[]): void {
-    for (const [version, run] of this.others) {
+  private renew(origin: PeerId, listed: ReadonlyMap<string, string>): void {
+    for (const [id, run] of this.others) {
       if (run.origin !== origin) continue;
-      if (listed.includes(version)) run.unrenewedFor = 0;
+      if (listed.has(id)) run.unrenewedFor = 0;
       else this.drop(run);
     }
-    const versions = listed.filter((version) => !this.others.has(version));
-    if (versions.length > 0) this.substrate.send(origin, { type: "runs.ask", versions }, "control");
+    const runs = [...listed].flatMap(([id, version]) =>
+      this.others.get(id)?.publication.version === version ? [] : id,
+    );
+    if (runs.length > 0) this.substrate.send(origin, { type: "runs.ask", runs }, "control");
   }
 
-  private drop({ publication }: Run): void {
-    this.others.delete(publication.version);
+  private drop({ publication }: Lease): void {
+    this.others.delete(runIdOf(publication));
     this.listener.onEnded(publication);
   }
 

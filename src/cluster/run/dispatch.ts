@@ -1,113 +1,126 @@
+import type { Channel } from "../../engine/run/graph.ts";
 import { unpackParcels } from "../channel/batch.ts";
+import type { Outbox } from "../channel/outbox.ts";
+import type { CheckpointReplica } from "../checkpoint/checkpoint-replica.ts";
+import { Collector } from "../dans/collector.ts";
 import { DansOutbox } from "../dans/dans-outbox.ts";
-import type { HostedWorkflow } from "../peer/hosted-workflow.ts";
-import type { Instance } from "../peer/instance.ts";
+import type { CallServer } from "../spread/call-server.ts";
+import { SpreadExecutor } from "../spread/spread-executor.ts";
 import type { PeerId } from "../substrate.ts";
-import { type Body, expectWellFormed, type RunMessageType } from "./messages.ts";
+import type { CostExchange } from "./cost-exchange.ts";
+import type { Gossip } from "./gossip.ts";
+import type { Body, PackedOutcome, RunMessageType } from "./messages.ts";
+import { expectWellFormed } from "./messages.ts";
+import type { RunContext } from "./run-context.ts";
+import type { SensorLinks } from "./sensor-links.ts";
+import type { TaskLinks } from "./task-links.ts";
+
+/** The parts of a run that messages are for. */
+export interface Recipients extends RunContext {
+  readonly gossip: Gossip;
+  readonly replica: CheckpointReplica;
+  readonly costs: CostExchange;
+  readonly taskLinks: ReadonlyMap<string, TaskLinks>;
+  readonly sensorLinks: ReadonlySet<SensorLinks>;
+  outboxOf(channel: Channel | undefined): Outbox | undefined;
+  serverOf(node: string): CallServer;
+}
+
+/** These hold whichever version each end runs. The rest are ignored across versions, and are sent again. */
+export const ACROSS_VERSIONS: ReadonlySet<RunMessageType> = new Set([
+  "route.table",
+  "route.store",
+  "route.stored",
+  "route.recall",
+  "route.recalled",
+  "route.counts",
+]);
 
 type Handlers = {
-  readonly [Type in RunMessageType]: (workflow: HostedWorkflow, body: Body<Type>, from: PeerId) => void;
+  readonly [Type in RunMessageType]: (to: Recipients, body: Body<Type>, from: PeerId) => void;
 };
 
 /** A message from or for an owner is itself word of who that is. Says whether that is still so. */
 function isOwner(
-  { claims, gossip }: HostedWorkflow,
-  node: number,
+  { state, gossip }: Recipients,
+  node: string,
   epoch: number,
   peer: PeerId,
   from: PeerId,
 ): boolean {
-  if (claims.of(node)?.epoch !== epoch) claims.merge({ node, epoch, peer, state: "held" });
-  const claim = claims.of(node);
-  if (claim?.epoch === epoch && claim.state !== "vacated") return true;
+  if (state.ownerOf(node)?.epoch !== epoch) state.setOwner({ node, epoch, peer, state: "held", readyFor: 0 });
+  const owner = state.ownerOf(node);
+  if (owner?.epoch === epoch && owner.state !== "vacated") return true;
   gossip.ask(from);
   return false;
 }
 
-function instanceAt({ residents }: HostedWorkflow, node: number, epoch: number): Instance | undefined {
-  const instance = residents.instances.get(node);
-  return instance?.epoch === epoch ? instance : undefined;
+function linksAt({ taskLinks }: Recipients, node: string, epoch: number): TaskLinks | undefined {
+  const links = taskLinks.get(node);
+  return links?.epoch === epoch ? links : undefined;
 }
 
-/** Takes each message about a workflow to the part that it is for. */
+/** Takes each message about a run to the part that it is for. */
 export const HANDLERS: Handlers = {
-  "route.table"(workflow, table, from) {
-    const { nodes } = workflow.shape;
-    const isKnown =
-      table.claims.every(({ node }) => node <= nodes.length) &&
-      table.choices.every(({ node, behavior }) => nodes[node]?.behaviors[behavior]) &&
-      (table.failure?.node ?? 0) < nodes.length;
-    expectWellFormed(isKnown, "a table names a node or behavior that the workflow lacks");
-    for (const node of workflow.gossip.onTable(table, from)) workflow.residents.applyBehavior(node);
-    workflow.lifecycle.wake();
-  },
-  "route.data"(workflow, data, from) {
-    const edge = workflow.shape.inputs(data.node)[data.input];
-    expectWellFormed(edge, "there is no such input");
+  "route.table": ({ gossip }, table, from) => gossip.onTable(table, from),
+  "route.data"(to, data, from) {
+    const channel = to.graph.inputs(data.node)[data.input];
+    expectWellFormed(channel, "there is no such input");
     if (
-      isOwner(workflow, edge.from, data.stream, from, from) &&
-      isOwner(workflow, edge.to, data.target, workflow.self, from)
-    ) {
-      instanceAt(workflow, data.node, data.target)?.onData(data);
-    }
+      isOwner(to, channel.from, data.stream, from, from) &&
+      isOwner(to, channel.to, data.target, to.self, from)
+    )
+      linksAt(to, data.node, data.target)?.onData(data);
   },
-  "route.ack"(workflow, ack, from) {
-    if (isOwner(workflow, ack.node, ack.target, from, from))
-      workflow.residents.outboxTo(ack.node, ack.input)?.onAck(ack);
+  "route.ack"(to, ack, from) {
+    if (isOwner(to, ack.node, ack.target, from, from))
+      to.outboxOf(to.graph.inputs(ack.node)[ack.input])?.onAck(ack);
   },
-  "route.store"(workflow, store, from) {
-    if (store.spare || isOwner(workflow, store.node, store.checkpoint.epoch, from, from))
-      workflow.keeper.onStore(store, from);
+  "route.store"(to, store, from) {
+    if (store.spare || isOwner(to, store.node, store.checkpoint.epoch, from, from))
+      to.replica.onStore(store, from);
   },
-  "route.stored"(workflow, answer, from) {
-    instanceAt(workflow, answer.node, answer.epoch)?.onStored(answer, from);
+  "route.stored": (to, answer, from) => linksAt(to, answer.node, answer.epoch)?.onStored(answer, from),
+  "route.counts": ({ replica }, counts) => replica.onCounts(counts),
+  "route.recall"(to, recall, from) {
+    if (isOwner(to, recall.node, recall.epoch, from, from)) to.replica.onRecall(recall, from);
   },
-  "route.recall"(workflow, recall, from) {
-    if (isOwner(workflow, recall.node, recall.epoch, from, from)) workflow.keeper.onRecall(recall, from);
+  "route.recalled": (to, answer, from) => linksAt(to, answer.node, answer.epoch)?.onRecalled(answer, from),
+  "route.reached"({ sensorLinks }, reached, from) {
+    for (const links of sensorLinks) links.onReached(reached, from);
   },
-  "route.recalled"(workflow, answer, from) {
-    instanceAt(workflow, answer.node, answer.epoch)?.onRecalled(answer, from);
-  },
-  "route.reached"(workflow, reached, from) {
-    for (const instance of workflow.residents.sensors) instance.onReached(reached, from);
-  },
-  "route.call"(workflow, { node, epoch, call, batch, behavior: index }, from) {
-    const { behaviors, routing } = workflow.shape.node(node);
+  "route.call"(to, { node, epoch, call, batch, behavior: rank }, from) {
+    const { behaviors, routing } = to.run.planning.node(node);
     const [parcel] = unpackParcels(batch);
-    const behavior = behaviors[index];
+    const behavior = behaviors[rank];
     expectWellFormed(parcel && behavior && routing.scheme === "spread", "no such call can be made");
-    const reply = (outcome?: Body<"route.result">["outcome"]): void =>
-      workflow.post(from, "route.result", { node, epoch, call, outcome });
-    const taken =
-      (workflow.offers(node) || from === workflow.self) &&
-      workflow.residents.serverOf(node).offer({
-        ...parcel,
-        id: `${epoch} ${call}`,
-        behavior,
-        answer: reply,
-      });
-    if (!taken) reply();
+    const answer = (outcome?: PackedOutcome): void =>
+      to.post(from, "route.result", { node, epoch, call, outcome });
+    const isWilling = to.offers(node) || from === to.self;
+    if (!isWilling || !to.serverOf(node).offer({ ...parcel, id: `${epoch} ${call}`, behavior, answer }))
+      answer();
   },
-  "route.result"(workflow, result, from) {
-    instanceAt(workflow, result.node, result.epoch)?.stage.onResult?.(result, from);
+  "route.result"(to, result, from) {
+    const executor = linksAt(to, result.node, result.epoch)?.task.executor;
+    if (executor instanceof SpreadExecutor) executor.onResult(result, from);
   },
-  "route.costs": ({ adaptation }, costs, from) => adaptation?.onCosts(costs, from),
-  "route.shed": ({ adaptation }, order) => adaptation?.onShed(order),
-  "route.audition": ({ adaptation }, audition, from) => adaptation?.auditions.onAudition(audition, from),
-  "route.auditioned": ({ adaptation }, answer, from) => adaptation?.auditions.onAuditioned(answer, from),
-  "route.loose"(workflow, { node, receipts, outcome }) {
-    const instance = workflow.residents.instances.get(node);
+  "route.costs": ({ costs }, report, from) => costs.onCosts(report, from),
+  "route.shed": ({ costs }, order) => costs.onShed(order),
+  "route.benchmark": ({ costs }, request, from) => costs.benchmarks.onBenchmark(request, from),
+  "route.benchmarked": ({ costs }, answer, from) => costs.benchmarks.onBenchmarked(answer, from),
+  "route.loose"(to, { node, receipts, outcome }) {
+    const task = to.taskLinks.get(node)?.task;
     // The senders count what is not confirmed.
-    if (instance?.phase !== "running" && instance?.phase !== "ending") return;
-    if (outcome) instance.stage.onLoose?.(outcome);
-    else workflow.lose(node, "overflow", 1);
+    if (task?.phase !== "running" || !(task.executor instanceof Collector)) return;
+    if (outcome) task.executor.onLoose(outcome);
+    else to.lose(node, "overflow", 1);
     for (const receipt of receipts) {
-      const sender = workflow.claims.of(workflow.shape.inputs(node)[receipt.input]?.from ?? -1);
-      if (sender) workflow.post(sender.peer, "route.collected", { node, receipt });
+      const sender = to.state.ownerOf(to.graph.inputs(node)[receipt.input]?.from ?? "");
+      if (sender) to.post(sender.peer, "route.collected", { node, receipt });
     }
   },
-  "route.collected"({ residents }, { node, receipt }) {
-    const outbox = residents.outboxTo(node, receipt.input);
+  "route.collected"(to, { node, receipt }) {
+    const outbox = to.outboxOf(to.graph.inputs(node)[receipt.input]);
     if (outbox instanceof DansOutbox) outbox.onCollected(receipt);
   },
 };

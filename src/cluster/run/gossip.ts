@@ -1,27 +1,23 @@
-import { type Micros, SECOND } from "../../core/time.ts";
+import type { Micros } from "../../core/time.ts";
+import { SECOND } from "../../core/time.ts";
 import type { PeerId } from "../substrate.ts";
-import type { Body, Failure } from "./messages.ts";
-import type { RunContext } from "./run-context.ts";
+import type { Body } from "./messages.ts";
+import type { RunContext, Standing } from "./run-context.ts";
 
 const ROUND_GAP = SECOND;
 const REMEMBERED_FOR = 30 * SECOND;
 
-/** What a peer says of itself beside its table. */
-export type Standing = Pick<Body<"route.table">, "offers" | "load" | "skew">;
-
 export interface GossipHost {
   standing(): Standing;
-  /** The peers that should know the table. */
-  audience(): readonly PeerId[];
+  /** The peers that should know the run state. */
+  audience(): PeerId[];
 }
 
-/** Spreads one workflow's table: at once when this peer changes it, and slowly in case that was missed. */
+/** Spreads a run's state: at once when this peer changes it, and slowly in case that was missed. */
 export class Gossip {
-  failure: Failure | undefined;
-  ending = false;
   private readonly context: RunContext;
   private readonly host: GossipHost;
-  private readonly heard = new Map<PeerId, Standing & { readonly at: Micros }>();
+  private readonly heard = new Map<PeerId, Standing & { at: Micros; version: number }>();
   private readonly askedAt = new Map<PeerId, Micros>();
   private roundAt: Micros = -Infinity;
   private rounds = 0;
@@ -35,17 +31,19 @@ export class Gossip {
   standingOf(peer: PeerId, since: Micros): Standing | undefined {
     if (peer === this.context.self) return this.host.standing();
     const heard = this.heard.get(peer);
-    return heard && heard.at >= since ? heard : undefined;
+    if (!heard || heard.at < since) return undefined;
+    // What a peer offers under another version says nothing of this one's operators.
+    return heard.version === this.context.run.version.serial ? heard : { ...heard, offers: new Set() };
   }
 
   tell(peer: PeerId, wantsAnswer = false): void {
-    if (peer === this.context.self) return;
-    const { failure, ending, context } = this;
-    const table = context.claims.contents();
-    context.post(peer, "route.table", { ...table, ...this.host.standing(), failure, ending, wantsAnswer });
+    const { self, state, post } = this.context;
+    if (peer === self) return;
+    const { offers, load, skew } = this.host.standing();
+    post(peer, "route.table", { ...state.contents(), offers: [...offers], load, skew, wantsAnswer });
   }
 
-  /** Exchanges tables with a peer, unless that was begun a moment ago, and no earlier than `since`. */
+  /** Exchanges states with a peer, unless that was begun a moment ago, and no earlier than `since`. */
   ask(peer: PeerId, since: Micros = -Infinity): void {
     const { clock, contacts } = this.context;
     const askedAt = this.askedAt.get(peer) ?? -Infinity;
@@ -58,23 +56,12 @@ export class Gossip {
     for (const peer of this.host.audience()) this.tell(peer);
   }
 
-  /** Says which nodes have a new behavior. */
-  onTable(table: Body<"route.table">, from: PeerId): number[] {
-    const { claims, clock } = this.context;
-    const { offers, load, skew } = table;
-    this.heard.set(from, { offers, load, skew, at: clock.now() });
-
-    const bringsOrders = (table.failure && !this.failure) || (table.ending && !this.ending);
-    this.failure ??= table.failure;
-    this.ending ||= table.ending;
-    for (const claim of table.claims) claims.merge(claim);
-    const changed = table.choices.filter((choice) => claims.choose(choice)).map(({ node }) => node);
-    const knowsMore =
-      this.ending !== table.ending || (this.failure && !table.failure) || claims.isAheadOf(table);
-    // These may start from a peer that knows no owner, and are rare, so each peer passes them on.
-    if (bringsOrders || changed.length > 0) this.broadcast();
+  onTable(table: Body<"route.table">, from: PeerId): void {
+    const { state, clock } = this.context;
+    const { offers, load, skew, version } = table;
+    this.heard.set(from, { offers: new Set(offers), load, skew, version, at: clock.now() });
+    const knowsMore = state.merge(table);
     if (table.wantsAnswer || knowsMore) this.tell(from);
-    return changed;
   }
 
   tick(): void {

@@ -5,24 +5,24 @@ type Losses = Partial<Record<LossReason, number>>;
 
 export interface LedgerHost {
   /** How many objects each node here has emitted. */
-  emitted(): Iterable<readonly [node: number, count: number]>;
-  onLost(node: number, reason: LossReason, count: number): void;
+  emitted(): Iterable<readonly [node: string, count: number]>;
+  onLost(node: string, reason: LossReason, count: number): void;
 }
 
 /** One workflow's losses and rates on one peer. Losses are told once a second, however fast they come. */
 export class Ledger {
   private readonly host: LedgerHost;
-  private readonly losses = new Map<number, Losses>();
-  private readonly untold = new Map<number, Losses>();
-  private counts = new Map<number, number>();
-  private rates = new Map<number, number>();
+  private readonly losses = new Map<string, Losses>();
+  private readonly untold = new Map<string, Losses>();
+  private counts = new Map<string, number>();
+  private rates = new Map<string, number>();
   private countedAt: Micros = -Infinity;
 
   constructor(host: LedgerHost) {
     this.host = host;
   }
 
-  lose(node: number, reason: LossReason, count: number): void {
+  lose(node: string, reason: LossReason, count: number): void {
     // Objects with no partner are part of any fusion, and no news.
     for (const table of reason === "unpaired" ? [this.losses] : [this.losses, this.untold]) {
       const losses = table.get(node) ?? {};
@@ -31,11 +31,11 @@ export class Ledger {
     }
   }
 
-  lostBy(node: number): Losses {
+  lostBy(node: string): Losses {
     return { ...this.losses.get(node) };
   }
 
-  rateOf(node: number): number | undefined {
+  rateOf(node: string): number | undefined {
     return this.rates.get(node);
   }
 
@@ -43,8 +43,8 @@ export class Ledger {
     const elapsed = now - this.countedAt;
     if (elapsed < SECOND) return;
     const counts = new Map(this.host.emitted());
-    const rateOf = (node: number, count: number): number =>
-      (Math.max(0, count - (this.counts.get(node) ?? 0)) * SECOND) / elapsed;
+    const rateOf = (node: string, count: number): number =>
+      (Math.max(0, count - (this.counts.get(node) ?? count)) * SECOND) / elapsed;
     this.rates = new Map([...counts].map(([node, count]) => [node, rateOf(node, count)]));
     this.counts = counts;
     this.countedAt = now;

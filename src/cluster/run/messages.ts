@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Decision, Decisions } from "../../engine/run/run-state.ts";
 import type { Lane, PeerId } from "../substrate.ts";
 
 const count = z.int().nonnegative();
@@ -41,17 +42,58 @@ const receipt = z.object({ input: count, stream: count, position: count });
 /** An object on its way to a DANS instance, which sends the results to `collector`. */
 export const CARRIED = z.object({ receipt, collector: peer, batch });
 
-const claim = z.object({ node: count, epoch: count, peer, state: z.enum(["held", "vacated", "done"]) });
-const choice = z.object({ node: count, epoch: count, behavior: count });
-const failure = z.object({ node: count, message: z.string(), mistake: z.boolean() });
+const name = z.string();
+const owner = z.object({
+  node: name,
+  epoch: count,
+  peer,
+  state: z.enum(["held", "vacated", "done"]),
+  readyFor: count,
+});
+
+const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions[Kind]> } = {
+  order: z.object({ order: z.unknown(), from: name }),
+  gauged: z.object({ size: z.number().optional(), frequency: z.number().optional() }),
+  plan: z.object({ behaviors: z.record(name, name), reason: z.string(), basis: z.number() }),
+  readers: z.array(name),
+  inForce: z.literal(true),
+  withdrawn: z.literal(true),
+  ending: z.literal(true),
+  saver: z.literal(true),
+  failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),
+  timekeeper: peer,
+};
+const decision = z
+  .object({
+    kind: z.enum(Object.keys(DECISION_VALUES) as (keyof Decisions)[]),
+    subject: name,
+    serial: count,
+    count,
+    by: peer,
+    value: z.unknown(),
+  })
+  .refine(({ kind, value }) => DECISION_VALUES[kind]?.safeParse(value).success) as z.ZodType<Decision>;
+
+const tally = z.record(z.string(), z.number());
+const counts = z.object({
+  received: z.number(),
+  emitted: z.number(),
+  filtered: z.number(),
+  ports: tally,
+  dropped: tally,
+});
 
 const checkpoint = z.object({
   epoch: count,
   serial: count,
   finished: z.boolean(),
+  /** The version's serial, and hashes of the operator and the inputs that the node had in it. */
+  made: z.object({ version: count, operator: z.number(), wiring: z.number() }),
   inputs: z.array(
     z.object({
+      key: name,
       stream: count,
+      since: bound,
       position: count,
       delivered: count,
       progress: bound,
@@ -60,8 +102,8 @@ const checkpoint = z.object({
       ids: numbers,
     }),
   ),
-  outputs: z.array(z.object({ progress: bound, kept: batch.optional() })),
-  stage: z.unknown(),
+  outputs: z.array(z.object({ key: name, progress: bound, kept: batch.optional() })),
+  task: z.unknown(),
 });
 
 export const MOST_CALLS_REPORTED = 16;
@@ -69,7 +111,7 @@ const span = z.number().nonnegative();
 
 /** What a node has lately cost its owner. */
 const costs = z.object({
-  node: count,
+  node: name,
   epoch: count,
   offered: count,
   /** How many calls it has under way at once, if it leaves the peer's main thread free. */
@@ -80,10 +122,19 @@ const costs = z.object({
     .max(MOST_CALLS_REPORTED),
 });
 
-/** `run` names one version of one workflow, and `node` is an index into its nodes. */
-const about = { run: count, node: count };
-/** `stream` and `target` are the epochs of the edge's sender and receiver. */
-const edge = { ...about, input: count, stream: count, target: count, serial: count, progress: bound };
+/** `run` names a run through all its edits, and `version` is the serial of the one that the sender runs. */
+const ofRun = { run: count, version: count };
+const about = { ...ofRun, node: name };
+/** `stream` and `target` are the epochs of the channel's sender and receiver. `since` is when the sender opened it. */
+const channel = {
+  ...about,
+  input: count,
+  stream: count,
+  since: bound,
+  target: count,
+  serial: count,
+  progress: bound,
+};
 
 export const SCHEMAS = {
   "route.ping": z.object({ sentAt: z.number() }),
@@ -93,21 +144,18 @@ export const SCHEMAS = {
     longestCall: z.number().nonnegative(),
   }),
   "route.table": z.object({
-    run: count,
-    claims: z.array(claim),
-    choices: z.array(choice),
-    failure: failure.optional(),
-    /** Whether the sensors have been told to take no more input. */
-    ending: z.boolean(),
+    ...ofRun,
+    owners: z.array(owner),
+    decisions: z.array(decision),
     wantsAnswer: z.boolean(),
     /** The nodes that the sender would take on. */
-    offers: z.array(count),
+    offers: z.array(name),
     load: z.number(),
     /** The workflow's time less the sender's own. */
     skew: z.number(),
   }),
   "route.data": z.object({
-    ...edge,
+    ...channel,
     /** The position of the batch's first entry. */
     from: count,
     /** Nothing before this is kept. The sender has counted as lost what lies from `countedFrom` to here. */
@@ -124,7 +172,7 @@ export const SCHEMAS = {
     batch: batch.optional(),
   }),
   "route.ack": z.object({
-    ...edge,
+    ...channel,
     received: count,
     consumed: count,
     committed: count,
@@ -134,6 +182,8 @@ export const SCHEMAS = {
   }),
   "route.store": z.object({ ...about, checkpoint, spare: z.boolean() }),
   "route.stored": z.object({ ...about, epoch: count, serial: count }),
+  /** A sensor's, for a peer that would take it over. */
+  "route.counts": z.object({ ...about, counts }),
   "route.recall": z.object({ ...about, epoch: count }),
   "route.recalled": z.object({ ...about, epoch: count, checkpoint: checkpoint.optional() }),
   "route.reached": z.object({ ...about, time: bound, exhausted: z.boolean(), wantsAnswer: z.boolean() }),
@@ -145,11 +195,11 @@ export const SCHEMAS = {
     /** Absent where the peer will not take the call. */
     outcome: outcome.optional(),
   }),
-  "route.costs": z.object({ run: count, nodes: z.array(costs) }),
-  "route.shed": z.object({ run: count, longestWait: span }),
-  "route.audition": z.object({ ...about, epoch: count, behavior: count, batch }),
-  /** `busy` is the quickest call, and `spent` the whole audition. */
-  "route.auditioned": z.object({ ...about, epoch: count, busy: span, spent: span }),
+  "route.costs": z.object({ ...ofRun, nodes: z.array(costs) }),
+  "route.shed": z.object({ ...ofRun, longestWait: span }),
+  "route.benchmark": z.object({ ...about, epoch: count, behavior: count, batch }),
+  /** `busy` is the quickest call, and `spent` the whole benchmark. */
+  "route.benchmarked": z.object({ ...about, epoch: count, busy: span, spent: span }),
   /** What came of the objects in `receipts`. It has no outcome where the instance had no room for them. */
   "route.loose": z.object({ ...about, receipts: z.array(receipt), outcome: outcome.optional() }),
   "route.collected": z.object({ ...about, receipt }),
@@ -162,16 +212,13 @@ export type RunMessageType = Exclude<MessageType, "route.ping" | "route.pong">;
 export type PackedBatch = z.infer<typeof batch>;
 export type PackedOutcome = z.infer<typeof outcome>;
 export type Carried = z.infer<typeof CARRIED>;
-export type Claim = Readonly<z.infer<typeof claim>>;
-export type Choice = Readonly<z.infer<typeof choice>>;
-export type Failure = Readonly<z.infer<typeof failure>>;
 export type Checkpoint = Readonly<z.infer<typeof checkpoint>>;
 
 /** Sends a message about the workflow in hand. */
 export type Post = <Type extends RunMessageType>(
   to: PeerId,
   type: Type,
-  body: Omit<Body<Type>, "run">,
+  body: Omit<Body<Type>, "run" | "version">,
 ) => void;
 
 const BULKY: ReadonlySet<MessageType> = new Set([
@@ -181,7 +228,7 @@ const BULKY: ReadonlySet<MessageType> = new Set([
   "route.call",
   "route.result",
   "route.loose",
-  "route.audition",
+  "route.benchmark",
 ]);
 
 export function laneOf(type: MessageType): Lane {

@@ -1,9 +1,11 @@
 import type { Clock } from "../../core/clock.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Mode } from "../../engine/task/environment.ts";
+import type { Graph } from "../../engine/run/graph.ts";
+import type { RunController } from "../../engine/run/run-controller.ts";
+import type { RunState } from "../../engine/run/run-state.ts";
+import type { Environment, Mode } from "../../engine/task/environment.ts";
+import type { Effort } from "../membership/effort.ts";
 import type { FailureDetector } from "../membership/failure-detector.ts";
-import type { ClaimTable } from "../routing/claims.ts";
-import type { Shape } from "../routing/shape.ts";
 import type { PeerId } from "../substrate.ts";
 import type { Post } from "./messages.ts";
 
@@ -18,23 +20,51 @@ import type { Post } from "./messages.ts";
  */
 export type LossReason = "expired" | "overflow" | "gap" | "state" | "unsendable" | "unrouted" | "unpaired";
 
-/** What the parts that route one workflow on one peer have in common. */
+/** What a peer says of itself beside its copy of the run state. */
+export interface Standing {
+  /** The nodes that it would take on. */
+  readonly offers: ReadonlySet<string>;
+  readonly load: number;
+  /** The workflow's time less its own. */
+  readonly skew: Micros;
+}
+
+/** What the parts that route one run on one peer have in common. */
 export interface RunContext {
+  readonly id: number;
   readonly self: PeerId;
+  /** The peer that runs the workflow and waits for its end. Absent if it was deployed. */
+  readonly origin: PeerId | undefined;
   /** The peer's own clock, for deadlines. */
   readonly clock: Clock;
   readonly mode: Mode;
-  readonly shape: Shape;
-  readonly claims: ClaimTable;
+  readonly run: RunController;
+  /** The run's, which an edit replaces. */
+  readonly graph: Graph;
+  readonly state: RunState;
   readonly contacts: FailureDetector;
+  /** The whole peer's. */
+  readonly effort: Effort;
   readonly post: Post;
   /** The bytes that wait to leave for a peer, ahead of any object or checkpoint posted now. */
   backlog(peer: PeerId): number;
   /** Counts what was lost on its way to a node. */
-  lose(node: number, reason: LossReason, count: number): void;
+  lose(node: string, reason: LossReason, count: number): void;
+  /** Warns, once for each node, of a value or a state that would not survive a move. */
+  expectPlain(node: string, what: "result" | "state", value: unknown): void;
+  /** Whether this peer would take the node on. */
+  offers(node: string): boolean;
+  /** Those of a node's pool that this peer knows. */
+  members(node: string): PeerId[];
+  /** The name of that pool. */
+  poolOf(node: string): string;
+  /** Names the next owner of a node. */
+  appoint(node: string, epoch: number, peer: PeerId): void;
+  /** For an operator that runs here for another owner. */
+  environmentFor(node: string): Environment;
 }
 
 /** The node's `hold`, stretched where round trips are so long that a failover alone would outlast it. */
-export function holdOf({ shape, contacts }: RunContext, node: number): Micros {
-  return Math.max(shape.hold(node), 20 * contacts.longestRoundTrip());
+export function holdOf({ graph, contacts }: RunContext, node: string): Micros {
+  return Math.max(graph.hold(node), 20 * contacts.longestRoundTrip());
 }

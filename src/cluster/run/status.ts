@@ -3,7 +3,7 @@ import type { ContactStatus } from "../membership/failure-detector.ts";
 import type { PeerId } from "../substrate.ts";
 import type { LossReason } from "./run-context.ts";
 
-/** One node as one peer sees it. Counters are that peer's own: add up all peers' for the whole. */
+/** One node as one peer sees it. Its losses are that peer's own: add up all peers' for the whole. */
 export interface NodeStatus {
   readonly owner: PeerId | undefined;
   /** 1 for the node's first owner, and one more for each after it. */
@@ -11,7 +11,7 @@ export interface NodeStatus {
   readonly behavior: string | undefined;
   /** What it lacks, if it has no owner and this peer has looked for one. */
   readonly waiting: string | undefined;
-  /** Since this peer became its owner. */
+  /** Where this peer is its owner. */
   readonly stats: NodeStats | undefined;
   /** Objects a second that it lately emitted or acted on here. */
   readonly rate: number | undefined;
@@ -25,7 +25,8 @@ export interface NodeStatus {
 
 export interface WorkflowStatus {
   readonly name: string;
-  readonly version: string;
+  /** The run's id. */
+  readonly id: string;
   readonly finished: boolean;
   /** The workflow's time less this peer's, in microseconds. */
   readonly clockSkew: number;

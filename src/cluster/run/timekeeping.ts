@@ -1,14 +1,12 @@
 import { MILLISECOND, type Micros } from "../../core/time.ts";
-import { nextEpoch } from "../routing/claims.ts";
 import type { PeerId } from "../substrate.ts";
 import type { Gossip } from "./gossip.ts";
-import type { Claim } from "./messages.ts";
 import type { RunContext } from "./run-context.ts";
 import { WorkflowClock } from "./workflow-clock.ts";
 
 /** A smaller error than this is not worth a correction that may itself be wrong. */
 const TOLERANCE = MILLISECOND;
-/** Two peers that start sensors at once both claim to keep the time, and this long settles which does. */
+/** Two peers that start sensors at once both offer to keep the time, and this long settles which does. */
 const RIVALS_TIME = 250 * MILLISECOND;
 
 /**
@@ -25,7 +23,8 @@ export class Timekeeping {
   private isSet = false;
   private inUse = false;
 
-  constructor(context: RunContext, gossip: Gossip, origin: PeerId | undefined) {
+  constructor(context: RunContext, gossip: Gossip) {
+    const { origin } = context;
     this.context = context;
     this.gossip = gossip;
     this.origin = origin;
@@ -33,19 +32,15 @@ export class Timekeeping {
     this.known = origin === undefined ? undefined : { peer: origin, skew: 0 };
   }
 
-  /** Corrects the clock. `publish` is given where this peer owns a sensor, and so may keep the time itself. */
-  tick(publish: ((claim: Claim) => void) | undefined): void {
-    const { self, mode, claims, contacts, shape, clock } = this.context;
+  /** Corrects the clock. A peer that owns a sensor may keep the time itself. */
+  tick(ownsSensor: boolean): void {
+    const { self, mode, state, contacts, clock } = this.context;
     if (mode === "recorded") return;
-    // The keeping of time is claimed like a node, by the index after the last.
-    const node = shape.nodes.length;
-    const claim = claims.of(node);
-    const keeper = this.origin ?? claim?.peer;
+    const keeper = this.origin ?? state.get("timekeeper")?.value;
     if (keeper !== undefined) contacts.watch(keeper);
     const isLost = keeper !== undefined && contacts.suspected(keeper);
-    if (this.origin === undefined && (!claim || isLost)) {
-      publish?.({ node, epoch: nextEpoch(claim?.epoch, self), peer: self, state: "held" });
-    }
+    if (this.origin === undefined && ownsSensor && (keeper === undefined || isLost))
+      state.decide("timekeeper", self);
     if (keeper === undefined) return;
     this.keeperKnownAt ??= clock.now();
     const rivalsTime = this.origin === undefined ? RIVALS_TIME + 2 * contacts.longestRoundTrip() : 0;

@@ -3,14 +3,13 @@ import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
 import type { Micros } from "../../core/time.ts";
 import { Ports, portNamesOf } from "../../engine/channel/ports.ts";
-import { Pressure } from "../../engine/channel/pressure.ts";
+import type { Environment } from "../../engine/task/environment.ts";
 import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
 import { LocalExecutor } from "../../engine/task/local-executor.ts";
 import { CountingLog } from "../../engine/task/node-log.ts";
 import { needsReopening } from "../../engine/task/params-change.ts";
-import type { Behavior } from "../../workflow/graph.ts";
+import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { type Parcel, packParcels } from "../channel/batch.ts";
-import { environmentFor, type Site } from "../peer/site.ts";
 import type { PackedOutcome } from "../run/messages.ts";
 import { MOST_DEPTH } from "./spread-executor.ts";
 
@@ -35,8 +34,8 @@ export interface Request extends Parcel {
 /** Runs a stateless operator on single objects, for a node that another peer may own. */
 export class CallServer {
   served = 0;
-  private readonly site: Site;
-  private readonly node: number;
+  readonly node: WorkflowNode;
+  private readonly environment: Environment;
   private readonly executor: Executor;
   private readonly waiting = new Deque<Request>();
   private readonly running = new Deque<Request>();
@@ -48,23 +47,18 @@ export class CallServer {
   private scheduled = false;
   private started = 0;
 
-  constructor(site: Site, index: number) {
-    this.site = site;
-    this.node = index;
-    const node = site.shape.node(index);
-    const environment = environmentFor(site, index, new Pressure(), site.effort, () => {});
-    const log = new CountingLog(node.name, environment);
-    const drop = log.drop.bind(log);
-    log.drop = (reason, message) => {
-      this.outcome.drops.push(reason);
-      drop(reason, message);
-    };
+  constructor(node: WorkflowNode, environment: Environment) {
+    this.node = node;
+    this.environment = environment;
+    const log = new CountingLog(node.name, environment, (reason) => this.outcome.drops.push(reason));
     const setup: ExecutorSetup = {
       ...node,
+      routing: undefined,
       use: node.use,
       modulePath: node.modulePath,
       operator: (node.operator ?? PASS_ON) as ProcessorSpec,
-      mode: site.mode,
+      mode: environment.mode,
+      workflow: environment.workflow,
       clock: environment.clock,
       log,
       ports: this.createPorts(portNamesOf(node)),
@@ -74,7 +68,7 @@ export class CallServer {
       },
       onTimerSet: () => {},
     };
-    this.executor = site.createExecutor?.(setup) ?? new LocalExecutor(setup);
+    this.executor = environment.createExecutor?.(setup) ?? new LocalExecutor(setup);
     this.executor.measuresAll = true;
   }
 
@@ -94,7 +88,7 @@ export class CallServer {
   }
 
   private attempt(work: () => Eventually): Eventually {
-    return guarded(work, (error) => this.site.fail(this.node, error));
+    return guarded(work, (error) => this.environment.fail(error));
   }
 
   /** Progress leaves an executor after the results before it, so a count sent as progress marks each call's end. */
@@ -129,9 +123,9 @@ export class CallServer {
   private serveSoon(): void {
     if (this.scheduled || this.waiting.length === 0) return;
     this.scheduled = true;
-    this.site.clock.defer(() => {
+    this.environment.clock.defer(() => {
       this.scheduled = false;
-      this.site.effort.measure(() => this.serveOne());
+      this.serveOne();
     });
   }
 
@@ -151,8 +145,7 @@ export class CallServer {
 
   private changeTo(behavior: Behavior): void {
     const { executor, behavior: former } = this;
-    const reopens =
-      !former || needsReopening(this.site.shape.node(this.node).operator, former.params, behavior.params);
+    const reopens = !former || needsReopening(this.node.operator, former.params, behavior.params);
     this.behavior = behavior;
     this.state = "opening";
     const change = (): Eventually =>

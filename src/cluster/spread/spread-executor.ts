@@ -37,20 +37,12 @@ interface Worker {
   restsUntil: Micros;
 }
 
-export interface SpreadHost {
-  readonly node: number;
-  readonly epoch: number;
-  members(): readonly PeerId[];
-  /** The index of the behavior in force. */
-  behavior(): number;
-}
-
 /** Runs a stateless operator on a whole pool: each call goes to the member that should finish it first. */
 export class SpreadExecutor implements Executor {
   filtered = 0;
   measuresAll = false;
   private readonly context: RunContext;
-  private readonly host: SpreadHost;
+  private readonly epoch: number;
   private readonly setup: ExecutorSetup;
   private readonly workers = new Map<PeerId, Worker>();
   private calls = new Deque<Call>();
@@ -60,9 +52,9 @@ export class SpreadExecutor implements Executor {
   private progress: Micros = -Infinity;
   private ending = false;
 
-  constructor(context: RunContext, host: SpreadHost, setup: ExecutorSetup) {
+  constructor(context: RunContext, epoch: number, setup: ExecutorSetup) {
     this.context = context;
-    this.host = host;
+    this.epoch = epoch;
     this.setup = setup;
   }
 
@@ -140,7 +132,7 @@ export class SpreadExecutor implements Executor {
   tick(): void {
     const { contacts, clock, self } = this.context;
     const now = clock.now();
-    const members = new Set([self, ...this.host.members()]);
+    const members = new Set([self, ...this.context.members(this.setup.name)]);
     for (const peer of members) {
       contacts.watch(peer);
       if (this.workers.has(peer) || contacts.suspected(peer)) continue;
@@ -202,14 +194,16 @@ export class SpreadExecutor implements Executor {
   }
 
   private assign(): void {
-    const { node, epoch } = this.host;
+    const { epoch } = this;
+    const node = this.setup.name;
     for (let call = this.unassigned[0]; call; call = this.unassigned[0]) {
       const worker = call.outcome ? undefined : this.quickest();
       if (!worker && !call.outcome) return;
       this.unassigned.shift();
       if (!worker) continue;
       if (worker.calls.push(call) === 1) worker.heardAt = this.context.clock.now();
-      const behavior = this.host.behavior();
+      const { planning } = this.context.run;
+      const behavior = planning.node(node).behaviors.indexOf(planning.behaviorOf(node));
       this.context.post(worker.peer, "route.call", {
         node,
         epoch,

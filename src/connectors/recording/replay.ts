@@ -2,17 +2,12 @@ import { MistakeError } from "../../core/errors.ts";
 import type { Operator } from "../../core/operator.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
+import { helperNode, standIn } from "../../engine/run/graph.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Manifest } from "./format.ts";
 import type { Recording } from "./scan.ts";
 import { type PlayOptions, spanToPlay } from "./span.ts";
-import { addNodes, extraNode, sensorsOf } from "./taps.ts";
-
-/** The node keeps its wiring, key and behaviors, so what follows it sees the same precision. */
-function standIn(node: WorkflowNode, operator: Operator): WorkflowNode {
-  const { name, output, ports } = node.operator as Operator;
-  return { ...node, operator: { name, output, ports, ...operator }, modulePath: undefined, thread: "main" };
-}
+import { addNodes, sensorsOf } from "./taps.ts";
 
 export function replaySensors(workflow: Workflow, recording: Recording, options: PlayOptions = {}): Workflow {
   const { sensors, end } = recording.manifest;
@@ -39,7 +34,10 @@ export function replaySensors(workflow: Workflow, recording: Recording, options:
   if (end === undefined || end <= recording.latest || span.passes === Infinity) return { ...workflow, nodes };
   // Timeouts that fell due in the closing silence must fall due again.
   const times = [end + (span.passes - 1) * span.period];
-  const bell = extraNode("end of recording", { role: "sensor", read: () => [{ times, values: [null] }] }, []);
+  const bell = helperNode("end of recording", [], {
+    role: "sensor",
+    read: () => [{ times, values: [null] }],
+  });
   return addNodes({ ...workflow, nodes }, [bell]);
 }
 

@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import type { Context } from "../../core/context.ts";
-import type { Operator, ProcessorSpec } from "../../core/operator.ts";
+import type { ProcessorSpec } from "../../core/operator.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
-import { DEFAULT_QUEUE, type Input, type Workflow, type WorkflowNode } from "../../workflow/graph.ts";
+import { helperNode } from "../../engine/run/graph.ts";
+import type { Input, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { checkFileClashes } from "../logs/file-clashes.ts";
 
 export interface Tap {
@@ -15,20 +16,6 @@ export interface Tap {
 
 export function sensorsOf(workflow: Workflow): WorkflowNode[] {
   return workflow.nodes.filter((node) => node.operator?.role === "sensor");
-}
-
-export function extraNode(label: string, operator: Operator, inputs: readonly Input[]): WorkflowNode {
-  return {
-    // No node in a file can have such a name.
-    name: `(${label})`,
-    operator,
-    inputs,
-    queue: { ...DEFAULT_QUEUE, overflow: "block" },
-    thread: "main",
-    concurrency: 1,
-    behaviors: [{ params: {}, rules: { size: 1, frequency: 1 } }],
-    routing: { scheme: "pinned", options: {} },
-  };
 }
 
 /** The goal is still judged where it was, and not at the new nodes. */
@@ -58,7 +45,7 @@ function tapNode(sensor: string, port: string, tap: Tap): WorkflowNode {
     onEnd: ({ time }) => tap.reach(time),
   };
   const input = { name: sensor, node: sensor, port, optional: false, feedback: false };
-  return extraNode(`recording ${port === MAIN_PORT ? sensor : `${sensor}.${port}`}`, operator, [input]);
+  return helperNode(`recording ${port === MAIN_PORT ? sensor : `${sensor}.${port}`}`, [input], operator);
 }
 
 /**
@@ -74,10 +61,9 @@ export function tapSensors(workflow: Workflow, tap: Tap): Workflow {
 
 /** Refuses a workflow that would write over the recording, or read what is being recorded. */
 export function checkRecordingIsApart(workflow: Workflow, use: "read" | "write", file: string): void {
-  const holder = extraNode(
-    "recording",
-    { access: () => [`${use}:${resolve(file)}`], process: () => undefined },
-    [],
-  );
+  const holder = helperNode("recording", [], {
+    access: () => [`${use}:${resolve(file)}`],
+    process: () => undefined,
+  });
   checkFileClashes({ ...workflow, nodes: [...workflow.nodes, holder] });
 }

@@ -35,9 +35,10 @@ export type Connector = (wire: Wire) => Promise<() => void | Promise<void>>;
 
 /** A context that passes all it is told to `target`, which must give one at first. */
 export function relayTo(target: () => NodeContext<unknown> | undefined): NodeContext<unknown> {
-  const { node, params, clock, live } = target() as NodeContext<unknown>;
+  const { node, workflow, params, clock, live } = target() as NodeContext<unknown>;
   return {
     node,
+    workflow,
     params,
     clock,
     live,

@@ -1,8 +1,7 @@
+import type { Cancel } from "../../core/clock.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { tapOf } from "../../engine/channel/outlet.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
-import type { Engine } from "../../engine/engine.ts";
-import type { Part } from "../../engine/graph.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import type { AddressRow } from "../protocol.ts";
 import { previewOf } from "./previews.ts";
 
@@ -18,30 +17,34 @@ type Table = Map<string, { count: number; value: unknown }>;
 
 /** Lists the OSC addresses and MQTT topics that have come in. */
 export class Addresses {
-  private readonly tables = new WeakMap<Part, Table>();
-  private engine: Engine | undefined;
+  private readonly tables = new Map<string, Table>();
+  private subscriptions: Cancel[] = [];
+  private run: RunHandle | undefined;
 
-  /** Starts on the nodes that it has not seen yet. */
-  follow(engine: Engine): void {
-    this.engine = engine;
-    for (const part of engine.graph.parts) {
-      const [nameMember, valueMember] = MEMBERS.get(part.node.use ?? "") ?? [];
-      if (!nameMember || !valueMember || this.tables.has(part)) continue;
-      const table: Table = new Map();
-      this.tables.set(part, table);
-      const tap = tapOf((message) => {
+  /** Follows a new run, or an edit. */
+  follow(run: RunHandle): void {
+    const former = new Map(run === this.run ? this.tables : []);
+    const cancels = this.subscriptions;
+    this.run = run;
+    this.tables.clear();
+    this.subscriptions = run.workflow.nodes.flatMap((node) => {
+      const [nameMember, valueMember] = MEMBERS.get(node.use ?? "") ?? [];
+      if (!nameMember || !valueMember) return [];
+      const table: Table = former.get(node.name) ?? new Map();
+      this.tables.set(node.name, table);
+      const note = (message: unknown): void => {
         const address = String(ownMember(message, nameMember));
         const count = table.get(address)?.count ?? 0;
         if (count === 0 && table.size === MOST_ADDRESSES) table.delete(table.keys().next().value as string);
         table.set(address, { count: count + 1, value: ownMember(message, valueMember) });
-      });
-      for (const port of portNamesOf(part.node)) part.outlet(port).connect(tap);
-    }
+      };
+      return portNamesOf(node).map((port) => run.subscribe(`${node.name}.${port}`, note));
+    });
+    for (const cancel of cancels) cancel();
   }
 
   rowsOf(node: string, scrub: (text: string) => string): AddressRow[] | undefined {
-    const part = this.engine?.graph.find(node);
-    const table = part && this.tables.get(part);
+    const table = this.tables.get(node);
     if (!table) return undefined;
     return [...table].map(([address, { count, value }]) => ({
       address: previewOf(address, scrub) as string,

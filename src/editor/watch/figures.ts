@@ -1,5 +1,5 @@
-import type { Conductor } from "../../engine/conductor.ts";
-import type { RunStats } from "../../engine/engine.ts";
+import type { RunStats } from "../../engine/observe/stats.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import type { DelayPoint, Figures, NodeFigures } from "../protocol.ts";
 
 /** Rates are taken since `earlier`. */
@@ -18,7 +18,7 @@ export function figuresOf(stats: RunStats, earlier: RunStats): Figures {
 }
 
 /** The delay at the nodes that the goal is taken over. */
-export function delayPointOf({ workflow, plan }: Conductor, { nodes }: RunStats): DelayPoint {
+export function delayPointOf({ workflow, plan }: RunHandle, { nodes }: RunStats): DelayPoint {
   const read = new Set(workflow.nodes.flatMap(({ inputs }) => inputs.map(({ node }) => node)));
   const ends = workflow.goal?.at ?? Object.keys(nodes).filter((name) => !read.has(name));
   const delays = ends.flatMap((name) => nodes[name]?.delayMs ?? []);

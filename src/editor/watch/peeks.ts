@@ -1,29 +1,28 @@
-import type { Engine } from "../../engine/engine.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import { pictureOf, previewOf } from "./previews.ts";
-import { outletAt } from "./probe.ts";
-import { quotaOf, Sampler } from "./sampler.ts";
+import { Samplers } from "./samplers.ts";
 
 const THUMBNAIL_SIDE = 168;
 
 /** Takes a value from each node in view: the last of a burst, since it may stay on show for long. */
 export class Peeks {
-  private samplers = new Map<string, Sampler<unknown>>();
+  private samplers = new Map<string, Samplers>();
 
   follow(nodes: readonly string[]): void {
     this.release();
-    this.samplers = new Map(nodes.map((node) => [node, new Sampler((value) => value, quotaOf)]));
+    this.samplers = new Map(nodes.map((node) => [node, new Samplers()]));
   }
 
   take(
-    engine: Engine | undefined,
+    run: RunHandle | undefined,
     scrub: (text: string) => string,
   ): { values: [string, unknown][]; pictures: Buffer[] } {
     const values: [string, unknown][] = [];
     const pictures: Buffer[] = [];
     for (const [node, sampler] of this.samplers) {
-      for (const value of sampler.take(outletAt(engine, node)).slice(-1)) {
+      for (const { value } of sampler.takeObjects(run, node).slice(-1)) {
         values.push([node, previewOf(value, scrub)]);
-        const showsVideo = engine?.graph.find(node)?.node.operator?.output === "video";
+        const showsVideo = run?.node(node)?.operator?.output === "video";
         const picture = showsVideo && pictureOf(value, node, THUMBNAIL_SIDE);
         if (picture) pictures.push(picture);
       }

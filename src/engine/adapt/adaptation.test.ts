@@ -32,6 +32,16 @@ describe.each([
     },
   );
 
+  test.each(SEEDS)(
+    "stops trying a better plan on a machine that is slow from the start (%i)",
+    async (seed) => {
+      const run = await rig({ ...options, noise: 0.2, seed });
+      run.world.slowdown = 4;
+      run.pass(15);
+      expect(run.pass(100).changes).toBeLessThanOrEqual(2);
+    },
+  );
+
   test.each([1, 1.35, 2, 4])(
     "changes plan at most twice in ten noisy minutes at %f times the cost",
     async (slowdown) => {
@@ -132,7 +142,7 @@ test("takes frames that a sensor misses for late results", async () => {
   const run = await rig({ nodes: { detect: { ms: LADDER, rules: ruled } }, delay: 30 });
   for (let miss = 0; miss < 4; miss++) {
     run.pass(0.3);
-    run.conductor.engine.part("source").log.drop("behind");
+    run.controller.tasks.find("source").log.drop("behind");
   }
   run.pass(0.3);
   expect(run.plan()).toEqual({ detect: "medium" });
@@ -196,10 +206,10 @@ test("keeps what it has learnt over an order, and obeys a pin", async () => {
   const run = await rig({ nodes: { detect: { ms: LADDER, rules: ruled } }, delay: 30, hertz: 5 });
   run.world.slowdown = 4;
   run.pass(5);
-  run.conductor.obey({ atMost: { delay: 50 } }, "desk");
+  run.controller.planning.obey({ atMost: { delay: 50 } }, "desk");
   expect(run.plan()).toEqual({ detect: "medium" });
-  run.conductor.obey({ pin: { detect: "fine" } }, "desk");
+  run.controller.planning.obey({ pin: { detect: "fine" } }, "desk");
   run.pass(5);
   expect(run.plan()).toEqual({ detect: "fine" });
-  expect(run.conductor.plan.behaviors).toEqual({ detect: "fine" });
+  expect(run.controller.planning.plan.behaviors).toEqual({ detect: "fine" });
 });

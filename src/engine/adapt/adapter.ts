@@ -1,105 +1,159 @@
 import { messageOf } from "../../core/errors.ts";
 import { guarded } from "../../core/eventually.ts";
+import type { Micros } from "../../core/time.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import type { Engine } from "../engine.ts";
-import type { Part } from "../graph.ts";
-import { SensorTask } from "../sensors/sensor-task.ts";
+
+import type { RunController } from "../run/run-controller.ts";
+import type { Behaviors } from "../run/version.ts";
+import type { Measurement } from "../task/meter.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
-import { withSensorsKeptOpen } from "./adaptable.ts";
 import type { Seat } from "./forecast.ts";
-import type { Behaviors } from "./measured-model.ts";
-import { QualityController, type QualityHost } from "./quality-controller.ts";
+import type { QualityHost } from "./quality-controller.ts";
+import { QualityController } from "./quality-controller.ts";
 import { longestWaitUnder, Shedder } from "./shedder.ts";
 
-/** Puts a controller in charge of an engine's plan. */
+/** How the times of tasks on other peers reach the leader. */
+export interface RemoteCosts {
+  /** A task here has made a call. */
+  note(task: ProcessorTask, measurement: Measurement): void;
+  seatOf(node: string): Seat;
+  countOf(node: string): number | undefined;
+}
+
+/** Times this peer's tasks, and on the leader has a quality controller choose the plan by all peers' times. */
 export class Adapter implements QualityHost {
-  readonly controller: QualityController;
-  readonly switchTo: QualityHost["switchTo"];
-  private readonly engine: Engine;
+  /** Only on the leader. */
+  controller: QualityController | undefined;
+  private readonly run: RunController;
   private readonly shedder = new Shedder();
-  private parts: readonly (Part | undefined)[] = [];
+  private tasks: readonly ProcessorTask[] = [];
+  private names: readonly string[] = [];
+  private indexes = new Map<string, number>();
   private isReviewDue = false;
   private missed = 0;
   private closed = false;
 
-  constructor(engine: Engine, workflow: Workflow, planned: Behaviors, switchTo: QualityHost["switchTo"]) {
-    this.engine = engine;
-    this.switchTo = switchTo;
-    this.attach(workflow);
-    this.controller = new QualityController(
-      withSensorsKeptOpen(workflow, planned),
-      planned,
-      this,
-      engine.clock.now(),
-    );
+  constructor(run: RunController) {
+    this.run = run;
+    this.attach();
   }
 
-  revise(workflow: Workflow, planned: Behaviors): void {
-    this.attach(workflow);
-    this.controller.revise(withSensorsKeptOpen(workflow, planned), planned, this.engine.clock.now());
+  /** How long objects may wait in queues, if it has come to shedding. */
+  get longestWait(): Micros | undefined {
+    return this.controller && longestWaitUnder(this.controller, this.run.clock.now());
   }
 
-  close(): void {
-    this.closed = true;
-    this.detach();
-    this.shedder.close();
+  /** Takes charge of the plan, or takes on an edit or an order, and gives the behaviors to run. */
+  lead(workflow: Workflow, planned: Behaviors): Behaviors {
+    const now = this.run.clock.now();
+    if (this.closed) return planned;
+    this.names = workflow.nodes.map(({ name }) => name);
+    this.indexes = new Map(this.names.map((name, index) => [name, index]));
+    if (this.controller) this.controller.revise(workflow, planned, now);
+    else this.controller = new QualityController(workflow, planned, this, now);
+    return this.controller.behaviors;
   }
 
-  seatOf(node: number): Seat {
-    const part = this.parts[node];
-    const worksApart = part instanceof ProcessorTask && part.worksApart;
-    return worksApart ? { thread: undefined, width: part.node.concurrency } : { thread: "main", width: 1 };
+  follow(behaviors: Behaviors): void {
+    this.controller?.follow(behaviors, this.run.clock.now());
   }
 
-  countOf(node: number): number | undefined {
-    const part = this.parts[node];
-    return part instanceof ProcessorTask ? part.offered : part?.ports.main.sent;
+  resign(): void {
+    this.controller = undefined;
   }
 
-  private detach(): void {
-    for (const part of this.parts) if (part instanceof ProcessorTask) part.measure(undefined);
-  }
-
-  private attach({ nodes }: Workflow): void {
-    const { clock, graph } = this.engine;
-    this.detach();
-    this.parts = nodes.map(({ name }) => graph.find(name));
-    for (const [node, part] of this.parts.entries()) {
-      if (!(part instanceof ProcessorTask)) continue;
-      const names = nodes[node]?.behaviors.map(({ name }) => name) ?? [];
-      part.measure(({ busy, delay }) => {
-        const rank = names.indexOf(part.behavior.name);
-        if (!this.controller.observe(node, rank, busy, delay, clock.now()) || this.isReviewDue) return;
-        this.isReviewDue = true;
-        // Not in the middle of an object, which must neither wait for the search nor see two plans.
-        clock.defer(() =>
-          guarded(
-            () => this.review(),
-            (error) => this.giveUp(part, error),
-          ),
-        );
+  /** Follows the tasks. */
+  attach(): void {
+    const { run } = this;
+    for (const task of this.tasks) task.measure(undefined);
+    this.tasks = this.closed ? [] : run.tasks.processors();
+    for (const task of this.tasks) {
+      task.measure((measurement) => {
+        run.peers?.costs.note(task, measurement);
+        const rank = task.node.behaviors.findIndex(({ name }) => name === task.behavior.name);
+        this.observe(task.node.name, rank, measurement, run.clock.now());
       });
     }
   }
 
-  /** The show matters more than its tuning. */
-  private giveUp(part: ProcessorTask, error: unknown): void {
+  /** Notes one call of a node, on any peer. `rank` is the place of its behavior. */
+  observe(
+    node: string,
+    rank: number,
+    { busy, delay }: Pick<Measurement, "busy" | "delay">,
+    at: Micros,
+  ): void {
+    const index = this.indexes.get(node);
+    if (index === undefined || !this.controller?.observe(index, rank, busy, delay, at) || this.isReviewDue)
+      return;
+    this.isReviewDue = true;
+    // Not in the middle of an object, which must neither wait for the search nor see two plans.
+    this.run.clock.defer(() =>
+      guarded(
+        () => this.review(),
+        (error) => this.giveUp(error),
+      ),
+    );
+  }
+
+  /** The node now runs on another machine. */
+  onMove(node: string): void {
+    this.controller?.move(this.indexes.get(node) ?? -1, this.run.clock.now());
+  }
+
+  /** The bytes that the rules give a node under the plan that runs. */
+  inputBytesOf(node: string): number {
+    return this.controller?.measuredModel.inputBytesOf(this.indexes.get(node) ?? -1) ?? 0;
+  }
+
+  shed(longestWait: Micros | undefined): void {
+    this.shedder.review(this.tasks, longestWait, this.run.clock.now());
+  }
+
+  close(): void {
+    this.closed = true;
+    this.resign();
+    this.attach();
+    this.shedder.close();
+  }
+
+  seatOf(index: number): Seat {
+    const name = this.names[index] as string;
+    const task = this.run.tasks.find(name);
+    if (this.run.peers) return this.run.peers.costs.seatOf(name);
+    const worksApart = task instanceof ProcessorTask && task.worksApart;
+    return worksApart ? { thread: undefined, width: task.node.concurrency } : { thread: "main", width: 1 };
+  }
+
+  countOf(index: number): number | undefined {
+    const name = this.names[index] as string;
+    const task = this.run.tasks.find(name);
+    if (!task) return this.run.peers?.costs.countOf(name);
+    return task instanceof ProcessorTask ? task.offered : task.ports.main.sent;
+  }
+
+  switchTo(behaviors: Behaviors, reason: string): void {
+    this.run.planning.switchTo(behaviors, reason);
+  }
+
+  /** A fault in adaptation must not end the run, so the plan stays as it is. */
+  private giveUp(error: unknown): void {
     this.close();
     const message = `Adaptation has failed, so the plan stays as it is: ${messageOf(error)}`;
-    part.environment.report({ type: "warning", message });
+    this.run.options.report({ type: "warning", message });
   }
 
   private review(): void {
+    const { run, controller } = this;
     this.isReviewDue = false;
-    if (this.closed) return;
-    const now = this.engine.clock.now();
-    const missed = this.parts.reduce(
-      (sum, part) => sum + ((part instanceof SensorTask && part.log.dropped.get("behind")) || 0),
+    if (!controller || !run.isUpToDate) return;
+    const missed = run.graph.sensors.reduce(
+      (sum, name) => sum + (run.tasks.find(name)?.log.dropped.get("behind") ?? 0),
       0,
     );
-    if (missed > this.missed) this.controller.noteLoss();
+    if (missed > this.missed) controller.noteLoss();
     this.missed = missed;
-    this.controller.review(now);
-    this.shedder.review(this.engine.graph.processors, longestWaitUnder(this.controller, now), now);
+    controller.review(run.clock.now());
+    this.shed(this.longestWait);
   }
 }

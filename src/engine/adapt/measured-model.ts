@@ -7,13 +7,12 @@ import { type Model, modelOf, type Option } from "../../planner/model.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import type { Cost } from "../../planner/rules.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import type { Behaviors } from "../run/version.ts";
 import { type Margin, NO_MARGIN } from "./delays.ts";
 import { type Choice, type Conditions, delayOf, type Forecast, Forecaster, type Seat } from "./forecast.ts";
 import { keyOf, NodeCosts, type Setting } from "./node-costs.ts";
 import { Rate } from "./rate.ts";
 import { type Scored, search } from "./search.ts";
-
-export type Behaviors = Readonly<Record<string, string>>;
 
 /** Where no behavior of a node states a precision, each is taken to keep this share of the one before. */
 const ASSUMED_PRECISION = 0.95;

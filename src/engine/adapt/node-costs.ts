@@ -31,6 +31,7 @@ interface Known extends Setting {
   calmMs: number;
   /** False for as long as it has only run since trouble came, so that `calmMs` may be far too high. */
   hasSeenCalm: boolean;
+  isCalmGuessed?: boolean;
   visits: number;
   readonly scatter: Scatter;
 }
@@ -78,7 +79,11 @@ export class NodeCosts {
       const strain = level.value / Math.min(this.calmMs, this.inferredCalmMs);
       const inheritsDoubt = !current.hasSeenCalm && !this.left?.isSure;
       this.left = { setting: current, strain, isSure: isSure && !inheritsDoubt };
-      if (current.calmMs === Infinity) current.calmMs = level.value / (isSure ? 1 : WARM_UP_GAIN);
+      // A second visit has tested the hope that the first saw only cold code.
+      if (current.calmMs === Infinity || current.isCalmGuessed) {
+        current.calmMs = level.value / (isSure ? 1 : WARM_UP_GAIN);
+        current.isCalmGuessed = !isSure;
+      }
     }
     this.running = setting;
     this.current = undefined;
@@ -116,7 +121,8 @@ export class NodeCosts {
       this.current.shapeMs = level.value / this.slowdown;
     } else this.slowdown = level.value / this.current.shapeMs;
     if (level.count < TRUSTED_SAMPLES) return;
-    this.current.calmMs = Math.min(this.current.calmMs, level.value);
+    this.current.calmMs = Math.min(this.current.isCalmGuessed ? Infinity : this.current.calmMs, level.value);
+    this.current.isCalmGuessed = false;
     this.current.scatter.add(busyMs / level.value);
   }
 

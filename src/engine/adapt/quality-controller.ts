@@ -1,9 +1,10 @@
 import { formatDuration, MILLISECOND, type Micros } from "../../core/time.ts";
 import { isBelow } from "../../planner/aim.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import type { Behaviors } from "../run/version.ts";
 import { Delays } from "./delays.ts";
 import { type Choice, delayOf, type Forecast, type Seat } from "./forecast.ts";
-import { type Behaviors, MEASURED, MeasuredModel, type Standard, type Watched } from "./measured-model.ts";
+import { MEASURED, MeasuredModel, type Standard, type Watched } from "./measured-model.ts";
 import type { Scored } from "./search.ts";
 import { UpgradeBackoff } from "./upgrade-backoff.ts";
 

@@ -40,7 +40,6 @@ export class Outlet implements Inlet {
     this.targets = this.targets.filter((other) => other !== target);
   }
 
-  /** Copied by `specialize`, and so uses nothing but `this`. */
   push(value: unknown, header: Header): void {
     this.sent++;
     const { stamper, targets } = this;

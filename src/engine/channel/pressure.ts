@@ -14,14 +14,20 @@ export class Pressure {
   }
 
   hold(): void {
-    if (this.holds++ > 0) return;
-    for (const pressure of this.upstream) pressure.hold();
+    // A list, not recursion, because a chain may be longer than the stack is deep.
+    const reached: Pressure[] = [this];
+    for (const pressure of reached) if (pressure.holds++ === 0) reached.push(...pressure.upstream);
   }
 
   release(): void {
-    if (--this.holds > 0) return;
-    for (const pressure of this.upstream) pressure.release();
-    for (const callback of this.waiting.splice(0)) callback();
+    const reached: Pressure[] = [this];
+    const relieved: (() => void)[] = [];
+    for (const pressure of reached) {
+      if (--pressure.holds > 0) continue;
+      reached.push(...pressure.upstream);
+      relieved.unshift(...pressure.waiting.splice(0));
+    }
+    for (const callback of relieved) callback();
   }
 
   setUpstream(upstream: readonly Pressure[]): void {

@@ -1,4 +1,6 @@
+import { formatDiagnostic } from "../../core/errors.ts";
 import type { Stamp } from "../../core/stream.ts";
+import type { Workflow } from "../../workflow/graph.ts";
 
 /** All that a run tells of itself. One stream feeds the terminal, programs and the editor. */
 export type RunEvent =
@@ -10,3 +12,8 @@ export type RunEvent =
   | { readonly type: "reload"; readonly changed: readonly string[] }
   /** A sampled object has reached an actuator. */
   | { readonly type: "trace"; readonly node: string; readonly stamps: readonly Stamp[] };
+
+/** Tells of what the check of a workflow found doubtful. */
+export function reportWarnings({ warnings = [] }: Workflow, report: (event: RunEvent) => void): void {
+  for (const warning of warnings) report({ type: "warning", message: formatDiagnostic(warning) });
+}

@@ -44,3 +44,31 @@ export interface NodeStats {
 export function totalOf(counts: Readonly<Record<string, number>>): number {
   return Object.values(counts).reduce((sum, count) => sum + count, 0);
 }
+
+export interface RunStats {
+  readonly elapsedMs: number;
+  /** The share of recorded input that has been read, where that is known. */
+  readonly share?: number;
+  readonly nodes: Readonly<Record<string, NodeStats>>;
+}
+
+/** The counts that go with a node when it moves. A fusion's own are part of its state. */
+export type Counts = Pick<NodeStats, "received" | "emitted" | "ports" | "filtered" | "dropped">;
+
+/** Adds `more`, `times` over, to some counts. */
+export function addCounts<Sum extends Counts>(counts: Sum, more: Counts | undefined, times = 1): Sum {
+  if (!more) return counts;
+  const add = (some: Counts["ports"], others: Counts["ports"]): Counts["ports"] => {
+    const sums = new Map(Object.entries(some));
+    for (const [name, count] of Object.entries(others)) sums.set(name, (sums.get(name) ?? 0) + times * count);
+    return Object.fromEntries(sums);
+  };
+  return {
+    ...counts,
+    received: counts.received + times * more.received,
+    emitted: counts.emitted + times * more.emitted,
+    filtered: counts.filtered + times * more.filtered,
+    ports: add(counts.ports, more.ports),
+    dropped: add(counts.dropped, more.dropped),
+  };
+}

@@ -1,6 +1,7 @@
 import { type SensorSpec, timingOf } from "../../core/operator.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { modeOf } from "../sensors/sensor-group.ts";
+import type { Mode } from "../task/environment.ts";
 import { needsReopening } from "../task/params-change.ts";
 
 export function isSensor(node: WorkflowNode): boolean {
@@ -31,7 +32,12 @@ export function keepsJunction(before: WorkflowNode, after: WorkflowNode): boolea
 }
 
 /** Recorded input cannot be changed in the middle, so an edit to it, or to a run of nothing else, starts over. */
-export function canTakeOver(before: Workflow, after: Workflow, pace: number | undefined): boolean {
+export function canTakeOver(
+  before: Workflow,
+  after: Workflow,
+  mode: Mode,
+  pace: number | undefined,
+): boolean {
   const recordedIn = ({ nodes }: Workflow): WorkflowNode[] =>
     nodes.filter(
       (node) =>
@@ -39,10 +45,11 @@ export function canTakeOver(before: Workflow, after: Workflow, pace: number | un
         timingOf(node.operator as SensorSpec, (node.behaviors[0] as Behavior).params) === "recorded",
     );
   const [was, is] = [recordedIn(before), recordedIn(after)];
-  const mode = modeOf(before.nodes, pace);
+  // A sensor whose operator only other peers have may be what makes the run live.
+  const hasUnknown = after.nodes.some(({ inputs, operator }) => inputs.length === 0 && !operator);
   return (
     mode !== "recorded" &&
-    mode === modeOf(after.nodes, pace) &&
+    (hasUnknown || mode === modeOf(after.nodes, pace)) &&
     was.length === is.length &&
     is.every((node) => was.some((old) => old.name === node.name && keepsOperator(old, node)))
   );

@@ -3,8 +3,8 @@ import { sizeOf } from "../../core/size.ts";
 import type { Inlet } from "../../core/stream.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import { tapOf } from "../channel/outlet.ts";
-import type { Engine } from "../engine.ts";
 import { RecordedFeed } from "./recorded-feed.ts";
+import type { SensorGroup } from "./sensor-group.ts";
 import type { SensorTask } from "./sensor-task.ts";
 
 const SAMPLES = 32;
@@ -41,12 +41,12 @@ class Gauge {
  * keep to one plan; a live one once it has emitted enough.
  */
 export async function gaugeSensor(
-  engine: Engine,
+  group: SensorGroup,
   sensor: SensorTask,
   onMeasured: (rules: Rules) => void,
 ): Promise<void> {
   const gauge = new Gauge();
-  const feed = engine.sensors.feedOf(sensor);
+  const feed = group.feedOf(sensor);
   if (feed instanceof RecordedFeed) {
     for (const { times, values } of await feed.preview(sensor, SAMPLES)) {
       for (const [row, value] of values.entries())

@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
-import { allOf, type Eventually, guarded } from "../../core/eventually.ts";
+import { allOf, andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import { type SensorSpec, timingOf } from "../../core/operator.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
@@ -19,10 +19,19 @@ export interface SensorGroupOptions {
   readonly pace?: number;
   /** What each node downstream waits for. Silent sensors' progress is sent when it gets there. */
   neededProgress(): Iterable<Micros>;
-  /** Sends progress at least this often, for readers on other peers, whose needs are not known here. */
-  readonly tick?: Micros;
+
   /** A sensor could not open, or could not go on. The group stops, and what was sent may still drain. */
   onFailure(error: unknown, sensor: SensorTask): void;
+}
+
+/** The rest of a mesh, as one group of sensors sees it. */
+export interface Outside {
+  /** Progress is sent at least this often, since not all that other peers wait for is known here. */
+  readonly tick: Micros;
+  neededProgress(): Iterable<Micros>;
+  /** How far the workflow's other sensors have come. Once the group's own have ended, its time follows theirs. */
+  furthest(): Micros;
+  mayEnd(): boolean;
 }
 
 /** The mode of a whole workflow, wherever its sensors run. */
@@ -34,8 +43,22 @@ export function modeOf(nodes: readonly WorkflowNode[], pace?: number): Mode {
   return pace === undefined ? "recorded" : "paced";
 }
 
-/** Runs sensors together. Their outlets end together too, once the last has nothing more to send. */
+/**
+ * Runs sensors together.
+ *
+ * - It goes from `opening` to `running` at `begin`, is `held` during an edit, and has `ended` once every sensor has
+ *   nothing more to send. Their outlets end together.
+ * - A silent sensor does not tick. One timer is set, for the earliest progress that some node waits for.
+ */
 export class SensorGroup implements FeedHost {
+  outside: Outside | undefined;
+  isOpen = false;
+  /** The opening, while that is under way. */
+  settled: Eventually = undefined;
+  private closing: Eventually = undefined;
+  private readonly closed = new WeakSet<Feed>();
+  /** Feeds that an edit has closed, whose last objects still wait. */
+  private replaced: LiveFeed[] = [];
   private readonly options: SensorGroupOptions;
   private feeds: readonly Feed[];
   private readonly recorded: RecordedFeed | undefined;
@@ -68,7 +91,16 @@ export class SensorGroup implements FeedHost {
     return this.state !== "ended" && !this.feeds.every((feed) => feed.finished);
   }
 
-  private get sensors(): readonly SensorTask[] {
+  get hasBegun(): boolean {
+    return this.state !== "opening";
+  }
+
+  /** Whether every sensor has sent its last. */
+  get isExhausted(): boolean {
+    return this.state !== "held" && this.hasBegun && this.feeds.every((feed) => feed.finished);
+  }
+
+  get sensors(): readonly SensorTask[] {
     return this.feeds.flatMap((feed) => feed.sensors);
   }
 
@@ -80,6 +112,12 @@ export class SensorGroup implements FeedHost {
     return this.feeds.find((feed) => feed.sensors.includes(sensor)) as Feed;
   }
 
+  setBehavior(sensor: SensorTask, behavior: Behavior): void {
+    if (behavior === sensor.behavior || this.state === "ended") return;
+    if (this.isOpen || this.settled) (this.feedOf(sensor) as Feed | undefined)?.setBehavior(sensor, behavior);
+    else sensor.setBehavior(behavior);
+  }
+
   /** Opens sockets and files. No object flows until `begin`. */
   open(): Eventually {
     const open = (feed: Feed): Eventually =>
@@ -87,7 +125,10 @@ export class SensorGroup implements FeedHost {
         () => feed.open(),
         (error) => this.fail(error, feed.sensors[0] as SensorTask),
       );
-    return allOf(this.feeds.map(open));
+    this.settled = andThen(allOf(this.feeds.map(open)), () => {
+      this.isOpen = true;
+    });
+    return this.settled;
   }
 
   begin(): void {
@@ -116,6 +157,7 @@ export class SensorGroup implements FeedHost {
     const feed = new LiveFeed(sensor, this);
     this.feeds = [...this.feeds, feed];
     await feed.open();
+    this.isOpen = true;
     if (this.stopped) feed.finish();
   }
 
@@ -123,6 +165,7 @@ export class SensorGroup implements FeedHost {
   async remove(sensor: SensorTask): Promise<void> {
     const feed = this.live.find((each) => each.sensors.includes(sensor));
     this.feeds = this.feeds.filter((other) => other !== feed);
+    if (feed) this.replaced.push(feed);
     await feed?.close();
   }
 
@@ -136,7 +179,14 @@ export class SensorGroup implements FeedHost {
   close(): Eventually {
     this.state = "ended";
     this.alarm?.cancel();
-    return allOf(this.feeds.map((feed) => feed.close()));
+    const open = this.feeds.filter((feed) => !this.closed.has(feed));
+    for (const feed of open) this.closed.add(feed);
+    if (open.length > 0) this.closing = allOf([this.closing, ...open.map((feed) => feed.close())]);
+    const { closing } = this;
+    void closing?.then(() => {
+      if (this.closing === closing) this.closing = undefined;
+    });
+    return closing;
   }
 
   fail(error: unknown, sensor: SensorTask): void {
@@ -156,7 +206,7 @@ export class SensorGroup implements FeedHost {
       this.settle();
       this.waking = false;
       this.setAlarm();
-      if (this.state === "running" && this.feeds.every((feed) => feed.finished)) this.end();
+      if (this.state === "running" && this.isExhausted && this.outside?.mayEnd() !== false) this.end();
     });
   }
 
@@ -173,13 +223,14 @@ export class SensorGroup implements FeedHost {
     this.state = "running";
     // Progress must not pass objects that another feed has yet to release.
     this.settling = true;
-    for (const feed of this.live) feed.begin();
+    for (const feed of [...this.replaced.splice(0), ...this.live]) feed.begin();
     this.settling = false;
   }
 
   /** Time goes on for a sensor that has ended, for as long as it does for any other. */
   private carryFinishedAlong(): void {
-    const furthest = Math.max(...this.sensors.map((sensor) => sensor.progress));
+    const elsewhere = (this.isExhausted ? this.outside?.furthest() : undefined) ?? -Infinity;
+    const furthest = Math.max(elsewhere, ...this.sensors.map((sensor) => sensor.progress));
     for (const feed of this.feeds) {
       if (feed.finished) for (const sensor of feed.sensors) sensor.ports.advance(furthest);
     }
@@ -193,10 +244,11 @@ export class SensorGroup implements FeedHost {
   }
 
   private setAlarm(): void {
-    const { clock, mode, tick = Infinity } = this.options;
+    const { clock, mode } = this.options;
+    const tick = this.outside?.tick ?? Infinity;
     if (this.state !== "running" || mode === "recorded") return;
     let at = Math.min(clock.now() + tick, ...this.feeds.map((feed) => feed.nextDeadline()));
-    for (const needed of this.options.neededProgress()) {
+    for (const needed of [...this.options.neededProgress(), ...(this.outside?.neededProgress() ?? [])]) {
       if (needed === Infinity) continue;
       const reachedAt = Math.min(...this.feeds.map((feed) => feed.whenProgressReaches(needed)));
       at = Math.min(at, reachedAt === Infinity ? clock.now() + STALLED_TICK : reachedAt);

@@ -9,7 +9,8 @@ import { qualityAfter } from "../../planner/quality.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import type { Outlet } from "../channel/outlet.ts";
 import { Ports, portNamesOf } from "../channel/ports.ts";
-import { type NodeStats, totalOf } from "../observe/stats.ts";
+import type { Counts } from "../observe/stats.ts";
+import { addCounts, type NodeStats, totalOf } from "../observe/stats.ts";
 import type { Environment } from "../task/environment.ts";
 import { BaseContext, type ContextSource } from "../task/node-context.ts";
 import { describeThrow } from "../task/node-error.ts";
@@ -25,12 +26,15 @@ const STUCK_AT_END = 3;
 export class SensorTask implements ContextSource {
   node: WorkflowNode;
   readonly name: string;
+  readonly workflow: string;
   readonly environment: Environment;
   readonly clock: Environment["clock"];
   readonly live: boolean;
   readonly log: CountingLog;
   readonly ports: Ports;
   behavior: Behavior;
+  /** What the node's earlier owners had counted. */
+  carried: Counts | undefined;
   private readonly stamper: Stamper;
   private readonly firstId: number;
   private quality: Quality;
@@ -44,6 +48,7 @@ export class SensorTask implements ContextSource {
   constructor(node: WorkflowNode, behavior: Behavior, environment: Environment, incarnation = 0) {
     this.node = node;
     this.name = node.name;
+    this.workflow = environment.workflow;
     this.environment = environment;
     this.clock = environment.clock;
     this.live = environment.mode !== "recorded";
@@ -127,7 +132,7 @@ export class SensorTask implements ContextSource {
 
   stats(): NodeStats {
     const dropped = Object.fromEntries(this.log.dropped);
-    return {
+    const own: NodeStats = {
       role: "sensor",
       behavior: this.behavior.name,
       status: this.log.status,
@@ -138,6 +143,7 @@ export class SensorTask implements ContextSource {
       dropped,
       queued: 0,
     };
+    return addCounts(own, this.carried);
   }
 
   private cleanUp(cleanUp: () => Eventually): Eventually {

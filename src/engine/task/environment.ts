@@ -14,12 +14,14 @@ export type Mode = "recorded" | "paced" | "live";
 
 /** All that a node needs from outside. A laptop, a mesh peer and the simulator each supply their own. */
 export interface Environment {
+  /** The workflow's name. */
+  readonly workflow: string;
   readonly clock: Clock;
   readonly mode: Mode;
   readonly pressure: Pressure;
   report(event: RunEvent): void;
   /** An operator has asked to end the run. */
-  fail(error: unknown, node: string): void;
+  fail(error: unknown): void;
   /** A node may now wait for progress that it did not before. Called often, so it must be cheap. */
   wake(): void;
   /** False where a run is only being interrupted, and what operators hold is to be saved and not flushed. */

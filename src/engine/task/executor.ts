@@ -4,6 +4,7 @@ import type { ProcessorSpec } from "../../core/operator.ts";
 import type { Params } from "../../core/params.ts";
 import type { Header, Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
+import type { Routing } from "../../workflow/graph.ts";
 import type { Ports } from "../channel/ports.ts";
 import type { Mode } from "./environment.ts";
 import type { KeyRecord } from "./key-table.ts";
@@ -11,12 +12,14 @@ import type { NodeLog } from "./node-log.ts";
 
 export interface ExecutorSetup {
   readonly name: string;
+  readonly workflow: string;
   readonly operator: ProcessorSpec;
   /** How the workflow names the operator, so that another thread can find it. */
   readonly use: string | undefined;
   readonly modulePath: string | undefined;
   readonly thread: "main" | "worker";
   readonly concurrency: number;
+  readonly routing?: Routing["scheme"];
   readonly mode: Mode;
   readonly clock: Clock;
   readonly log: NodeLog;

@@ -22,7 +22,7 @@ export class InputQueue implements Inlet {
   private readonly environment: Environment;
   private readonly log: NodeLog;
   readonly queue: Backlog;
-  /** Whether nothing is queued and nothing pauses the input. */
+  /** Whether nothing is queued and nothing pauses it. */
   private clear = false;
   /** It starts paused, until the operator has opened. */
   private pauses = 1;
@@ -41,11 +41,14 @@ export class InputQueue implements Inlet {
     this.queue = new Backlog(settings, environment, log);
   }
 
+  get isPaused(): boolean {
+    return this.pauses > 0;
+  }
+
   get queued(): number {
     return this.queue.length + this.executor.pending;
   }
 
-  /** Copied by `specialize`, and so uses nothing but `this`. */
   push(value: unknown, header: Header): void {
     this.received++;
     if (this.clear && !this.executor.full) this.executor.push(value, header);

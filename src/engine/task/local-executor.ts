@@ -14,7 +14,6 @@ import { KeyTable, MOST_KEYS } from "./key-table.ts";
 import { BaseContext } from "./node-context.ts";
 import { describeThrow } from "./node-error.ts";
 import type { NodeLog } from "./node-log.ts";
-import { readsContext } from "./reads-context.ts";
 import { Timers } from "./timers.ts";
 
 /** An operator slower than this is timed on every object, since reading the clock is then cheap beside it. */
@@ -24,6 +23,7 @@ const CALLS_PER_SAMPLE = 256;
 /** Runs an operator on this thread. */
 export class LocalExecutor implements Executor, CallHost {
   readonly name: string;
+  readonly workflow: string;
   readonly clock: Clock;
   readonly live: boolean;
   readonly log: NodeLog;
@@ -40,18 +40,20 @@ export class LocalExecutor implements Executor, CallHost {
   private readonly timers: Timers;
   private readonly concurrency: number;
   private readonly keepsTime: boolean;
-  private readonly needsContext: boolean;
+
   private underWay = new Deque<Call>();
   private call: Call;
   private untilSample = 0;
   private ending = false;
   private opened = false;
+  private isRestored = false;
 
   constructor(setup: ExecutorSetup) {
     const { operator } = setup;
     this.setup = setup;
     this.operator = operator;
     this.name = setup.name;
+    this.workflow = setup.workflow;
     this.clock = setup.clock;
     this.live = setup.mode !== "recorded";
     this.log = setup.log;
@@ -64,7 +66,7 @@ export class LocalExecutor implements Executor, CallHost {
       this.callHook("onTimer", header, time),
     );
     this.keepsTime = operator.onTimer !== undefined || operator.onEnd !== undefined;
-    this.needsContext = this.keepsTime || readsContext(operator.process);
+
     // A timer must see the state as all earlier objects left it.
     this.concurrency = operator.onTimer ? 1 : setup.concurrency;
     this.call = new Call(this);
@@ -79,6 +81,10 @@ export class LocalExecutor implements Executor, CallHost {
     return andThen(this.operator.open?.(new BaseContext(this)), (resource) => {
       this.resource = resource;
       this.opened = true;
+      const resumed = this.isRestored && this.operator.onResume ? [...this.keys.records()] : [];
+      this.isRestored = false;
+      for (const { header } of resumed)
+        this.callHook("onResume", header, Math.max(this.timers.reached, header.time));
     });
   }
 
@@ -92,31 +98,9 @@ export class LocalExecutor implements Executor, CallHost {
     return this.operator.close?.(this.resource, this.ending);
   }
 
-  /** The hot path. It and `pushWithContext` are copied by `specialize`, and so use nothing but `this`. */
   push(value: unknown, header: Header): void {
     const { call } = this;
     const timed = --this.untilSample < 0 || header.trace !== undefined;
-    if (timed || this.needsContext || call.heldBack !== undefined) {
-      this.pushWithContext(value, header, timed);
-      return;
-    }
-    // Filling in a context costs more than a trivial operator does, so one that cannot see it goes without.
-    let result: unknown;
-    try {
-      result = this.operator.process(value, call);
-    } catch (error) {
-      this.reportThrow(call, error);
-      return;
-    }
-    if (result === undefined) this.filtered++;
-    else if (this.isThenable(result)) {
-      call.begin(value, header);
-      this.finish(call, result);
-    } else this.ports.main.push(result, header);
-  }
-
-  pushWithContext(value: unknown, header: Header, timed: boolean): void {
-    const { call } = this;
     if (this.keepsTime) this.timers.catchUpWith(header);
     if (timed) this.startTiming(call);
     call.begin(value, header);
@@ -184,11 +168,12 @@ export class LocalExecutor implements Executor, CallHost {
   }
 
   restore({ keys, reached }: ExecutorSnapshot): void {
+    this.isRestored = true;
     this.keys.replaceAll(keys);
     this.timers.reached = reached;
   }
 
-  private callHook(hook: "onTimer" | "onEnd", parent: Header, time: Micros): void {
+  private callHook(hook: "onTimer" | "onEnd" | "onResume", parent: Header, time: Micros): void {
     const { call } = this;
     const id = mixHash(mixHash(parent.id, this.salt), time);
     call.begin(undefined, changeHeader(parent, { id, time, enteredAt: this.clock.now(), trace: undefined }));
@@ -202,7 +187,7 @@ export class LocalExecutor implements Executor, CallHost {
     if (this.isThenable(result)) {
       result.then(undefined, () => {});
       this.log.warn(`${hook} returned a promise, which is ignored. It must not be async.`);
-    } else if (result !== undefined) call.send(this.ports.main, result);
+    } else if (result !== undefined && hook !== "onResume") call.send(this.ports.main, result);
   }
 
   private finish(call: Call, result: unknown): void {

@@ -5,6 +5,7 @@ import type { NodeLog } from "./node-log.ts";
 
 export interface ContextSource {
   readonly name: string;
+  readonly workflow: string;
   readonly clock: Clock;
   readonly live: boolean;
   readonly log: NodeLog;
@@ -21,6 +22,10 @@ export class BaseContext implements NodeContext {
 
   get node(): string {
     return this.origin.name;
+  }
+
+  get workflow(): string {
+    return this.origin.workflow;
   }
 
   get params(): Params {

@@ -22,12 +22,14 @@ export class CountingLog implements NodeLog {
   status: string | undefined;
   private readonly node: string;
   private readonly environment: Environment;
+  private readonly onDrop: ((reason: string) => void) | undefined;
   private readonly notes = new Set<string>();
   private readonly warnings = new Set<string>();
   private warnedAt: Micros = -Infinity;
   private unsaid = 0;
 
-  constructor(node: string, environment: Environment) {
+  constructor(node: string, environment: Environment, onDrop?: (reason: string) => void) {
+    this.onDrop = onDrop;
     this.node = node;
     this.environment = environment;
   }
@@ -55,6 +57,7 @@ export class CountingLog implements NodeLog {
     const { dropped } = this;
     const counted = dropped.size < MOST_REASONS || dropped.has(reason) ? reason : "other";
     dropped.set(counted, (dropped.get(counted) ?? 0) + 1);
+    this.onDrop?.(reason);
     if (message !== undefined) this.warn(message);
   }
 
@@ -65,6 +68,6 @@ export class CountingLog implements NodeLog {
   }
 
   fail(error: unknown): void {
-    this.environment.fail(error, this.node);
+    this.environment.fail(error);
   }
 }

@@ -1,13 +1,15 @@
 import { messageOf } from "../../core/errors.ts";
 import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
+import { copyPlain } from "../../core/plain-data.ts";
 import { type Inlet, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { Outlet } from "../channel/outlet.ts";
 import { Ports, portNamesOf } from "../channel/ports.ts";
-import type { NodeStats } from "../observe/stats.ts";
-import { specialize } from "../specialize.ts";
+import type { Counts, NodeStats } from "../observe/stats.ts";
+import { addCounts } from "../observe/stats.ts";
+import type { SensorTask } from "../sensors/sensor-task.ts";
 import type { Backlog } from "./backlog.ts";
 import type { Environment } from "./environment.ts";
 import { type Executor, type ExecutorSetup, type ExecutorSnapshot, retire } from "./executor.ts";
@@ -24,18 +26,40 @@ import { needsReopening } from "./params-change.ts";
 import { addStamp, Stamper } from "./stamper.ts";
 
 const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
-/** A copy of a hop must be compiled afresh, which a short run would not earn back. */
-const OBJECTS_UNTIL_HOT = 20_000;
 
 /** Plain data. State is copied; objects' values, which nobody changes, are not. */
 export interface NodeSnapshot {
   readonly executor: ExecutorSnapshot;
   readonly input: InputQueueSnapshot;
   readonly junction: unknown;
+  readonly counts: Counts;
 }
 
-/** One filter, fusion or actuator: inlets, then a junction if there are several, a input, the operator, ports. */
+/** What a node keeps over a restart. */
+export interface NodeState {
+  readonly keys: readonly KeyRecord[];
+  /** The values that a fusion holds by `combine`, `latest` or `feedback`. */
+  readonly held?: unknown;
+  /** When it was saved, by the saver's clock. */
+  readonly savedAt?: Micros;
+}
+
+/** What runs a node. */
+export type Task = SensorTask | ProcessorTask;
+
+/**
+ * One filter, fusion or actuator: inlets, then a junction if there are several, a queue, the operator, and ports.
+ *
+ * - `phase` only moves on. The inlets may be used in any phase: before `running` objects wait, and after it they
+ *   are counted as dropped.
+ * - A change of behavior, a snapshot and a pause each come between two calls of the operator.
+ */
 export class ProcessorTask {
+  phase: "new" | "opening" | "running" | "closing" | "closed" = "new";
+  /** The opening or closing of the operator that is under way. It never rejects. */
+  settled: Eventually = undefined;
+  /** The progress that readers on other peers wait for. */
+  neededElsewhere: () => Micros[] = () => [];
   node: WorkflowNode;
   behavior: Behavior;
   readonly environment: Environment;
@@ -49,12 +73,13 @@ export class ProcessorTask {
   private readonly input: InputQueue;
   private junction: Junction | undefined;
   private readonly earlier = { received: 0, filtered: 0 };
-  private opened = false;
-  private reopening: Eventually = undefined;
+  private carried: Counts | undefined;
+  private wanted: Behavior;
+  private hasOpened = false;
 
   constructor(node: WorkflowNode, behavior: Behavior, environment: Environment) {
     this.node = node;
-    this.behavior = behavior;
+    this.behavior = this.wanted = behavior;
     this.environment = environment;
     this.log = new CountingLog(node.name, environment);
     this.stamper = new Stamper(node, environment.clock, this.log);
@@ -80,7 +105,11 @@ export class ProcessorTask {
     return this.input.received;
   }
 
-  private get executor(): Executor {
+  get isPaused(): boolean {
+    return this.input.isPaused;
+  }
+
+  get executor(): Executor {
     return this.input.executor;
   }
 
@@ -90,22 +119,40 @@ export class ProcessorTask {
   }
 
   open(): Eventually {
-    this.opened = true;
-    return andThen(this.executor.open(this.behavior.params), () => this.input.resume());
+    this.phase = "opening";
+    const opened = andThen(this.openOperator(), () => {
+      this.hasOpened = true;
+      if (this.phase === "opening") this.phase = "running";
+    });
+    this.settled = opened?.catch(() => {});
+    return opened;
   }
 
   /** Whatever has not been dealt with is counted as dropped. */
   close(): Eventually {
+    if (this.phase === "closing" || this.phase === "closed") return this.settled;
+    this.phase = "closing";
     this.junction?.close();
     this.input.abandon();
-    return andThen(this.reopening, () => retire(this.executor));
+    const closed = andThen(this.settled, () =>
+      guarded(
+        () => retire(this.executor),
+        (error) => this.log.fail(error),
+      ),
+    );
+    this.settled = andThen(closed, () => {
+      this.phase = "closed";
+    });
+    return this.settled;
   }
 
   /** Takes effect between two objects, and loses none. */
   setBehavior(behavior: Behavior): void {
+    if (behavior === this.wanted) return;
+    this.wanted = behavior;
     this.input.whenQuiet(() => {
-      const reopens =
-        this.opened && needsReopening(this.node.operator, this.behavior.params, behavior.params);
+      const isOpen = this.phase === "opening" || this.phase === "running";
+      const reopens = isOpen && needsReopening(this.node.operator, this.behavior.params, behavior.params);
       this.behavior = behavior;
       (this.junction ?? this.stamper).setRules(behavior.rules);
       if (reopens) this.reopen();
@@ -113,30 +160,35 @@ export class ProcessorTask {
     });
   }
 
-  /** Stops calling the operator, and waits a while for the calls under way. Gives what lets it go on. */
-  async pause(patience: Micros): Promise<() => void> {
-    const { clock } = this.environment;
+  /** Stops calling the operator, until the function that it returns is called. */
+  pause(): () => void {
     this.input.pause();
-    await new Promise<void>((resolve) => {
+    return () => this.input.resume();
+  }
+
+  /** Waits for the calls under way, for a while. */
+  quiet(patience: Micros): Promise<void> {
+    const { clock } = this.environment;
+    return new Promise((resolve) => {
       const cancel = clock.at(clock.now() + patience, resolve);
       this.input.whenQuiet(() => {
         cancel();
         resolve();
       });
     });
-    return () => this.input.resume();
   }
 
   /** Pauses and closes the operator, and keeps its state and its queue. Gives what lets it go on. */
   async suspend(patience: Micros): Promise<() => Eventually> {
-    const resume = await this.pause(patience);
+    const resume = this.pause();
+    await this.quiet(patience);
     const stuck = this.executor.pending > 0;
     if (stuck) this.input.abandonCalls();
-    await this.reopening;
+    await this.settled;
     // A worker that was stuck is gone, and must be opened again whatever its operator allows.
     if (!stuck && (this.node.operator as ProcessorSpec | undefined)?.overlaps) return resume;
     await this.executor.close();
-    return () => this.open();
+    return () => this.openOperator();
   }
 
   /** Makes an executor for this node as `node` describes it, which writes to the same ports. */
@@ -152,6 +204,8 @@ export class ProcessorTask {
     retired?.retire();
     this.node = node;
     this.junction = this.createJunction();
+    if (retired instanceof FusionJunction && this.junction instanceof FusionJunction)
+      this.junction.adoptHeldValues(retired.heldValues());
     this.earlier.received += (retired ?? this.input).received - (this.junction ?? this.input).received;
     this.stamper.setRules({});
     (this.junction ?? this.stamper).setRules(this.behavior.rules);
@@ -171,20 +225,36 @@ export class ProcessorTask {
       this.earlier.filtered += this.executor.filtered;
       executor.measuresAll = this.executor.measuresAll;
       this.input.executor = executor;
-      this.behavior = behavior;
+      this.behavior = this.wanted = behavior;
+      (this.junction ?? this.stamper).setRules(behavior.rules);
     }
     this.setBehavior(behavior);
     if (executor) this.input.resume();
   }
 
-  /** Per-key state and timers. Exact within `whenQuiet`. They are not copied, so use them at once. */
-  keys(): readonly KeyRecord[] {
-    return this.executor.snapshot().keys;
+  /** Exact within `whenQuiet`. It is not copied, so use it at once. */
+  readState(): NodeState {
+    const held = this.junction instanceof FusionJunction ? this.junction.heldValues() : undefined;
+    return { keys: this.executor.snapshot().keys, held };
   }
 
-  /** Before `open`, gives the node the keys that an earlier run saved. */
-  resumeFrom(keys: readonly KeyRecord[]): void {
+  /** Lends the state between two calls of the operator. A task that has not opened has none to lend. */
+  withState(use: (state: NodeState) => void): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const lend = (): void => void guarded(() => resolve(use(this.readState())), reject);
+      // Waiting for an async operator's calls to end holds up its queue, so one with no state is left alone.
+      if (!this.hasOpened) resolve();
+      else if (this.phase !== "running" || this.executor.pending === 0 || this.readState().keys.length === 0)
+        lend();
+      else this.whenQuiet(lend);
+    });
+  }
+
+  /** Before `open`, gives the node the state that an earlier run saved. */
+  resumeFrom({ keys, held }: NodeState): void {
     this.executor.restore({ keys, reached: -Infinity });
+    if (held !== undefined && this.junction instanceof FusionJunction)
+      this.junction.adoptHeldValues(held as never);
   }
 
   /** Has every call timed, and given to `listener`. */
@@ -215,35 +285,38 @@ export class ProcessorTask {
   /** Exact within `whenQuiet`, provided that no call to one of the inlets is on the stack. */
   snapshot(): NodeSnapshot {
     const executor = copyState(this.executor.snapshot());
-    return { executor, input: this.input.snapshot(), junction: this.junction?.snapshot() };
+    return {
+      executor,
+      input: this.input.snapshot(),
+      junction: this.junction?.snapshot(),
+      counts: this.stats(),
+    };
   }
 
-  /** For a node that has been given nothing yet. Best called before `open`. */
-  restore({ executor, input, junction }: NodeSnapshot): void {
+  /** For a node that has been given nothing yet, before `open`. */
+  restore({ executor, input, junction, counts }: NodeSnapshot): void {
     this.executor.restore(copyState(executor));
     this.input.restore(input);
-    this.junction?.restore(junction);
+    if (junction !== undefined) this.junction?.restore(junction);
+    // What was restored has been counted once already.
+    this.carried = addCounts(counts, this.stats(), -1);
   }
 
   stats(): NodeStats {
     const { junction, input, ports, unmatched, log, meter, earlier } = this;
     const counters = { junction, input, ports, unmatched, log, meter, earlier };
-    return statsOf(counters, this.behavior.name, this.node.operator?.role === "actuator");
+    const acts = this.node.operator?.role === "actuator";
+    return addCounts(statsOf(counters, this.behavior.name, acts), this.carried);
+  }
+
+  private openOperator(): Eventually {
+    return andThen(this.executor.open(this.behavior.params), () => this.input.resume());
   }
 
   private reopen(): void {
     this.input.pause();
-    const cycle = (): Eventually => andThen(this.executor.close(), () => this.open());
-    this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => this.log.fail(error)));
-  }
-
-  private specializeHop(): void {
-    const { input, executor, ports } = this;
-    if (!(executor instanceof LocalExecutor)) return;
-    specialize(input, "push");
-    specialize(executor, "push");
-    specialize(executor, "pushWithContext");
-    specialize(ports.main, "push");
+    const cycle = (): Eventually => andThen(this.executor.close(), () => this.openOperator());
+    this.settled = andThen(this.settled, () => guarded(cycle, (error) => this.log.fail(error)));
   }
 
   private createJunction(): Junction | undefined {
@@ -255,14 +328,16 @@ export class ProcessorTask {
 
   private executorSetup(node: WorkflowNode): ExecutorSetup {
     const { name, operator, use, modulePath, thread, concurrency } = node;
-    const { mode, clock, flushes } = this.environment;
+    const { workflow, mode, clock, flushes } = this.environment;
     return {
       name,
+      workflow,
       operator: (operator ?? PASS_ON) as ProcessorSpec,
       use,
       modulePath,
       thread,
       concurrency,
+      routing: node.routing.scheme,
       mode,
       clock,
       flushes,
@@ -274,7 +349,7 @@ export class ProcessorTask {
         this.worksApart = thread === "worker" || this.executor.pending > 0;
         this.meter.add(value, header, busy);
         this.input.spend(busy);
-        if (this.input.received > OBJECTS_UNTIL_HOT) this.specializeHop();
+
         if (header.trace && operator?.role === "actuator") {
           this.environment.report({ type: "trace", node: name, stamps: addStamp(name, header, clock) ?? [] });
         }
@@ -284,5 +359,5 @@ export class ProcessorTask {
 }
 
 function copyState({ keys, reached }: ExecutorSnapshot): ExecutorSnapshot {
-  return { keys: keys.map((record) => ({ ...record, state: structuredClone(record.state) })), reached };
+  return { keys: keys.map((record) => ({ ...record, state: copyPlain(record.state) })), reached };
 }

@@ -1,18 +1,24 @@
+import { MeshClient } from "../../cluster/deploy/client.ts";
+import type { MeshEvent } from "../../cluster/deploy/types.ts";
 import { Registry } from "../../cluster/registry/registry.ts";
+import { Rpc } from "../../cluster/rpc.ts";
+import type { PeerId } from "../../cluster/substrate.ts";
 import { FaultError } from "../../core/errors.ts";
 import { warnOnStandardError } from "../run.ts";
-import { type ClientParts, MeshClient } from "./client.ts";
 import { readMeshKey } from "./key-file.ts";
+import { moduleHashOf } from "./modules.ts";
 import { type Address, splitAddress } from "./network/address.ts";
 import { Membership } from "./network/membership.ts";
 import { Libp2pSubstrate } from "./network/substrate.ts";
-import { Rpc } from "./rpc.ts";
-import type { ConnectOptions, MeshEvent } from "./types.ts";
+import { readStatus } from "./status.ts";
+import type { ConnectOptions, MeshStatus } from "./types.ts";
 
 const VISITOR_PATIENCE_MS = 6_000;
 
 /** What members and visitors have in common. */
-export interface Connection extends ClientParts {
+export interface Connection {
+  readonly substrate: Libp2pSubstrate;
+  status(): Promise<MeshStatus>;
   readonly membership: Membership;
   readonly client: MeshClient;
   close(): Promise<void>;
@@ -33,28 +39,36 @@ export async function connect(options: ConnectOptions, listen: Address | undefin
   if (options.mdns) await membership.discover(key);
   const registry = new Registry(substrate);
   const rpc = new Rpc(substrate, warn);
-  const parts = { substrate, registry, rpc, report };
+  const members = (): PeerId[] => {
+    const others = [...substrate.remotes.values()].filter(
+      ({ id, card }) => card?.isMember && substrate.wayTo(id),
+    );
+    return [...(substrate.card.isMember ? [substrate] : []), ...others].map(({ id }) => id);
+  };
+  const { clock, random } = substrate;
+  const client = new MeshClient({ clock, random, registry, rpc, report, members, moduleOf: moduleHashOf });
   const close = (): Promise<void> => {
     for (const part of [membership, registry, rpc]) part.close();
     return substrate.close();
   };
-  return { ...parts, membership, client: new MeshClient(parts), close };
+  return { substrate, membership, client, status: () => readStatus(substrate, client), close };
 }
 
 /** Does some work in a mesh without becoming a member: it listens nowhere, and is given no nodes. */
 export async function visitMesh<Result>(
   options: ConnectOptions,
-  work: (client: MeshClient) => Promise<Result>,
+  work: (connection: Connection) => Promise<Result>,
 ): Promise<Result> {
-  const { membership, client, close } = await connect(options, undefined);
+  const connection = await connect(options, undefined);
+  const { membership, client, close } = connection;
   try {
     await membership.join(options.join ?? [], VISITOR_PATIENCE_MS);
-    if (client.members().length === 0)
+    if (client.parts.members().length === 0)
       throw new FaultError(
         "unreachable",
         "No member was found. Start the peers with --mdns too, or name one with --join.",
       );
-    return await work(client);
+    return await work(connection);
   } finally {
     await close();
   }

@@ -1,95 +1,60 @@
-import { availableParallelism, totalmem } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Publication } from "../../cluster/registry/entry.ts";
-import { RunLeases } from "../../cluster/registry/run-leases.ts";
-import { FaultError, messageOf } from "../../core/errors.ts";
-import { modeOf } from "../../engine/sensors/sensor-group.ts";
-import { Mistakes, Place } from "../../workflow/place.ts";
+import type { PeerHost } from "../../cluster/deploy/hosting.ts";
+import { Participant } from "../../cluster/deploy/participant.ts";
+import type { PeerReport } from "../../cluster/deploy/topics.ts";
+import type { DeployOptions, WorkflowSummary } from "../../cluster/deploy/types.ts";
+import { FaultError } from "../../core/errors.ts";
+import type { RunHandle } from "../../engine/run/run-handle.ts";
 import { graphOf, type Workflow } from "../../workflow/public.ts";
-import { readAmount } from "../../workflow/read.ts";
-import { realClock } from "../real-clock.ts";
-import type { RunOptions } from "../run.ts";
-import { StateStore } from "../state/state-store.ts";
-import type { MeshClient } from "./client.ts";
+import type { RunOptions, StartOptions } from "../run.ts";
+import { checkPace, startUnlessAborted } from "../run.ts";
 import { type Connection, connect, reporterOf } from "./connect.ts";
-import { FORWARDED } from "./events.ts";
-import { Grants } from "./grants.ts";
-import { Hosting, slotOf } from "./hosting.ts";
-import { OriginRun } from "./mesh-run.ts";
+import { hostOf } from "./host.ts";
 import { isLoopback } from "./network/address.ts";
-import { OperatorFolders } from "./operator-folders.ts";
 import { PeerMemory } from "./peer-memory.ts";
-import { type Offer, screen } from "./screen.ts";
-import { END_RUN, type PeerReport, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
-import type { DeployOptions, Mesh, MeshOptions, MeshStatus, WorkflowSummary } from "./types.ts";
+import type { Mesh, MeshOptions, MeshRun, MeshStatus } from "./types.ts";
 
 const ANY_LOOPBACK_PORT = "127.0.0.1:0";
 /** Long enough for peers that are started together. */
 const JOIN_PATIENCE_MS = 8_000;
 /** For members that are only remembered, or sought by multicast. */
 const SEARCH_MS = 2_000;
-/** A version may take longer to drain than whoever stopped it waits for an answer. */
-const LONGEST_SETTLING_MS = 3_000;
 
-function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state }: MeshOptions): Offer {
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  const place = new Place(new Mistakes()).at("bandwidth");
-  const profile = {
-    tags,
-    cores: availableParallelism(),
-    memory,
-    bandwidth: readAmount(bandwidth, place, "bytesPerSecond"),
-  };
-  place.mistakes.throwIfAny();
-  return {
-    profile,
-    grants: new Grants(allow, { secret: state === undefined ? [key] : [key, state], readOnly: operators }),
-    operators: new OperatorFolders(operators),
-  };
-}
-
+/** This process, as a peer on libp2p. */
 export class Member implements Mesh {
   readonly id: string;
   readonly addresses: readonly string[];
-  private readonly connection: Connection;
-  private readonly offer: Offer;
-  private readonly hosting: Hosting;
-  private readonly leases: RunLeases;
-  private readonly runs = new Map<string, OriginRun>();
-  private readonly state: string | undefined;
+  readonly connection: Connection;
+  private readonly participant: Participant;
   private readonly memory: PeerMemory | undefined;
   private leaving: Promise<void> | undefined;
 
-  private constructor(
-    connection: Connection,
-    offer: Offer,
-    state: string | undefined,
-    memory: PeerMemory | undefined,
-  ) {
-    const { substrate, registry, rpc, report } = connection;
-    this.state = state;
+  private constructor(connection: Connection, host: PeerHost, memory: PeerMemory | undefined) {
+    const { substrate, client } = connection;
     this.memory = memory;
     this.id = substrate.id;
     this.addresses = substrate.card.addresses;
     this.connection = connection;
-    this.offer = offer;
-    const onFinished = ({ name, version }: Publication): void => registry.end(name, version, "finished");
-    const hosting = new Hosting({ substrate, rpc, offer, state, report, onFinished });
-    this.hosting = hosting;
-    this.leases = new RunLeases(substrate, {
-      onBegun: (publication, origin) =>
-        void hosting.set(slotOf({ publication, origin }), { publication, origin }),
-      onEnded: (publication) => void hosting.set(slotOf({ publication, origin: "" }), undefined),
+    this.participant = new Participant({
+      substrate,
+      client,
+      host,
+      remember: () => this.remember(),
+      onMalformed: (peer, message) => peer !== undefined && substrate.reject(peer, message),
     });
-    this.serve();
+    const { leases } = this.participant;
+    substrate.onLinked((peer) => {
+      leases.greet(peer);
+      if (substrate.neighbours().includes(peer)) client.parts.registry.pullFrom(peer);
+    });
+    substrate.onLinkClosed((peer) => substrate.isDead(peer) && leases.forget(peer));
   }
 
   static async join(options: MeshOptions): Promise<Member> {
-    const offer = offerOf(options);
+    const host = hostOf(options);
     const warn = (message: string): void => reporterOf(options)({ type: "warning", message });
     const memory = options.state === undefined ? undefined : await PeerMemory.open(options.state, warn);
     const connection = await connect(options, options.listen ?? ANY_LOOPBACK_PORT);
-    const member = new Member(connection, offer, options.state, memory);
+    const member = new Member(connection, host, memory);
     try {
       await member.begin(options);
     } catch (error) {
@@ -100,29 +65,25 @@ export class Member implements Mesh {
   }
 
   async run(
-    given: Workflow,
+    workflow: Workflow,
     { pace, adapt, onEvent }: Pick<RunOptions, "pace" | "adapt" | "onEvent"> = {},
-  ): Promise<OriginRun> {
-    const workflow = graphOf(given);
-    const { client, rpc, report } = this.connection;
-    const { id: self, hosting, leases } = this;
-    const store = this.state === undefined ? undefined : await StateStore.open(this.state, workflow.name);
-    const parts = { store, self, profile: this.offer.profile, client, rpc, hosting, leases };
-    const run = await OriginRun.start(
-      parts,
-      workflow,
-      { pace, adapt },
-      onEvent ?? ((event) => report({ ...event, workflow: workflow.name })),
-    );
-    const { version } = run.publication;
-    this.runs.set(version, run);
-    const forget = (): boolean => this.runs.delete(version);
-    run.finished.then(forget, forget);
-    return run;
+  ): Promise<MeshRun> {
+    return (await this.start(graphOf(workflow), { pace, adapt, onEvent })).offered();
   }
 
-  async deploy(workflow: Workflow, options?: DeployOptions): Promise<WorkflowSummary> {
-    return this.connection.client.deploy(graphOf(workflow), options);
+  async start(
+    workflow: ReturnType<typeof graphOf>,
+    { pace, adapt, profiled, signal, onEvent }: StartOptions,
+  ): Promise<RunHandle> {
+    checkPace(pace);
+    const report =
+      onEvent ?? ((event) => this.connection.client.parts.report({ ...event, workflow: workflow.name }));
+    const origin = await this.participant.open(workflow, { pace, adapt, profiled, report });
+    return startUnlessAborted(origin.run, signal, () => origin.start());
+  }
+
+  async deploy(workflow: Workflow, { pace, adapt }: DeployOptions = {}): Promise<WorkflowSummary> {
+    return this.connection.client.deploy(graphOf(workflow), { pace, adapt });
   }
 
   stop(name: string): Promise<void> {
@@ -130,16 +91,12 @@ export class Member implements Mesh {
   }
 
   status(): Promise<MeshStatus> {
-    return this.connection.client.status();
-  }
-
-  get client(): MeshClient {
-    return this.connection.client;
+    return this.connection.status();
   }
 
   /** This peer's own counters. */
   report(): PeerReport {
-    return this.hosting.report();
+    return this.participant.hosting.report();
   }
 
   leave(): Promise<void> {
@@ -148,14 +105,13 @@ export class Member implements Mesh {
   }
 
   private async close(): Promise<void> {
-    await Promise.allSettled([...this.runs.values()].map((run) => run.abort()));
-    this.leases.close();
-    await this.hosting.close();
+    await this.participant.close();
     await this.connection.close();
   }
 
   private async begin({ join = [], mdns }: MeshOptions): Promise<void> {
-    const { membership, registry, client, report, substrate } = this.connection;
+    const { membership, client, substrate } = this.connection;
+    const { registry, report } = client.parts;
     const { members = [], entries = [] } = this.memory?.recalled ?? {};
     if (mdns && this.addresses.every(isLoopback))
       report({
@@ -175,51 +131,12 @@ export class Member implements Mesh {
     await client.sync();
     // Only now, because the members may know that what it remembers has been stopped.
     registry.merge(entries);
-    registry.follow(({ name, publication, phase }) => {
-      void this.hosting.set(name, publication && phase === "running" ? { publication } : undefined);
-      void this.remember();
-    });
     substrate.onLinked(() => void this.remember());
-    await Promise.all([this.hosting.settled(), this.remember()]);
+    await this.participant.followRegistry();
   }
 
   private async remember(): Promise<void> {
-    const { membership, registry } = this.connection;
-    await this.memory?.save({ members: membership.addresses, entries: registry.entries() });
-  }
-
-  private serve(): void {
-    const { substrate, rpc, registry } = this.connection;
-    substrate.onLinked((peer) => {
-      this.leases.greet(peer);
-      if (substrate.neighbours().includes(peer)) registry.pullFrom(peer);
-    });
-    substrate.onLinkClosed((peer) => substrate.isDead(peer) && this.leases.forget(peer));
-    substrate.handle("mesh.event", (message) => {
-      const { version, event } = FORWARDED.parse(message);
-      this.runs.get(version)?.report(event);
-    });
-    rpc.serve(TIME, () => realClock.now());
-    rpc.serve(REPORT, () => this.hosting.report());
-    rpc.serve(END_RUN, (version) => this.runs.get(version)?.stop() !== undefined);
-    rpc.serve(SYNC, async (entries) => {
-      registry.merge(entries);
-      if (entries.length > 0) {
-        const impatience = sleep(LONGEST_SETTLING_MS, undefined, { ref: false });
-        await Promise.all([Promise.race([this.hosting.settled(), impatience]), this.remember()]);
-      }
-      return registry.entries();
-    });
-    rpc.serve(SCREEN, async (publication) => {
-      try {
-        const { workflow, refusals, shortages } = await screen(publication, this.offer);
-        const sensors = workflow.nodes.filter(({ operator }) => operator?.role === "sensor");
-        const isLive = new Map(sensors.map((node) => [node.name, modeOf([node]) === "live"]));
-        return { refusals: new Map([...shortages, ...refusals]), isLive };
-      } catch (error) {
-        const reason = this.offer.grants.hideValues(`it cannot read the workflow: ${messageOf(error)}`);
-        return { refusals: new Map(publication.nodes.map(({ name }) => [name, reason])), isLive: new Map() };
-      }
-    });
+    const { membership, client } = this.connection;
+    await this.memory?.save({ members: membership.addresses, entries: client.parts.registry.entries() });
   }
 }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Screening } from "../../cluster/deploy/screening.ts";
 import { type PeerProfile, shortfalls } from "../../cluster/directory/screening.ts";
 import type { Publication } from "../../cluster/registry/entry.ts";
 import { BUILT_INS } from "../../connectors/built-ins.ts";
-import type { Rules } from "../../core/behavior.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { hidePasswords } from "../../core/redact.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { checkWorkflow, type OperatorAnswer } from "../../workflow/check.ts";
-import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
 import { readNode } from "../../workflow/node.ts";
 import { Mistakes, Place } from "../../workflow/place.ts";
 import { variablesIn } from "../../workflow/variables.ts";
@@ -23,15 +23,6 @@ export interface Offer {
   readonly operators: OperatorFolders;
 }
 
-export interface Screening {
-  /** Only the nodes that this peer may run have their operators. */
-  readonly workflow: Workflow;
-  /** Why it cannot run each of the others. */
-  readonly refusals: ReadonlyMap<string, string>;
-  /** The nodes that it may run, but whose files it lacks as yet. */
-  readonly shortages: ReadonlyMap<string, string>;
-}
-
 class Refusal extends Error {}
 
 function accessOf({ operator, behaviors }: WorkflowNode): string[] {
@@ -44,7 +35,7 @@ async function operatorFor(
   findModule: ReturnType<OperatorFolders["index"]>,
 ): Promise<OperatorAnswer> {
   if (use === undefined) return "elsewhere";
-  // A package may have a built-in's name, and then the node has a module.
+  // A package may have a built-in's name.
   const builtIn = module === undefined && BUILT_INS.get(use);
   if (builtIn) return { operator: builtIn };
   if (module === undefined) throw new Refusal(`its Tutti has no operator "${use}"`);
@@ -58,25 +49,6 @@ function checkVariables(written: unknown, { env }: Grants): void {
   for (const name of variablesIn([ownMember(written, "with"), ownMember(written, "behaviors")])) {
     if (!Object.hasOwn(env, name)) throw new Refusal(`it does not allow this (--allow env:${name})`);
   }
-}
-
-/** Gives the nodes that lack their operators the same behaviors and rules as other peers see. */
-export function withBehaviorsOf({ nodes }: Publication, workflow: Workflow): Workflow {
-  const published = new Map(nodes.map((node) => [node.name, node]));
-  const align = (node: WorkflowNode): WorkflowNode => {
-    const { behaviors: names = [], rules = [], planned, isKept } = published.get(node.name) ?? {};
-    if (node.operator) return node;
-    const listed = names.map(
-      (name) => node.behaviors.find((behavior) => behavior.name === name) ?? { name, params: {}, rules: {} },
-    );
-    const behaviors = (names.length === 0 ? node.behaviors : listed).map((behavior, rank) => ({
-      ...behavior,
-      rules: (rules[rank] as Rules | undefined) ?? behavior.rules,
-    }));
-    // Only its own peer knows a kept node's pin, and what a switch would do to it.
-    return { ...node, behaviors, pin: isKept ? planned : node.pin };
-  };
-  return { ...workflow, nodes: workflow.nodes.map(align) };
 }
 
 /** Works out which of a workflow's nodes this peer may run. Throws a `MistakeError` if it cannot read it at all. */
@@ -125,5 +97,5 @@ export async function screen(
     ...scope,
     findOperator: (_, node) => answers.get(node) ?? "elsewhere",
   });
-  return { workflow: withBehaviorsOf(publication, workflow), refusals, shortages };
+  return { workflow, refusals, shortages };
 }

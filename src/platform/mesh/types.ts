@@ -1,12 +1,8 @@
 // The public types of a mesh. They stand apart so that a user's compiler need not read libp2p's.
-import type { RunStats } from "../../engine/engine.ts";
-import type { RunEvent } from "../../engine/observe/events.ts";
-import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { DeployOptions, MeshEvent, WorkflowSummary } from "../../cluster/deploy/types.ts";
+import type { Run } from "../../engine/run/run.ts";
 import type { Workflow } from "../../workflow/public.ts";
 import type { RunOptions } from "../run.ts";
-
-/** What a peer tells of itself, or of its share in the workflow that is named. */
-export type MeshEvent = RunEvent & { readonly workflow?: string };
 
 export interface ConnectOptions {
   /** The key's file. */
@@ -48,24 +44,8 @@ export interface Mesh {
   leave(): Promise<void>;
 }
 
-export interface DeployOptions {
-  /** Plays recorded input by the clock, this many times faster than real time. */
-  readonly pace?: number;
-  /** False keeps one plan, whatever it turns out to cost. */
-  readonly adapt?: boolean;
-}
-
 /** A workflow that a peer runs over the mesh, and that ends with that peer. */
-export interface MeshRun {
-  /** Settles when all input has ended and been delivered. Rejects if the run failed. */
-  readonly finished: Promise<RunStats>;
-  /** Other peers' counts are up to a second old. */
-  stats(): RunStats;
-  /** Takes no more input, and drains what is under way. */
-  stop(): Promise<RunStats>;
-  /** Ends at once. */
-  abort(): Promise<RunStats>;
-}
+export interface MeshRun extends Run {}
 
 export interface PeerSummary {
   readonly id: string;
@@ -79,33 +59,6 @@ export interface PeerSummary {
   readonly roundTripMs?: number;
   /** Its clock less that of the peer that asks. */
   readonly clockOffsetMs?: number;
-}
-
-export interface NodeSummary {
-  /** Its owner. */
-  readonly peer: string | undefined;
-  /** How often it has changed owner. */
-  readonly moves: number;
-  readonly behavior: string | undefined;
-  /** Objects a second that it lately emitted or acted on. */
-  readonly rate: number | undefined;
-  /** Since its owner took it on. */
-  readonly stats: NodeStats | undefined;
-  /** Objects lost on the way to it, by reason. */
-  readonly lost: Readonly<Record<string, number>>;
-  /** By peer, the calls that it has served under `spread`. */
-  readonly served: Readonly<Record<string, number>>;
-  /** Why it is not running, where peers can say. */
-  readonly problems: readonly string[];
-}
-
-export interface WorkflowSummary {
-  readonly name: string;
-  readonly version: string;
-  readonly phase: "running" | "finished";
-  /** The peer that runs it and waits for its end. Absent if it was deployed. */
-  readonly origin: string | undefined;
-  readonly nodes: Readonly<Record<string, NodeSummary>>;
 }
 
 export interface MeshStatus {

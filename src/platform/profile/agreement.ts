@@ -6,8 +6,8 @@ import { Pressure } from "../../engine/channel/pressure.ts";
 import type { Waiting } from "../../engine/task/backlog.ts";
 import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { type Behavior, DEFAULT_QUEUE, type WorkflowNode } from "../../workflow/graph.ts";
-import { createExecutor } from "../create-executor.ts";
 import { realClock } from "../real-clock.ts";
+import { THREADS } from "../worker/threads.ts";
 
 const DEEPEST = 12;
 const MOST_MEMBERS = 2_000;
@@ -48,7 +48,8 @@ async function resultsOf(
     clock: realClock,
     mode: "recorded",
     pressure: new Pressure(),
-    createExecutor,
+    ...THREADS,
+    workflow: "",
     report: () => {},
     wake: () => {},
     fail: (error) => fail(error),

@@ -1,17 +1,20 @@
+import type { Operator } from "../../core/operator.ts";
 import { sizeOf } from "../../core/size.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { tapOf } from "../../engine/channel/outlet.ts";
-import { Engine } from "../../engine/engine.ts";
-import type { Part } from "../../engine/graph.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
+import { standIn } from "../../engine/run/graph.ts";
+import { RunController } from "../../engine/run/run-controller.ts";
+import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import type { Waiting } from "../../engine/task/backlog.ts";
+import type { Task } from "../../engine/task/processor-task.ts";
 import { ProcessorTask } from "../../engine/task/processor-task.ts";
+import { control } from "../../operators/control.ts";
 import { modelOf } from "../../planner/model.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import { createExecutor } from "../create-executor.ts";
 import { realClock } from "../real-clock.ts";
-import { sensorOnWorker } from "../worker/worker-sensor.ts";
+import { THREADS } from "../worker/threads.ts";
 import { median, type Point } from "./fit.ts";
 
 const MOST_SAMPLES = 2_000;
@@ -48,19 +51,19 @@ export class NodeTrial {
   private inputBytes = 0;
   private keptBytes = 0;
 
-  watch(part: Part, keeps: boolean): void {
-    part.outlet(MAIN_PORT).connect(
+  watch(task: Task, keeps: boolean): void {
+    task.outlet(MAIN_PORT).connect(
       tapOf((value, { time }) => {
         this.results++;
         this.span = [this.span?.[0] ?? time, time];
         if (this.sizes.length < MOST_SAMPLES) this.sizes.push([this.inputBytes, sizeOf(value)]);
       }),
     );
-    if (!(part instanceof ProcessorTask)) return;
-    part.measure(({ value, header, busy, delay }) => {
+    if (!(task instanceof ProcessorTask)) return;
+    task.measure(({ value, header, busy, delay }) => {
       this.calls++;
       this.busyMs += busy / MILLISECOND;
-      this.worksApart = part.worksApart;
+      this.worksApart = task.worksApart;
       if (this.times.length === MOST_SAMPLES) return;
       this.inputBytes = sizeOf(value);
       this.times.push([this.inputBytes, busy / MILLISECOND]);
@@ -85,10 +88,10 @@ export interface Trial {
   readonly delayMs: number | undefined;
 }
 
-/** Ends the engine `span` after its first object, or once there are samples enough. */
-function limit(engine: Engine, span: Micros): () => void {
+/** Ends the run `span` after its first object, or once there are samples enough. */
+function limit(run: RunController, span: Micros): () => void {
   let endsAt = realClock.now() + span + PATIENCE;
-  const end = (): void => engine.abort();
+  const end = (): void => void run.abort();
   let cancel = realClock.at(endsAt, end);
   let objects = 0;
   const tap = tapOf(() => {
@@ -98,11 +101,10 @@ function limit(engine: Engine, span: Micros): () => void {
       cancel = realClock.at(endsAt, end);
     }
     // Recorded input may not let a timer in for a long while.
-    const hasEnough = engine.mode === "recorded" && objects > 4 * MOST_SAMPLES;
+    const hasEnough = run.mode === "recorded" && objects > 4 * MOST_SAMPLES;
     if (hasEnough || realClock.now() > endsAt) end();
   });
-  for (const part of engine.graph.parts)
-    if (!(part instanceof ProcessorTask)) part.outlet(MAIN_PORT).connect(tap);
+  for (const name of run.graph.sensors) run.tasks.find(name)?.outlet(MAIN_PORT).connect(tap);
   return () => cancel();
 }
 
@@ -115,26 +117,32 @@ function shareOutProcessor(nodes: ReadonlyMap<string, NodeTrial>, workflow: Work
   for (const { trial } of waiting) trial.processorShare = Math.min(1, left / totalOf(waiting)) || 0;
 }
 
+/** An order would change the plan that is being timed. */
+function withoutControls(workflow: Workflow): Workflow {
+  const idle: Operator = { role: "actuator", process: () => undefined };
+  return {
+    ...workflow,
+    nodes: workflow.nodes.map((node) => (node.operator === control ? standIn(node, idle) : node)),
+  };
+}
+
 /** Runs a workflow for a moment under one plan, and notes what every node does. */
 export async function runTrial(
   workflow: Workflow,
   behaviors: Trial["behaviors"],
   { span, pace, keeps, report }: TrialOptions,
 ): Promise<Trial> {
-  const engine = new Engine(workflow, {
-    clock: realClock,
-    behaviors,
-    pace,
-    report,
-    createExecutor,
-    sensorOnWorker,
-  });
+  const mode = modeOf(workflow.nodes, pace);
+  const run = new RunController(
+    { serial: 1, workflow: withoutControls(workflow), behaviors },
+    { clock: realClock, mode, pace, threads: THREADS, report },
+  );
   const nodes = new Map(workflow.nodes.map(({ name }) => [name, new NodeTrial()]));
-  for (const [name, trial] of nodes) trial.watch(engine.part(name), keeps?.has(name) ?? false);
-  await engine.start();
+  await run.start();
+  for (const [name, trial] of nodes) trial.watch(run.tasks.find(name) as Task, keeps?.has(name) ?? false);
   const before = process.cpuUsage();
-  const cancel = limit(engine, span);
-  await engine.finished.finally(cancel);
+  const cancel = limit(run, span);
+  await run.finished.finally(cancel);
   const { user, system } = process.cpuUsage(before);
   shareOutProcessor(nodes, workflow, (user + system) / MILLISECOND);
   for (const trial of nodes.values()) trial.dropWarmUp();
@@ -145,6 +153,6 @@ export async function runTrial(
   return {
     behaviors,
     nodes,
-    delayMs: engine.mode === "recorded" || delays.length === 0 ? undefined : Math.max(...delays),
+    delayMs: run.mode === "recorded" || delays.length === 0 ? undefined : Math.max(...delays),
   };
 }

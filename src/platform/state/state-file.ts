@@ -31,6 +31,10 @@ export interface SavedNode {
   readonly fingerprint: string;
   /** `SavedKey`s, encoded. */
   readonly keys: Uint8Array;
+  /** What its fusion holds, encoded. */
+  readonly held?: Uint8Array;
+  /** When it last changed, so that a mesh can take the newest of its peers' copies. */
+  readonly savedAt?: Micros;
 }
 
 function sha256(content: Uint8Array | string): string {
@@ -77,6 +81,14 @@ export function decodeKeys(bytes: Uint8Array, now: Micros): KeyRecord[] {
       header: { id, time, key, source, enteredAt: now, quality, trace: undefined },
     }),
   );
+}
+
+export function encodeHeld(held: unknown): Uint8Array {
+  return Uint8Array.from(cbor.encode(held));
+}
+
+export function decodeHeld(bytes: Uint8Array): unknown {
+  return cbor.decode(Uint8Array.from(bytes));
 }
 
 /** One line of text with the version and the SHA-256 of the rest, and then the nodes in CBOR. */

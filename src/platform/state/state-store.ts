@@ -2,11 +2,14 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import type { KeyRecord } from "../../engine/task/key-table.ts";
+import type { NodeState } from "../../engine/task/processor-task.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { realClock } from "../real-clock.ts";
 import { writeAtomically } from "../write-atomically.ts";
 import {
+  decodeHeld,
   decodeKeys,
+  encodeHeld,
   encodeKeys,
   encodeStateFile,
   fingerprintOf,
@@ -14,6 +17,8 @@ import {
   type SavedNode,
   stateFileIn,
 } from "./state-file.ts";
+
+const EMPTY = new Uint8Array();
 
 /** One workflow's saved state. That of a node which has left the workflow stays, in case it comes back. */
 export class StateStore {
@@ -41,19 +46,29 @@ export class StateStore {
   }
 
   /** What was saved for a node; `changed` if that was under another operator or other parameters. */
-  recall(workflow: Workflow, node: WorkflowNode, now: Micros): KeyRecord[] | "changed" {
+  recall(workflow: Workflow, node: WorkflowNode, now: Micros): NodeState | "changed" | undefined {
     const saved = this.nodes.get(node.name);
-    if (!saved) return [];
-    return saved.fingerprint === fingerprintOf(workflow, node) ? decodeKeys(saved.keys, now) : "changed";
+    if (!saved) return undefined;
+    if (saved.fingerprint !== fingerprintOf(workflow, node)) return "changed";
+    return {
+      keys: decodeKeys(saved.keys, now),
+      held: saved.held && decodeHeld(saved.held),
+      savedAt: saved.savedAt,
+    };
   }
 
   /** Throws if the state is not plain data. */
-  remember(workflow: Workflow, node: WorkflowNode, records: readonly KeyRecord[]): void {
-    if (records.length === 0) return;
-    const before = this.nodes.get(node.name);
-    const saved = { name: node.name, fingerprint: fingerprintOf(workflow, node), keys: encodeKeys(records) };
-    if (before?.fingerprint === saved.fingerprint && Buffer.compare(before.keys, saved.keys) === 0) return;
-    this.nodes.set(node.name, saved);
+  remember(workflow: Workflow, node: WorkflowNode, state: NodeState): void {
+    const { name } = node;
+    const before = this.nodes.get(name);
+    const fingerprint = fingerprintOf(workflow, node);
+    // What another operator saved stays until this one has something to save, in case that one comes back.
+    if (state.keys.length === 0 && state.held === undefined && before?.fingerprint !== fingerprint) return;
+    const keys = encodeKeys(state.keys);
+    const held = state.held === undefined ? undefined : encodeHeld(state.held);
+    const isSame = (a: Uint8Array = EMPTY, b: Uint8Array = EMPTY): boolean => Buffer.compare(a, b) === 0;
+    if (before?.fingerprint === fingerprint && isSame(before.keys, keys) && isSame(before.held, held)) return;
+    this.nodes.set(name, { name, fingerprint, keys, held, savedAt: realClock.now() });
     this.dirty = true;
   }
 

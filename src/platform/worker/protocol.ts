@@ -8,7 +8,7 @@ import type { KeyRecord } from "../../engine/task/key-table.ts";
 import { describeThrow } from "../../engine/task/node-error.ts";
 import type { NodeLog } from "../../engine/task/node-log.ts";
 
-export type WorkerData = Pick<ExecutorSetup, "name" | "use" | "modulePath" | "mode"> & {
+export type WorkerData = Pick<ExecutorSetup, "name" | "workflow" | "use" | "modulePath" | "mode"> & {
   readonly ports: readonly string[];
 };
 

@@ -16,6 +16,7 @@ const { data, operator, parent, tell, log } = await enterThread<SensorMessage>()
 const sensor = operator as SensorSpec;
 const source = {
   name: data.name,
+  workflow: data.workflow,
   clock: realClock,
   live: data.mode !== "recorded",
   log,

@@ -12,7 +12,7 @@ import { countFrames, shareFrame } from "./shared-frames.ts";
 import { enterThread } from "./thread-setup.ts";
 
 const { data, operator, parent, tell, log } = await enterThread<Reply>();
-const { name, use, modulePath, mode, ports: portNames } = data;
+const { name, workflow, use, modulePath, mode, ports: portNames } = data;
 
 const outputs: Output[] = [];
 const ports = new Ports(portNames);
@@ -26,6 +26,7 @@ let busy: Micros = 0;
 let onSettled = (): void => {};
 const executor = new LocalExecutor({
   name,
+  workflow,
   use,
   modulePath,
   mode,

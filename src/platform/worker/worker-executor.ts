@@ -54,9 +54,9 @@ export class WorkerExecutor implements Executor {
 
   open(params: Params): Promise<void> {
     this.params = params;
-    const { name, use, modulePath, mode, ports } = this.setup;
+    const { name, workflow, use, modulePath, mode, ports } = this.setup;
     this.link ??= new WorkerLink(
-      { name, use, modulePath, mode, ports: Object.keys(ports.counts()) },
+      { name, workflow, use, modulePath, mode, ports: Object.keys(ports.counts()) },
       {
         onMessage: (message) => relay(message, this.setup.log),
         onCrash: (cause, unanswered) => this.recover(cause, unanswered as Sent[]),

@@ -36,6 +36,7 @@ class SensorThread {
       name,
       use,
       modulePath,
+      workflow: context.workflow,
       mode: context.live ? "live" : "recorded",
       ports: [],
     };

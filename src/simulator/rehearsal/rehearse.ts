@@ -1,11 +1,12 @@
+import { nodesKeptByOrigin } from "../../cluster/deploy/publish.ts";
 import { poolName } from "../../cluster/directory/screening.ts";
-import { nodesKeptByOrigin } from "../../cluster/peer/deployment.ts";
 import { mixHash } from "../../core/hash.ts";
 import { seededRandom } from "../../core/random.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { VirtualClock } from "../../core/virtual-clock.ts";
-import { Engine } from "../../engine/engine.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
+import { RunController } from "../../engine/run/run-controller.ts";
+import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import { type Plan, planWorkflow } from "../../planner/plan.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { type Fault, type Scene, strike } from "../faults.ts";
@@ -57,7 +58,7 @@ export async function rehearse(rehearsal: Rehearsal): Promise<Report> {
     workflow,
     pace: 1,
     behaviors: plan.behaviors,
-    origin: { peer: origin, nodes: nodesKeptByOrigin(rehearsal.workflow) },
+    origin: { peer: origin, nodes: nodesKeptByOrigin(rehearsal.workflow, 1) },
     fits: (peer, { where }) => where === undefined || tags.get(where)?.includes(peer.machine.index) === true,
     poolOf: (node) => poolName(node.use ?? "", node),
   });
@@ -129,15 +130,17 @@ async function runAlone(
   const outputs = new Map(workflow.nodes.map(({ name }): [string, Delivered[]] => [name, []]));
   const clock = new VirtualClock();
   const collecting = withCollectors(workflow, (node, delivered) => void outputs.get(node)?.push(delivered));
-  const engine = new Engine(collecting, { clock, behaviors, report });
-  await engine.start();
+  const run = new RunController(
+    { serial: 1, workflow: collecting, behaviors },
+    { clock, mode: modeOf(workflow.nodes), report },
+  );
+  await run.start();
   await driver.run(
     clock,
     () => false,
     () => Infinity,
   );
-  engine.abort();
-  await engine.finished;
+  await run.abort();
   return outputs;
 }
 

@@ -3,6 +3,7 @@ import { MistakeError } from "../../core/errors.ts";
 import type { Operator, ProcessorSpec } from "../../core/operator.ts";
 import { sizeOf } from "../../core/size.ts";
 import { SECOND } from "../../core/time.ts";
+import { control } from "../../operators/control.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Sensed, Tape } from "./tape.ts";
 
@@ -18,7 +19,7 @@ export interface Hooks {
 
 /** Whether a node's input is an outcome of the workflow: it is an actuator, or nothing reads from it. */
 function isOutlet(node: WorkflowNode, { nodes }: Workflow): boolean {
-  if (node.operator?.role === "sensor") return false;
+  if (node.operator?.role === "sensor" || node.operator === control) return false;
   const isRead = nodes.some(({ inputs }) => inputs.some((input) => input.node === node.name));
   return node.operator?.role === "actuator" || !isRead;
 }
@@ -59,6 +60,7 @@ export function withStandIns(workflow: Workflow, tape: Tape, hooks: Hooks): Work
   const operatorFor = (node: WorkflowNode): Operator | undefined => {
     const { operator } = node;
     if (isOutlet(node, workflow)) return { role: "actuator", process: () => {} };
+    if (operator === control) return operator;
     if (operator?.role !== "sensor") return operator && watched(operator, node.name, hooks);
     const objects = tape.get(node.name) ?? [];
     const batch = {

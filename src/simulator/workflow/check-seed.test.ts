@@ -29,7 +29,7 @@ const BROKEN_BUILDS = {
     const sent = new Map();
     return (message) => {
       if (message.type !== "route.data") return message;
-      const edge = `${message.run} ${message.node} ${message.input} ${message.stream}`;
+      const edge = `${message.run} ${message.node} ${message.input} ${message.stream} ${message.since}`;
       const reached = sent.get(edge) ?? 0;
       const end = message.from + (message.batch?.values.length ?? 0);
       sent.set(edge, Math.max(reached, end));
@@ -41,10 +41,10 @@ const BROKEN_BUILDS = {
   "repeat-dropping": () => (message) =>
     message.type === "route.data" ? { ...message, floor: 2 ** 40 } : message,
   "state handover": () => (message) => {
-    const { stage } = message.checkpoint ?? {};
-    if (message.type !== "route.recalled" || !stage) return message;
-    const emptied = { ...stage, executor: { ...stage.executor, keys: [] } };
-    return { ...message, checkpoint: { ...message.checkpoint, stage: emptied } };
+    const { task } = message.checkpoint ?? {};
+    if (message.type !== "route.recalled" || !task) return message;
+    const emptied = { ...task, executor: { ...task.executor, keys: [] } };
+    return { ...message, checkpoint: { ...message.checkpoint, task: emptied } };
   },
 };
 

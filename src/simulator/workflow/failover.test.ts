@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { longestPause, rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
 import { seededRandom } from "../../core/random.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
-import { runAlone } from "./check-seed.ts";
 import { scheduleFaults } from "./random-faults.ts";
-import { recordedSensor } from "./stand-ins.ts";
+import { runAlone } from "./seeded-run.ts";
+import { recordedSensor, withCollectors } from "./stand-ins.ts";
 
 function counting(world, count = 300, extra = {}) {
   return world.start(
@@ -190,9 +190,11 @@ test.each(upTo(4))(
       rawB: { use: "collect", from: "b", on: [1] },
     });
     const scene = {
-      mesh: world.mesh,
+      network: world.network,
       expendableOwners: () =>
-        [...new Set(stages.map((node) => run.ownerOf(node)))].filter((peer) => peer?.alive),
+        [...new Set(stages.map((node) => run.ownerOf(node)))]
+          .filter((peer) => peer?.alive)
+          .map((peer) => ({ peer, leave: () => new Promise((done) => world.mesh.peerOn(peer).leave(done)) })),
       join: () => run.startOn([world.network.join(world.peers[0])]),
       note: () => {},
     };
@@ -202,7 +204,13 @@ test.each(upTo(4))(
     const nodes = run.workflow.nodes.map((node) =>
       node.name in sensed ? { ...node, operator: recordedSensor(sensed[node.name]) } : node,
     );
-    const expected = (await runAlone({ ...run.workflow, nodes })).get("out");
+    const expected = [];
+    await runAlone(
+      withCollectors(
+        { ...run.workflow, nodes },
+        (node, delivered) => node === "out" && expected.push(delivered),
+      ),
+    );
     expect([sensed.a.length, sensed.b.length]).toEqual([150, 200]);
     expect(Math.abs(sensed.a[0].time - sensed.b[0].time)).toBeLessThan(SECOND);
     expect(run.values()).toEqual(expected.map(({ value }) => value));

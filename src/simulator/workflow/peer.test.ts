@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { randomInteger, seededRandom } from "../../core/random.ts";
@@ -23,13 +23,13 @@ test.each(["pinned", "spread"])(
       behaviors: { fine: { with: { label: "fine" } }, coarse: { with: { label: "coarse" } } },
       routing,
     });
-    world.at(3.01 * SECOND, () => world.mesh.peerOn(world.peers[3]).setBehavior("flow", "middle", "coarse"));
+    const pin = (behavior) =>
+      run.shares.get(world.peers[3]).run.planning.obey({ pin: { middle: behavior } }, "test");
+    world.at(3.01 * SECOND, () => pin("coarse"));
     world.at(4 * SECOND, () => run.ownerOf("middle").crash());
     await world.finish(run);
     expect(run.values()).toEqual(upTo(200).map((number) => (number <= 51 ? "fine" : "coarse")));
-    expect(() => world.mesh.peerOn(world.peers[0]).setBehavior("flow", "middle", "corse")).toThrow(
-      'Did you mean "coarse"?',
-    );
+    expect(() => pin("corse")).toThrow('Did you mean "coarse"?');
   },
 );
 
@@ -39,7 +39,7 @@ test("ending the input drains sensors on other peers too", async () => {
     { input: { live: rows(1_000), on: [1] }, out: { use: "collect", from: "input" } },
     { origin: 0, keeps: ["out"] },
   );
-  world.at(3.01 * SECOND, () => world.mesh.peerOn(world.peers[0]).endInput("flow"));
+  world.at(3.01 * SECOND, () => run.shares.get(world.peers[0]).run.stop());
   expect(await world.finish(run, 4 * SECOND)).toBe(true);
   expect(run.values()).toEqual(upTo(51));
 });
@@ -83,7 +83,7 @@ test("a stopped workflow closes what it opened, and sends nothing more", async (
   };
   const run = through(world, { use });
   await world.until(3.01 * SECOND);
-  for (const peer of world.peers) world.mesh.peerOn(peer).stop("flow");
+  for (const [peer, share] of run.shares) await world.mesh.peerOn(peer).remove(share);
   await world.until(3.1 * SECOND);
   const routed = () => [...world.network.sent].filter(([type]) => type.startsWith("route."));
   const before = routed();
@@ -179,24 +179,4 @@ test("state that is not plain data gets an error that says so", async () => {
   });
   await world.until(3 * SECOND);
   expect(world.events("failed")[0].error.message).toMatch(/^middle: Its state must be plain data/);
-});
-
-test("a new version takes the old one's place, and can start from its state", async () => {
-  const world = simulatedMesh(1);
-  const peer = world.mesh.peerOn(world.peers[0]);
-  const start = vi.spyOn(peer, "start");
-  const run = through(world, { use: "count", on: [0] });
-  world.at(3.01 * SECOND, () =>
-    peer.keysOf("flow", "middle", (keys) =>
-      peer.start({
-        ...start.mock.calls[0][0],
-        version: "2",
-        savedKeys: ({ name }) => (name === "middle" ? keys : []),
-      }),
-    ),
-  );
-  await world.finish(run);
-  expect(peer.status().workflows).toMatchObject([{ version: "2", finished: true }]);
-  expect(world.statusOn(0, "middle").stats.received).toBe(149);
-  expect(run.values()).toEqual(upTo(200));
 });

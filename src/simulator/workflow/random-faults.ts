@@ -1,14 +1,20 @@
 import type { Cancel } from "../../core/clock.ts";
 import { type Random, randomInteger } from "../../core/random.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import type { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";
 import { pick } from "./random-workflow.ts";
-import type { SimulatedMesh } from "./simulated-workflow.ts";
+
+export interface Victim {
+  readonly peer: SimulatedPeer;
+  /** Hands its work over. */
+  leave(): Promise<void>;
+}
 
 export interface Scene {
-  readonly mesh: SimulatedMesh;
+  readonly network: SimulatedNetwork;
   /** Those that own a node now, and have no sensor or actuator, which the promise needs to stay up. */
-  expendableOwners(): SimulatedPeer[];
+  expendableOwners(): Victim[];
   /** Starts a peer that fits every other node. */
   join(): void;
   note(line: string): void;
@@ -20,16 +26,16 @@ type Fault = (
   span: Micros,
 ) => { readonly what: string; readonly heal?: Cancel };
 
-function alive({ mesh }: Scene): SimulatedPeer[] {
-  return mesh.network.peers.filter((peer) => peer.alive);
+function alive({ network }: Scene): SimulatedPeer[] {
+  return network.peers.filter((peer) => peer.alive);
 }
 
-function crash(scene: Scene, victims: readonly SimulatedPeer[]): ReturnType<Fault> {
+function crash(scene: Scene, victims: readonly Victim[]): ReturnType<Fault> {
   for (const victim of victims) {
-    victim.crash();
+    victim.peer.crash();
     scene.join();
   }
-  return { what: `crash ${victims.map(({ id }) => id).join(" ")}` };
+  return { what: `crash ${victims.map(({ peer }) => peer.id).join(" ")}` };
 }
 
 const FAULTS: Readonly<Record<string, Fault>> = {
@@ -37,9 +43,9 @@ const FAULTS: Readonly<Record<string, Fault>> = {
   crashAll: (scene) => crash(scene, scene.expendableOwners()),
   leave(scene, random) {
     const leaver = pick(random, scene.expendableOwners());
-    if (leaver) scene.mesh.peerOn(leaver).leave(() => leaver.crash());
+    void leaver?.leave().then(() => leaver.peer.crash());
     scene.join();
-    return { what: `leave ${leaver?.id}` };
+    return { what: `leave ${leaver?.peer.id}` };
   },
   freeze(scene, random, span) {
     const victim = pick(random, alive(scene));
@@ -50,26 +56,26 @@ const FAULTS: Readonly<Record<string, Fault>> = {
     const side = alive(scene).filter(() => random() < 0.4);
     return {
       what: `partition ${side.map(({ id }) => id).join(" ")}`,
-      heal: scene.mesh.network.partition(side),
+      heal: scene.network.partition(side),
     };
   },
   cut(scene, random) {
     const [from, to] = [pick(random, alive(scene)), pick(random, alive(scene))];
-    return { what: `cut ${from.id} to ${to.id}`, heal: scene.mesh.network.cut(from, to) };
+    return { what: `cut ${from.id} to ${to.id}`, heal: scene.network.cut(from, to) };
   },
   lose(scene, random) {
     const percent = randomInteger(random, 1, 30);
-    return { what: `lose ${percent}%`, heal: scene.mesh.network.lose(percent / 100) };
+    return { what: `lose ${percent}%`, heal: scene.network.lose(percent / 100) };
   },
   delay(scene, random) {
     const extra = randomInteger(random, 1, 300) * MILLISECOND;
-    return { what: `delay by up to ${formatDuration(extra)}`, heal: scene.mesh.network.delay(extra) };
+    return { what: `delay by up to ${formatDuration(extra)}`, heal: scene.network.delay(extra) };
   },
 };
 
 /** Faults that start within `period`, may overlap, and are each over in three seconds. */
 export function scheduleFaults(scene: Scene, random: Random, period: Micros): void {
-  const { clock } = scene.mesh.network;
+  const { clock } = scene.network;
   for (let left = randomInteger(random, 2, 6); left > 0; left--) {
     const fault = FAULTS[pick(random, ["crash", ...Object.keys(FAULTS)])] as Fault;
     const span = randomInteger(random, 100 * MILLISECOND, 3 * SECOND);

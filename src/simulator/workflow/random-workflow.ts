@@ -3,8 +3,7 @@ import type { Operator, ProcessorSpec } from "../../core/operator.ts";
 import { type Random, randomInteger } from "../../core/random.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
-import { checkWorkflow, findAmong } from "../../workflow/check.ts";
-import { MATCH_RULES, type Workflow } from "../../workflow/graph.ts";
+import { MATCH_RULES } from "../../workflow/graph.ts";
 import { type Row, recordedSensor } from "./stand-ins.ts";
 
 const ROOMS = ["hall", "loft", "yard"];
@@ -89,10 +88,30 @@ function randomInputs(random: Random, outputs: readonly string[]): Record<string
   return { from, match, window: randomInteger(random, 10, match === "all" ? 30 : 120) };
 }
 
-/** A workflow of several stages over recorded input that lasts for `length`. Every node leads to an actuator. */
-export function randomWorkflow(random: Random, name: string, length: Micros, valueBytes: number): Workflow {
-  const operators = new Map<string, Operator>(Object.entries({ ...STATEFUL, ...STATELESS }));
-  operators.set("collect", { role: "actuator", process: () => {} });
+export type Nodes = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+
+/** They change no result. An edit to `build` opens the operator again, and one to `tuning` does not. */
+export const PARAMS = {
+  tuning: { type: "number", summary: "Unused.", default: 0, adjustable: true },
+  build: { type: "number", summary: "Unused.", default: 0 },
+} as const;
+
+export function isStateless(use: unknown): boolean {
+  return String(use) in STATELESS;
+}
+
+/** Several stages over recorded input that lasts for `length`. Every node leads to one that uses `collect`. */
+export function randomWorkflow(
+  random: Random,
+  length: Micros,
+  valueBytes: number,
+): { nodes: Nodes; operators: Map<string, Operator> } {
+  const operators = new Map<string, Operator>(
+    Object.entries({ ...STATEFUL, ...STATELESS }).map(([use, operator]) => [
+      use,
+      { ...operator, params: PARAMS },
+    ]),
+  );
   const nodes: Record<string, Record<string, unknown>> = {};
   const outputs: string[] = [];
   const keyed = (): Record<string, unknown> => (random() < 0.3 ? { key: "room" } : {});
@@ -123,5 +142,5 @@ export function randomWorkflow(random: Random, name: string, length: Micros, val
     (output) => output === "loop" || !wiring.includes(`"${output}"`) || random() < 0.15,
   );
   for (const [index, from] of unread.entries()) nodes[`out${index}`] = { use: "collect", from };
-  return checkWorkflow({ name, nodes }, { findOperator: (use) => findAmong(operators, use) });
+  return { nodes, operators };
 }

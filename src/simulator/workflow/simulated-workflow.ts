@@ -1,14 +1,21 @@
 import { PoolDirectory } from "../../cluster/directory/directory.ts";
 import { poolName } from "../../cluster/directory/screening.ts";
-import type { Deployment, PeerEvent } from "../../cluster/peer/deployment.ts";
 import { MeshPeer } from "../../cluster/peer.ts";
+import { Rpc } from "../../cluster/rpc.ts";
+import type { ClusterRun } from "../../cluster/run/cluster-run.ts";
+import type { ClusterEvent } from "../../cluster/run/deployment.ts";
+import { describeRun } from "../../cluster/run/describe.ts";
 import type { Substrate } from "../../cluster/substrate.ts";
+import { guarded } from "../../core/eventually.ts";
 import type { Params } from "../../core/params.ts";
 import type { Micros } from "../../core/time.ts";
+import type { Behaviors } from "../../engine/run/version.ts";
 import { modeOf } from "../../engine/sensors/sensor-group.ts";
+import { control } from "../../operators/control.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";
+import { runUntil } from "../run-until.ts";
 import { chargingExecutors } from "./charge.ts";
 import { type Arrival, withCollectors } from "./stand-ins.ts";
 
@@ -25,16 +32,21 @@ export interface WorkflowOptions {
   fits(peer: SimulatedPeer, node: WorkflowNode): boolean;
   /** Which nodes share a pool. If absent, each has its own. */
   poolOf?(node: WorkflowNode): string;
-  readonly origin?: { readonly peer: SimulatedPeer; readonly nodes: readonly string[] };
+  readonly origin?: { readonly peer: SimulatedPeer; readonly nodes: Iterable<string> };
   readonly pace?: number;
   readonly adapts?: boolean;
-  readonly behaviors?: Deployment["behaviors"];
+  readonly behaviors?: Behaviors;
 }
+
+export type SimulatedEvent = (
+  | (ClusterEvent & { readonly workflow: string })
+  | { readonly type: "malformed"; readonly message: string }
+) & { readonly at: Micros; readonly on: SimulatedPeer };
 
 /** Real mesh peers on a simulated network. */
 export class SimulatedMesh {
   readonly network: SimulatedNetwork;
-  readonly events: (PeerEvent & { readonly at: Micros; readonly on: SimulatedPeer })[] = [];
+  readonly events: SimulatedEvent[] = [];
   private readonly options: MeshOptions;
   private readonly directories = new Map<SimulatedPeer, PoolDirectory>();
   private readonly peers = new Map<SimulatedPeer, MeshPeer>();
@@ -50,11 +62,15 @@ export class SimulatedMesh {
     if (known) return known;
     const { wrap, cost } = this.options;
     const { clock } = this.network;
+    const substrate = wrap?.(host) ?? host;
+    const onMalformed = (_: unknown, message: string): void =>
+      void this.events.push({ type: "malformed", message, at: clock.now(), on: host });
     const peer = new MeshPeer({
-      substrate: wrap?.(host) ?? host,
+      substrate,
       directory: this.directoryOn(host),
-      createExecutor: cost && chargingExecutors(host, cost),
-      report: (event) => this.events.push({ ...event, at: clock.now(), on: host }),
+      rpc: new Rpc(substrate, (message) => onMalformed(undefined, message)),
+      threads: { createExecutor: cost && chargingExecutors(host, cost) },
+      onMalformed,
     });
     this.peers.set(host, peer);
     return peer;
@@ -68,13 +84,8 @@ export class SimulatedMesh {
   }
 
   /** Runs until `done`, or the true time `limit`, and says whether it was done. Promises settle on the way. */
-  async runUntil(done: () => boolean, limit: Micros): Promise<boolean> {
-    const { clock } = this.network;
-    while (!done()) {
-      if (!clock.step(limit)) return false;
-      await undefined;
-    }
-    return true;
+  runUntil(done: () => boolean, limit: Micros): Promise<boolean> {
+    return runUntil(this.network.clock, done, limit);
   }
 }
 
@@ -86,7 +97,8 @@ export class SimulatedWorkflow {
   readonly arrivals = new Map<string, Arrival[]>();
   private readonly mesh: SimulatedMesh;
   private readonly options: WorkflowOptions;
-  private readonly hosts = new Set<SimulatedPeer>();
+  /** Each peer's part in it. */
+  readonly shares = new Map<SimulatedPeer, ClusterRun>();
   private eventsSeen = 0;
   private hasFinished = false;
 
@@ -96,7 +108,7 @@ export class SimulatedWorkflow {
     this.workflow = options.workflow;
     this.name = options.workflow.name;
     for (const { name, operator } of options.workflow.nodes)
-      if (operator?.role === "actuator") this.arrivals.set(name, []);
+      if (operator?.role === "actuator" && operator !== control) this.arrivals.set(name, []);
   }
 
   /** Whether the origin, or with none any peer, has learnt that all has been delivered. */
@@ -115,20 +127,32 @@ export class SimulatedWorkflow {
     const { workflow, origin, pace, behaviors, fits, poolOf } = this.options;
     const mode = modeOf(workflow.nodes, pace);
     for (const host of hosts) {
-      this.hosts.add(host);
+      if (this.shares.has(host)) continue;
       const note = (node: string, arrival: Omit<Arrival, "at" | "peer">): void =>
         void this.arrivals.get(node)?.push({ ...arrival, at: host.machine.trueTime(), peer: host.id });
-      this.mesh.peerOn(host).start({
-        workflow: withCollectors(workflow, note),
-        version: "1",
+      const { mesh, name } = this;
+      const share = mesh.peerOn(host).add({
+        id: name,
+        version: {
+          serial: 1,
+          workflow: withCollectors(workflow, note),
+          behaviors: behaviors ?? {},
+          fixed: new Set(origin?.nodes),
+          poolOf: (node) => poolOf?.(node) ?? poolName(`${name}.${node.name}`, node),
+          fits: (node) => fits(host, workflow.nodes.find((each) => each.name === node.name) as WorkflowNode),
+        },
         mode,
         pace,
         adapts: this.options.adapts,
-        behaviors,
-        origin: origin && { peer: origin.peer.id, nodes: origin.nodes },
-        poolOf: (node) => poolOf?.(node) ?? poolName(`${workflow.name}.${node.name}`, node),
-        fits: ({ name }) => fits(host, workflow.nodes.find((node) => node.name === name) as WorkflowNode),
+        origin: origin?.peer.id,
+        report: (event) =>
+          mesh.events.push({ ...event, workflow: name, at: mesh.network.clock.now(), on: host }),
       });
+      this.shares.set(host, share);
+      void guarded(
+        () => share.run.start(),
+        () => {},
+      );
     }
   }
 
@@ -145,12 +169,8 @@ export class SimulatedWorkflow {
   /** What routing lost, by reason, on all peers together. */
   losses(): Record<string, number> {
     const losses: Record<string, number> = {};
-    for (const host of this.hosts) {
-      const status = this.mesh
-        .peerOn(host)
-        .status()
-        .workflows.find(({ name }) => name === this.name);
-      for (const [reason, count] of Object.values(status?.nodes ?? {}).flatMap(({ lost }) =>
+    for (const share of this.shares.values()) {
+      for (const [reason, count] of Object.values(describeRun(share).nodes).flatMap(({ lost }) =>
         Object.entries(lost),
       )) {
         losses[reason] = (losses[reason] ?? 0) + count;

@@ -2,6 +2,7 @@ import type { PeerId } from "../../cluster/substrate.ts";
 import type { Clock } from "../../core/clock.ts";
 import type { ProcessorSpec, SensorSpec } from "../../core/operator.ts";
 import type { Micros } from "../../core/time.ts";
+import { control } from "../../operators/control.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 
 export interface Row {
@@ -34,7 +35,9 @@ export function withCollectors(
       note(node, { id, time, key, value, delayMs: delay }),
   };
   const nodes = workflow.nodes.map((node) =>
-    node.operator?.role === "actuator" ? { ...node, operator: collector, thread: "main" as const } : node,
+    node.operator?.role === "actuator" && node.operator !== control
+      ? { ...node, operator: collector, thread: "main" as const }
+      : node,
   );
   return { ...workflow, nodes };
 }

@@ -7,7 +7,7 @@ import { MistakeError } from "../../../src/core/errors.ts";
 import { VirtualClock } from "../../../src/core/virtual-clock.ts";
 import { EditorSession } from "../../../src/editor/editor-session.ts";
 import { Viewer } from "../../../src/editor/viewer.ts";
-import { Conductor } from "../../../src/engine/conductor.ts";
+import { startRun } from "../../../src/platform/run.ts";
 import { byteMutator, mutateJson, pick } from "../mutate.ts";
 
 const FLOW = `nodes:
@@ -34,10 +34,9 @@ async function openPage() {
   writeFileSync(file, FLOW);
   const clock = new VirtualClock();
   const launch = async (workflow, _, { onStart, onEvent }) => {
-    const conductor = new Conductor(workflow, { clock, report: onEvent });
-    await conductor.start();
-    onStart(conductor);
-    await conductor.finished();
+    const run = await startRun(workflow, { clock, onEvent });
+    onStart(run);
+    await run.finished;
   };
   const session = new EditorSession({ file, set: [], launch, isGranted: () => false });
   await session.start();

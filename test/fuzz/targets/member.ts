@@ -1,5 +1,11 @@
 import { ZodError } from "zod";
+import { LIVE_STATES, SAVED_STATES } from "../../../src/cluster/checkpoint/saved-states.ts";
+import { MeshClient } from "../../../src/cluster/deploy/client.ts";
+import { END_RUN, REPORT, SCREEN, SYNC, TIME } from "../../../src/cluster/deploy/topics.ts";
 import { Registry } from "../../../src/cluster/registry/registry.ts";
+import { Rpc } from "../../../src/cluster/rpc.ts";
+import { SAMPLES } from "../../../src/cluster/run/remote-samples.ts";
+import { hashText } from "../../../src/core/hash.ts";
 import { randomInteger, seededRandom } from "../../../src/core/random.ts";
 import { SECOND } from "../../../src/core/time.ts";
 import { Grants } from "../../../src/platform/mesh/grants.ts";
@@ -9,8 +15,7 @@ import { decodeMessage, encodeMessage } from "../../../src/platform/mesh/network
 import { Membership } from "../../../src/platform/mesh/network/membership.ts";
 import { Remote } from "../../../src/platform/mesh/network/remote.ts";
 import { OperatorFolders } from "../../../src/platform/mesh/operator-folders.ts";
-import { Rpc } from "../../../src/platform/mesh/rpc.ts";
-import { END_RUN, KEYS, REPORT, SCREEN, SYNC, TIME } from "../../../src/platform/mesh/topics.ts";
+import { screen } from "../../../src/platform/mesh/screen.ts";
 import { SimulatedNetwork } from "../../../src/simulator/network.ts";
 import { lan } from "../../../src/simulator/topology.ts";
 import { mutateValue, pick } from "../mutate.ts";
@@ -32,20 +37,21 @@ const ask = ({ name }, body, to = SELF) => ({
   serial: 1,
   to,
   topic: name,
-  patienceMs: 9,
+  patience: 9,
   body,
 });
 const card = (id) => ({ id, isMember: true, addresses: ["127.0.0.1:1", "[::1]:2"], isSettled: true });
 
 const QUESTIONS = [
   ...[ask(TIME, null), ask(TIME, null, OTHER), ask(REPORT, null), ask(END_RUN, "1")],
-  ask(KEYS, { slot: "w", version: "1", nodes: ["a"] }),
+  ...[LIVE_STATES, SAVED_STATES].map((topic) => ask(topic, { run: hashText("1"), nodes: ["a"] })),
+  ask(SAMPLES, { run: hashText("1"), sampler: 0, spec: { kind: "objects", node: "a", port: "out" } }),
   ask(SYNC, [{ name: "v", serial: 1, version: "1", phase: "stopped" }]),
 ];
 /** These have a workflow checked, or even run, which takes as long as a hundred others. */
 const HEAVY_QUESTIONS = [ask(SCREEN, publication), ask(SYNC, [ENTRY])];
 const NEWS = [
-  { type: "mesh.event", version: "1", event: { type: "warning", node: "a", message: "m" } },
+  { type: "mesh.event", run: "1", event: { type: "warning", node: "a", message: "m" } },
   { type: "mesh.answer", serial: 0, body: null },
   { type: "link.members", cards: [card("third"), card(SELF)] },
 ];
@@ -84,18 +90,24 @@ function startMember(seed) {
     grants: new Grants([], { secret: [], readOnly: [] }),
     operators: new OperatorFolders([]),
   };
-  const member = new Member({ substrate, report, ...parts }, offer, undefined, undefined);
-  member.runs.set("1", { report, stop: report });
-  parts.registry.follow(({ name, publication, phase }) => {
-    // A version that took the place of another would wait for that to drain, in real time.
-    if (phase === "running" && !member.hosting.wanted.has(name))
-      void member.hosting.set(name, { publication });
+  const client = new MeshClient({ ...parts, clock: peer.clock, random: peer.random, report });
+  const machine = {
+    profile: offer.profile,
+    screen: (publication) => screen(publication, offer),
+    hideValues: String,
+  };
+  const { participant } = new Member({ substrate, client }, machine, undefined);
+  participant.runs.add({ publication, options: { report }, run: { stop: report } });
+  parts.registry.follow(({ name, publication, serial, phase }) => {
+    // A version that took the place of another would wait for that to drain, and the clock stands still.
+    if (phase === "running" && !participant.hosting.wanted.has(name))
+      void participant.hosting.set(name, { publication, serial });
   });
   return {
     hear: ({ to, ...message }, type) =>
       handlers.get(type)({ ...message, to: to === SELF ? peer.id : to }, OTHER),
     async close() {
-      await member.hosting.settled();
+      await participant.hosting.settled();
       network.clock.advanceTo(network.clock.now() + SECOND);
       membership.close();
       parts.rpc.close();

@@ -106,7 +106,11 @@ export const meshMessages = {
       };
       const entry = { name: "w", serial: world.peers.indexOf(peer), version: "1", phase: "running" };
       new Registry(peer, () => {}).merge([{ ...entry, publication: PUBLICATION }]);
-      new RunLeases(peer, { onBegun() {}, onEnded() {} }).offer(PUBLICATION, SECOND);
+      new RunLeases(peer, { onOffered() {}, onEnded() {} }).offer({
+        publication: PUBLICATION,
+        serial: 1,
+        lease: SECOND,
+      });
     }
     const run = world.start(workflowOf(random));
     world.at(1.6 * SECOND, () => run.ownerOf("both")?.crash());

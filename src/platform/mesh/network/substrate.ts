@@ -1,4 +1,5 @@
 import type { Lane, Message, PeerId, Substrate } from "../../../cluster/substrate.ts";
+import { shortId } from "../../../cluster/substrate.ts";
 import type { Cancel } from "../../../core/clock.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
@@ -30,11 +31,6 @@ type Listener = (peer: PeerId) => void;
 function subscribe(listeners: Set<Listener>, listener: Listener): Cancel {
   listeners.add(listener);
   return () => void listeners.delete(listener);
-}
-
-/** The end of an id tells peers apart: all begin alike. */
-export function shortId(peer: PeerId): string {
-  return peer.slice(-6);
 }
 
 /** Links and the DHT over libp2p. `Membership` decides whom to link to. */

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import type { LossReason } from "../../cluster/run/run-context.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { ClusterEvent } from "../run/deployment.ts";
+import { shortId } from "../substrate.ts";
+
+const stamp = z.object({ node: z.string(), id: z.number(), time: z.number(), leftAt: z.number() });
+
+/** What a node tells, on its way to the peer that runs its workflow. */
+export const FORWARDED = z.object({
+  run: z.string(),
+  event: z.discriminatedUnion("type", [
+    z.object({ type: z.enum(["note", "warning"]), node: z.string().optional(), message: z.string() }),
+    z.object({ type: z.literal("status"), node: z.string(), status: z.string().optional() }),
+    z.object({ type: z.literal("trace"), node: z.string(), stamps: z.array(stamp) }),
+  ]),
+});
+
+const LOSSES: Record<Exclude<LossReason, "state">, string> = {
+  expired: 'it could not be reached within "hold"',
+  overflow: "there was no room to keep more for it",
+  gap: "they were no longer kept when they had to be sent again",
+  unsendable: "their values are not plain data",
+  unrouted: "no instance took them, or gave their results",
+  unpaired: "no instance paired them",
+};
+
+/** Puts routing's events in the words of a run. `self` is the peer that had the event. */
+export function toRunEvent(event: ClusterEvent, self: string): RunEvent | undefined {
+  switch (event.type) {
+    case "placed": {
+      const place = event.peer === self ? "this peer" : `peer ${shortId(event.peer)}`;
+      return {
+        type: "note",
+        node: event.node,
+        message: `${event.generation > 1 ? "Moved to" : "Runs on"} ${place}.`,
+      };
+    }
+    case "waiting":
+      return { type: "warning", node: event.node, message: event.message };
+    case "lost": {
+      const message =
+        event.reason === "state"
+          ? "No copy of its state was left, so it starts afresh."
+          : `Lost ${event.count} on the way to it: ${LOSSES[event.reason]}.`;
+      return { type: "warning", node: event.node, message };
+    }
+    case "failed":
+      return { type: "warning", node: event.node, message: event.error.message };
+    case "finished":
+      return { type: "note", message: "Finished." };
+    default:
+      return event;
+  }
+}

@@ -1,0 +1,307 @@
+import { messageOf } from "../../core/errors.ts";
+import type { Micros } from "../../core/time.ts";
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { ControllerOptions, RunController } from "../../engine/run/run-controller.ts";
+import { PoolDirectory } from "../directory/directory.ts";
+import type { PeerProfile } from "../directory/screening.ts";
+import { MeshPeer } from "../peer.ts";
+import type { Publication } from "../registry/entry.ts";
+import { runIdOf } from "../registry/entry.ts";
+import type { Rpc } from "../rpc.ts";
+import type { ClusterRun } from "../run/cluster-run.ts";
+import type { ClusterEvent, Deployment } from "../run/deployment.ts";
+import { describeRun } from "../run/describe.ts";
+import type { PeerId, Substrate } from "../substrate.ts";
+import { drain } from "./drain.ts";
+import { toRunEvent } from "./events.ts";
+import type { Screening } from "./screening.ts";
+import { versionOf } from "./screening.ts";
+import type { PeerReport, WorkflowReport } from "./topics.ts";
+import type { MeshEvent } from "./types.ts";
+
+/** What a peer needs of the machine that it runs on. */
+export interface PeerHost {
+  readonly hostName: string;
+  readonly profile: PeerProfile;
+  readonly threads?: ControllerOptions["threads"];
+  /** Works out which of a workflow's nodes it may run. Throws a `MistakeError` if it cannot read it at all. */
+  screen(publication: Publication): Promise<Screening>;
+  /** Takes the values of its variables out of a text for other peers. */
+  hideValues(text: string): string;
+  /** Gives a run that has yet to start its saved state, and saves that from then on. Gives what saves it at once. */
+  keepState?(run: RunController, isDeployed: boolean): Promise<() => Promise<void>>;
+}
+
+/** A version of a workflow that this peer is to take part in. */
+export interface Engagement {
+  readonly publication: Publication;
+  readonly serial: number;
+  readonly origin?: PeerId;
+}
+
+/** What only the peer that runs a workflow has. */
+export interface Own extends NonNullable<Deployment["atOrigin"]> {
+  report(event: ClusterEvent): void;
+}
+
+/** This peer's part in one run. */
+export interface Share {
+  readonly cluster: ClusterRun;
+  /** The version that runs here, and the newest that has been handed to the run. */
+  running: Engagement & { readonly screening: Screening };
+  latest: Engagement;
+  readonly failures: Map<string, string>;
+  saveState?: () => Promise<void>;
+}
+
+export interface HostingOptions {
+  readonly substrate: Substrate;
+  readonly rpc: Rpc;
+  readonly host: PeerHost;
+  /** The longest round trip to expect, if it is not a LAN's. */
+  readonly roundTrip?: Micros;
+  report(event: MeshEvent): void;
+  onMalformed(peer: PeerId | undefined, message: string): void;
+  /** A deployed workflow has come to the end of its input. */
+  onFinished(publication: Publication): void;
+}
+
+/**
+ * Keeps what this peer runs in line with what it has been told of.
+ *
+ * A slot is a deployed workflow's name, or a run's id. Changes to one slot are made one at a time, and only the
+ * newest counts. A version of the run that is there edits it in place. Any other drains it, and starts afresh.
+ */
+export class Hosting {
+  readonly peer: MeshPeer;
+  private readonly options: HostingOptions;
+  private readonly directory: PoolDirectory;
+  private readonly wanted = new Map<string, Engagement>();
+  private readonly shares = new Map<string, Share>();
+  private readonly changes = new Map<string, Promise<void>>();
+  private readonly drains = new Set<() => void>();
+  private isClosed = false;
+
+  constructor(options: HostingOptions) {
+    const { substrate, rpc, host, roundTrip, onMalformed } = options;
+    this.options = options;
+    this.directory = new PoolDirectory(substrate, {
+      tags: host.profile.tags,
+      roundTrip,
+      isFullyLinked: true,
+    });
+    this.peer = new MeshPeer({
+      substrate,
+      rpc,
+      directory: this.directory,
+      threads: host.threads,
+      onMalformed,
+    });
+  }
+
+  /** Puts a version, or nothing, in a slot. It settles once that has been begun, or has been warned of. */
+  set(slot: string, engagement: Engagement | undefined): Promise<void> {
+    if (engagement) this.wanted.set(slot, engagement);
+    else this.wanted.delete(slot);
+    const change = Promise.resolve(this.changes.get(slot))
+      .then(() => this.reconcile(slot))
+      .catch((error) => this.warn(engagement?.publication.name ?? slot, error))
+      .finally(() => this.changes.get(slot) === change && this.changes.delete(slot));
+    this.changes.set(slot, change);
+    return change;
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.changes.values());
+  }
+
+  /** Makes this peer's part in a run, with its saved state. It is yet to be started. */
+  async open(slot: string, running: Share["running"], own?: Own): Promise<Share> {
+    const { publication, serial, origin, screening } = running;
+    const { mode, pace, adapts } = publication;
+    const cluster = this.peer.add({
+      id: runIdOf(publication),
+      version: versionOf(publication, serial, screening, origin === undefined),
+      mode,
+      pace,
+      adapts,
+      origin,
+      atOrigin: own,
+      report: (event) => this.onEvent(share, event, own),
+    });
+    const share: Share = { cluster, running, latest: running, failures: new Map() };
+    this.shares.set(slot, share);
+    try {
+      // Another peer's run is that peer's to remember, and recorded input is read again from its start.
+      if (own || (origin === undefined && mode === "live"))
+        share.saveState = await this.options.host.keepState?.(cluster.run, !own);
+    } catch (error) {
+      await this.remove(slot);
+      throw error;
+    }
+    return share;
+  }
+
+  /** Has a run take a version in place, and says whether it did. */
+  async edit(share: Share, running: Share["running"]): Promise<boolean> {
+    const { publication, serial, origin, screening } = running;
+    const onAdopted = (): void => {
+      share.running = running;
+      share.failures.clear();
+    };
+    share.latest = running;
+    const isTaken = await share.cluster.run.takeOver(
+      versionOf(publication, serial, screening, origin === undefined),
+      onAdopted,
+    );
+    if (!isTaken && share.latest === running) share.latest = share.running;
+    return isTaken;
+  }
+
+  async remove(slot: string): Promise<void> {
+    const share = this.shares.get(slot);
+    if (share) await this.peer.remove(share.cluster);
+    this.shares.delete(slot);
+  }
+
+  report(): PeerReport {
+    const { hostName, profile } = this.options.host;
+    const workflows = [...this.shares.values()].map(({ cluster, running, failures }): WorkflowReport => {
+      const { publication, origin, screening } = running;
+      const nodes = new Map(Object.entries(describeRun(cluster).nodes));
+      for (const node of failures.keys()) if (nodes.get(node)?.rate) failures.delete(node);
+      const { name, version } = publication;
+      return {
+        name,
+        run: runIdOf(publication),
+        version,
+        origin,
+        refusals: new Map(screening.refusals),
+        failures,
+        nodes,
+      };
+    });
+    return { host: hostName, tags: [...profile.tags], load: this.peer.load, workflows };
+  }
+
+  /** Hands its nodes over to other peers first. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    for (const interrupt of this.drains) interrupt();
+    await this.settled();
+    if (this.shares.size > 0 && this.options.substrate.neighbours().length > 0) {
+      // All peers may be leaving at once, and then none takes over.
+      await Promise.all([...this.shares.values()].map(({ saveState }) => saveState?.()));
+      await new Promise<void>((done) => this.peer.leave(done));
+    }
+    await this.peer.close();
+    this.directory.close();
+  }
+
+  private async reconcile(slot: string): Promise<void> {
+    const wanted = this.wanted.get(slot);
+    const former = this.shares.get(slot);
+    if (this.isClosed || former?.latest.publication.version === wanted?.publication.version) return;
+    const isSameRun = former && wanted && former.cluster.deployment.id === runIdOf(wanted.publication);
+    const [screened] = await Promise.allSettled([
+      wanted && this.options.host.screen(wanted.publication),
+      former && !isSameRun && this.retire(slot, former),
+    ]);
+    const screening = screened.status === "fulfilled" ? screened.value : undefined;
+    if (isSameRun && former.running.publication.version === wanted.publication.version) {
+      // The origin has taken back the edit that is under way.
+      former.latest = former.running;
+      return;
+    }
+    if (
+      isSameRun &&
+      screening &&
+      wanted.serial > former.latest.serial &&
+      former.cluster.run.phase === "running"
+    ) {
+      const { run } = former.cluster;
+      this.edit(former, { ...wanted, screening }).then(
+        // A deployed run whose input ended first must begin again.
+        (isTaken) =>
+          !isTaken && run.isComplete && wanted.origin === undefined
+            ? this.set(slot, this.wanted.get(slot))
+            : undefined,
+        (error) => this.warn(wanted.publication.name, error),
+      );
+      return;
+    }
+    if (isSameRun) {
+      // It cannot follow the run, or began at a version that never took over. To the others this is a failover.
+      former.cluster.vacateAll();
+      await this.remove(slot);
+    }
+    if (screened.status === "rejected") throw screened.reason;
+    if (!wanted || !screening || wanted !== this.wanted.get(slot) || this.isClosed) return;
+    const share = await this.open(slot, { ...wanted, screening });
+    await share.cluster.run.start();
+    this.tell(share, { type: "note", message: `Version ${wanted.publication.version} has begun.` });
+  }
+
+  private async retire(slot: string, share: Share): Promise<void> {
+    const { cluster } = share;
+    if (cluster.origin === undefined && cluster.run.phase === "running") {
+      let interrupt = (): void => {};
+      const interrupted = new Promise<void>((resolve) => {
+        interrupt = resolve;
+      });
+      this.drains.add(interrupt);
+      await drain(cluster, this.options.rpc, interrupted);
+      this.drains.delete(interrupt);
+      const undelivered = Object.values(describeRun(cluster).nodes).reduce((sum, { kept }) => sum + kept, 0);
+      if (!cluster.run.isComplete && undelivered > 0)
+        this.tell(share, {
+          type: "warning",
+          message: `It ended before ${undelivered} objects were known to be delivered.`,
+        });
+    }
+    await this.remove(slot);
+    this.tell(share, { type: "note", message: `Version ${share.running.publication.version} has ended.` });
+  }
+
+  private onEvent(share: Share, event: ClusterEvent, own: Own | undefined): void {
+    const { publication, origin } = share.running;
+    if (event.type === "finished" && origin === undefined) this.options.onFinished(publication);
+    if (event.type === "failed") {
+      const message = this.options.host.hideValues(event.error.message);
+      // It is tried again every few seconds, and need not be said each time.
+      if (share.failures.get(event.node) === message) return;
+      share.failures.set(event.node, message);
+    }
+    if (own) own.report(event);
+    else if (event.type === "reload")
+      this.tell(share, { type: "note", message: `Version ${publication.version} has taken over.` });
+    else if (event.type !== "finished") this.relay(share, event);
+  }
+
+  private relay(share: Share, event: ClusterEvent): void {
+    const { substrate, host } = this.options;
+    const { origin, deployment } = share.cluster;
+    const told = toRunEvent(event, substrate.id);
+    if (!told || (event.type === "placed" && (event.peer !== substrate.id || share.failures.has(event.node))))
+      return;
+    this.tell(share, told);
+    // The origin learns of owners, plans and the failure that ends its run from the run state.
+    const isInState =
+      event.type === "placed" || event.type === "plan" || (event.type === "failed" && !event.isRetried);
+    if (origin === undefined || isInState) return;
+    const forwarded = "message" in told ? { ...told, message: host.hideValues(told.message) } : told;
+    substrate.send(origin, { type: "mesh.event", run: deployment.id, event: forwarded }, "control");
+  }
+
+  private tell({ running }: Share, event: RunEvent): void {
+    this.options.report({ ...event, workflow: running.publication.name });
+  }
+
+  private warn(workflow: string, error: unknown): void {
+    this.options.report({
+      type: "warning",
+      workflow,
+      message: `This peer cannot take part: ${messageOf(error)}`,
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import type { Entry } from "../../cluster/registry/entry.ts";
+import type { NodeStatus } from "../../cluster/run/status.ts";
+import type { PeerId } from "../../cluster/substrate.ts";
+import { listReasons } from "./survey.ts";
+import type { PeerReport, WorkflowReport } from "./topics.ts";
+import type { NodeSummary, WorkflowSummary } from "./types.ts";
+
+export type Views = readonly (readonly [PeerId, WorkflowReport])[];
+
+export function summariseNode(name: string, views: Views): NodeSummary {
+  const seen = views.flatMap(([peer, { nodes }]) =>
+    nodes.has(name) ? [[peer, nodes.get(name) as NodeStatus] as const] : [],
+  );
+  const generation = Math.max(0, ...seen.map(([, node]) => node.generation));
+  const [peer, owned] = seen.find(([id, node]) => node.owner === id && node.generation === generation) ?? [];
+  const lost: Record<string, number> = {};
+  for (const [reason, count] of seen.flatMap(([, node]) => Object.entries(node.lost)))
+    lost[reason] = (lost[reason] ?? 0) + count;
+  const reasons = views.flatMap(([id, { refusals, failures }]) => {
+    const reason = failures.get(name) ?? refusals.get(name);
+    return reason === undefined ? [] : [[id, reason] as const];
+  });
+  const hasFailed = views.some(([, { failures }]) => failures.has(name));
+  return {
+    peer,
+    moves: Math.max(0, generation - 1),
+    behavior: (owned ?? seen[0]?.[1])?.behavior,
+    rate: owned?.rate,
+    stats: owned?.stats,
+    lost,
+    served: Object.fromEntries(seen.flatMap(([id, { served }]) => (served > 0 ? [[id, served]] : []))),
+    problems: !owned && (hasFailed || reasons.length === views.length) ? listReasons(reasons) : [],
+  };
+}
+
+/** What each peer sees of one run. */
+export function viewsOf(reports: ReadonlyMap<PeerId, PeerReport>, run: string): Views {
+  return [...reports].flatMap(([peer, { workflows }]) =>
+    workflows.flatMap((report): Views => (report.run === run ? [[peer, report]] : [])),
+  );
+}
+
+/** During an edit, peers may differ on which nodes there are, and `version` settles it. */
+export function summariseNodes(views: Views, version: string): Record<string, NodeSummary> {
+  const [, { nodes } = { nodes: [] }] =
+    views.find(([, report]) => report.version === version) ?? views[0] ?? [];
+  return Object.fromEntries([...nodes].map(([node]) => [node, summariseNode(node, views)]));
+}
+
+/** Puts together what each peer sees. Of a deployed workflow, only the registry's run counts. */
+export function summariseWorkflows(
+  reports: ReadonlyMap<PeerId, PeerReport>,
+  entries: readonly Entry[],
+): WorkflowSummary[] {
+  const runs = [...reports].flatMap(([peer, { workflows }]) =>
+    workflows.flatMap((report) => (report.origin === peer ? { ...report, phase: "running" as const } : [])),
+  );
+  const deployed = entries.flatMap(({ name, version, phase, publication }) =>
+    phase === "stopped" ? [] : { name, version, phase, origin: undefined, run: publication?.run ?? version },
+  );
+  return [...deployed, ...runs]
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map(({ name, run, version, phase, origin }) => {
+      return { name, version, phase, origin, nodes: summariseNodes(viewsOf(reports, run), version) };
+    });
+}

@@ -1,0 +1,41 @@
+import type { RunEvent } from "../../engine/observe/events.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
+
+// Public types. They stand apart so that a user's compiler need not read zod's.
+
+/** What a peer tells of itself, or of its share in the workflow that is named. */
+export type MeshEvent = RunEvent & { readonly workflow?: string };
+
+export interface DeployOptions {
+  /** Plays recorded input by the clock, this many times faster than real time. */
+  readonly pace?: number;
+  /** False keeps one plan, whatever it turns out to cost. */
+  readonly adapt?: boolean;
+}
+
+export interface NodeSummary {
+  /** Its owner. */
+  readonly peer: string | undefined;
+  /** How often it has changed owner. */
+  readonly moves: number;
+  readonly behavior: string | undefined;
+  /** Objects a second that it lately emitted or acted on. */
+  readonly rate: number | undefined;
+  /** They go with the node when it moves. */
+  readonly stats: NodeStats | undefined;
+  /** Objects lost on the way to it, by reason. */
+  readonly lost: Readonly<Record<string, number>>;
+  /** By peer, the calls that it has served under `spread`. */
+  readonly served: Readonly<Record<string, number>>;
+  /** Why it is not running, where peers can say. */
+  readonly problems: readonly string[];
+}
+
+export interface WorkflowSummary {
+  readonly name: string;
+  readonly version: string;
+  readonly phase: "running" | "finished";
+  /** The peer that runs it and waits for its end. Absent if it was deployed. */
+  readonly origin: string | undefined;
+  readonly nodes: Readonly<Record<string, NodeSummary>>;
+}

@@ -1,0 +1,461 @@
+import type { Clock } from "../../core/clock.ts";
+import { assert, FaultError, messageOf } from "../../core/errors.ts";
+import type { Eventually } from "../../core/eventually.ts";
+import { andThen, guarded } from "../../core/eventually.ts";
+import { hashText } from "../../core/hash.ts";
+import { flawIn } from "../../core/plain-data.ts";
+import { ownMember } from "../../core/value-path.ts";
+import { Adapter } from "../../engine/adapt/adapter.ts";
+import type { Sampler } from "../../engine/observe/sampler.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { Channel, Graph } from "../../engine/run/graph.ts";
+import { isHelper } from "../../engine/run/graph.ts";
+import type { Peers } from "../../engine/run/peers.ts";
+import type { ControllerOptions } from "../../engine/run/run-controller.ts";
+import { RunController } from "../../engine/run/run-controller.ts";
+import type { Owner, RunState } from "../../engine/run/run-state.ts";
+import { generationOf } from "../../engine/run/run-state.ts";
+import type { FirstPlan, Version } from "../../engine/run/version.ts";
+import type { SensorGroup } from "../../engine/sensors/sensor-group.ts";
+import type { Environment, Mode } from "../../engine/task/environment.ts";
+import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
+import type { NodeState, ProcessorTask } from "../../engine/task/processor-task.ts";
+import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+
+import { Outbox } from "../channel/outbox.ts";
+import { CheckpointReplica } from "../checkpoint/checkpoint-replica.ts";
+import { SavedStates } from "../checkpoint/saved-states.ts";
+import { Collector } from "../dans/collector.ts";
+import type { DansParts } from "../dans/dans-nodes.ts";
+import { DansNodes, isDans } from "../dans/dans-nodes.ts";
+import type { Directory } from "../directory/types.ts";
+import { LoadBalancer } from "../election/load-balancer.ts";
+import { Placement } from "../election/placement.ts";
+import { Effort } from "../membership/effort.ts";
+import type { FailureDetector } from "../membership/failure-detector.ts";
+import type { Rpc } from "../rpc.ts";
+import type { CallServer } from "../spread/call-server.ts";
+import { SpreadExecutor } from "../spread/spread-executor.ts";
+import type { PeerId, Substrate } from "../substrate.ts";
+import { CostExchange } from "./cost-exchange.ts";
+import type { Deployment, SharedVersion } from "./deployment.ts";
+import type { Recipients } from "./dispatch.ts";
+import { ACROSS_VERSIONS, HANDLERS } from "./dispatch.ts";
+import { Gossip } from "./gossip.ts";
+import { Ledger } from "./ledger.ts";
+import type { LinksHost } from "./links-host.ts";
+import type { Body, Post, RunMessageType } from "./messages.ts";
+import { Offers } from "./offers.ts";
+import { RemoteSamples } from "./remote-samples.ts";
+import type { LossReason } from "./run-context.ts";
+import { SensorLinks } from "./sensor-links.ts";
+import { TaskLinks } from "./task-links.ts";
+import { Timekeeping } from "./timekeeping.ts";
+
+/** What all the runs on one peer share. */
+export interface PeerParts extends Pick<DansParts, "dans" | "checked"> {
+  readonly substrate: Substrate;
+  readonly directory: Directory;
+  readonly rpc: Rpc;
+  readonly contacts: FailureDetector;
+  readonly effort: Effort;
+  readonly threads: ControllerOptions["threads"];
+  /** Throws if the message holds something that cannot be encoded. */
+  send(to: PeerId, message: { type: RunMessageType }): void;
+  keepTicking(): void;
+}
+
+/**
+ * What a mesh adds to a run: it gives the run's controller its `Peers`.
+ *
+ * - Messages come in by `receive`, and time passes by `tick`. Whatever should not wait for a tick calls `wake`.
+ * - It never starts or ends a task. It only writes owners into the run state, and the controller follows them.
+ * - Once the controller has closed, it only answers gossip, so that a peer that missed the end learns of it.
+ */
+export class ClusterRun implements Peers, Recipients {
+  readonly deployment: Deployment;
+  readonly id: number;
+  readonly self: PeerId;
+  readonly origin: PeerId | undefined;
+  readonly clock: Clock;
+  readonly mode: Mode;
+  readonly contacts: FailureDetector;
+  readonly effort: Effort;
+  readonly run: RunController;
+  readonly state: RunState;
+  readonly gossip: Gossip;
+  readonly replica = new CheckpointReplica(this);
+  readonly costs = new CostExchange(this);
+  readonly savedStates: SavedStates;
+  readonly samples: RemoteSamples;
+  readonly placement: Placement;
+  readonly offered: Offers;
+  readonly timekeeping: Timekeeping;
+  readonly ledger: Ledger;
+  readonly taskLinks = new Map<string, TaskLinks>();
+  readonly sensorLinks = new Set<SensorLinks>();
+  private readonly peer: PeerParts;
+  private readonly dansNodes: DansNodes;
+  private readonly balancer: LoadBalancer;
+  private readonly linksHost: LinksHost;
+  private readonly efforts = new WeakMap<Clock, Effort>();
+  private readonly flawed = new Set<string>();
+  private followed: Version | undefined;
+  private hasNews = false;
+  private isHearing = false;
+  private isWaking = false;
+  private isLeaving = false;
+
+  constructor(peer: PeerParts, deployment: Deployment) {
+    const { substrate, directory, rpc, threads } = peer;
+    const { version, mode, pace, adapts, report } = deployment;
+    this.peer = peer;
+    this.deployment = deployment;
+    this.id = hashText(deployment.id);
+    this.self = substrate.id;
+    this.origin = deployment.origin;
+    this.clock = substrate.clock;
+    this.mode = mode;
+    this.contacts = peer.contacts;
+    this.effort = peer.effort;
+    const createAdapter = adapts ? (run: RunController) => new Adapter(run) : undefined;
+    this.run = new RunController(version, {
+      clock: this.clock,
+      mode,
+      pace,
+      threads,
+      peers: this,
+      createAdapter,
+      report,
+    });
+    this.state = this.run.state;
+    this.gossip = new Gossip(this, {
+      standing: () => ({
+        offers: this.offered.nodes,
+        load: this.effort.load,
+        skew: this.timekeeping.clock.skew,
+      }),
+      audience: () => this.placement.audience(),
+    });
+    this.placement = new Placement(this, {
+      directory,
+      gossip: this.gossip,
+      neighbours: () => substrate.neighbours(),
+      onWaiting: (node, message) => report({ type: "waiting", node, message }),
+    });
+    this.dansNodes = new DansNodes(this, { ...peer, serverOf: (node) => this.serverOf(node) });
+    this.offered = new Offers(this, directory, this.dansNodes);
+    this.timekeeping = new Timekeeping(this, this.gossip);
+    this.balancer = new LoadBalancer(this, this.gossip);
+    this.savedStates = new SavedStates(this, rpc);
+    this.samples = new RemoteSamples(this, rpc);
+    this.ledger = new Ledger({
+      emitted: () => [...this.run.tasks.placed].map(([node, { task }]) => [node, task.stats().emitted]),
+      onLost: (node, reason, count) => report({ type: "lost", node, reason, count }),
+    });
+    this.linksHost = {
+      replica: this.replica,
+      savedStates: this.savedStates,
+      createOutbox: (channel, sender) =>
+        isDans(this.graph.node(channel.to)) && !this.graph.isFixed(channel.to)
+          ? this.dansNodes.createOutbox(channel, sender)
+          : new Outbox(this, channel, sender),
+      made: (node) => ({ version: this.version.serial, ...hashesOf(node, this.version.moduleOf?.(node)) }),
+      onClosed: (links) => {
+        if (links instanceof SensorLinks) this.sensorLinks.delete(links);
+        else if (links instanceof TaskLinks && this.taskLinks.get(links.node) === links)
+          this.taskLinks.delete(links.node);
+      },
+    };
+    this.run.afterwards(() => this.close());
+  }
+
+  get graph(): Graph {
+    return this.run.graph;
+  }
+
+  get version(): SharedVersion {
+    return this.run.version as SharedVersion;
+  }
+
+  /** Whether it needs the peer's ticks. */
+  get isActive(): boolean {
+    const { run, placement, offered } = this;
+    return run.phase === "running" && (placement.isActive || offered.isShunning || run.tasks.nodes.size > 0);
+  }
+
+  readonly post: Post = (to, type, body) => {
+    try {
+      this.peer.send(to, Object.assign(body, { type, run: this.id, version: this.version.serial }));
+    } catch (cause) {
+      // A channel or a benchmark sets aside the one object at fault. Anything else leaves the node no way to go on.
+      const node = this.graph.find(String(ownMember(body, "node")));
+      if (type === "route.data" || type === "route.benchmark" || !node) throw cause;
+      const message = `It holds a value that cannot be sent to another peer: ${messageOf(cause)}`;
+      this.run.fail(node, new FaultError("unsendable", message, { cause }), false);
+    }
+  };
+
+  receive(type: RunMessageType, body: Body<RunMessageType>, from: PeerId): void {
+    const { run } = this;
+    if (run.phase === "new") return;
+    const isForOtherVersion = !ACROSS_VERSIONS.has(type) && body.version !== this.version.serial;
+    // A subscription's reader may be known to one end before the other.
+    const isForOtherNode = "node" in body && !this.graph.find(body.node);
+    if (type !== "route.table" && (run.phase !== "running" || isForOtherVersion || isForOtherNode)) {
+      this.gossip.ask(from);
+      return;
+    }
+    this.isHearing = true;
+    try {
+      HANDLERS[type](this, body as never, from);
+    } finally {
+      this.isHearing = false;
+    }
+    if (type === "route.table") this.wake();
+  }
+
+  /** Ticks soon, for something has happened that should not wait for the next tick. */
+  wake(): void {
+    if (this.isWaking) return;
+    this.isWaking = true;
+    this.clock.defer(() => {
+      this.isWaking = false;
+      this.tick();
+      if (this.isActive) this.peer.keepTicking();
+    });
+  }
+
+  tick(): void {
+    const { run, gossip } = this;
+    if (run.phase === "running") this.followState();
+    if (this.hasNews) gossip.broadcast();
+    this.hasNews = false;
+    if (this.isActive) gossip.tick();
+    this.ledger.tick(this.clock.now());
+  }
+
+  /** Takes on nothing more, and says whether all that runs here is ready to be handed over. */
+  drain(): boolean {
+    this.isLeaving = true;
+    this.offered.withdraw();
+    this.placement.review();
+    if (this.run.phase !== "running") return true;
+    // Senders first, so that each node has been given all that there is before it stops taking it.
+    return (
+      [...this.sensorLinks].filter((links) => !links.drain()).length === 0 &&
+      this.graph.nodes.every(({ name }) => this.taskLinks.get(name)?.drain() ?? true)
+    );
+  }
+
+  shareCheckpoints(isUrgent: boolean): void {
+    this.replica.share(() => this.placement.standbys(), isUrgent);
+  }
+
+  vacateAll(): void {
+    for (const node of this.run.tasks.nodes) if (!this.graph.isFixed(node)) this.run.vacate(node);
+  }
+
+  offers(node: string): boolean {
+    return this.offered.nodes.has(node);
+  }
+
+  members(node: string): PeerId[] {
+    return this.placement.members(node);
+  }
+
+  poolOf(node: string): string {
+    return this.version.poolOf(this.graph.node(node));
+  }
+
+  backlog(peer: PeerId): number {
+    return this.peer.substrate.backlog(peer);
+  }
+
+  lose(node: string, reason: LossReason, count: number): void {
+    this.ledger.lose(node, reason, count);
+  }
+
+  expectPlain(node: string, what: "result" | "state", value: unknown): void {
+    const flaw = this.flawed.has(`${what} ${node}`) ? undefined : flawIn(value);
+    if (flaw === undefined) return;
+    this.flawed.add(`${what} ${node}`);
+    const message = `Its ${what} would not survive a move to another peer, since it is not plain data: ${what}${flaw}.`;
+    this.deployment.report({ type: "warning", node, message });
+  }
+
+  appoint(node: string, epoch: number, peer: PeerId): void {
+    this.hasNews = true;
+    this.state.setOwner({ node, epoch, peer, state: "held", readyFor: this.version.serial });
+  }
+
+  outboxOf(channel: Channel | undefined): Outbox | undefined {
+    const links =
+      channel && (this.run.tasks.placed.get(channel.from)?.links as TaskLinks | SensorLinks | undefined);
+    return links?.outboxes.find((outbox) => outbox.channel.key === channel?.key);
+  }
+
+  serverOf(node: string): CallServer {
+    return this.offered.serverOf(node);
+  }
+
+  environmentFor(node: string): Environment {
+    return this.measured(this.run.environmentFor(this.graph.node(node)), this.effort);
+  }
+
+  mayStart(): boolean {
+    return !this.isLeaving && this.run.isUpToDate && !this.state.get("failure") && this.timekeeping.use();
+  }
+
+  equip(environment: Environment, epoch: number, isFixed: boolean): Environment {
+    const effort = new Effort(this.clock, this.effort);
+    const equipped = this.measured(environment, effort);
+    this.efforts.set(equipped.clock, effort);
+    const createExecutor = (setup: ExecutorSetup): Executor | undefined => {
+      if (isFixed || setup.routing === "pinned") return environment.createExecutor?.(setup);
+      return setup.routing === "spread" ? new SpreadExecutor(this, epoch, setup) : new Collector(setup);
+    };
+    return { ...equipped, createExecutor };
+  }
+
+  linkProcessor(task: ProcessorTask, epoch: number): TaskLinks {
+    const effort = this.efforts.get(task.environment.clock) ?? this.effort;
+    const links = new TaskLinks(this, task, epoch, effort, this.linksHost);
+    this.taskLinks.set(task.node.name, links);
+    return links;
+  }
+
+  linkSensors(group: SensorGroup, epoch: number): SensorLinks {
+    const links = new SensorLinks(this, group, epoch, this.linksHost);
+    this.sensorLinks.add(links);
+    return links;
+  }
+
+  onOwner(owner: Owner, former: Owner | undefined): void {
+    const { node, peer, epoch } = owner;
+    this.hasNews ||= !this.isHearing || peer === this.self;
+    this.wake();
+    if (epoch !== former?.epoch || owner.state !== former.state) this.placement.review();
+    if (epoch === former?.epoch) return;
+    this.placement.onNewOwner(node);
+    // Nobody else may think of telling an owner that it no longer is one.
+    if (former && former.peer !== peer) this.clock.defer(() => this.gossip.tell(former.peer));
+    const known = this.graph.find(node);
+    if (known && !isHelper(known))
+      this.deployment.report({ type: "placed", node, peer, generation: generationOf(epoch) });
+  }
+
+  /** Decisions are rare, and may start from a peer that knows no owner, so each peer passes them on. */
+  onDecision(): void {
+    this.hasNews = true;
+    this.wake();
+  }
+
+  onGraph(): void {
+    if (this.followed !== this.version && !this.isLeaving) {
+      this.offered.follow(this.version);
+      this.replica.forgetRemoved();
+      // Other peers' elections wait to hear what this one offers now.
+      this.hasNews ||= this.followed !== undefined;
+    }
+    this.followed = this.version;
+    this.placement.review();
+    this.wake();
+  }
+
+  onFailure(node: string, error: Error, wasOpening: boolean): boolean {
+    // The origin takes back an edit whose node opens nowhere, so that is no reason to end the run.
+    const isEdited = this.version !== this.deployment.version;
+    const isRetried = !this.graph.isFixed(node) && (this.origin === undefined || (wasOpening && isEdited));
+    if (isRetried) this.run.vacate(node);
+    if (isRetried && !this.offered.shun(node)) return true;
+    this.placement.review();
+    this.deployment.report({ type: "failed", node, error, isRetried });
+    return isRetried;
+  }
+
+  publish(workflow: Workflow, plan: FirstPlan): Promise<void> {
+    const { atOrigin } = this.deployment;
+    assert(atOrigin, "only the origin edits a run");
+    return atOrigin.publish(workflow, plan);
+  }
+
+  statsOf(node: WorkflowNode, here: NodeStats | undefined): NodeStats | undefined {
+    return this.deployment.atOrigin?.statsOf(node, here) ?? here;
+  }
+
+  sample(sampler: Sampler): unknown[] {
+    return this.samples.take(sampler);
+  }
+
+  readStates(nodes: readonly string[]): Promise<Map<string, NodeState>> {
+    return this.savedStates.readElsewhere(nodes);
+  }
+
+  /** Gives an environment the workflow's time, and counts what its callbacks take. */
+  private measured(environment: Environment, effort: Effort): Environment {
+    const { clock } = this.timekeeping;
+    // A throw costs this node its place, and leaves the peer and its other workflows running.
+    const watched = (work: () => void) => (): void =>
+      void guarded(
+        () => effort.measure(work),
+        (error) => environment.fail(error),
+      );
+    return {
+      ...environment,
+      clock: {
+        now: () => clock.now(),
+        at: (time, callback) => clock.at(time, watched(callback)),
+        defer: (callback) => clock.defer(watched(callback)),
+      },
+    };
+  }
+
+  private followState(): void {
+    const { run, state, graph } = this;
+    const { tasks } = run;
+    if (this.offered.tick()) this.placement.review();
+    if (tasks.nodes.size > tasks.placed.size && run.isUpToDate) {
+      for (const node of tasks.nodes) if (!tasks.find(node) && !this.offers(node)) run.vacate(node);
+    }
+    if (this.isActive) this.timekeeping.tick(graph.sensors.some((sensor) => tasks.nodes.has(sensor)));
+    if (tasks.isOpen && run.isUpToDate && !state.get("failure")) this.placement.tick();
+    let isStarting = tasks.nodes.size > tasks.placed.size;
+    for (const links of this.sensorLinks) links.tick();
+    for (const links of this.taskLinks.values()) {
+      links.tick();
+      isStarting ||= links.task.phase === "new" || links.task.phase === "closed";
+    }
+    // What the controller waits for may come by the mere passing of time.
+    if (isStarting || run.isSettling || [...this.sensorLinks].some(({ isExhausted }) => isExhausted))
+      run.wake();
+    this.shareCheckpoints(false);
+    this.samples.tick();
+    if (this.isLeaving || !run.isUpToDate) return;
+    if (!run.isSettling) this.balancer.tick(() => [...this.taskLinks.values()].filter(({ store }) => store));
+    this.costs.tick();
+  }
+
+  private close(): Eventually {
+    if (this.hasNews) this.gossip.broadcast();
+    this.hasNews = false;
+    this.ledger.tell();
+    this.placement.close();
+    this.costs.benchmarks.close();
+    return andThen(this.offered.close(), () => {
+      if (this.run.isComplete) this.deployment.report({ type: "finished" });
+    });
+  }
+}
+
+/** Equal for two versions of a node where an edit would let it keep its state, and what its fusion holds. */
+function hashesOf(node: WorkflowNode, module: string | undefined): { operator: number; wiring: number } {
+  const { use, operator, behaviors, inputs, fusion } = node;
+  const fixed = Object.entries(behaviors[0]?.params ?? {}).filter(
+    ([name]) => !operator?.params?.[name]?.adjustable,
+  );
+  return {
+    operator: hashText(JSON.stringify([use, module, fixed])),
+    wiring: hashText(JSON.stringify([inputs, fusion])),
+  };
+}

@@ -1,0 +1,49 @@
+import type { NodeStats } from "../../engine/observe/stats.ts";
+import { isHelper } from "../../engine/run/graph.ts";
+import { generationOf } from "../../engine/run/run-state.ts";
+import type { Task } from "../../engine/task/processor-task.ts";
+import { ProcessorTask } from "../../engine/task/processor-task.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
+import { Collector } from "../dans/collector.ts";
+import { describeNeed } from "../election/placement.ts";
+import type { ClusterRun } from "./cluster-run.ts";
+import type { NodeStatus, WorkflowStatus } from "./status.ts";
+
+export function describeNode(share: ClusterRun, node: WorkflowNode): NodeStatus {
+  const { state, graph, run, ledger, placement } = share;
+  const { name } = node;
+  const owner = state.ownerOf(name);
+  // A sensor has no sender to look for an owner, so in a deployed workflow it may be that no peer does.
+  const isUnsought = !owner && graph.isSensor(name) && !share.offers(name);
+  const waiting = isUnsought ? describeNeed(node) : placement.waiting.get(name);
+  return {
+    owner: waiting !== undefined || owner?.state === "vacated" ? undefined : owner?.peer,
+    generation: generationOf(owner?.epoch ?? 0),
+    behavior: run.planning.behaviorOf(name).name,
+    waiting,
+    stats: statsOf(run.tasks.find(name)),
+    rate: ledger.rateOf(name),
+    served: share.offered.servers.get(name)?.served ?? 0,
+    kept: graph.inputs(name).reduce((sum, channel) => sum + (share.outboxOf(channel)?.keptCount ?? 0), 0),
+    lost: ledger.lostBy(name),
+  };
+}
+
+/** The objects of a node that DANS routes do not pass through its owner, which sees only their outcomes. */
+function statsOf(task: Task | undefined): NodeStats | undefined {
+  const isGathering = task instanceof ProcessorTask && task.executor instanceof Collector;
+  return isGathering ? { ...task.stats(), received: task.executor.calls } : task?.stats();
+}
+
+export function describeRun(share: ClusterRun): WorkflowStatus {
+  const { name, nodes } = share.version.workflow;
+  return {
+    name,
+    id: share.deployment.id,
+    finished: share.run.isComplete,
+    clockSkew: share.timekeeping.clock.skew,
+    nodes: Object.fromEntries(
+      nodes.flatMap((node) => (isHelper(node) ? [] : [[node.name, describeNode(share, node)]])),
+    ),
+  };
+}

@@ -1,0 +1,46 @@
+import { availableParallelism, hostname, totalmem } from "node:os";
+import { join } from "node:path";
+import type { PeerHost } from "../../cluster/deploy/hosting.ts";
+import { Mistakes, Place } from "../../workflow/place.ts";
+import { readAmount } from "../../workflow/read.ts";
+import { keepState } from "../state/keep-state.ts";
+import { THREADS } from "../worker/threads.ts";
+import { Grants } from "./grants.ts";
+import { OperatorFolders } from "./operator-folders.ts";
+import type { Offer } from "./screen.ts";
+import { screen } from "./screen.ts";
+import type { MeshOptions } from "./types.ts";
+
+function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state }: MeshOptions): Offer {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const place = new Place(new Mistakes()).at("bandwidth");
+  const profile = {
+    tags,
+    cores: availableParallelism(),
+    memory,
+    bandwidth: readAmount(bandwidth, place, "bytesPerSecond"),
+  };
+  place.mistakes.throwIfAny();
+  return {
+    profile,
+    grants: new Grants(allow, { secret: state === undefined ? [key] : [key, state], readOnly: operators }),
+    operators: new OperatorFolders(operators),
+  };
+}
+
+/** What this machine has, and lets workflows use. */
+export function hostOf(options: MeshOptions): PeerHost {
+  const offer = offerOf(options);
+  const { state } = options;
+  return {
+    hostName: hostname(),
+    profile: offer.profile,
+    threads: THREADS,
+    screen: (publication) => screen(publication, offer),
+    hideValues: (text) => offer.grants.hideValues(text),
+    keepState:
+      state === undefined
+        ? undefined
+        : (run, isDeployed) => keepState(run, isDeployed ? join(state, "deployed") : state),
+  };
+}
