@@ -81,7 +81,7 @@ test("a repeated deploy replaces the version, and a bad one leaves the old runni
     status: 2,
     stderr: expect.stringMatching(/--allow write:.*goes on running/s),
   });
-  expect(peer.output.stderr.match(/has begun/g)).toHaveLength(2);
+  expect(peer.output.stderr.match(/has begun|has taken over/g)).toEqual(["has begun", "has taken over"]);
 
   const failing = await deploy({ screen: { use: "monitor", from: "tally", with: { port } } });
   expect(failing).toMatchObject({ status: 1, stderr: expect.stringMatching(/screen: .*in use.*put back/s) });

@@ -50,15 +50,15 @@ test("a run lasts while it is renewed, and ends when it is withdrawn or its orig
   const { peers, pass } = networkOf(2);
   const running = new Set();
   const listener = {
-    onBegun: ({ version }) => running.add(version),
+    onOffered: ({ publication: { version } }) => running.add(version),
     onEnded: ({ version }) => running.delete(version),
   };
   const [origin] = peers.map((peer) => new RunLeases(peer, listener));
-  const withdraw = origin.offer(publicationOf("show", "a"), 5 * SECOND);
-  origin.offer(publicationOf("show", "b"), 5 * SECOND);
+  for (const version of ["a", "b"])
+    origin.offer({ publication: publicationOf("show", version), serial: 1, lease: 5 * SECOND });
   pass(20);
   expect([...running]).toEqual(["a", "b"]);
-  withdraw();
+  origin.withdraw("a");
   pass(0.5);
   expect([...running]).toEqual(["b"]);
   peers[0].crash();

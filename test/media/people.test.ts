@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { ONNX_RUNTIME, POSE_MODELS } from "../../src/connectors/models/packages.ts";
 import { Poser } from "../../src/connectors/people/poser.ts";
 import { overlap } from "../../src/operators/media/positions/boxes.ts";
-import { folderWith, jsonLines, tutti } from "../support/command.ts";
+import { folderWith, jsonLines, startTutti, tutti } from "../support/command.ts";
 import { lacks, lacksProgram, lacksSharedData, sharedData } from "../support/needs.ts";
 import { openFilter } from "./drive.ts";
 import { ffmpeg, lacksPackage, PEDESTRIANS, runToEnd } from "./footage.ts";
@@ -179,6 +179,22 @@ describe.skipIf(lacksFootage || lacksPackage(ONNX_RUNTIME) || lacksPackage(POSE_
     };
     expect(await shake(100_000)).toBeLessThan(0.7 * (await shake(0)));
     await poser.close();
+  });
+
+  test("a run that is cut short inside a model does not abort the process", async () => {
+    const nodes = {
+      camera: { use: "video-in", with: { url: PEDESTRIANS } },
+      poses: { use: "pose", from: "camera" },
+      log: { use: "log-out", from: "poses" },
+    };
+    const { child, waitFor, exited } = startTutti(["run", "flow.yaml"], {
+      cwd: folderWith({ "flow.yaml": { nodes } }),
+    });
+    await waitFor("stdout", /people/);
+    child.kill("SIGTERM");
+    await waitFor("stderr", /quit now/);
+    child.kill("SIGTERM");
+    expect(await exited).toMatchObject({ status: 1, stderr: expect.stringContaining("Interrupted") });
   });
 
   test("a camera that one person fills needs no detector", async () => {

@@ -17,7 +17,7 @@ export interface Screening {
 }
 
 /** Gives the nodes that lack their operators the behaviors that other peers see, and adds the origin's helpers. */
-function aligned(workflow: Workflow, { nodes, helpers = [] }: Publication): Workflow {
+function aligned(workflow: Workflow, { name: workflowName, nodes, helpers = [] }: Publication): Workflow {
   const published = new Map(nodes.map((node) => [node.name, node]));
   const align = (node: WorkflowNode): WorkflowNode => {
     const names = published.get(node.name)?.behaviors ?? [];
@@ -31,7 +31,7 @@ function aligned(workflow: Workflow, { nodes, helpers = [] }: Publication): Work
     const wired = inputs.map((input) => ({ ...input, name: input.node, optional: false, feedback: false }));
     return present.has(name) ? [] : [{ ...helperNode(name, wired), name, use: "kept" }];
   });
-  return { ...workflow, nodes: [...workflow.nodes.map(align), ...added] };
+  return { ...workflow, name: workflowName, nodes: [...workflow.nodes.map(align), ...added] };
 }
 
 /** The version that a peer runs. A deployed node tries again and again, so its file may come later. */

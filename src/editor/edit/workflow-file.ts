@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { access, chmod, constants, readFile, realpath, stat } from "node:fs/promises";
 import { decodeText } from "../../connectors/text.ts";
+import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { writeAtomically } from "../../platform/write-atomically.ts";
 import { LIMITS } from "../../workflow/limits.ts";
 import { tooLarge } from "../../workflow/syntax.ts";
 

@@ -2,9 +2,9 @@ import { mkdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ENTRY } from "../../cluster/registry/entry.ts";
+import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { writeAtomically } from "../write-atomically.ts";
 import { decodeMessage, encodeMessage } from "./network/codec.ts";
 
 const VERSION = 1;

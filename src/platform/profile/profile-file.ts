@@ -1,9 +1,9 @@
 import { arch, availableParallelism, cpus, platform } from "node:os";
 import { readWholeFile } from "../../connectors/read-whole-file.ts";
 import { decodeText } from "../../connectors/text.ts";
+import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { writeAtomically } from "../write-atomically.ts";
 import { PROFILE_FILE, PROFILE_VERSION, type Profile } from "./format.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;

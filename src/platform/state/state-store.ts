@@ -1,11 +1,11 @@
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import type { NodeState } from "../../engine/task/processor-task.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { realClock } from "../real-clock.ts";
-import { writeAtomically } from "../write-atomically.ts";
 import {
   decodeHeld,
   decodeKeys,

@@ -1,4 +1,5 @@
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
+import { startWorker } from "../../connectors/native-calls.ts";
 import { Deque } from "../../core/deque.ts";
 import { describeThrow } from "../../engine/task/node-error.ts";
 import type { Remark, Reply, Request, WorkerData } from "./protocol.ts";
@@ -18,10 +19,12 @@ export interface LinkListener {
 export class WorkerLink<Sent extends Pending = Pending> {
   readonly unanswered = new Deque<Sent>();
   private readonly worker: Worker;
+  private readonly end: () => Promise<void>;
 
   constructor(workerData: WorkerData, listener: LinkListener) {
     // The build puts the thread's program beside every file of the bundle.
-    this.worker = new Worker(new URL("./worker.js", import.meta.url), { workerData, execArgv: [] });
+    const started = startWorker(new URL("./worker.js", import.meta.url), { workerData, execArgv: [] });
+    [this.worker, this.end] = [started.worker, started.terminate];
     let cause: string | undefined;
     this.worker.on("message", (message: Reply | Remark) => {
       if (message.type === "reply") this.unanswered.shift()?.onReply(message);
@@ -47,6 +50,6 @@ export class WorkerLink<Sent extends Pending = Pending> {
 
   async terminate(): Promise<void> {
     this.worker.removeAllListeners("exit").removeAllListeners("message");
-    await this.worker.terminate();
+    await this.end();
   }
 }

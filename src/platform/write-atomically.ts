@@ -1,1 +1,0 @@
-export { writeAtomically } from "../connectors/write-atomically.ts";
