@@ -193,6 +193,17 @@ describe("PosiStageNet", () => {
     expect(Object.values(decoder.trackers).map(({ pos }) => pos.x)).toEqual(crowd(100).map(({ x }) => x));
   });
 
+  test("an empty stage is sent too, and never ends in a lone empty chunk", () => {
+    const packets = psnWriter({ name: "a", up: "y", height: 0 }).packets([], 0);
+    const [reader, decoder] = [new PsnReader("y"), new Decoder()];
+    for (const packet of packets) decoder.decode(packet);
+    expect([packets.map((packet) => reader.hear(packet, HOME, 0)), decoder.systemName]).toEqual([
+      [false, true],
+      "a",
+    ]);
+    expect(packets[1].subarray(-8).toString("hex")).toBe("0100000001000000");
+  });
+
   test("psn-in gives named tracks on the floor, with z as the height", async () => {
     const { send, values } = await listenWith("psn-in", { timeout: "1s" });
     const [encoder, cast] = [new Encoder("desk"), [tracker(3, -1, 1.75, 4)]];

@@ -174,6 +174,14 @@ function chunk(id: number, content: Buffer | Buffer[]): Buffer {
   return Buffer.concat([head, body]);
 }
 
+/**
+ * An empty list is written twice, and not marked as holding chunks. Python's pypsn fails on a packet whose last chunk
+ * is the only empty one, and the npm package misreads the length of one that is marked.
+ */
+function listChunks(id: number, trackers: Buffer[]): Buffer[] {
+  return trackers.length > 0 ? [chunk(id, trackers)] : Array(2).fill(chunk(id, Buffer.alloc(0)));
+}
+
 function floats(numbers: readonly number[]): Buffer {
   const bytes = Buffer.alloc(4 * numbers.length);
   for (const [index, number] of numbers.entries()) bytes.writeFloatLE(number, 4 * index);
@@ -222,7 +230,7 @@ export function psnWriter({ name, up, height, area: [across = 1, down = 1] = [] 
       NAMES_PER_PACKET,
     );
     const head = [headerChunk(elapsed, ++infoFrame, batches.length), chunk(SYSTEM_NAME, text(name))];
-    return batches.map((batch) => chunk(INFO_PACKET, [...head, chunk(INFO_TRACKERS, batch)]));
+    return batches.map((batch) => chunk(INFO_PACKET, [...head, ...listChunks(INFO_TRACKERS, batch)]));
   }
 
   return {
@@ -231,7 +239,7 @@ export function psnWriter({ name, up, height, area: [across = 1, down = 1] = [] 
     packets(tracks, elapsed): Buffer[] {
       const batches = inBatches(tracks.map(dataChunk), TRACKERS_PER_PACKET);
       const header = headerChunk(elapsed, ++dataFrame, batches.length);
-      const data = batches.map((batch) => chunk(DATA_PACKET, [header, chunk(DATA_TRACKERS, batch)]));
+      const data = batches.map((batch) => chunk(DATA_PACKET, [header, ...listChunks(DATA_TRACKERS, batch)]));
       return [...infoPackets(tracks, elapsed), ...data];
     },
   };
