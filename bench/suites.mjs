@@ -15,7 +15,7 @@ export const TIMED = {
   stage: 45,
   behaviors: 30,
   pixels: 50,
-  people: 60,
+  people: 75,
   poses: 20,
   "people-live": 140,
   "mesh-hop": 55,

@@ -86,10 +86,10 @@ export const people = onWorker(
     output: "record",
     stateless: true,
     behaviors: {
-      large: detection(512, 1, 80),
-      medium: detection(416, 0.97, 55),
-      small: detection(320, 0.94, 35),
-      tiny: detection(256, 0.66, 15),
+      large: detection(512, 1, 78),
+      medium: detection(416, 0.98, 55),
+      small: detection(320, 0.95, 32),
+      tiny: detection(256, 0.65, 10),
     },
     compare(best, other): number {
       const likely = (value: unknown): unknown =>
@@ -157,9 +157,9 @@ export const pose = onWorker(
     accepts: () => ["record", "video"] as const,
     output: "record",
     behaviors: {
-      heavy: { with: { model: "heavy" }, precision: 1, size: 2_000, ...processorTime({ fixed: 40 }) },
-      full: { with: { model: "full" }, precision: 0.9, size: 2_000, ...processorTime({ fixed: 12 }) },
-      lite: { with: { model: "lite" }, precision: 0.85, size: 2_000, ...processorTime({ fixed: 8 }) },
+      heavy: { with: { model: "heavy" }, precision: 1, size: 2_000, ...processorTime({ fixed: 70 }) },
+      full: { with: { model: "full" }, precision: 0.82, size: 2_000, ...processorTime({ fixed: 20 }) },
+      lite: { with: { model: "lite" }, precision: 0.79, size: 2_000, ...processorTime({ fixed: 16 }) },
     },
     compare: poseAgreement,
     open: async ({ params }) => (await import("./poser.ts")).Poser.open(params),
