@@ -10,6 +10,7 @@ const MINUS = 0x2d;
 const ZERO = 0x30;
 const LETTER_E = 0x65;
 
+const ZEROS: u64 = 0x3030303030303030;
 const MOST_EXACT: u64 = 9007199254740991;
 /** More digits could overflow 64 bits. */
 const MOST_DIGITS = 19;
@@ -38,21 +39,51 @@ function tenTo(exponent: i32): f64 {
   return load<f64>(TENS + 8 * exponent);
 }
 
+/** How many bits at the start of a word hold digits. Each byte of the word is its character less that of 0. */
+function digitBits(word: u64): u64 {
+  return ctz(((word + 0x7676767676767676) | word) & 0x8080808080808080) & ~7;
+}
+
+/** The number that a word's eight digits spell, the first being in its lowest byte. */
+function numberOf(word: u64): u64 {
+  const pairs = ((word * 2561) >> 8) & 0x00ff00ff00ff00ff;
+  const fours = ((pairs * 6553601) >> 16) & 0x0000ffff0000ffff;
+  return (fours * 42949672960001) >> 32;
+}
+
 /** Adds the digits at `start` to `digits`, eight at a time, and gives the address after them. */
 function scanDigits(start: usize): usize {
   let at = start;
-  let count = 0;
+  let bits: u64 = 0;
   do {
-    const word = load<u64>(at) ^ 0x3030303030303030;
-    count = i32(ctz(((word + 0x7676767676767676) | word) & 0x8080808080808080)) >> 3;
-    // In two steps, since a shift by 64 is none.
-    let value = (word << u64(32 - 4 * count)) << u64(32 - 4 * count);
-    value = ((value * 2561) >> 8) & 0x00ff00ff00ff00ff;
-    value = ((value * 6553601) >> 16) & 0x0000ffff0000ffff;
-    digits = digits * load<u64>(WHOLE_TENS + 8 * count) + ((value * 42949672960001) >> 32);
-    at += count;
-  } while (count === 8);
+    const word = load<u64>(at) ^ ZEROS;
+    bits = digitBits(word);
+    if (bits !== 0) digits = digits * load<u64>(WHOLE_TENS + usize(bits)) + numberOf(word << (64 - bits));
+    at += usize(bits >> 3);
+  } while (bits === 64);
   return at;
+}
+
+/**
+ * Reads a cell such as `-12.3456`, of at most eight digits with a point, into `cell`. Most readings are such, and
+ * take half the steps here. Gives the address after it, or 0 for any other.
+ */
+function readShortDecimal(start: usize, point: i32, cell: usize): usize {
+  const sign = u64(load<u8>(start) === MINUS);
+  const first = start + usize(sign);
+  const word = load<u64>(first) ^ ZEROS;
+  const wholeBits = digitBits(word);
+  const whole = (u64(1) << wholeBits) - 1;
+  const joined = (word & whole) | ((load<u64>(first, 1) ^ ZEROS) & ~whole);
+  const bits = digitBits(joined);
+  const end = first + 1 + usize(bits >> 3);
+  const hasPoint = i32(load<u8>(first + usize(wholeBits >> 3))) === point;
+  const next = u32(load<u8>(end));
+  if (!hasPoint || whole === 0 || bits <= wholeBits || next - ZERO < 10 || (next | 0x20) === LETTER_E)
+    return 0;
+  const size = f64(i32(numberOf(joined << (64 - bits)))) / load<f64>(TENS + usize(bits - wholeBits));
+  store<u64>(cell, reinterpret<u64>(size) | (sign << 63));
+  return end;
 }
 
 function scanExponent(start: usize): usize {
@@ -138,19 +169,19 @@ export function readRows(
   do {
     stop = at;
     for (let column = 0; column < columns && at !== 0; column++) {
-      let end = scanNumber(at, point);
-      let number: f64 = NaN;
-      if (end !== 0) {
-        number = scannedNumber(at, end);
-        if (F64.isNaN(number)) return rows;
+      let end: usize = column === timeColumn ? 0 : readShortDecimal(at, point, cell);
+      if (end === 0) {
+        end = scanNumber(at, point);
+        const number: f64 = end === 0 ? NaN : scannedNumber(at, end);
+        if (end === 0 ? column === max(timeColumn, 0) || delimiter === SPACE : F64.isNaN(number)) return rows;
+        if (end === 0) end = at;
+        store<f64>(cell, number);
         if (column === timeColumn) {
           const time = scannedTime(shift);
           if (F64.isNaN(time)) return rows;
           store<f64>(times + 8 * rows, time);
         }
-      } else if (column === max(timeColumn, 0) || delimiter === SPACE) return rows;
-      else end = at;
-      store<f64>(cell, number);
+      }
       cell += 8;
       at = column === columns - 1 ? afterLineEnd(end) : afterDelimiter(end, delimiter);
     }

@@ -124,6 +124,60 @@ describe("a header of several lines", () => {
   });
 });
 
+describe("settings and other tables in the same file", () => {
+  it.each([
+    [
+      lines(
+        "Name,Date,Start time",
+        "Ann,20-05-2024,10:00:00",
+        "Lap,Time,HR",
+        "1,00:00:00,90",
+        "1,00:00:01,91",
+      ),
+      {},
+      ["Lap", "Time", "HR"],
+    ],
+    [
+      lines("Unit_Timestamp_CAL\tUnit_X\t", "ms\tm/(s^2)\t", "1.7E12\t0.5\t"),
+      {},
+      ["Unit_Timestamp_CAL", "Unit_X"],
+    ],
+    [
+      lines("FRAMES\t2", "CAMERAS\t8", "MARKERS\t1", "FREQUENCY\t100", "1.5\t2\t3", "1.4\t2\t3"),
+      {},
+      ["c1", "c2", "c3"],
+    ],
+    [
+      lines("10:00:00.100 -> ax,ay", "10:00:00.100 -> 0.1,2", "10:00:00.200 -> 0.2,1"),
+      {},
+      ["stamp", "ax", "ay"],
+    ],
+    [
+      lines(
+        "Axis,Time,Time",
+        "Start,0,0",
+        "Step,0.5,0.5",
+        "X_Value,a,b,Comment",
+        ...[1, 2, 3, 4].map((x) => `${x}.5,1,2`),
+      ),
+      { time: 1 },
+      ["X_Value", "a", "b", "Comment"],
+    ],
+  ])("finds the header of %j", async (content, params, names) => {
+    const log = await read(content, params);
+    expect([namesOf(log), log.drops]).toEqual([names, []]);
+  });
+
+  it("does not give a second table the first one's names", async () => {
+    const log = lines("time,fx,fy", "0.5,1,2", "1.5,1,2", "time,x,y", "0.5,7,8", "time,fx,fy", "2.5,1,2");
+    expect(await read(log)).toMatchObject({
+      times: seconds(0.5, 1.5, 2.5),
+      drops: [expect.stringMatching(/log:5: .*`header: 4`/)],
+    });
+    expect((await read(log, { header: 4 })).values).toEqual([{ time: 0.5, x: 7, y: 8 }]);
+  });
+});
+
 describe("a header that is not as wide as the rows", () => {
   it("keeps every reading, and says so", async () => {
     const log = await read(
@@ -145,6 +199,13 @@ describe("a header that is not as wide as the rows", () => {
       c8: 7.25,
     });
     expect(log.warnings).toEqual([expect.stringContaining("7 names for 8 fields")]);
+  });
+
+  it("reads rows that leave out their last fields", async () => {
+    const { values, drops } = await read(
+      lines("time,v,serial", "0.5,1,77", ...[1, 2, 3, 4].map((time) => `${time}.5,2`)),
+    );
+    expect([values.map(({ serial }) => serial), drops]).toEqual([[77, null, null, null, null], []]);
   });
 
   it("does not take the times for the names of rows", async () => {
@@ -202,12 +263,30 @@ describe("a time in several columns", () => {
     ["Year,Month,Day,Time,v", "2024,5,6,08:05:40,1", "2024-05-06T08:05:40"],
     ["Date,v,Time", "2024-05-06,1,08:05:40", "2024-05-06T08:05:40"],
     ["Date,Time,ms,v", "2024-05-06,08:05:40,25,1", "2024-05-06T08:05:40.025"],
+    ["Date;Time;v", "20/05/2024;18.05.40;1", "2024-05-20T18:05:40"],
+    ["STN,YYYYMMDD,HH,T", "260,20240506,8,51", "2024-05-06T08:00"],
     ["Date,Hour,v", "2024-05-06,8,1", "2024-05-06T08:00"],
     ["Date,Time,v", "20240506,08:05:40,1", "2024-05-06T08:05:40"],
     ["TIMESTAMP_START,v", "202405060805,1", "2024-05-06T08:05"],
   ])("reads %s", async (header, row, time) =>
     expect((await read(lines(header, row))).times).toEqual([utc(time)]),
   );
+
+  it("never takes the seconds alone, whatever is wrong with the other parts", async () => {
+    const header = "Year,Month,Day,Hour,Minute,Second";
+    const log = await read(lines(header, "2024,5,6,8,5,40", "2024,5,6,8,7,10", "Total,10,12,16,92,50"));
+    expect([log.times[0], log.drops.length]).toEqual([utc("2024-05-06T08:05:40"), 1]);
+    expect(await refusal(lines("Hour,Minute,Second", "99,5,40", "99,7,10"))).toMatch(
+      /No column looks like a time/,
+    );
+  });
+
+  it.each([
+    ["Date,Time,v\n2024-05-06,8h05,1\n", /"Time" is not read as a time of day/],
+    ["datetime,tz,v\n2024-05-06 08:05,EDT,1\n", /zone in column "tz"/],
+  ])("warns of a part that it leaves out of %j", async (content, warning) => {
+    expect((await read(content)).warnings).toEqual([expect.stringMatching(warning)]);
+  });
 
   it("takes the parts that `time` lists", async () => {
     expect((await read("9 2024 5 6 8 5 1.5\n", { time: [2, 3, 4, 5, 6] })).times).toEqual([
@@ -252,6 +331,12 @@ describe("what a log says of its own times", () => {
       ]);
     },
   );
+
+  it("counts times from a bare start above them", async () => {
+    expect((await read(lines("1700000000.000000, IBI", "12.5,0.81", "13.25,0.8"))).times).toEqual(
+      seconds(17e8 + 12.5, 17e8 + 13.25),
+    );
+  });
 
   it("asks which of two rates is the rows'", async () => {
     expect(await refusal(lines("Sample rate: 50", "Frame rate: 30", "ax,ay", "3.5,1", "1.5,2"))).toMatch(

@@ -109,7 +109,8 @@ describe("cells", () => {
     ["time\tv\n1700000000\t1,234\n", "1,234 are read as 1.234"],
     ["time,v\n0.5,1\n1.5,(2)\n2.5,(3)\n", 'text among its numbers, such as "(2)"'],
   ])("says how it read what is doubtful in %j", async (content, note) => {
-    expect((await read(content)).notes).toEqual([expect.stringContaining(note)]);
+    const { notes, warnings } = await read(content);
+    expect([...notes, ...warnings]).toEqual([expect.stringContaining(note)]);
   });
 
   it("takes one column or path as the value", async () => {

@@ -41,6 +41,13 @@ export function newSlot(): Slot {
   };
 }
 
+/** `set` and `copy` move shared memory a word at a time, and `fill` does it as fast as any other. */
+export function copy(from: ArrayBufferView, to: ArrayBufferView): void {
+  const { byteLength } = from;
+  const source = new Uint8Array(from.buffer, from.byteOffset, byteLength);
+  if (byteLength > 0) Buffer.from(to.buffer, to.byteOffset, byteLength).fill(source);
+}
+
 /** How a table's lines are written, with characters by their codes. */
 export interface NumericForm {
   /** 0 to read the times alone. */
@@ -102,16 +109,15 @@ class Workspace {
   read({ form, start, end }: ReadJob, slot: Slot): JobResult {
     const { kernels, bytes, text, times, cells } = this;
     const { columns, timeColumn, delimiter, point, shift } = form;
-    // From its very start, since shared memory is copied byte by byte unless both sides are aligned.
-    bytes.set(slot.text.subarray(0, end), text);
-    bytes[text + end] = QUOTE;
+    copy(slot.text.subarray(start, end), bytes.subarray(text));
+    bytes[text + end - start] = QUOTE;
     const rows =
       columns === 0
-        ? kernels.readTimes(text + start, times, timeColumn, delimiter, point, shift)
-        : kernels.readRows(text + start, times, cells, columns, timeColumn, delimiter, point, shift);
-    slot.times.set(this.numbersAt(times, rows));
-    slot.cells.set(this.numbersAt(cells, rows * columns));
-    return { rows, end: kernels.stoppedAt() - text };
+        ? kernels.readTimes(text, times, timeColumn, delimiter, point, shift)
+        : kernels.readRows(text, times, cells, columns, timeColumn, delimiter, point, shift);
+    copy(this.numbersAt(times, rows), slot.times);
+    copy(this.numbersAt(cells, rows * columns), slot.cells);
+    return { rows, end: start + kernels.stoppedAt() - text };
   }
 
   write({ rows, pieces, missing }: WriteJob, slot: Slot): JobResult {
@@ -125,9 +131,9 @@ class Workspace {
       bytes.writeUInt32LE(length, list + 8 * index + 4);
       at += length;
     }
-    this.numbersAt(cells, rows * columns).set(slot.cells.subarray(0, rows * columns));
+    copy(slot.cells.subarray(0, rows * columns), bytes.subarray(cells));
     const end = kernels.writeRows(cells, rows, columns, list, text);
-    slot.text.set(bytes.subarray(text, end));
+    copy(bytes.subarray(text, end), slot.text);
     return { rows, end: end - text };
   }
 

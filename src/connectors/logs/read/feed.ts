@@ -1,4 +1,4 @@
-import { canDoJobs, type JobResult, type NumericForm, newSlot, type Slot } from "../numeric/jobs.ts";
+import { canDoJobs, copy, type JobResult, type NumericForm, newSlot, type Slot } from "../numeric/jobs.ts";
 import { runJob } from "../numeric/run-job.ts";
 import type { RowParser } from "./format.ts";
 import type { Chunk, LogFile } from "./input/log-file.ts";
@@ -23,7 +23,7 @@ async function* startedAhead(file: LogFile, form: NumericForm): AsyncGenerator<S
   let free: Slot | undefined;
   for await (const { bytes, share } of file.chunks()) {
     const slot = free ?? newSlot();
-    slot.text.set(bytes);
+    copy(bytes, slot.text);
     const start = bytes.indexOf(LINE_FEED) + 1 || bytes.length;
     const result = runJob({ form, start, end: bytes.length }, slot);
     if (
@@ -49,13 +49,14 @@ export async function* feed(file: LogFile, parser: RowParser): AsyncGenerator<nu
       yield share;
     }
   } else {
+    const step = numeric.form.columns > 0 ? ROWS_PER_STEP : Infinity;
     const cutter = file.cutter();
     for await (const { bytes, share, slot, start, result } of startedAhead(file, numeric.form)) {
       const { rows, end } = await result;
       parser.write([...file.textOf(bytes.subarray(0, start), cutter)].join(""));
       const taken = numeric.isReady() && !cutter.isSkipping ? rows : 0;
-      for (let row = 0; row < taken; row += ROWS_PER_STEP) {
-        const times = slot.times.subarray(row, Math.min(row + ROWS_PER_STEP, taken));
+      for (let row = 0; row < taken; row += step) {
+        const times = slot.times.subarray(row, Math.min(row + step, taken));
         numeric.write(times, slot.cells.subarray(row * numeric.form.columns));
         yield share;
       }

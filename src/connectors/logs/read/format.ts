@@ -50,7 +50,7 @@ export interface RowOptions {
   readonly timesOnly?: boolean;
   readonly value?: string | undefined;
   readonly live?: boolean;
-  note?(message: string): void;
+  warn?(message: string): void;
 }
 
 /** The way into a parser for lines that have been read as plain numbers already. */

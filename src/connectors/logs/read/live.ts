@@ -144,7 +144,7 @@ export class LiveReader {
     const { file, settings } = this;
     const { note, warn } = this.reporter;
     checkValueColumn(format, settings, file);
-    const options = { value: settings.value, live: true, note };
+    const options = { value: settings.value, live: true, warn };
     const hasTimes = settings.time !== undefined || settings.rate !== undefined;
     if (!hasTimes || (format.lines.length === 0 && hasEnded))
       return format.parser({ ...options, time: undefined }, this.sink(false));

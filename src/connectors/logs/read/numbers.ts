@@ -38,6 +38,7 @@ export function hasDecimalComma(cell: string): boolean {
 export function plainNumber(cell: string, mark: DecimalMark = "either"): string | undefined {
   if (mark === "," && GROUPED_INTEGER[mark].test(cell)) return cell.replaceAll(".", "");
   if (NUMBER.test(cell)) return cell;
+  if (/^[－＋]?[０-９][０-９．，]*$/.test(cell)) return plainNumber(cell.normalize("NFKC"), mark);
   if (!/^[+−-]?\d/.test(cell)) return undefined;
   if (cell.startsWith("−")) return plainNumber(`-${cell.slice(1)}`, mark);
   if (mark !== "." && COMMA_NUMBER.test(cell)) return cell.replace(/[^\d,e+-]/gi, "").replace(",", ".");

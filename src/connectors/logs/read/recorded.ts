@@ -39,7 +39,7 @@ async function* batchesOf(
     },
   };
   const parser = format.parser(
-    { time: timing.cells, value, note: reporter.note },
+    { time: timing.cells, value, warn: reporter.warn },
     clock.timing(timing, sink),
   );
   for await (const share of feed(file, parser)) {
@@ -65,15 +65,18 @@ export async function* batchesAsWritten(log: RecordedLog, reporter: Reporter): A
   }
 }
 
+function neverFall(times: ArrayLike<Micros>, from: Micros): boolean {
+  for (let row = 1; row < times.length; row++)
+    if ((times[row] as Micros) < (times[row - 1] as Micros)) return false;
+  return (times[0] as Micros) >= from;
+}
+
 async function* checkedOrder(batches: AsyncIterable<Batch>, name: string): AsyncGenerator<Batch> {
   let newest = -Infinity;
   for await (const batch of batches) {
-    for (let row = 0; row < batch.times.length; row++) {
-      const time = batch.times[row] as Micros;
-      if (time < newest)
-        throw new FaultError("input-changed", `${name} was changed while it was being read.`);
-      newest = time;
-    }
+    if (!neverFall(batch.times, newest))
+      throw new FaultError("input-changed", `${name} was changed while it was being read.`);
+    newest = batch.times[batch.times.length - 1] as Micros;
     yield batch;
   }
 }

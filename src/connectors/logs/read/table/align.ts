@@ -1,8 +1,7 @@
 // How a header's names line up with the fields of the rows, where they are not as many.
-import { dateParts, looksLikeDate } from "../dates.ts";
+import { dateParts } from "../dates.ts";
 import { plainNumber } from "../numbers.ts";
-import { epochUnit } from "../time/cell-kinds.ts";
-import { type Delimiter, isReading } from "./cells.ts";
+import { type Delimiter, isInstant, isReading } from "./cells.ts";
 import { FEW_ROWS, withoutEmptyEnd } from "./header-line.ts";
 import { type Line, usualWidth } from "./lines.ts";
 
@@ -11,6 +10,8 @@ export interface Alignment {
   readonly written: readonly string[];
   /** Where spaces split a date from its time under one name, the field of the date. */
   readonly splitDate?: number;
+  /** Where most rows leave out the last fields, how many they have. */
+  readonly fewestFields?: number;
   /** Set where nothing explains the difference, and the names are taken to start at the first field. */
   readonly doubt?: string;
 }
@@ -19,7 +20,6 @@ export interface Alignment {
 function startWithRowNames(rows: readonly Line[]): boolean {
   const labels = rows.map(({ cells }) => cells[0] as string);
   const [{ text, cells }] = rows as [Line];
-  const isInstant = (cell = ""): boolean => looksLikeDate(cell) || epochUnit([cell]) !== undefined;
   if (new Set(labels).size < labels.length || isInstant(cells[0])) return false;
   // One long row alone is only a bad row.
   if (text.startsWith('"') || rows.length === 1) return text.startsWith('"');
@@ -53,11 +53,10 @@ export function alignNames(names: readonly string[], rows: readonly Line[], deli
   // Decimal commas between commas, and names with spaces between spaces, would shift the names.
   const hasPoints = usual.some(({ cells }) => cells.some((cell) => cell.includes(".") && plainNumber(cell)));
   const mayShift = width > names.length ? delimiter === "," && !hasPoints : delimiter === " ";
-  const isShortOfLast = width === names.length - 1 && !someFit && usual.length >= FEW_ROWS;
-  if (mayShift || usual.length < 2 || (width < names.length && !isShortOfLast)) return { written: names };
-  const fields = width > names.length ? filled : width;
-  return {
-    written,
-    doubt: `The header has ${names.length} names for ${fields} fields, and they are given from the left.`,
-  };
+  if (mayShift || usual.length < 2) return { written: names };
+  const doubt = (fields: number): string =>
+    `The header has ${names.length} names for ${fields} fields, and they are given from the left.`;
+  if (width > names.length) return { written, doubt: doubt(filled) };
+  const lacksLast = usual.length >= FEW_ROWS && width * 2 > names.length;
+  return lacksLast ? { written: names, fewestFields: width, doubt: doubt(width) } : { written: names };
 }

@@ -6,17 +6,17 @@ import { quoted } from "../reporter.ts";
 export class CellValues {
   private readonly columns: readonly Column[];
   private readonly mark: DecimalMark;
-  private readonly note: ((message: string) => void) | undefined;
+  private readonly warn: ((message: string) => void) | undefined;
   /** Columns with words and, so far, no numbers. In these, `none` is a word like any other. */
   private readonly isText: Uint8Array;
   /** Columns that began with numbers, and have not yet been said to hold words too. */
   private readonly expectsNumbers: boolean[];
   private readonly numberColumns: readonly number[];
 
-  constructor(columns: readonly Column[], mark: DecimalMark, note: ((message: string) => void) | undefined) {
+  constructor(columns: readonly Column[], mark: DecimalMark, warn: ((message: string) => void) | undefined) {
     this.columns = columns;
     this.mark = mark;
-    this.note = note;
+    this.warn = warn;
     this.expectsNumbers = columns.map(({ cells }) =>
       cells.some((cell) => plainNumber(cell, mark) !== undefined),
     );
@@ -24,6 +24,10 @@ export class CellValues {
     this.isText = Uint8Array.from(columns, ({ cells }, at) =>
       Number(!this.expectsNumbers[at] && !cells.every(isMissing)),
     );
+  }
+
+  get hasNumbers(): boolean {
+    return this.numberColumns.length > 0;
   }
 
   get hasText(): boolean {
@@ -53,7 +57,7 @@ export class CellValues {
     if (this.expectsNumbers[column]) {
       this.expectsNumbers[column] = false;
       const name = quoted(this.columns[column]?.name ?? "");
-      this.note?.(`Column ${name} has text among its numbers, such as ${quoted(cell)}, which stays text.`);
+      this.warn?.(`Column ${name} has text among its numbers, such as ${quoted(cell)}, which stays text.`);
     }
     return cell;
   }

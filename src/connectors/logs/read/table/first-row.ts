@@ -9,14 +9,13 @@ function namesTime({ cells, readings }: Line): boolean {
   return readings === 0 && cells.some((cell) => timeLikeness(cell) > 1 || isCounterName(cell));
 }
 
-/** A start time and then a rate, each on a line of its own and said again for each column. */
+/** A start time on a line of its own, and perhaps a rate on the next. Each may be said again for each column. */
 function withoutBareStatements(rows: readonly Line[]): readonly Line[] {
-  const bareValue = (row: Line | undefined): string | undefined =>
-    row?.cells.every((cell) => cell === row.cells[0]) ? row.cells[0] : undefined;
-  const isInstant = (cell: string | undefined): boolean => epochUnit([cell ?? ""]) !== undefined;
+  const isEpoch = ({ cells }: Line): boolean => epochUnit(cells.slice(0, 1)) !== undefined;
+  const isBare = ({ cells }: Line): boolean => cells.every((cell) => cell === cells[0] || !isReading(cell));
   const [start, rate, ...samples] = rows;
-  const isStated = isInstant(bareValue(start)) && Number(bareValue(rate)) > 0 && samples.length > 0;
-  return isStated && !rows.slice(1).some(({ cells }) => isInstant(cells[0])) ? samples : rows;
+  if (!start || !rate || !isEpoch(start) || !isBare(start) || rows.slice(1).some(isEpoch)) return rows;
+  return isBare(rate) && Number(rate.cells[0]) > 0 && samples.length > 0 ? samples : rows.slice(1);
 }
 
 /**

@@ -1,9 +1,7 @@
 // Which of the lines above a table's rows holds the names of its columns.
-import { looksLikeDate } from "../dates.ts";
 import { isComment } from "../input/lines.ts";
-import { epochUnit } from "../time/cell-kinds.ts";
 import { isCounterName, timeLikeness } from "../time/names.ts";
-import { type Delimiter, isReading, splitCells } from "./cells.ts";
+import { type Delimiter, isInstant, isReading, splitCells } from "./cells.ts";
 import type { Line } from "./lines.ts";
 import { unitShare } from "./units.ts";
 
@@ -46,10 +44,9 @@ export function withoutCommentMark(line: string): string {
 
 /** Whether a line names the time column. `Start time, 10:00` states a time, and names none. */
 export function namesTime(cells: readonly string[], wanted: readonly string[]): boolean {
-  const isTime = (cell = ""): boolean => looksLikeDate(cell) || epochUnit([cell]) !== undefined;
   return cells.some(
     (cell, at) =>
-      wanted.includes(cell) || ((timeLikeness(cell) > 1 || isCounterName(cell)) && !isTime(cells[at + 1])),
+      wanted.includes(cell) || ((timeLikeness(cell) > 1 || isCounterName(cell)) && !isInstant(cells[at + 1])),
   );
 }
 
@@ -69,13 +66,32 @@ function scoreOf(
   const isChatter =
     cells.some((cell) => LABELLED_NUMBER.test(cell)) && (!fits || /[:=]|0x/.test(cells[0] ?? ""));
   if (!hasTime && isChatter) return 0;
+  const isNearly =
+    cells.length === width - 1 || (cells.length === width + 1 && !below && delimiter !== " " && width > 2);
   // Where the line and the rows differ in width, it may be the rows that are wrong. Spaces split any title.
   const signs = Number(hasTime) + Number(rowCount < FEW_ROWS) + Number(delimiter !== " ");
-  if (!fits && (cells.length === 1 || (cells.length !== width - 1 && signs < 2))) return 0;
+  if (!fits && (cells.length === 1 || (!isNearly && signs < 2))) return 0;
   const wordiness = (readings > 0 ? 0 : 1) + Math.min(names / width, 1) - 0.9 * unitShare(cells);
   // A word such as "frames" may as well be a setting's.
   const isCountAlone = cells.some(isCounterName) && !cells.some((cell) => timeLikeness(cell) > 1);
   return (hasTime ? 2 - Number(isCountAlone) : 0) + (fits ? 1 : 0) + wordiness;
+}
+
+/** Whether a line is one of many settings, or heads a summary, by what comes between it and the rows. */
+function isInPreamble(above: readonly Line[], at: number, hasTime: boolean, { width }: Shape): boolean {
+  const later = above.slice(at + 1);
+  const lastOfWords = later.findLastIndex(({ cells, readings }) => readings === 0 && cells.length >= width);
+  const between = later
+    .slice(0, lastOfWords < 0 ? undefined : lastOfWords)
+    .filter(({ readings }) => readings > 0);
+  const settings = between.filter(({ cells }) => !isReading(cells[0] ?? ""));
+  const isOutdone = between.length > 0 && namesTime(later[lastOfWords]?.cells ?? [], []);
+  return isOutdone || settings.length > (hasTime || lastOfWords < 0 ? 1 : 0);
+}
+
+/** Whether a line is the units of the names above it, as `ms` would else name the time. */
+function isUnitsUnder(cells: readonly string[], names: Line | undefined): boolean {
+  return unitShare(cells) > 0.5 && (names?.cells.filter(Boolean).length ?? 0) >= cells.filter(Boolean).length;
 }
 
 export function findPlainHeader(
@@ -85,13 +101,10 @@ export function findPlainHeader(
 ): HeaderLine | undefined {
   let best: HeaderLine | undefined;
   let bestScore = Number.MIN_VALUE;
-  const lastOfWords = above.findLastIndex(
-    ({ cells, readings }) => readings === 0 && cells.length >= shape.width,
-  );
   for (const [at, { index, text, readings }] of above.entries()) {
     const cells = headerCells(text, shape.delimiter);
-    // Far above a line that could be the header, a word for time belongs to some setting.
-    const hasTime = namesTime(cells, wanted) && lastOfWords - at < MOST_HEADER_LINES / 2;
+    const hasTime = namesTime(cells, wanted) && !isUnitsUnder(cells, above[at - 1]);
+    if (isInstant(cells[0]) || isInPreamble(above, at, hasTime, shape)) continue;
     const score = scoreOf(cells, readings, hasTime, shape, above[at + 1]);
     if (score >= bestScore) [best, bestScore] = [{ index, cells }, score];
   }

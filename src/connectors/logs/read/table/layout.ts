@@ -126,7 +126,9 @@ function foundLayout(start: Start, wanted: readonly string[]): TableLayout {
   const groups = delimiter === " " ? [] : touching.map(({ cells }) => cells);
   const layout = withHeader(start, [header, ...below], namesAround(header.cells, groups, belowCells));
   // A line that neither fits the rows nor names their time is more likely a greeting than a header.
-  return layout.doubt && !namesTime(header.cells, wanted) ? withoutHeader(start) : layout;
+  return layout.doubt && !layout.fewestFields && !namesTime(header.cells, wanted)
+    ? withoutHeader(start)
+    : layout;
 }
 
 function givenLayout(start: Start, { lines, names }: HeaderSetting, hasSkip: boolean): TableLayout {
@@ -152,16 +154,13 @@ function givenLayout(start: Start, { lines, names }: HeaderSetting, hasSkip: boo
   const bare = withoutHeader(start);
   if (names.length === 0) return { ...bare, skip: 0 };
   const skip = hasSkip || !split.some(({ readings }) => readings > 0) ? 0 : bare.skip;
-  const { written, doubt } = alignNames(
+  const alignment = alignNames(
     names,
     split.filter(({ index }) => index >= skip),
     delimiter,
   );
-  return {
-    ...bare,
-    skip,
-    ...(written[0] === "" ? { written: names } : { written, ...(doubt && { doubt }) }),
-  };
+  // The user's names start at the first field, even if it looks like R's names of rows.
+  return { ...bare, skip, ...(alignment.written[0] === "" ? { written: names } : alignment) };
 }
 
 /** Works out a table's form from its first lines. */

@@ -25,10 +25,18 @@ export function splitLines(lines: readonly string[], delimiter: Delimiter): Line
   });
 }
 
+/** Leaves out lines such as `Channels,2` that come before the first to start with a reading. */
+function withoutSettings(lines: readonly Line[]): readonly Line[] {
+  const rowsAt = lines.findIndex(({ cells }) => isReading(cells[0] ?? ""));
+  const rows = lines.slice(rowsAt).filter(({ cells }) => isReading(cells[0] ?? ""));
+  // One such line alone may be a footer, under rows that start with words.
+  return rows.length < 2 ? lines : lines.filter(({ readings }, at) => at >= rowsAt || readings === 0);
+}
+
 /** The most common number of fields. Rows of readings count for more than prose above them. */
 export function usualWidth(lines: readonly Line[]): number {
   const weights = new Map<number, number>();
-  for (const { cells, readings } of lines) {
+  for (const { cells, readings } of withoutSettings(lines)) {
     const weight = cells.length === 0 ? 0 : readings > 0 ? 1 + readings / cells.length : 0.5;
     weights.set(cells.length, (weights.get(cells.length) ?? 0) + weight);
   }
@@ -46,7 +54,7 @@ export function findDelimiter(lines: readonly string[]): Delimiter {
     const width = usualWidth(split);
     const isFalseSplit = ({ cells: [first = ""] }: Line): boolean =>
       delimiter === " " && /[,;|]/.test(first) && !hasDecimalComma(first);
-    const score = split
+    const score = withoutSettings(split)
       .filter((line) => width > 1 && line.cells.length === width && !isFalseSplit(line))
       .reduce((sum, { readings }) => sum + 1 + Math.min(readings, 2), 0);
     if (score > bestScore) [best, bestScore] = [delimiter, score];

@@ -3,10 +3,11 @@ import { isFilled } from "../input/lines.ts";
 import { type DecimalMark, hasDecimalComma, plainNumber } from "../numbers.ts";
 import type { Remarks } from "../reporter.ts";
 import type { LogSettings } from "../settings.ts";
-import { splitCells } from "./cells.ts";
+import { isReading, splitCells } from "./cells.ts";
 import { findTableLayout, type TableLayout } from "./layout.ts";
 import { joinQuotedLines } from "./lines.ts";
-import { fitCells, repeatsHeader, TableParser } from "./table-parser.ts";
+import { fitCells, isOtherHeader, repeatsHeader } from "./row-fit.ts";
+import { TableParser } from "./table-parser.ts";
 
 /** `1,234` is a thousand or so to some, and just over one to others. */
 const MAYBE_GROUPED = /^[+-]?[1-9]\d{0,2}[,.]\d{3}$/;
@@ -56,6 +57,7 @@ export function findTableFormat(
     if (index < skip || !isFilled(line)) continue;
     const split = splitCells(line, delimiter);
     if (repeatsHeader(split, layout)) continue;
+    if (!settings.live && rows[0]?.some(isReading) && isOtherHeader(split, layout)) break;
     const cells = fitCells(split, layout);
     if (cells.length !== written.length) continue;
     rows.push(cells);

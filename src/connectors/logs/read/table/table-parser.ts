@@ -13,7 +13,8 @@ import { quoted } from "../reporter.ts";
 import { CellValues } from "./cell-values.ts";
 import { splitCells, splitRow } from "./cells.ts";
 import type { TableLayout } from "./layout.ts";
-import { cellMaker, type RowMaker, recordMaker } from "./row-maker.ts";
+import { fitCells, isOtherHeader, repeatsHeader } from "./row-fit.ts";
+import { RowForm, type RowMaker } from "./row-maker.ts";
 
 /** A quote that is still open after this many lines was a stray one. */
 const MOST_LINES_IN_ROW = 200;
@@ -27,20 +28,6 @@ export interface Table {
   readonly layout: TableLayout;
   readonly columns: readonly Column[];
   readonly decimalMark: DecimalMark;
-}
-
-/** Mends what the layout expects of a row: a date split from its time, or no delimiter at the end. */
-export function fitCells(cells: string[], { splitDate, written }: TableLayout): string[] {
-  if (splitDate !== undefined && cells.length === written.length + 1) {
-    cells.splice(splitDate, 2, `${cells[splitDate]} ${cells[splitDate + 1]}`);
-  }
-  if (cells.length === written.length - 1 && written.at(-1) === "" && written.some(Boolean)) cells.push("");
-  return cells;
-}
-
-/** Logs that were joined end to end repeat their header. */
-export function repeatsHeader(cells: readonly string[], { headerRows }: TableLayout): boolean {
-  return headerRows.some((row) => row.length === cells.length && row.every((name, at) => name === cells[at]));
 }
 
 /** Turns lines into rows. Plain rows are read in place, and any other is split into cells first. */
@@ -62,6 +49,8 @@ export class TableParser implements RowParser {
   /** The start and end of each field of the row in hand. */
   private readonly bounds: Int32Array;
   private line = 0;
+  /** The line of the header of another table in the same file, while its rows go by. */
+  private otherTable: number | undefined;
   /** The lines of a row whose quote is still open. */
   private open: string[] = [];
 
@@ -71,7 +60,7 @@ export class TableParser implements RowParser {
     this.options = options;
     this.sink = sink;
     this.names = columns.map(({ name }) => name);
-    this.values = new CellValues(columns, decimalMark, options.note);
+    this.values = new CellValues(columns, decimalMark, options.warn);
     const hasNames = columns.some(({ isNamed }) => isNamed) || layout.headerLine !== undefined;
     this.isPadding = columns.map(
       ({ isNamed, cells }) => hasNames && !isNamed && cells.every((cell) => cell === ""),
@@ -81,8 +70,9 @@ export class TableParser implements RowParser {
     this.readsInPlace = options.time !== undefined && !options.time.join && layout.splitDate === undefined;
     this.bounds = new Int32Array(2 * columns.length);
     this.cells = columns.map(() => null);
-    this.make = this.rowMaker();
-    this.numeric = this.numericInlet();
+    const form = new RowForm(this.names, this.isPadding, this.valueColumn);
+    this.make = form.rowMaker();
+    this.numeric = this.numericInlet(form);
   }
 
   write(text: string): void {
@@ -94,7 +84,7 @@ export class TableParser implements RowParser {
       if (isQuoted) nextQuote = text.indexOf('"', end);
       if (++this.line <= this.table.layout.skip) continue;
       const isPlain =
-        this.readsInPlace && this.open.length === 0 && !(isQuoted && this.table.layout.delimiter === " ");
+        this.readsInPlace && this.isBetweenRows && !(isQuoted && this.table.layout.delimiter === " ");
       if (!isPlain || !this.readInPlace(text, start, end, isQuoted))
         this.readLine(text.slice(start, end), this.line);
     }
@@ -104,14 +94,12 @@ export class TableParser implements RowParser {
     while (this.open.length > 0) this.giveUpQuote(this.line);
   }
 
-  private rowMaker(): RowMaker {
-    const { valueColumn, options } = this;
-    return valueColumn >= 0 || options.timesOnly
-      ? cellMaker(valueColumn)
-      : recordMaker(this.names, this.isPadding);
+  /** Whether the next line, if it is plain, is a row of this table. */
+  private get isBetweenRows(): boolean {
+    return this.open.length === 0 && this.otherTable === undefined;
   }
 
-  private numericInlet(): NumericInlet | undefined {
+  private numericInlet(rowForm: RowForm): NumericInlet | undefined {
     const { layout, decimalMark } = this.table;
     const { time, timesOnly, live } = this.options;
     const point = decimalMark === "," ? "," : ".";
@@ -121,7 +109,7 @@ export class TableParser implements RowParser {
     if (live || !isPlainTime || !isPlainRow || point === layout.delimiter || layout.splitDate !== undefined)
       return undefined;
     const columns = timesOnly ? 0 : this.names.length;
-    const make = this.rowMaker();
+    const make = timesOnly ? () => [] : rowForm.rowsMaker();
     return {
       form: {
         columns,
@@ -130,11 +118,9 @@ export class TableParser implements RowParser {
         point: point.charCodeAt(0),
         shift: time?.shift ?? 0,
       },
-      isReady: () => this.line >= layout.skip && this.open.length === 0,
+      isReady: () => this.line >= layout.skip && this.isBetweenRows,
       write: (times, cells) => {
-        const values = new Array<unknown>(timesOnly ? 0 : times.length);
-        for (let row = 0; row < values.length; row++) values[row] = make(cells, row * columns);
-        sendRows(this.sink, times, values, this.line + 1);
+        sendRows(this.sink, times, make(cells, times.length), this.line + 1);
         this.line += times.length;
       },
     };
@@ -242,7 +228,21 @@ export class TableParser implements RowParser {
   private readCells(split: string[], line: number): void {
     const { names, sink } = this;
     const { layout } = this.table;
-    if (repeatsHeader(split, layout)) return;
+    if (repeatsHeader(split, layout)) {
+      if (split[0] && split[0] === layout.headerRows[0]?.[0]) this.otherTable = undefined;
+      return;
+    }
+    if (!this.options.live && this.values.hasNumbers && isOtherHeader(split, layout)) {
+      this.otherTable = line;
+      return;
+    }
+    if (this.otherTable !== undefined) {
+      sink.unreadable(
+        line,
+        `The row is of another table. Set \`header: ${this.otherTable}\` to read that one.`,
+      );
+      return;
+    }
     const cells = fitCells(split, layout);
     if (cells.length !== names.length) {
       sink.unreadable(

@@ -9,7 +9,7 @@ import {
   numbersOf,
 } from "./cell-kinds.ts";
 import { isReadingName, timeLikeness, unitInName } from "./names.ts";
-import { findParts, withNeighbour } from "./parts.ts";
+import { findParts, isLonePart, withNeighbour } from "./parts.ts";
 import { Steps } from "./steps.ts";
 
 /** What a column may have going for it as the time, the weakest first. */
@@ -76,7 +76,7 @@ export function findTimeSource(columns: readonly Column[]): TimeChoice | undefin
   const source = best === "nothing" ? undefined : withNeighbour(columns, column);
   if (parts && (isWeak || source?.columns.every((at) => parts.columns.includes(at))))
     return { source: parts };
-  if (!source) return undefined;
+  if (!source || isLonePart(columns, column)) return undefined;
   if (best === "coming first") return { source, guessedBy: "place" };
   return { source, guessedBy: best === "a weak name" || best === "the name T" ? "name" : undefined };
 }

@@ -61,3 +61,7 @@ export function isReadingName(name: string): boolean {
   if (bracketed !== undefined) return bracketed.includes("/") || unitInName(bracketed) === undefined;
   return !unitInName(name) && wordsOf(name).some((word) => READING_WORD.test(word));
 }
+
+export function isZoneName(name: string): boolean {
+  return /^(?:tz(?: cd| code)?|time ?zone|(?:utc|gmt) offset)$/.test(wordsOf(name).join(" "));
+}

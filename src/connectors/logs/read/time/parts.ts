@@ -36,8 +36,14 @@ const isDay = (cell: string): boolean =>
   isDayAlone(cell) || (/^[\d.]{8}$/.test(cell) && looksLikeDate(`${cell} 0:00`));
 
 function holdsDays({ name, cells }: Column): boolean {
-  return mostly(cells, isDay) || (timeLikeness(name) > 0 && holdsDigitDates(cells) && cells[0]?.length === 8);
+  return (
+    mostly(cells, isDay) ||
+    ((timeLikeness(name) > 0 || /^y+m+d+$/i.test(name)) && holdsDigitDates(cells) && cells[0]?.length === 8)
+  );
 }
+
+/** As in 18.00.00, which passes for a time only beside a date. */
+const isDottedClock = (cell: string): boolean => /^\d\d?\.\d\d\.\d\d(?:[.,]\d+)?$/.test(cell);
 
 const holdsClocks = ({ cells }: Column): boolean => mostly(cells, isClockAlone);
 
@@ -50,7 +56,9 @@ function holdsPart({ name, cells }: Column, part: keyof typeof NUMBER_PARTS): bo
   const numbers = numbersOf(cells).filter((number) => !Number.isNaN(number));
   const fits = (number: number): boolean =>
     number >= 0 && number <= greatest && (part === "second" || Number.isInteger(number));
-  return numbers.length > 0 && numbers.filter(fits).length >= 0.9 * numbers.length;
+  const fitting = numbers.filter(fits).length;
+  // A last row may hold totals.
+  return fitting > 0 && fitting >= Math.min(0.9 * numbers.length, Math.max(2, numbers.length - 1));
 }
 
 /** Gives one text that `dateParts` reads, or refuses if a cell is not what its part needs. */
@@ -134,6 +142,16 @@ export function findParts(columns: readonly Column[]): TimeSource | undefined {
   return isEnough ? sourceOf(places) : undefined;
 }
 
+/** Whether a column is named as the seconds of a minute that another column gives, and so is no time alone. */
+export function isLonePart(columns: readonly Column[], column: number): boolean {
+  const isNamed = (at: number, names: RegExp): boolean => names.test(columns[at]?.name.toLowerCase() ?? "");
+  return (
+    isNamed(column, NUMBER_PARTS.second[0]) &&
+    isNamed(column - 1, NUMBER_PARTS.minute[0]) &&
+    isNamed(column - 2, NUMBER_PARTS.hour[0])
+  );
+}
+
 /** The parts in the columns that the user lists, the largest first. */
 export function listedParts(columns: readonly Column[], listed: readonly number[]): TimeSource | undefined {
   const places: Places = {};
@@ -164,6 +182,11 @@ export function withNeighbour(columns: readonly Column[], column: number): TimeS
     [column + 1, column],
   ] as const) {
     if (holds(date, isDay) && holds(clock, isClockAlone)) return sourceOf({ date, clock });
+    if (holds(date, isDay) && timeLikeness(columns[clock]?.name ?? "") === 3 && holds(clock, isDottedClock))
+      return {
+        columns: [date, clock],
+        join: ([day, time = ""]) => `${day} ${time.replace(".", ":").replace(".", ":")}`,
+      };
   }
   const isWhole = (cell: string): boolean => /^\d{1,10}$/.test(cell);
   const [name = "", next = ""] = [columns[column]?.name, columns[column + 1]?.name];

@@ -94,7 +94,8 @@ export function statedRates(statements: readonly string[]): number[] {
 function bareValues(statements: readonly string[]): string[] {
   return statements.flatMap((statement) => {
     const [first = "", ...rest] = statement.split("\t");
-    return rest.every((cell) => cell === first) ? [first] : [];
+    const isEpoch = epochUnit([first]) !== undefined;
+    return rest.every((cell) => cell === first || (isEpoch && !/\d/.test(cell))) ? [first] : [];
   });
 }
 

@@ -29,6 +29,7 @@ import { type Sample, sampleTimes, type TimingContext } from "./sample.ts";
 import { bareStart, statedStart, statementsIn } from "./stated.ts";
 import { Steps, usualRise } from "./steps.ts";
 import { findUnit } from "./unit.ts";
+import { warnOfUnusedColumns } from "./unused-columns.ts";
 import { MIDNIGHT, type Wrap, wrapsOfNumbers } from "./wraps.ts";
 
 /** How a log's rows get their times. */
@@ -199,12 +200,19 @@ async function foundTiming(log: Log): Promise<Timing> {
   const { format, file, statements } = log;
   const found = findTimeSource(format.columns);
   const choice = found && !isAgainstRate(log, found) ? found : undefined;
-  const timing = choice && (await columnTiming(log, choice.source));
-  if (timing) {
+  const isCounter = choice?.guessedBy === "place" && findCounter(format.columns)?.columns[0] === 0;
+  const timing = choice && !isCounter && (await columnTiming(log, choice.source));
+  if (choice && timing) {
     const { guessedBy } = choice;
     const guess = `Column ${quoted(timing.name)} is taken as the time. Set \`time\` or \`rate\` if it is not.`;
     if (guessedBy) log.warn(guess);
-    const start = timing.isDated ? undefined : await readStart(log, bareStart(statements.slice(-1)));
+    if (timing.cells && timing.unit === "date" && timing.isDated)
+      warnOfUnusedColumns(format, timing.cells, log.settings, log.warn);
+    const countsFromStart =
+      !timing.isDated &&
+      format.headerLine === undefined &&
+      epochUnit(statements.at(-1)?.split("\t", 1) ?? []);
+    const start = countsFromStart ? await readStart(log, bareStart(statements.slice(-1))) : undefined;
     return { ...timing, guessedBy, start };
   }
   const stated =
