@@ -6,8 +6,10 @@ import { buildWorkflow, startWorkflow } from "tuttiflow";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { numbersFor } from "../src/connectors/trackers/numbering.ts";
 import { PsnReader, psnWriter } from "../src/connectors/trackers/psn.ts";
+import { TrackSender } from "../src/connectors/trackers/sender.ts";
 import { TuioReader, tuioWriter } from "../src/connectors/trackers/tuio.ts";
 import { folderWith, startTutti } from "./support/command.ts";
+import { connectorContext } from "./support/connector.ts";
 import { lacksNamespaces, makeHosts } from "./support/namespaces.ts";
 
 const HOME = "127.0.0.1";
@@ -226,6 +228,34 @@ describe("PosiStageNet", () => {
       "Tutti",
       [{ id: 1, name: "Ada", pos: { x: 2, y: 1.5, z: 3 }, speed: { x: 1, y: 0, z: 0 }, validity: 1 }],
     ]);
+  });
+
+  test("keys share one list, and their numbers outlive the sender in its state", async () => {
+    const { packets, port } = await openSocket();
+    const { context } = connectorContext({ host: HOME, port, renumber: true });
+    const states = { left: {}, right: {} };
+    for (const keys of [
+      ["left", "right"],
+      ["right", "left"],
+    ]) {
+      const sender = await TrackSender.open(context, psnWriter({ name: "a", up: "z", height: 0 }));
+      for (const key of keys)
+        await sender.take([{ id: 9, x: key === "left" ? 1 : 2, y: 0 }], {
+          ...context,
+          key,
+          state: states[key],
+        });
+      await sender.close(false);
+    }
+    expect(states).toEqual({ left: { numbers: [["id 9", 1]] }, right: { numbers: [["id 9", 2]] } });
+    await soon(() => {
+      const reader = new PsnReader("z");
+      reader.hear(packets.at(-1), HOME, 0);
+      expect(tracksOf(reader)).toMatchObject([
+        { id: 2, x: 2 },
+        { id: 1, x: 1 },
+      ]);
+    });
   });
 
   test.skipIf(lacksNamespaces())("multicast reaches another host", async () => {
