@@ -152,14 +152,32 @@ describe("the sACN source", () => {
     return new Packet(packets[0]).cid.toString("hex");
   }
 
-  test("is the same at each start and for each universe, and differs by priority", async () => {
+  test("is the same at each start and for each universe, and differs by priority and workflow", async () => {
     const { port, packets } = await startReceiver();
     const first = await cidOf(port, packets);
     expect(await cidOf(port, packets, { universe: 2 })).toBe(first);
     expect(await cidOf(port, packets, { priority: 101 })).not.toBe(first);
+    expect(await cidOf(port, packets, { name: "other" })).not.toBe(first);
     const cid = "3F2A9C1E-7b54-4d08-9a61-c0de5e771a20";
     expect(await cidOf(port, packets, { cid })).toBe("3f2a9c1e7b544d089a61c0de5e771a20");
   });
+});
+
+test("a restart with --state sends the held levels at once, and no failsafe before them", async () => {
+  const { port, packets } = await startReceiver();
+  const lamp = (channel) => ({ use: "sacn-out", from: "in", with: { port, channel, failsafe: 9 } });
+  const workflow = await buildWorkflow({ nodes: { in: { use: "input" }, a: lamp(1), b: lamp(2) } });
+  const state = folderWith();
+  const first = await startWorkflow(workflow, { state });
+  first.input("in").push({ 1: 200, master: 0.5 });
+  await expectLevels(packets, [100, 100]);
+  await first.stop();
+  await eventually(() => expect(packets.filter((bytes) => bytes[112] === TERMINATED)).toHaveLength(3));
+  expect(levelsIn(packets.splice(0).at(-1))).toEqual([9, 9]);
+  const second = await startWorkflow(workflow, { state });
+  await expectLevels(packets, [100, 100]);
+  await second.stop();
+  expect(sacnLooks(packets)[0]).toMatch(/^100/);
 });
 
 describe("under --watch", () => {

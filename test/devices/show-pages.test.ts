@@ -1,11 +1,14 @@
 // The panel and the floor view in Chromium, at a phone's size and by touch.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { join } from "node:path";
 import { type Browser, chromium } from "playwright-core";
+import { Packet } from "sacn";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { end, meshIn } from "../support/mesh.ts";
 import { findProgram, lacksProgram } from "../support/needs.ts";
-import { expectLevels, startReceiver } from "./lights-support.ts";
-import { showIn } from "./panel-support.ts";
+import { expectLevels, sacnLooks, startReceiver } from "./lights-support.ts";
+import { PANEL_ADDRESS, showIn } from "./panel-support.ts";
 import { eventually, freePort } from "./support.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -112,6 +115,7 @@ describe.skipIf(lacksProgram("chromium"))("in Chromium", () => {
       bothShow("place", "0.25, 0.75"),
       bothShow("tint", "#00ffff"),
     ]);
+    await bothMark("dawn");
     await ana.press("blackout");
     await bothShow("blackout", /off$/);
     await expectLevels(packets, [100]);
@@ -122,6 +126,67 @@ describe.skipIf(lacksProgram("chromium"))("in Chromium", () => {
     await bothMark("out");
     await eventually(() => expect([first.values(), second.values()]).toEqual([["dawn"], [MARKUP, "out"]]));
     expect([await ana.locator("img").count(), await ana.innerText("h1")]).toEqual([0, MARKUP]);
+  });
+
+  test("a phone follows the panel to another peer, where a blackout and the lights' levels still hold", async () => {
+    const { port, packets } = await startReceiver();
+    const hosts = ["127.0.0.2", "127.0.0.3"];
+    const [token, panelPort] = ["opening-night", await freePort()];
+    const controls = { go: "button", blackout: { type: "toggle", as: "blackout" } };
+    const list = [{ look: [200] }, { look: [100] }];
+    const nodes = {
+      desk: {
+        use: "panel",
+        where: "stage",
+        with: { host: `$\{OWN}`, port: panelPort, token, peers: hosts, controls },
+      },
+      show: { use: "cues", where: "stage", from: "desk.go", with: { list } },
+      lights: {
+        use: "sacn-out",
+        where: "stage",
+        from: ["show", "desk.blackout"],
+        with: { port, failsafe: [0, 9] },
+      },
+    };
+    const mesh = meshIn({ "show.json": { nodes } });
+    const keeper = await mesh.peer();
+    const peers = [];
+    for (const OWN of hosts) {
+      const grants = ["env:OWN", `net:${OWN}:${panelPort}`, `net:127.0.0.1:${port}`].flatMap((grant) => [
+        "--allow",
+        grant,
+      ]);
+      peers.push(
+        await mesh.peer(["--tag", "stage", ...grants], keeper, {
+          env: { OWN, XDG_STATE_HOME: join(mesh.cwd, OWN) },
+        }),
+      );
+    }
+    await mesh.succeed(["deploy", "show.json"], keeper);
+    const owner = await eventually(
+      () =>
+        peers.find(({ output }) => PANEL_ADDRESS.test(output.stderr)) ??
+        Promise.reject(new Error("no panel yet")),
+    );
+    const phone = await openPhone(owner.output.stderr.match(PANEL_ADDRESS)[1]);
+    await phone.press("go");
+    await expectLevels(packets, [200, 9]);
+    await phone.press("blackout");
+    await expectLevels(packets, []);
+
+    await end(owner, "SIGKILL");
+    await phone.waitForSelector("#state.lost");
+    const before = packets.splice(0);
+    await phone.waitForSelector("#state.live");
+    await phone.shows("blackout", /on$/);
+    await eventually(() => expect(packets.length).toBeGreaterThan(3));
+    await phone.press("blackout");
+    await expectLevels(packets, [200, 9]);
+    await phone.press("go");
+    await expectLevels(packets, [100, 9]);
+    expect(sacnLooks(packets).slice(-3)).toEqual(["", "200,9", "100,9"]);
+    expect(sacnLooks(packets)).not.toContain("0,9");
+    expect(new Set([...before, ...packets].map((bytes) => new Packet(bytes).cid.join())).size).toBe(1);
   });
 
   /** Stands for a wireless network that keeps what it is given while it is stalled, and delivers it later. */

@@ -4,7 +4,6 @@ import { formatDuration } from "../../core/time.ts";
 import { ParamError } from "../nested-params.ts";
 import { type Share, Sharing } from "../sharing.ts";
 import { timerMs } from "../timer-span.ts";
-import { workflowNameOf } from "../workflow-name.ts";
 import { FrameClock } from "./frame-clock.ts";
 import { failsafeOf, type Look, lookOf, setsLevels } from "./look.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
@@ -55,7 +54,7 @@ export class Output {
 
   private constructor(context: NodeContext<PatchParams>, patch: Patch) {
     this.context = context;
-    this.name = JSON.stringify([workflowNameOf(context), context.node]);
+    this.name = JSON.stringify([context.workflow, context.node]);
     this.patch = patch;
     this.playback = new Playback(patch, (message) => context.warn(message));
     this.failsafe = failsafeOf(patch);

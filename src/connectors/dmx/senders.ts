@@ -5,7 +5,6 @@ import { isMainThread } from "node:worker_threads";
 import type { NodeContext } from "../../core/context.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { Share } from "../sharing.ts";
-import { workflowNameOf } from "../workflow-name.ts";
 import { type ArtnetSettings, artnetSocketFor } from "./artnet-source.ts";
 import { checkedPatch, Output, type Route } from "./output.ts";
 import { artnetWire, sacnGroup, sacnWire, type Wire } from "./packets.ts";
@@ -96,7 +95,7 @@ export function openSacn(
     const address = receiver === "multicast" ? sacnGroup(universe) : receiver;
     const cid = written
       ? Buffer.from(written.replaceAll("-", ""), "hex")
-      : cidOf([workflowNameOf(context), receiver, port, priority, ...thread]);
+      : cidOf([context.workflow, receiver, port, priority, ...thread]);
     return {
       kind: `sacn ${priority} ${multicastInterface} ${cid.toString("hex")}`,
       address,

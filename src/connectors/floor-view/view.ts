@@ -8,7 +8,6 @@ import type { PatchParams } from "../dmx/params.ts";
 import type { Patch } from "../dmx/patch.ts";
 import { Sharing } from "../sharing.ts";
 import { type Listener, listen, respond } from "../web/listener.ts";
-import { workflowNameOf } from "../workflow-name.ts";
 import { type Area, lightOf } from "./lights.ts";
 import { PAGE_FILES } from "./page.ts";
 
@@ -148,7 +147,7 @@ export async function openFloorView(
 ): Promise<Pick<Output, "show" | "resume" | "close">> {
   const { host, port, area, marksIn } = context.params;
   const patch = await checkedPatch(context.params);
-  const name = JSON.stringify([host, port || [workflowNameOf(context), context.node]]);
+  const name = JSON.stringify([host, port || [context.workflow, context.node]]);
   const { resource: page, leave } = await pages.join(name, context, () => FloorPage.open(context));
   const routeTo = (universe: number): Route => ({
     name: `view ${name} ${universe}`,

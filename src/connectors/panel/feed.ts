@@ -2,7 +2,6 @@ import type { NodeContext } from "../../core/context.ts";
 import type { Micros } from "../../core/time.ts";
 import { isRecord, setMember } from "../../core/value-path.ts";
 import { viewOf } from "../monitor/view.ts";
-import { workflowNameOf } from "../workflow-name.ts";
 
 /** The panel may open a little after the node that feeds it. */
 const WARN_AFTER_MS = 3_000;
@@ -27,7 +26,7 @@ const displays = new Map<string, Display>();
 const feeds = new Set<Feed>();
 
 function meetingName(context: NodeContext<unknown>, panel: string): string {
-  return JSON.stringify([workflowNameOf(context), panel]);
+  return JSON.stringify([context.workflow, panel]);
 }
 
 export function splitTarget(to: string): [panel: string, control: string | undefined] {

@@ -102,8 +102,6 @@ export const panelOut = defineOperator<typeof OUT_PARAMS, FeedState, Feed>({
   process(value, context): void {
     context.state = context.resource.show(value);
   },
-  ...{
-    onResume: ({ resource, state }: { resource: Feed; state: Partial<FeedState> }) => resource.resume(state),
-  },
+  onResume: ({ resource, state }) => resource.resume(state),
   close: (feed) => feed.close(),
 });

@@ -5,7 +5,6 @@ import type { LiveSensorContext } from "../../core/context.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
 import { listen, respond } from "../web/listener.ts";
 import { isToken } from "../web/token.ts";
-import { workflowNameOf } from "../workflow-name.ts";
 import { Board } from "./board.ts";
 import { type Certificate, makeCertificate, readCertificate, stillServes } from "./certificate.ts";
 import { controlsOf, holdsValue } from "./controls.ts";
@@ -82,7 +81,7 @@ async function sayWhere(
 export async function servePanel(context: PanelContext): Promise<void> {
   const { params, node } = context;
   const { host, port, peers = [], remember } = params;
-  const file = params.file ?? (port === 0 ? undefined : defaultFile(workflowNameOf(context), node, port));
+  const file = params.file ?? (port === 0 ? undefined : defaultFile(context.workflow, node, port));
   const memory = await Memory.open(file, context.warn);
   const token = params.token ?? memory.remembered.token ?? randomBytes(16).toString("base64url");
   const board = new Board(controlsOf(params.controls), context);
