@@ -197,7 +197,7 @@ describe.each(RIGS)("on %s", (name) => {
     if (adapted === "camera") {
       behaviors.fine.size = 400;
       behaviors.coarse.size = 1;
-      nodes.work.delay = { perByte: 0.1 };
+      nodes.work.behaviors = { usual: { delay: { perInput: 0.1 } } };
     }
     const { rig, run } = await started({
       goal: { atMost: { delay: "200ms" } },

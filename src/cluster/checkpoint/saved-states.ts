@@ -2,6 +2,7 @@ import { z } from "zod";
 import { copyPlain } from "../../core/plain-data.ts";
 import { SECOND } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
+import { isElsewhere } from "../../engine/run/graph.ts";
 import type { NodeState } from "../../engine/task/processor-task.ts";
 import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import type { Rpc } from "../rpc.ts";
@@ -63,7 +64,8 @@ export class SavedStates {
     const { run, graph } = this.context;
     const states = new Map<string, NodeState>();
     for (const name of names) {
-      const saved = graph.find(name)?.operator && run.savedStateOf?.(graph.node(name));
+      const node = graph.find(name);
+      const saved = node && !isElsewhere(node) && run.savedStateOf?.(node);
       if (saved) states.set(name, saved);
     }
     return states;

@@ -367,6 +367,7 @@ export class ClusterRun implements Peers, Recipients {
     // The origin takes back an edit whose node opens nowhere, so that is no reason to end the run.
     const isEdited = this.version !== this.deployment.version;
     const isRetried = !this.graph.isFixed(node) && (this.origin === undefined || (wasOpening && isEdited));
+    this.ledger.forgetRate(node);
     if (isRetried) this.run.vacate(node);
     if (isRetried && !this.offered.shun(node)) return true;
     this.placement.review();

@@ -39,6 +39,12 @@ export class Ledger {
     return this.rates.get(node);
   }
 
+  /** Its task has gone. */
+  forgetRate(node: string): void {
+    this.rates.delete(node);
+    this.counts.delete(node);
+  }
+
   tick(now: Micros): void {
     const elapsed = now - this.countedAt;
     if (elapsed < SECOND) return;

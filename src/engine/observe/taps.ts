@@ -10,7 +10,7 @@ import { tapOf } from "../channel/outlet.ts";
 import { portNamesOf } from "../channel/ports.ts";
 import { Pressure } from "../channel/pressure.ts";
 import type { HelperNode } from "../run/graph.ts";
-import { helperNode, isHelper } from "../run/graph.ts";
+import { helperNode, isElsewhere, isHelper } from "../run/graph.ts";
 import type { RunController } from "../run/run-controller.ts";
 import type { ProcessorTask, Task } from "../task/processor-task.ts";
 
@@ -31,7 +31,7 @@ export function outputsOf(node: WorkflowNode): string[] {
 
 /** A peer cannot tell the ports of an operator that only others have. */
 function mayHavePort(node: WorkflowNode, port: string): boolean {
-  return (node.use !== undefined && !node.operator) || outputsOf(node).includes(port);
+  return isElsewhere(node) || outputsOf(node).includes(port);
 }
 
 /**

@@ -59,6 +59,11 @@ export function isStandIn(node: WorkflowNode): boolean {
   return "isStandIn" in node;
 }
 
+/** Whether only other peers have a node's operator. */
+export function isElsewhere({ use, operator }: WorkflowNode): boolean {
+  return use !== undefined && !operator;
+}
+
 /** A peer need not have the operators that it does not run, and then assumes that they use timers. */
 function usesTimers({ use, operator }: WorkflowNode): boolean {
   return operator ? "onTimer" in operator || "onEnd" in operator : use !== undefined;

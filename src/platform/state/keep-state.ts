@@ -1,4 +1,5 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
+import { isElsewhere } from "../../engine/run/graph.ts";
 import type { RunController } from "../../engine/run/run-controller.ts";
 import type { Version } from "../../engine/run/version.ts";
 import type { NodeState } from "../../engine/task/processor-task.ts";
@@ -80,9 +81,7 @@ class StateSaver {
   private async gather(): Promise<void> {
     const { run, asked } = this;
     const { version } = run;
-    const nodes = version.workflow.nodes.filter(
-      ({ inputs, use, operator }) => inputs.length > 0 && (operator || !use),
-    );
+    const nodes = version.workflow.nodes.filter((node) => node.inputs.length > 0 && !isElsewhere(node));
     for (const node of nodes) {
       const task = run.tasks.find(node.name);
       if (!(task instanceof ProcessorTask) || (asked.has(task) && task.phase === "running")) continue;
