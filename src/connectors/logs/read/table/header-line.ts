@@ -44,9 +44,17 @@ export function withoutCommentMark(line: string): string {
 
 /** Whether a line names the time column. `Start time, 10:00` states a time, and names none. */
 export function namesTime(cells: readonly string[], wanted: readonly string[]): boolean {
+  if (cells.some(isCounterName) && !cells.some(isReading)) return true;
   return cells.some(
-    (cell, at) =>
-      wanted.includes(cell) || ((timeLikeness(cell) > 1 || isCounterName(cell)) && !isInstant(cells[at + 1])),
+    (cell, at) => wanted.includes(cell) || (timeLikeness(cell) > 1 && !isInstant(cells[at + 1])),
+  );
+}
+
+/** Whether a line is what a board prints as it starts, such as `mode:DIO, clock div:1`. */
+function isChatter(cells: readonly string[], fits: boolean): boolean {
+  return (
+    cells.some((cell) => LABELLED_NUMBER.test(cell)) &&
+    (!fits || cells.some((cell) => /[:=] ?(?:\p{L}|0x)/u.test(cell)))
   );
 }
 
@@ -63,15 +71,13 @@ function scoreOf(
   const isCompleted = cells.length < width && below?.cells.length === width && below.cells[0] === "";
   const fits = cells.length === width || withoutEmptyEnd(cells).length === width || (hasTime && isCompleted);
   if (!hasTime && (names * 2 < width || (readings > 0 && (!fits || readings === names)))) return 0;
-  const isChatter =
-    cells.some((cell) => LABELLED_NUMBER.test(cell)) && (!fits || /[:=]|0x/.test(cells[0] ?? ""));
-  if (!hasTime && isChatter) return 0;
+  if (!hasTime && isChatter(cells, fits)) return 0;
   const isNearly =
     cells.length === width - 1 || (cells.length === width + 1 && !below && delimiter !== " " && width > 2);
   // Where the line and the rows differ in width, it may be the rows that are wrong. Spaces split any title.
   const signs = Number(hasTime) + Number(rowCount < FEW_ROWS) + Number(delimiter !== " ");
   if (!fits && (cells.length === 1 || (!isNearly && signs < 2))) return 0;
-  const wordiness = (readings > 0 ? 0 : 1) + Math.min(names / width, 1) - 0.9 * unitShare(cells);
+  const wordiness = (readings > 0 ? 0 : 1) + Math.min(names / width, 1);
   // A word such as "frames" may as well be a setting's.
   const isCountAlone = cells.some(isCounterName) && !cells.some((cell) => timeLikeness(cell) > 1);
   return (hasTime ? 2 - Number(isCountAlone) : 0) + (fits ? 1 : 0) + wordiness;
@@ -89,9 +95,14 @@ function isInPreamble(above: readonly Line[], at: number, hasTime: boolean, { wi
   return isOutdone || settings.length > (hasTime || lastOfWords < 0 ? 1 : 0);
 }
 
-/** Whether a line is the units of the names above it, as `ms` would else name the time. */
-function isUnitsUnder(cells: readonly string[], names: Line | undefined): boolean {
-  return unitShare(cells) > 0.5 && (names?.cells.filter(Boolean).length ?? 0) >= cells.filter(Boolean).length;
+/** The share of a line's cells that are units of names above it. Columns are called `ms` or `g` too. */
+function unitShareUnder(cells: readonly string[], above: readonly Line[]): number {
+  const share = unitShare(cells);
+  const isTimed = ({ cells: names, readings }: Line): boolean =>
+    readings === 0 &&
+    names.length >= cells.length &&
+    names.some((name) => timeLikeness(name) > 0 || isCounterName(name));
+  return above.slice(-3).some(isTimed) || (share === 1 && !namesTime(cells, [])) ? share : 0;
 }
 
 export function findPlainHeader(
@@ -103,9 +114,10 @@ export function findPlainHeader(
   let bestScore = Number.MIN_VALUE;
   for (const [at, { index, text, readings }] of above.entries()) {
     const cells = headerCells(text, shape.delimiter);
-    const hasTime = namesTime(cells, wanted) && !isUnitsUnder(cells, above[at - 1]);
+    const units = unitShareUnder(cells, above.slice(0, at));
+    const hasTime = namesTime(cells, wanted) && units <= 0.5;
     if (isInstant(cells[0]) || isInPreamble(above, at, hasTime, shape)) continue;
-    const score = scoreOf(cells, readings, hasTime, shape, above[at + 1]);
+    const score = scoreOf(cells, readings, hasTime, shape, above[at + 1]) - 0.9 * units;
     if (score >= bestScore) [best, bestScore] = [{ index, cells }, score];
   }
   return best;

@@ -183,7 +183,14 @@ async function statedTiming(log: Log): Promise<Timing | undefined> {
 function isAgainstRate({ format, statements }: Log, { source, guessedBy }: TimeChoice): boolean {
   const [rate] = guessedBy === "place" ? findRates(statements, false) : [];
   if (rate === undefined) return false;
-  const perRow = Math.log10(usualRise(numbersOf(writtenTimes(format.columns, source))) * rate);
+  const numbers = numbersOf(writtenTimes(format.columns, source));
+  const rise = usualRise(numbers);
+  // Readings do not rise evenly. Such a clock is of rows that were thinned out, or the rate is of something else.
+  const isEven = numbers.every(
+    (number, row) => row === 0 || Math.abs(number - (numbers[row - 1] as number) - rise) < rise / 10,
+  );
+  if (isEven && !numbers.every(Number.isInteger)) return false;
+  const perRow = Math.log10(rise * rate);
   // In seconds or in thousandths of them, and so on.
   return !(Math.abs(perRow - 3 * Math.round(perRow / 3)) < 0.1);
 }
