@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { loadOperatorModule } from "../src/platform/load-module.ts";
 import { OperatorFolders } from "../src/platform/mesh/operator-folders.ts";
 import { hashModule } from "../src/platform/modules/module-sources.ts";
-import { packModule, unpackModule } from "../src/platform/modules/pack-module.ts";
+import { linkNeeds, packModule } from "../src/platform/modules/pack-module.ts";
 import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
 
 const load = (folder, name) => loadOperatorModule(join(folder, name));
@@ -191,10 +191,11 @@ describe("for other peers", () => {
     const packed = await packModule(join(home, "a.ts"));
     expect(packed.needs).toEqual(["fast"]);
     expect(packed.code).not.toContain(home);
-    const [store, bare, equipped] = [folderWith(), folderWith(), folderWith(NATIVE)];
-    expect(() => unpackModule(packed, store, [bare])).toThrow('"fast" cannot travel');
-    unpackModule(packed, store, [bare, equipped]);
-    const cwd = folderWith({ "flow.yaml": flowUsing(unpackModule(packed, store, [equipped])) });
+    const file = join(folderWith({ "module.mjs": packed.code }), "module.mjs");
+    const [bare, equipped] = [folderWith(), folderWith(NATIVE)];
+    expect(() => linkNeeds(file, packed.needs, [bare])).toThrow('"fast", which cannot travel');
+    linkNeeds(file, packed.needs, [bare, equipped]);
+    const cwd = folderWith({ "flow.yaml": flowUsing(linkNeeds(file, packed.needs, [equipped])) });
     const { stdout, stderr } = await tutti(["run", "--set", "m.thread=worker"], { cwd });
     expect(jsonLines(stdout), stderr).toMatchObject([{ value: 110 }]);
   });

@@ -18,7 +18,7 @@ import { addSimulateCommand } from "./commands/simulate.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addStopCommand } from "./commands/stop.ts";
 import { addUiCommand } from "./commands/ui.ts";
-import { EXIT, reportError, say } from "./output.ts";
+import { EXIT, reportError, sayError, wantsJson } from "./output.ts";
 
 /** Each declares its options at once, and imports what does the work only when it runs. */
 const COMMANDS = [
@@ -47,10 +47,17 @@ const program = new Command("tutti")
   .version(manifest.version)
   .showHelpAfterError("(add --help for the options)")
   .exitOverride();
+if (wantsJson()) {
+  const outputError = (text: string): void => {
+    const message = text.replace(/^error: /, "").trim();
+    sayError("mistake", message, [{ message }]);
+  };
+  program.configureOutput({ outputError }).showHelpAfterError(false);
+}
 for (const addCommand of COMMANDS) addCommand(program);
 
 // People leave out the command, as they would with `node`.
-if (/^[^-].*\.(?:ya?ml|json)$/i.test(process.argv[2] ?? ""))
+if (!wantsJson() && /^[^-].*\.(?:ya?ml|json)$/i.test(process.argv[2] ?? ""))
   program.showHelpAfterError('To run a workflow, write "tutti run" before its file.');
 
 // Whoever reads the output may stop early, as with `| head`. Writers that care learn of it from their callbacks.
@@ -61,7 +68,8 @@ Object.assign(console, { log: console.error, info: console.error, debug: console
 
 /** Left alone, Node would exit with status 0, and say nothing. A run listens for the same event, and can say more. */
 function reportStall(): void {
-  say(
+  sayError(
+    "stuck",
     "The command cannot finish: it awaits a promise that will never settle, perhaps at the top of a module.",
   );
   process.exitCode = EXIT.failed;

@@ -1,4 +1,4 @@
-import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
+import { type Diagnostic, FaultError, MistakeError, messageOf } from "../core/errors.ts";
 
 export const EXIT = { done: 0, failed: 1, mistake: 2, noPlan: 3 } as const;
 
@@ -14,7 +14,7 @@ function onPrinted(error: NodeJS.ErrnoException | null | undefined): void {
   // A reader that has had enough is no fault, but a full disk is.
   if (!error || error.code === "EPIPE" || error.code === "ECONNRESET" || process.exitCode === EXIT.failed)
     return;
-  say(`Writing standard output failed: ${error.message}`);
+  sayError("output-failed", `Writing standard output failed: ${error.message}`);
   process.exitCode = EXIT.failed;
 }
 
@@ -64,9 +64,29 @@ export function blame(flag: string): (error: unknown) => never {
   };
 }
 
+/** The arguments are looked at, since an error may come before they are parsed, or from the parsing. */
+export function wantsJson(): boolean {
+  return process.argv.includes("--json");
+}
+
+export function flattenDiagnostic({ message, hint, location }: Diagnostic): object {
+  return { ...location, message, hint };
+}
+
+export function sayWarning(message: string): void {
+  say(wantsJson() ? JSON.stringify({ type: "warning", message }) : `warning: ${message}`);
+}
+
+/** `code` is `mistake`, `bug`, or a word for the fault, such as `port-in-use`. */
+export function sayError(code: string, message: string, mistakes: readonly Diagnostic[] = []): void {
+  const error = { type: "error", code, message, mistakes: mistakes.map(flattenDiagnostic) };
+  say(wantsJson() ? JSON.stringify(error) : message);
+}
+
 /** Tells the user of an error, and gives the exit status for it. Only a bug shows its stack. */
 export function reportError(error: unknown): number {
-  const expected = error instanceof MistakeError || error instanceof FaultError;
-  say(!expected && error instanceof Error && error.stack ? error.stack : messageOf(error));
+  if (error instanceof MistakeError) sayError("mistake", error.message, error.diagnostics);
+  else if (error instanceof FaultError) sayError(error.code, error.message);
+  else sayError("bug", (error instanceof Error && error.stack) || messageOf(error));
   return error instanceof MistakeError ? EXIT.mistake : EXIT.failed;
 }

@@ -3,9 +3,19 @@ import type { Random } from "../core/random.ts";
 
 export type PeerId = string;
 
-/** The end of an id tells peers apart: all begin alike. */
+const MOST_NAMES = 4_096;
+/** An id is never used twice, so one table serves every mesh in the process. */
+const names = new Map<PeerId, string>();
+
+export function learnName(peer: PeerId, name: string): void {
+  names.delete(peer);
+  names.set(peer, name);
+  if (names.size > MOST_NAMES) names.delete(names.keys().next().value as PeerId);
+}
+
+/** What users see of a peer: its name, or else the end of its id, since all ids begin alike. */
 export function shortId(peer: PeerId): string {
-  return peer.slice(-6);
+  return names.get(peer) ?? peer.slice(-6);
 }
 
 /** Control messages never queue behind data. */

@@ -7,13 +7,16 @@ import { type ParsedWorkflow, parseWorkflow } from "../workflow/parse.ts";
 import { tooLarge } from "../workflow/syntax.ts";
 import { suggestFile } from "./find-operator.ts";
 
-function unreadable(file: string, error: unknown): MistakeError {
+type Kind = "workflow" | "settings";
+
+function unreadable(file: string, kind: Kind, error: unknown): MistakeError {
   const reasons: Record<string, [string, string]> = {
     ENOENT: [
       "There is no such file.",
-      suggestFile(file) ?? 'Check the path, or start a workflow with "tutti init".',
+      suggestFile(file) ??
+        (kind === "workflow" ? 'Check the path, or start a workflow with "tutti init".' : "Check the path."),
     ],
-    EISDIR: ["This is a folder.", "Name the workflow file within it."],
+    EISDIR: ["This is a folder.", `Name the ${kind} file within it.`],
     EACCES: ["You may not read this file.", "Check its permissions."],
   };
   const [message, hint] = reasons[String(ownMember(error, "code"))] ?? [
@@ -24,7 +27,7 @@ function unreadable(file: string, error: unknown): MistakeError {
 }
 
 /** Read as a stream, because a pipe or a device does not tell its size. */
-export async function readWorkflowFile(file: string): Promise<ParsedWorkflow> {
+export async function readFileText(file: string, kind: Kind): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -34,8 +37,12 @@ export async function readWorkflowFile(file: string): Promise<ParsedWorkflow> {
       if (size > LIMITS.fileBytes) break;
     }
   } catch (error) {
-    throw unreadable(file, error);
+    throw unreadable(file, kind, error);
   }
   if (size > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
-  return parseWorkflow(decodeText(Buffer.concat(chunks)), file);
+  return decodeText(Buffer.concat(chunks));
+}
+
+export async function readWorkflowFile(file: string): Promise<ParsedWorkflow> {
+  return parseWorkflow(await readFileText(file, "workflow"), file);
 }

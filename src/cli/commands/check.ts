@@ -3,7 +3,7 @@ import { type Diagnostic, formatDiagnostic, MistakeError } from "../../core/erro
 import type { Workflow } from "../../workflow/graph.ts";
 import { withUsersInHint } from "../../workflow/place.ts";
 import { flowArgument, setOption } from "../options.ts";
-import { printJson, say } from "../output.ts";
+import { flattenDiagnostic, print, printJson, say } from "../output.ts";
 
 /** Enough to settle most goals, and little enough that checking stays quick. */
 const PLANNING_BUDGET = 2_000_000;
@@ -11,6 +11,7 @@ const PLANNING_BUDGET = 2_000_000;
 interface Options {
   readonly set?: string[];
   readonly json?: boolean;
+  readonly grants?: boolean;
 }
 
 /** Planning also finds mistakes of its own, such as a loop that never settles. */
@@ -39,20 +40,35 @@ async function warningsFor(workflow: Workflow): Promise<Diagnostic[]> {
     .map((warning) => ({ ...warning, message: `Warning: ${warning.message}` }));
 }
 
-function flatten({ message, hint, location }: Diagnostic): object {
-  return { ...location, message, hint };
+/** The workflow is for other machines, so this one need not have its files, variables or devices. */
+async function printGrants(file: string, { set, json }: Options): Promise<void> {
+  const { loadForMesh } = await import("../../platform/mesh/modules.ts");
+  const { grantsNeededBy } = await import("../../platform/mesh/needed-grants.ts");
+  const { formatGrants } = await import("../mesh/grants-text.ts");
+  const workflow = await loadForMesh(file, { set }, true);
+  const grants = await grantsNeededBy(workflow);
+  const { name, nodes } = workflow;
+  if (json) printJson({ valid: true, name, nodes: nodes.length, mistakes: [], warnings: [], grants });
+  else print(formatGrants(grants));
 }
 
-async function check(file: string, { set, json }: Options): Promise<void> {
+async function check(file: string, { set, json, grants }: Options): Promise<void> {
   const { loadWorkflow } = await import("../../platform/load-workflow.ts");
   const { preflight } = await import("../../platform/preflight.ts");
   try {
+    if (grants) return await printGrants(file, { set, json });
     const workflow = await loadWorkflow(file, { set, checkFiles: true });
     const warnings = await warningsFor(workflow);
     await preflight(workflow);
     const { name, nodes } = workflow;
     if (json)
-      printJson({ valid: true, name, nodes: nodes.length, mistakes: [], warnings: warnings.map(flatten) });
+      printJson({
+        valid: true,
+        name,
+        nodes: nodes.length,
+        mistakes: [],
+        warnings: warnings.map(flattenDiagnostic),
+      });
     else {
       for (const warning of warnings) say(formatDiagnostic(warning));
       say(`${file} is valid: ${nodes.length} ${nodes.length === 1 ? "node" : "nodes"}.`);
@@ -60,7 +76,7 @@ async function check(file: string, { set, json }: Options): Promise<void> {
   } catch (error) {
     if (!(error instanceof MistakeError)) throw error;
     const mistakes = error.diagnostics.map(withUsersInHint);
-    if (json) printJson({ valid: false, mistakes: mistakes.map(flatten), warnings: [] });
+    if (json) printJson({ valid: false, mistakes: mistakes.map(flattenDiagnostic), warnings: [] });
     throw new MistakeError(...mistakes);
   }
 }
@@ -71,6 +87,7 @@ export function addCheckCommand(program: Command): void {
     .description("find the mistakes in a workflow, without running it")
     .addArgument(flowArgument())
     .addOption(setOption())
+    .option("--grants", "print what peers must allow in order to run it")
     .option("--json", "print the result as JSON")
     .action(check);
 }

@@ -1,11 +1,16 @@
 import { type Command, Option } from "commander";
 import type { MeshEvent } from "../../cluster/deploy/types.ts";
 import { MistakeError } from "../../core/errors.ts";
+import type { HostOptions } from "../../platform/mesh/host.ts";
 import type { MeshOptions } from "../../platform/mesh/types.ts";
 import { collect } from "../options.ts";
 import { say } from "../output.ts";
+import { completeFlags, isMeshCommand } from "./settings.ts";
 
 export interface MeshFlags {
+  readonly settings?: string;
+  readonly mesh?: boolean;
+  readonly name?: string;
   readonly key?: string;
   readonly join?: readonly string[];
   readonly mdns?: boolean;
@@ -20,21 +25,25 @@ export interface MeshFlags {
 }
 
 export function allowOption(): Option {
-  const forms = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH or env:NAME (repeatable)";
+  const forms = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH, env:NAME or code (repeatable)";
   return new Option("--allow <grant>", forms).argParser<string[]>(collect);
 }
 
 /** For every command that reaches a mesh. */
 export function addJoinOptions(command: Command): Command {
+  if (!isMeshCommand(command)) command.option("--mesh", "join the mesh that TUTTI_KEY and TUTTI_JOIN name");
   return command
-    .option("--key <file>", "the mesh's key, from tutti keygen")
-    .option("--join <HOST:PORT>", "any member of the mesh (repeatable)", collect)
-    .option("--mdns", "find members on the local network by multicast");
+    .option("--settings <file>", "take these flags from a peer's settings file")
+    .option("--key <file>", "the mesh's key, from tutti keygen (or TUTTI_KEY)")
+    .option("--join <HOST:PORT>", "any member of the mesh (repeatable, or TUTTI_JOIN)", collect)
+    .option("--mdns", "find members on the local network by multicast")
+    .hook("preAction", completeFlags);
 }
 
 /** For those that become members of it. */
 export function addPeerOptions(command: Command): Command {
   return addJoinOptions(command)
+    .option("--name <name>", "what messages and tutti status call this peer")
     .option("--listen <HOST:PORT>", "where other peers reach this one (default: a free port on loopback)")
     .option("--tag <tag>", 'take nodes with this "where" (repeatable)', collect)
     .option("--operators <folder>", "offer the modules and packages in it (repeatable)", collect)
@@ -42,8 +51,11 @@ export function addPeerOptions(command: Command): Command {
     .option("--bandwidth <rate>", 'what this peer has, for "needs", such as 100MB/s');
 }
 
-export function wantsMesh({ key, join, mdns, listen, tag, operators, allow, bandwidth }: MeshFlags): boolean {
-  return [key, join, mdns, listen, tag, operators, allow, bandwidth].some((flag) => flag !== undefined);
+export function wantsMesh(flags: MeshFlags): boolean {
+  const { settings, mesh, name, key, join, mdns, listen, tag, operators, allow, bandwidth } = flags;
+  return [settings, mesh, name, key, join, mdns, listen, tag, operators, allow, bandwidth].some(
+    (flag) => flag !== undefined,
+  );
 }
 
 function printMeshEvent(event: MeshEvent, { quiet, json }: MeshFlags): void {
@@ -52,19 +64,24 @@ function printMeshEvent(event: MeshEvent, { quiet, json }: MeshFlags): void {
   say(json ? JSON.stringify(event) : parts.filter(Boolean).join(": "));
 }
 
-export function meshOptionsOf(flags: MeshFlags): MeshOptions {
-  const { key, join, mdns, listen, tag: tags, operators, allow, bandwidth, state } = flags;
+export function meshOptionsOf(flags: MeshFlags): HostOptions {
+  const { settings, name, key, join, mdns, listen, tag: tags, operators, allow, bandwidth, state } = flags;
   if (key === undefined)
     throw new MistakeError({
       message: "A mesh needs --key FILE.",
-      hint: 'Make one with "tutti keygen FILE".',
+      hint: process.env.TUTTI_KEY
+        ? "Add --mesh to use the one in TUTTI_KEY."
+        : 'Make one with "tutti keygen FILE". TUTTI_KEY may name it too.',
     });
   const onEvent = (event: MeshEvent): void => printMeshEvent(event, flags);
-  return { key, join, mdns, listen, tags, operators, allow, bandwidth, state, onEvent };
+  return { settings, name, key, join, mdns, listen, tags, operators, allow, bandwidth, state, onEvent };
 }
 
 export function visitOptionsOf(flags: MeshFlags): MeshOptions {
   const options = meshOptionsOf(flags);
   if (flags.join || flags.mdns) return options;
-  throw new MistakeError({ message: "Which mesh?", hint: "Name any member with --join HOST:PORT." });
+  throw new MistakeError({
+    message: "Which mesh?",
+    hint: "Name any member with --join HOST:PORT, or in TUTTI_JOIN.",
+  });
 }

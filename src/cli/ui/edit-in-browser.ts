@@ -20,7 +20,10 @@ import type { EditorFlags } from "./options.ts";
 
 async function openSession(file: string, flags: EditorFlags, launch: Launch): Promise<EditorSession> {
   const { set = [], allow = [], pace, watch, key, state } = flags;
-  const grants = new Grants(allow, { secret: [key ?? [], state ?? []].flat(), readOnly: [file] });
+  const grants = new Grants(allow, {
+    secret: [key ?? [], state ?? []].flat(),
+    readOnly: [file, flags.settings ?? []].flat(),
+  });
   const isGranted = (grant: string): boolean => grants.refusalOf(grant) === undefined;
   const session = new EditorSession({ file, set, pace, watch, launch, isGranted });
   await session.open();

@@ -111,6 +111,29 @@ export class Hosting {
     return change;
   }
 
+  /** The versions that run here, or are about to. */
+  publications(): Publication[] {
+    const engagements = [...this.shares.values()].flatMap(({ running, latest }) => [running, latest]);
+    return [...engagements, ...this.wanted.values()].map(({ publication }) => publication);
+  }
+
+  /** Leaves some runs and joins them again, for this peer may now run nodes that it had to refuse. */
+  screenAgain(isAffected: (publication: Publication) => boolean): void {
+    for (const [slot, wanted] of this.wanted) {
+      if (!isAffected(wanted.publication)) continue;
+      const leave = async (): Promise<void> => {
+        const share = this.shares.get(slot);
+        if (this.isClosed || share?.latest.publication !== wanted.publication) return;
+        await share.saveState?.();
+        share.cluster.shareCheckpoints(true);
+        share.cluster.vacateAll();
+        await this.remove(slot);
+      };
+      this.changes.set(slot, Promise.resolve(this.changes.get(slot)).then(leave));
+      void this.set(slot, wanted);
+    }
+  }
+
   async settled(): Promise<void> {
     await Promise.all(this.changes.values());
   }

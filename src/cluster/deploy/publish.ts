@@ -13,7 +13,7 @@ import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 import { variablesIn } from "../../workflow/variables.ts";
 import { poolName } from "../directory/screening.ts";
-import type { Publication } from "../registry/entry.ts";
+import type { Publication, TravellingCode } from "../registry/entry.ts";
 
 export interface PublishOptions {
   readonly pace?: number;
@@ -29,6 +29,8 @@ export interface Publisher {
   readonly random: Random;
   /** The content hash of a node's module, or nothing for a built-in. */
   moduleOf(node: WorkflowNode, workflow: Workflow): Promise<string | undefined>;
+  /** Bundles a node's module, and holds it for peers to fetch. */
+  codeOf?(node: WorkflowNode, workflow: Workflow): Promise<TravellingCode | undefined>;
 }
 
 export function newVersion(random: Random): string {
@@ -97,7 +99,7 @@ function refuseUnshareable(node: WorkflowNode): void {
 
 /** Describes a workflow for other peers. */
 export async function publish(
-  { random, moduleOf }: Publisher,
+  { random, moduleOf, codeOf }: Publisher,
   workflow: Workflow,
   { pace, adapt = true, plan, kept, profiled }: PublishOptions,
 ): Promise<Publication> {
@@ -112,6 +114,7 @@ export async function publish(
         name: node.name,
         pool: isKept ? "" : poolOf(node, writtenNode(workflow, node.name), module),
         module,
+        code: module === undefined ? undefined : await codeOf?.(node, workflow),
         behaviors: node.behaviors.flatMap(({ name }) => name ?? []),
         rules: node.behaviors.map(({ rules }) => ({ ...rules })),
         planned: ownMember(plan.behaviors, node.name) as string | undefined,

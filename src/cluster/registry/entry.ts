@@ -2,7 +2,16 @@ import { z } from "zod";
 
 const name = z.string().max(1_024);
 
-/** All that a peer needs in order to take part in one version of a workflow. It holds no code. */
+export const CODE_HASH = z.string().regex(/^[0-9a-f]{64}$/);
+
+/** A module's bundle, which peers fetch by its hash, and the packages that it leaves out. Or why it has none. */
+const TRAVELLING_CODE = z.union([
+  z.object({ hash: CODE_HASH, needs: z.array(name) }),
+  z.object({ problem: z.string() }),
+]);
+export type TravellingCode = z.infer<typeof TRAVELLING_CODE>;
+
+/** All that a peer needs in order to take part in one version of a workflow. It names code, and holds none. */
 export const PUBLICATION = z.object({
   name,
   version: name,
@@ -27,6 +36,7 @@ export const PUBLICATION = z.object({
       pool: z.string(),
       /** The content hash of a user's module. */
       module: name.optional(),
+      code: TRAVELLING_CODE.optional(),
       /** For peers that lack the operator, which may be what declares them. */
       behaviors: z.array(name),
       /** Each behavior's cost rules as the publisher has them, so that every peer plans alike. */

@@ -2,10 +2,12 @@ import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
 import { HIDDEN } from "../../core/redact.ts";
-import type { Environment } from "../../workflow/variables.ts";
+import { ownMember } from "../../core/value-path.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
+import { type Environment, variablesIn } from "../../workflow/variables.ts";
 
-const FORMS = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH or env:NAME";
-const WELL_FORMED = /^(?:(?:read|write|device|exec):.+|net:.+:(?:\d{1,5}|\*)|env:[A-Za-z_]\w*)$/s;
+const FORMS = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH, env:NAME or code";
+const WELL_FORMED = /^(?:code|(?:read|write|device|exec):.+|net:.+:(?:\d{1,5}|\*)|env:[A-Za-z_]\w*)$/s;
 const MOST_LINKS = 40;
 /** Shorter values, such as a port's digit, would garble messages and hide little. */
 const SHORTEST_HIDDEN = 3;
@@ -54,6 +56,23 @@ function parse(grant: string): { kind: string; target: string } {
   };
 }
 
+export function checkGrant(grant: string): void {
+  if (!WELL_FORMED.test(grant))
+    throw new MistakeError({ message: `"${grant}" is not a grant.`, hint: `Write ${FORMS}.` });
+  if (grant.toUpperCase() === "ENV:TUTTI_KEY")
+    throw new MistakeError({ message: "No workflow may read TUTTI_KEY.", hint: "Remove this grant." });
+}
+
+/** What a node touches outside the process, under any of its behaviors. */
+export function accessOf({ operator, behaviors }: WorkflowNode): string[] {
+  return behaviors.flatMap(({ params }) => operator?.access?.(params).map(String) ?? []);
+}
+
+/** The variables that a node, as written, reads on its peer. */
+export function variablesOf(written: unknown): string[] {
+  return variablesIn([ownMember(written, "with"), ownMember(written, "behaviors")]);
+}
+
 export interface Reserved {
   /** No workflow may read or write these. */
   readonly secret: readonly string[];
@@ -64,16 +83,17 @@ export interface Reserved {
 export class Grants {
   /** The only variables that `${NAME}` can read. */
   readonly env: Environment;
+  /** Whether it runs the modules that workflows bring. No operator can ask for this as an access. */
+  readonly allowsCode: boolean;
   private readonly granted: readonly ReturnType<typeof parse>[];
   private readonly reserved: Reserved;
 
   constructor(allow: readonly string[], reserved: Reserved) {
-    for (const grant of allow) {
-      if (!WELL_FORMED.test(grant))
-        throw new MistakeError({ message: `"${grant}" is not a grant.`, hint: `Write ${FORMS}.` });
-    }
-    this.granted = allow.map(parse);
-    this.reserved = reserved;
+    for (const grant of allow) checkGrant(grant);
+    this.allowsCode = allow.includes("code");
+    this.granted = allow.filter((grant) => grant !== "code").map(parse);
+    // The key in the environment is a secret even where this process joins no mesh.
+    this.reserved = { ...reserved, secret: [reserved.secret, process.env.TUTTI_KEY || []].flat() };
     const names = this.granted.filter(({ kind }) => kind === "env").map(({ target }) => target);
     this.env = Object.fromEntries(names.map((name) => [name, process.env[name]]));
   }

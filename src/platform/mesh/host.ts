@@ -11,7 +11,20 @@ import type { Offer } from "./screen.ts";
 import { screen } from "./screen.ts";
 import type { MeshOptions } from "./types.ts";
 
-function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state }: MeshOptions): Offer {
+export interface HostOptions extends MeshOptions {
+  /** The file that the options came from. Whatever could write it could grant itself anything. */
+  readonly settings?: string;
+}
+
+function offerOf({
+  key,
+  tags = [],
+  operators = [],
+  allow = [],
+  bandwidth,
+  state,
+  settings,
+}: HostOptions): Offer {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const place = new Place(new Mistakes()).at("bandwidth");
   const profile = {
@@ -23,14 +36,17 @@ function offerOf({ key, tags = [], operators = [], allow = [], bandwidth, state 
   place.mistakes.throwIfAny();
   return {
     profile,
-    grants: new Grants(allow, { secret: state === undefined ? [key] : [key, state], readOnly: operators }),
+    grants: new Grants(allow, {
+      secret: state === undefined ? [key] : [key, state],
+      readOnly: [operators, settings ?? []].flat(),
+    }),
     operators: new OperatorFolders(operators),
   };
 }
 
 /** What this machine has, and lets workflows use. */
-export function hostOf(options: MeshOptions): PeerHost {
-  const offer = offerOf(options);
+export function hostOf(options: HostOptions, code?: Offer["code"]): PeerHost {
+  const offer = { ...offerOf(options), code };
   const { state } = options;
   return {
     hostName: hostname(),

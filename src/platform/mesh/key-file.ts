@@ -49,6 +49,9 @@ export function parseMeshKey(text: string, file: string): Uint8Array {
 }
 
 export async function readMeshKey(file: string, warn: (message: string) => void): Promise<Uint8Array> {
+  // The key itself must not be shown as the name of a missing file, even where only its digits were pasted.
+  if (/^\W*(?:tutti-mesh-key\s|[0-9a-f]{64}\W*$)/i.test(file))
+    return parseMeshKey(file, "the key that was given");
   const { text, isShared } = await readStart(file).catch((error) => {
     const isMissing = ownMember(error, "code") === "ENOENT";
     const message = isMissing ? "There is no such key file." : `The key cannot be read: ${messageOf(error)}`;

@@ -2,15 +2,21 @@ import type { PeerHost } from "../../cluster/deploy/hosting.ts";
 import { Participant } from "../../cluster/deploy/participant.ts";
 import type { PeerReport } from "../../cluster/deploy/topics.ts";
 import type { DeployOptions, WorkflowSummary } from "../../cluster/deploy/types.ts";
+import { shortId } from "../../cluster/substrate.ts";
+import { within } from "../../core/clock.ts";
 import { FaultError } from "../../core/errors.ts";
+import { SECOND } from "../../core/time.ts";
 import type { RunHandle } from "../../engine/run/run-handle.ts";
 import { graphOf, type Workflow } from "../../workflow/public.ts";
 import type { RunOptions, StartOptions } from "../run.ts";
 import { checkPace, startUnlessAborted } from "../run.ts";
+import { codeHashesOf } from "./code-exchange.ts";
+import { CodeStore } from "./code-store.ts";
 import { type Connection, connect, reporterOf } from "./connect.ts";
-import { hostOf } from "./host.ts";
+import { type HostOptions, hostOf } from "./host.ts";
 import { isLoopback } from "./network/address.ts";
 import { PeerMemory } from "./peer-memory.ts";
+import { checkPeerName } from "./peer-name.ts";
 import type { Mesh, MeshOptions, MeshRun, MeshStatus } from "./types.ts";
 
 const ANY_LOOPBACK_PORT = "127.0.0.1:0";
@@ -18,20 +24,30 @@ const ANY_LOOPBACK_PORT = "127.0.0.1:0";
 const JOIN_PATIENCE_MS = 8_000;
 /** For members that are only remembered, or sought by multicast. */
 const SEARCH_MS = 2_000;
+/** Less than a deployer waits for an answer. The fetch itself goes on. */
+const LONGEST_FETCH = 10 * SECOND;
 
 /** This process, as a peer on libp2p. */
 export class Member implements Mesh {
   readonly id: string;
+  readonly name: string;
   readonly addresses: readonly string[];
   readonly connection: Connection;
   private readonly participant: Participant;
   private readonly memory: PeerMemory | undefined;
+  private readonly code: CodeStore;
   private leaving: Promise<void> | undefined;
 
-  private constructor(connection: Connection, host: PeerHost, memory: PeerMemory | undefined) {
+  private constructor(
+    connection: Connection,
+    host: PeerHost,
+    memory: PeerMemory | undefined,
+    options: MeshOptions,
+  ) {
     const { substrate, client } = connection;
     this.memory = memory;
     this.id = substrate.id;
+    this.name = shortId(substrate.id);
     this.addresses = substrate.card.addresses;
     this.connection = connection;
     this.participant = new Participant({
@@ -41,20 +57,33 @@ export class Member implements Mesh {
       remember: () => this.remember(),
       onMalformed: (peer, message) => peer !== undefined && substrate.reject(peer, message),
     });
-    const { leases } = this.participant;
+    const { leases, hosting } = this.participant;
+    const { registry, report } = client.parts;
+    this.code = new CodeStore(connection.code, options, {
+      deployed: () =>
+        registry.entries().flatMap(({ publication }) => (publication ? codeHashesOf(publication) : [])),
+      running: () => hosting.publications().flatMap(codeHashesOf),
+      onLate: (hash) => hosting.screenAgain((publication) => codeHashesOf(publication).includes(hash)),
+      warn: (message) => report({ type: "warning", message }),
+    });
     substrate.onLinked((peer) => {
       leases.greet(peer);
-      if (substrate.neighbours().includes(peer)) client.parts.registry.pullFrom(peer);
+      if (substrate.neighbours().includes(peer)) registry.pullFrom(peer);
     });
     substrate.onLinkClosed((peer) => substrate.isDead(peer) && leases.forget(peer));
   }
 
-  static async join(options: MeshOptions): Promise<Member> {
-    const host = hostOf(options);
+  static async join(options: HostOptions): Promise<Member> {
+    if (options.name !== undefined) checkPeerName(options.name);
+    const host = hostOf(options, { install: (hash, needs) => member.code.install(hash, needs) });
     const warn = (message: string): void => reporterOf(options)({ type: "warning", message });
     const memory = options.state === undefined ? undefined : await PeerMemory.open(options.state, warn);
-    const connection = await connect(options, options.listen ?? ANY_LOOPBACK_PORT);
-    const member = new Member(connection, host, memory);
+    const connection = await connect(
+      options,
+      options.listen ?? ANY_LOOPBACK_PORT,
+      options.name ?? memory?.recalled.name,
+    );
+    const member: Member = new Member(connection, host, memory, options);
     try {
       await member.begin(options);
     } catch (error) {
@@ -106,6 +135,7 @@ export class Member implements Mesh {
 
   private async close(): Promise<void> {
     await this.participant.close();
+    await this.code.close();
     await this.connection.close();
   }
 
@@ -118,6 +148,7 @@ export class Member implements Mesh {
         type: "warning",
         message: "Peers cannot find one that listens on loopback. Add --listen 0.0.0.0:7400.",
       });
+    await this.code.recall();
     for (const address of members) membership.expect(address);
     const hasOtherWays = mdns || members.length > 0;
     await membership.join(join, join.length > 0 ? JOIN_PATIENCE_MS : SEARCH_MS).catch((error) => {
@@ -137,6 +168,11 @@ export class Member implements Mesh {
 
   private async remember(): Promise<void> {
     const { membership, client } = this.connection;
-    await this.memory?.save({ members: membership.addresses, entries: client.parts.registry.entries() });
+    const entries = client.parts.registry.entries();
+    // `deploy` waits for this, and so does not leave with the only copy of the code.
+    await Promise.all([
+      this.memory?.save({ name: this.name, members: membership.addresses, entries }),
+      within(client.parts.clock, LONGEST_FETCH, this.code.review()),
+    ]);
   }
 }

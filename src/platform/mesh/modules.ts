@@ -15,13 +15,17 @@ export function loadForMesh(path: string, options: LoadOptions, isDeployed: bool
   return loadWorkflowInPart(path, options, isElsewhere);
 }
 
-/** The content hash of a node's module, or nothing for a built-in. */
-export async function moduleHashOf(
+/** Nothing for a built-in. */
+export async function modulePathOf(
   { use, operator, modulePath }: WorkflowNode,
   { folder = "." }: Workflow,
 ): Promise<string | undefined> {
-  const isUnloaded = use !== undefined && !operator;
-  const path =
-    modulePath ?? (isUnloaded ? ownMember(await findOperator(use, folder), "modulePath") : undefined);
-  return typeof path === "string" ? hashModule(path) : undefined;
+  if (use === undefined || operator) return modulePath;
+  return ownMember(await findOperator(use, folder), "modulePath") as string | undefined;
+}
+
+/** The content hash of a node's module, or nothing for a built-in. */
+export async function moduleHashOf(node: WorkflowNode, workflow: Workflow): Promise<string | undefined> {
+  const path = await modulePathOf(node, workflow);
+  return path === undefined ? undefined : hashModule(path);
 }

@@ -6,6 +6,7 @@ import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { decodeMessage, encodeMessage } from "./network/codec.ts";
+import { PEER_NAME } from "./peer-name.ts";
 
 const VERSION = 1;
 const FILE_NAME = "mesh.cbor";
@@ -13,7 +14,11 @@ const FILE_NAME = "mesh.cbor";
 const LARGEST_FILE_BYTES = 16 * 2 ** 20;
 const TOO_LARGE = `it is over ${LARGEST_FILE_BYTES / 2 ** 20} MB`;
 
-const MEMORY = z.object({ members: z.array(z.string()), entries: z.array(ENTRY) });
+const MEMORY = z.object({
+  name: z.string().regex(PEER_NAME).optional(),
+  members: z.array(z.string()),
+  entries: z.array(ENTRY),
+});
 export type Memory = z.infer<typeof MEMORY>;
 
 async function readBounded(file: string): Promise<Uint8Array> {
@@ -61,7 +66,7 @@ async function read(file: string): Promise<Memory> {
   return bytes ? decodeMemory(bytes, file) : { members: [], entries: [] };
 }
 
-/** The members' addresses and the registry, kept over a restart. */
+/** The peer's name, the members' addresses and the registry, kept over a restart. */
 export class PeerMemory {
   readonly recalled: Memory;
   private readonly file: string;
@@ -92,10 +97,10 @@ export class PeerMemory {
   }
 
   private async write(memory: Memory): Promise<void> {
-    const isSame = (part: keyof Memory): boolean =>
+    const isSame = (part: "members" | "entries"): boolean =>
       memory[part].length === this.written[part].length &&
       memory[part].every((item, index) => item === this.written[part][index]);
-    if (isSame("members") && isSame("entries")) return;
+    if (memory.name === this.written.name && isSame("members") && isSame("entries")) return;
     try {
       const bytes = encodeMessage({ version: VERSION, ...memory });
       if (bytes.length > LARGEST_FILE_BYTES) throw new Error(TOO_LARGE);

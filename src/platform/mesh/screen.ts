@@ -11,9 +11,9 @@ import { checkWorkflow, type OperatorAnswer } from "../../workflow/check.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import { readNode } from "../../workflow/node.ts";
 import { Mistakes, Place } from "../../workflow/place.ts";
-import { variablesIn } from "../../workflow/variables.ts";
 import { loadOperatorModule } from "../load-module.ts";
-import type { Grants } from "./grants.ts";
+import type { CodeStore } from "./code-store.ts";
+import { accessOf, type Grants, variablesOf } from "./grants.ts";
 import type { OperatorFolders } from "./operator-folders.ts";
 
 /** What a peer has, and lets workflows use. */
@@ -21,17 +21,32 @@ export interface Offer {
   readonly profile: PeerProfile;
   readonly grants: Grants;
   readonly operators: OperatorFolders;
+  readonly code?: Pick<CodeStore, "install">;
 }
 
 class Refusal extends Error {}
 
-function accessOf({ operator, behaviors }: WorkflowNode): string[] {
-  return behaviors.flatMap(({ params }) => operator?.access?.(params).map(String) ?? []);
+type PublishedNode = Publication["nodes"][number];
+
+/** The path of the bundle that a workflow has brought. */
+async function broughtModule(use: string, code: PublishedNode["code"], offer: Offer): Promise<string> {
+  const noCopy = `it offers no module with the same content as "${use}"`;
+  // Release 0.1.0 stored its deployments with no code.
+  if (!code || !offer.code) throw new Refusal(`${noCopy} (--operators DIR)`);
+  if ("problem" in code)
+    throw new Refusal(`${noCopy} (--operators DIR), and the module cannot travel. ${code.problem}`);
+  if (!offer.grants.allowsCode) throw new Refusal(`${noCopy} (--operators DIR, or --allow code)`);
+  const path = await offer.code.install(code.hash, code.needs);
+  if (path) return path;
+  throw new Refusal(
+    `no peer within its reach has the code of "${use}" (start one that has, or deploy again)`,
+  );
 }
 
 async function operatorFor(
   { use }: WorkflowNode,
-  module: string | undefined,
+  { module, code }: Partial<PublishedNode>,
+  offer: Offer,
   findModule: ReturnType<OperatorFolders["index"]>,
 ): Promise<OperatorAnswer> {
   if (use === undefined) return "elsewhere";
@@ -39,23 +54,19 @@ async function operatorFor(
   const builtIn = module === undefined && BUILT_INS.get(use);
   if (builtIn) return { operator: builtIn };
   if (module === undefined) throw new Refusal(`its Tutti has no operator "${use}"`);
-  const modulePath = await findModule(use, module);
-  if (!modulePath)
-    throw new Refusal(`it offers no module with the same content as "${use}" (--operators DIR)`);
+  const modulePath = (await findModule(use, module)) ?? (await broughtModule(use, code, offer));
   return { operator: await loadOperatorModule(modulePath), modulePath };
 }
 
 function checkVariables(written: unknown, { env }: Grants): void {
-  for (const name of variablesIn([ownMember(written, "with"), ownMember(written, "behaviors")])) {
+  for (const name of variablesOf(written)) {
     if (!Object.hasOwn(env, name)) throw new Refusal(`it does not allow this (--allow env:${name})`);
   }
 }
 
 /** Works out which of a workflow's nodes this peer may run. Throws a `MistakeError` if it cannot read it at all. */
-export async function screen(
-  publication: Publication,
-  { profile, grants, operators }: Offer,
-): Promise<Screening> {
+export async function screen(publication: Publication, offer: Offer): Promise<Screening> {
+  const { profile, grants, operators } = offer;
   const { definition } = publication;
   const scope = { env: grants.env, resolvePath: (path: string) => resolve(path) };
   const outline = checkWorkflow(definition, { ...scope, findOperator: () => "elsewhere" });
@@ -72,7 +83,7 @@ export async function screen(
     if (bare.operator || published.get(bare.name)?.isKept)
       throw new Refusal("the node stays with its program");
     const written = ownMember(ownMember(definition, "nodes"), bare.name);
-    const answer = await operatorFor(bare, published.get(bare.name)?.module, findModule);
+    const answer = await operatorFor(bare, published.get(bare.name) ?? {}, offer, findModule);
     checkVariables(written, grants);
     const place = new Place(new Mistakes());
     const { node } = readNode(bare.name, written, place, { ...scope, findOperator: () => answer });

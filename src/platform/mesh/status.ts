@@ -2,7 +2,7 @@ import type { MeshClient } from "../../cluster/deploy/client.ts";
 import { summariseWorkflows } from "../../cluster/deploy/summary.ts";
 import { TIME } from "../../cluster/deploy/topics.ts";
 import type { Rpc } from "../../cluster/rpc.ts";
-import type { PeerId } from "../../cluster/substrate.ts";
+import { type PeerId, shortId } from "../../cluster/substrate.ts";
 import { MILLISECOND } from "../../core/time.ts";
 import { realClock } from "../real-clock.ts";
 import type { Libp2pSubstrate } from "./network/substrate.ts";
@@ -42,7 +42,15 @@ export async function readStatus(substrate: Libp2pSubstrate, client: MeshClient)
     .sort((a, b) => (`${a.addresses[0]}` < `${b.addresses[0]}` ? -1 : 1))
     .map(async ({ id, addresses: [address] }) => {
       const { host, tags, load } = reports.get(id) ?? {};
-      return { id, address, host, tags, load, ...(reports.has(id) && (await measureClock(rpc, id))) };
+      return {
+        id,
+        name: shortId(id),
+        address,
+        host,
+        tags,
+        load,
+        ...(reports.has(id) && (await measureClock(rpc, id))),
+      };
     });
   return { peers: await Promise.all(peers), workflows: summariseWorkflows(reports, registry.entries()) };
 }

@@ -5,7 +5,7 @@ import type { Workflow } from "../../workflow/public.ts";
 import type { RunOptions } from "../run.ts";
 
 export interface ConnectOptions {
-  /** The key's file. */
+  /** The key's file, or the line that it holds. */
   readonly key: string;
   /** `HOST:PORT` of any members. One that answers is enough. */
   readonly join?: readonly string[];
@@ -16,12 +16,14 @@ export interface ConnectOptions {
 }
 
 export interface MeshOptions extends ConnectOptions {
+  /** What messages and `status` call it. If absent, the name that `state` remembers, or else a random one. */
+  readonly name?: string;
   /** `HOST:PORT`. If absent, any free port on loopback. */
   readonly listen?: string;
   readonly tags?: readonly string[];
   /** Folders of users' modules and packages to offer. */
   readonly operators?: readonly string[];
-  /** Grants, such as `read:data` or `net:127.0.0.1:9000`. */
+  /** Grants, such as `read:data`, `net:127.0.0.1:9000` or `code`. */
   readonly allow?: readonly string[];
   /** For nodes whose `needs` ask for some: bytes a second, or as `100MB/s`. */
   readonly bandwidth?: number | string;
@@ -31,7 +33,9 @@ export interface MeshOptions extends ConnectOptions {
 
 /** This process, as a peer of a mesh. */
 export interface Mesh {
+  /** New at each start. */
   readonly id: string;
+  readonly name: string;
   /** Each `HOST:PORT` at which it listens. */
   readonly addresses: readonly string[];
   /** Runs a workflow until it ends or this peer leaves. Sensors and actuators with no `where` stay here. */
@@ -49,6 +53,7 @@ export interface MeshRun extends Run {}
 
 export interface PeerSummary {
   readonly id: string;
+  readonly name: string;
   readonly address: string | undefined;
   /** The rest is absent for a peer that did not answer. */
   readonly host?: string;

@@ -1,13 +1,5 @@
 import { createHash } from "node:crypto";
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { basename, dirname, join } from "node:path";
 import type { OnResolveResult } from "esbuild";
@@ -16,6 +8,7 @@ import { ownMember } from "../../core/value-path.ts";
 import { loadFailure } from "../load-module.ts";
 import { manifestOf, packageNameIn } from "../packages.ts";
 import { bundle, loaderOf, OWN_PACKAGE, type PackageImport, readSource, STUB } from "./bundler.ts";
+import { type ModuleSources, sourcesOf } from "./module-sources.ts";
 
 /** A module with all that it imports, to be run on a machine that has none of its files. */
 export interface PackedModule {
@@ -45,8 +38,7 @@ function hasBinaries(root: string): boolean {
   return false;
 }
 
-/** Throws a `MistakeError` if the module cannot be read, or imports a file that is not code. */
-export async function packModule(path: string): Promise<PackedModule> {
+async function pack(path: string): Promise<PackedModule> {
   const needs = new Set<string>();
   const binaries = new Map<string, boolean>();
   const onPackage = ({ name, file, importer, kind }: PackageImport): OnResolveResult => {
@@ -80,33 +72,45 @@ export async function packModule(path: string): Promise<PackedModule> {
   return { code, needs: [...needs].sort() };
 }
 
-/**
- * Writes a packed module under `store`, named by its hash, and gives the path to load. Its needs are looked for
- * from each of `folders`. Throws a `MistakeError` for one that is not installed.
- */
-export function unpackModule(
-  { code, needs }: PackedModule,
-  store: string,
-  folders: readonly string[],
-): string {
-  const home = join(store, createHash("sha256").update(code).digest("hex"));
-  const links = needs.map((name) => {
-    const installed = folders.map((folder) => installedFolder(name, folder)).find(Boolean);
-    if (installed && packageNameIn(name) === name)
-      return [installed, join(home, "node_modules", name)] as const;
-    throw new MistakeError({
-      message: `The package "${name}" cannot travel with a workflow, and is not installed here.`,
-      hint: `Run "npm install ${name}" in ${folders[0]}.`,
-    });
+const packed = new WeakMap<ModuleSources, PackedModule>();
+
+/** Throws a `MistakeError` if the module cannot be read, or imports a file that is not code. */
+export async function packModule(path: string): Promise<PackedModule> {
+  const sources = await sourcesOf(path).catch((error) => {
+    throw loadFailure(path, error);
   });
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  for (const [installed, link] of links) {
+  const module = packed.get(sources) ?? (await pack(path));
+  packed.set(sources, module);
+  return module;
+}
+
+export function hashCode(code: string): string {
+  return createHash("sha256").update(code).digest("hex");
+}
+
+/** Each has a folder of its own, for the links to its needs. */
+export function moduleFileIn(store: string, hash: string): string {
+  return join(store, hash, "module.mjs");
+}
+
+/**
+ * Lets a packed module's file find its needs, which are looked for from each of `folders`, and gives the path to
+ * load. Throws a `MistakeError` for one that is not installed.
+ */
+export function linkNeeds(file: string, needs: readonly string[], folders: readonly string[]): string {
+  for (const name of needs) {
+    const installed =
+      packageNameIn(name) === name && folders.map((folder) => installedFolder(name, folder)).find(Boolean);
+    if (!installed)
+      throw new MistakeError({
+        message: `it lacks the package "${name}", which cannot travel (npm install ${name}, in ${folders[0]})`,
+      });
+    const link = join(dirname(file), "node_modules", name);
+    // A worker may be loading through it.
+    if (existsSync(link) && realpathSync(link) === installed) continue;
     mkdirSync(dirname(link), { recursive: true });
     rmSync(link, { force: true });
     symlinkSync(installed, link, "junction");
   }
-  const path = join(home, "module.mjs");
-  // A worker may be reading it.
-  if (!existsSync(path) || readSource(path) !== code) writeFileSync(path, code);
-  return realpathSync(path);
+  return realpathSync(file);
 }

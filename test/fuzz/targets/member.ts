@@ -8,6 +8,7 @@ import { SAMPLES } from "../../../src/cluster/run/remote-samples.ts";
 import { hashText } from "../../../src/core/hash.ts";
 import { randomInteger, seededRandom } from "../../../src/core/random.ts";
 import { SECOND } from "../../../src/core/time.ts";
+import { CodeExchange } from "../../../src/platform/mesh/code-exchange.ts";
 import { Grants } from "../../../src/platform/mesh/grants.ts";
 import { Member } from "../../../src/platform/mesh/member.ts";
 import { splitAddress } from "../../../src/platform/mesh/network/address.ts";
@@ -96,7 +97,9 @@ function startMember(seed) {
     screen: (publication) => screen(publication, offer),
     hideValues: String,
   };
-  const { participant } = new Member({ substrate, client }, machine, undefined);
+  const exchange = new CodeExchange(parts.rpc, () => []);
+  const { participant, code } = new Member({ substrate, client, code: exchange }, machine, undefined, {});
+  void code.close();
   participant.runs.add({ publication, options: { report }, run: { stop: report } });
   parts.registry.follow(({ name, publication, serial, phase }) => {
     // A version that took the place of another would wait for that to drain, and the clock stands still.

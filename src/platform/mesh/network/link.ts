@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Connection, Stream } from "@libp2p/interface";
 import type { Multiaddr } from "@multiformats/multiaddr";
 import { z } from "zod";
-import type { Lane, PeerId } from "../../../cluster/substrate.ts";
+import { type Lane, learnName, type PeerId } from "../../../cluster/substrate.ts";
+import { PEER_NAME } from "../peer-name.ts";
 import { type Address, addressOf, isLoopback, resolveAddress } from "./address.ts";
 import { Channel } from "./channel.ts";
 import { encodeMessage } from "./codec.ts";
@@ -17,6 +18,7 @@ const STAGGER_MS = 150;
 /** How to reach a peer. */
 export const CARD = z.object({
   id: z.string().max(256),
+  name: z.string().regex(PEER_NAME).optional(),
   /** A visitor, such as `tutti status`, is no member. */
   isMember: z.boolean(),
   addresses: z.array(z.string().max(300)).max(64),
@@ -76,6 +78,7 @@ async function readGreeting(
 ): Promise<z.infer<typeof GREETING>> {
   const greeting = GREETING.parse(await channel.greeting(signal));
   const card = { ...greeting.card, id: connection.remotePeer.toString() };
+  if (card.name !== undefined) learnName(card.id, card.name);
   return { ...greeting, card: asSeenFrom(addressOf(connection.remoteAddr), card) };
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { PeerId } from "../../../cluster/substrate.ts";
+import { learnName, type PeerId } from "../../../cluster/substrate.ts";
 import type { Cancel } from "../../../core/clock.ts";
 import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import { type Address, addressOf } from "./address.ts";
@@ -170,6 +170,7 @@ export class Membership {
 
   private hearOf(card: Card, introducer?: PeerId): void {
     if (card.id === this.substrate.id) return;
+    if (card.name !== undefined) learnName(card.id, card.name);
     const remote = this.substrate.remote(card.id);
     if (remote.link) return;
     // A member may be known by several addresses, and may have moved to another network.

@@ -1,5 +1,5 @@
 import type { Lane, Message, PeerId, Substrate } from "../../../cluster/substrate.ts";
-import { shortId } from "../../../cluster/substrate.ts";
+import { learnName, shortId } from "../../../cluster/substrate.ts";
 import type { Cancel } from "../../../core/clock.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
@@ -23,6 +23,7 @@ export interface SubstrateOptions {
   readonly key: Uint8Array;
   /** Without it this peer only visits the mesh: it can send and be answered, and is nobody's neighbour. */
   readonly listen?: Address;
+  readonly name?: string;
   warn(message: string): void;
 }
 
@@ -61,9 +62,10 @@ export class Libp2pSubstrate implements Substrate {
   }
 
   get card(): Card {
-    const { listen } = this.options;
+    const { listen, name } = this.options;
     return {
       id: this.id,
+      name,
       isMember: listen !== undefined,
       addresses: this.node.getMultiaddrs().map(addressOf).slice(0, 32),
       isSettled: listen !== undefined && splitAddress(listen).port !== 0,
@@ -172,7 +174,7 @@ export class Libp2pSubstrate implements Substrate {
   }
 
   private async open(): Promise<void> {
-    const { key, listen } = this.options;
+    const { key, listen, name } = this.options;
     const node = await createNode({
       key,
       listen,
@@ -182,6 +184,7 @@ export class Libp2pSubstrate implements Substrate {
     });
     this.node = node;
     this.id = node.peerId.toString();
+    if (name !== undefined) learnName(this.id, name);
     if (listen !== undefined)
       this.dht = new (await import("./dht.ts")).Dht(node, (peer) => this.isDead(peer));
     this.host = {
