@@ -34,7 +34,7 @@ async function recordStage(...flags) {
       ["camera", "microphones", "picture", "target"].map((name) =>
         jsonLines(readFileSync(join(cwd, `${name}.jsonl`), "utf8")),
       ),
-    replay: () => tutti(["replay", "flow.json", "take.mcap"], { cwd }),
+    replay: (file = "take.mcap") => tutti(["replay", "flow.json", file], { cwd }),
   };
 }
 
@@ -46,7 +46,7 @@ const lacksReader = lacksPythonModules(
   "PIL",
 );
 
-test("the stage's recording takes at most three quarters, replays to the same bytes, and reads in Python", async () => {
+test("the stage's recording takes at most three quarters, replays to the same bytes, and survives Python's mcap", async () => {
   const { file, logs, replay } = await recordStage();
   expect(statSync(file).size / RAW_BYTES).toBeLessThanOrEqual(0.75);
   const recorded = logs();
@@ -63,6 +63,13 @@ test("the stage's recording takes at most three quarters, replays to the same by
   expect(topics.microphones.schema).toBe("foxglove.RawAudio");
   expect(topics.microphones.values[0]).toEqual(["pcm-s16", 16_000, 6, 533 * 6 * 2]);
   expect(topics["camera.truth"].values).toHaveLength(FRAMES);
+
+  await python(new URL("rewrite_recording.py", import.meta.url), file, `${file}.lz4`);
+  expect(await replay(`${file}.lz4`)).toMatchObject({
+    status: 0,
+    stderr: expect.not.stringContaining("warning"),
+  });
+  expect(logs()).toEqual(recorded);
 });
 
 test("with lossy frames it takes at most a fifth, and the sound is still exact", async () => {

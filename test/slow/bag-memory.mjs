@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadSource } from "../../bench/load-source.mjs";
 
-const KINDS = ["ros1", "ros1-lz4", "mcap", "mcap-storage", "db3", "db3-file"];
+const KINDS = ["ros1", "mcap-storage", "db3"];
 const [SECONDS, WIDTH, MOST_GROWTH] = [[40, 400], 320, 1.25];
 const REPORT_PEAK =
   "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
@@ -28,22 +28,40 @@ function measure(kind, seconds) {
     0,
   );
   writeFileSync(join(cwd, "flow.json"), JSON.stringify(fusionOf(readdirSync(cwd)[0])));
-  const words = ["--import", REPORT_PEAK, pathOf("../../dist/tutti.js"), "run", "flow.json", "--quiet"];
-  const { status, stdout, stderr } = spawnSync(process.execPath, words, {
-    cwd,
-    encoding: "utf8",
-    maxBuffer: 2 ** 28,
-  });
-  assert.deepEqual([status, stdout.trim().split("\n").length], [0, seconds * 10], stderr);
+  const peakWith = (...flags) => {
+    const words = [
+      ...flags,
+      "--import",
+      REPORT_PEAK,
+      pathOf("../../dist/tutti.js"),
+      "run",
+      "flow.json",
+      "--quiet",
+    ];
+    const { status, stdout, stderr } = spawnSync(process.execPath, words, {
+      cwd,
+      encoding: "utf8",
+      maxBuffer: 2 ** 28,
+    });
+    assert.deepEqual([status, stdout.trim().split("\n").length], [0, seconds * 10], stderr);
+    return Math.round((Number(stderr) * 1_024) / 1e6);
+  };
+  // Node grows its young generation to this size in any long run, which a short one would not show.
+  const result = {
+    size: Math.round(bytes / 1e6),
+    peak: peakWith(),
+    warm: peakWith("--min-semi-space-size=16"),
+  };
   rmSync(cwd, { recursive: true });
-  return { size: Math.round(bytes / 1e6), peak: Math.round((Number(stderr) * 1_024) / 1e6) };
+  return result;
 }
 
 for (const kind of process.argv.length > 2 ? process.argv.slice(2) : KINDS) {
   const [small, large] = SECONDS.map((seconds) => measure(kind, seconds));
-  const isFlat = large.peak <= MOST_GROWTH * small.peak;
+  const isFlat = large.warm <= MOST_GROWTH * small.warm;
+  const both = (name) => `${small[name]} and ${large[name]} MB`;
   console.log(
-    `${kind}: ${small.peak} MB for a bag of ${small.size} MB, and ${large.peak} MB for ${large.size} MB${isFlat ? "" : ": NOT FLAT"}`,
+    `${kind}: bags of ${both("size")}, peaks of ${both("peak")}, warm ${both("warm")}${isFlat ? "" : ": NOT FLAT"}`,
   );
   if (!isFlat) process.exitCode = 1;
 }

@@ -10,12 +10,6 @@ interface Timed {
   readonly data: Uint8Array;
 }
 
-export interface Stretch<Message> {
-  /** No message in it is earlier. */
-  readonly earliest: Micros;
-  read(): readonly Message[];
-}
-
 interface Place {
   readonly time: Micros;
   readonly stretch: number;
@@ -27,22 +21,22 @@ function isBefore(a: Place, b: Place): boolean {
 }
 
 /**
- * Messages by time, and those of one time in the order of `stretches`. Only stretches that overlap in time are
- * in memory at once, and `tooTangled` gives what to throw if they outgrow the limit.
+ * Messages by time, and those of one time in the order of their stretches. `earliest` has a time for each stretch,
+ * before which it has no message. Only stretches that overlap in time are in memory at once, and
+ * `tooTangled` gives what to throw if they outgrow the limit.
  */
 export function* inTimeOrder<Message extends Timed>(
-  stretches: readonly Stretch<Message>[],
+  earliest: readonly Micros[],
+  read: (stretch: number) => readonly Message[],
   tooTangled: (problem: string) => Error,
 ): Generator<Message> {
-  const starts = stretches
-    .map(({ earliest }, stretch) => ({ time: earliest, stretch, row: 0 }))
-    .sort((a, b) => a.time - b.time);
+  const starts = earliest.map((time, stretch) => ({ time, stretch, row: 0 })).sort((a, b) => a.time - b.time);
   const waiting = new Heap<Place & { message: Message }>(isBefore);
   let bytes = 0;
   for (const [index, { stretch }] of starts.entries()) {
     if (bytes > MOST_WAITING_BYTES)
       throw tooTangled("Its times are so far out of order that sorting them would take over 1 GiB.");
-    for (const [row, message] of (stretches[stretch] as Stretch<Message>).read().entries()) {
+    for (const [row, message] of read(stretch).entries()) {
       waiting.push({ time: message.time, stretch, row, message });
       bytes += message.data.length + MESSAGE_BYTES;
     }

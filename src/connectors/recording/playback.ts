@@ -44,10 +44,14 @@ export function* playBack(
     }
   };
   const chunks = recording.contents.chunksWith(ids).filter(({ latest }) => ids.size > 0 && latest >= from);
-  const stretches = chunks.map((chunk) => ({ earliest: chunk.earliest, read: () => read(chunk) }));
+  const messages = inTimeOrder(
+    chunks.map(({ earliest }) => earliest),
+    (index) => read(chunks[index] as Chunk),
+    (problem) => file.mistake(problem),
+  );
   const batcher = new Batcher();
   try {
-    for (const { channel, time, data, chunk } of inTimeOrder(stretches, (problem) => file.mistake(problem))) {
+    for (const { channel, time, data, chunk } of messages) {
       const { form, port } = recording.channels.get(channel) as RecordedPort;
       let value: unknown;
       try {

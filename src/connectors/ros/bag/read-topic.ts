@@ -99,30 +99,29 @@ export async function* readTopic(
   if (total === 0) return reporter.warn(`${topic.name} has no messages.`);
   await topic.prepare(settings.definitions);
 
-  const earliest =
-    settings.time === "stamp" && topic.hasStamps && (await earliestStamps(bag, topic, reporter));
+  const isByStamp = settings.time === "stamp" && topic.hasStamps;
+  const earliest = isByStamp
+    ? await earliestStamps(bag, topic, reporter)
+    : topic.sources.map(({ chunk }) => chunk.earliest);
   let chunksRead = 0;
-  const messagesOf = (source: Source): Message[] => {
+  const messagesOf = (index: number): Message[] => {
+    const source = topic.sources[index] as Source;
     chunksRead++;
     return topic
       .messagesOf(source, (text) => reporter.warn(text))
       .map((message) => ({
-        time: (earliest ? topic.stampOf(source.part, message) : undefined) ?? message.time,
+        time: (isByStamp ? topic.stampOf(source.part, message) : undefined) ?? message.time,
         data: Buffer.from(new Uint8Array(message.data).buffer),
         decoder: topic.decoderOf(source.part, message) as Decoder,
       }));
   };
-  const stretches = topic.sources.map((source, index) => ({
-    earliest: earliest ? (earliest[index] as Micros) : source.chunk.earliest,
-    read: () => messagesOf(source),
-  }));
   const location = { file: settings.path[0] as string };
   const tooTangled = (message: string): Error =>
     new MistakeError({ message, hint: "Set time: logged.", location });
 
   const batcher = new Batcher();
   let [seen, unreadable, firstProblem] = [0, 0, ""];
-  for (const { time, data, decoder } of inTimeOrder(stretches, tooTangled)) {
+  for (const { time, data, decoder } of inTimeOrder(earliest, messagesOf, tooTangled)) {
     seen++;
     try {
       const message = decoder.decode(data);

@@ -16,41 +16,53 @@ const LARGEST_HEAD_BYTES = 2 ** 20;
 
 let bzip2Module: Promise<{ decompress(bytes: Uint8Array, size: number): Uint8Array }> | undefined;
 
-/** A header: lengths, each followed by `name=value`. */
+const EQUALS = 0x3d;
+
+/** A header: lengths, each followed by `name=value`. It is searched in place, as every message has one. */
 class Fields {
-  private readonly values = new Map<string, Buffer>();
+  private readonly bytes: Buffer;
 
   constructor(bytes: Buffer) {
-    for (let start = 0; start < bytes.length; ) {
-      const end = start + 4 + bytes.readUInt32LE(start);
-      const equals = bytes.indexOf("=", start + 4);
-      if (equals < 0 || equals >= end || end > bytes.length) throw new Error("a record's header is wrong");
-      this.values.set(bytes.toString("latin1", start + 4, equals), bytes.subarray(equals + 1, end));
-      start = end;
-    }
+    this.bytes = bytes;
   }
 
   has(name: string): boolean {
-    return this.values.has(name);
-  }
-
-  bytes(name: string): Buffer {
-    const value = this.values.get(name);
-    if (!value) throw new Error(`a record has no ${name}`);
-    return value;
+    return this.find(name) !== undefined;
   }
 
   text(name: string): string {
-    return this.bytes(name).toString();
+    return this.bytes.toString("utf8", ...this.span(name));
   }
 
   number(name: string): number {
-    const value = this.bytes(name);
-    return value.length === 8 ? Number(value.readBigUInt64LE()) : value.readUIntLE(0, value.length);
+    const [start, end] = this.span(name);
+    return end - start === 8
+      ? Number(this.bytes.readBigUInt64LE(start))
+      : this.bytes.readUIntLE(start, end - start);
   }
 
   time(name: string): number {
-    return timeOf(this.bytes(name).readUInt32LE(0), this.bytes(name).readUInt32LE(4));
+    const [start] = this.span(name);
+    return timeOf(this.bytes.readUInt32LE(start), this.bytes.readUInt32LE(start + 4));
+  }
+
+  private span(name: string): [start: number, end: number] {
+    const span = this.find(name);
+    if (!span) throw new Error(`a record has no ${name}`);
+    return span;
+  }
+
+  private find(name: string): [start: number, end: number] | undefined {
+    const { bytes } = this;
+    for (let start = 4, end = 0; end < bytes.length; start = end + 4) {
+      end = start + bytes.readUInt32LE(end);
+      if (end > bytes.length) throw new Error("a record's header is wrong");
+      let same = 0;
+      while (same < name.length && bytes[start + same] === name.charCodeAt(same)) same++;
+      if (same === name.length && start + same < end && bytes[start + same] === EQUALS)
+        return [start + same + 1, end];
+    }
+    return undefined;
   }
 }
 
@@ -76,7 +88,11 @@ function headAt(read: Read, offset: number): Head | undefined {
   return { op: fields.number("op"), fields, start, end: start + bytes.readUInt32LE(length) };
 }
 
-type BagRecord = Head & { readonly data: Buffer };
+interface BagRecord {
+  readonly op: number;
+  readonly fields: Fields;
+  readonly data: Buffer;
+}
 
 function* recordsIn(bytes: Buffer, isWhole: boolean): Generator<BagRecord> {
   const read: Read = (offset, length) => bytes.subarray(offset, offset + length);
@@ -86,15 +102,16 @@ function* recordsIn(bytes: Buffer, isWhole: boolean): Generator<BagRecord> {
       if (isWhole) throw new Error("its records do not fill it");
       return;
     }
-    yield { ...head, data: bytes.subarray(head.start, head.end) };
+    yield { op: head.op, fields: head.fields, data: bytes.subarray(head.start, head.end) };
     offset = head.end;
   }
 }
 
-function messagesAmong(records: readonly BagRecord[]): StoredMessage[] {
-  return records
-    .filter(({ op }) => op === OP.message)
-    .map(({ fields, data }) => ({ channel: fields.number("conn"), time: fields.time("time"), data }));
+function messagesAmong(records: Iterable<BagRecord>): StoredMessage[] {
+  const messages: StoredMessage[] = [];
+  for (const { op, fields, data } of records)
+    if (op === OP.message) messages.push({ channel: fields.number("conn"), time: fields.time("time"), data });
+  return messages;
 }
 
 function noteConnections(contents: Contents, records: readonly BagRecord[]): void {
@@ -148,15 +165,15 @@ export class Ros1Bag {
   }
 
   /** A chunk that was still being written has no length yet, and runs to the file's end. */
-  private recordsOfChunk(head: Head | undefined): BagRecord[] {
+  private recordsOfChunk(head: Head | undefined): Iterable<BagRecord> {
     if (head?.op !== OP.chunk) throw new Error("there is no chunk there");
     const { fields, start, end } = head;
     const isWhole = end > start && end <= this.file.size;
     const stored = this.file.borrow(start, isWhole ? end - start : Infinity);
     const compression = fields.text("compression");
-    if (compression === "none") return [...recordsIn(stored, isWhole)];
+    if (compression === "none") return recordsIn(stored, isWhole);
     if (!isWhole) return [];
-    return [...recordsIn(decompress(compression, stored, fields.number("size"), this.decompressors), true)];
+    return recordsIn(decompress(compression, stored, fields.number("size"), this.decompressors), true);
   }
 
   private chunkReader(offset: number): Chunk["read"] {
@@ -172,11 +189,8 @@ export class Ros1Bag {
     const infos = records.filter(({ op }) => op === OP.chunkInfo);
     if (infos.length !== header.number("chunk_count")) return undefined;
     for (const { fields, data } of infos) {
-      const channels: number[] = [];
-      for (let at = 0; at < data.length; at += 8) {
-        channels.push(data.readUInt32LE(at));
-        contents.count(data.readUInt32LE(at), data.readUInt32LE(at + 4));
-      }
+      const channels = Array.from({ length: data.length / 8 }, (_, index) => data.readUInt32LE(8 * index));
+      for (const [index, id] of channels.entries()) contents.count(id, data.readUInt32LE(8 * index + 4));
       if (!channels.every((id) => contents.channels.has(id))) return undefined;
       const offset = fields.number("chunk_pos");
       const [earliest, latest] = [fields.time("start_time"), fields.time("end_time")];
@@ -193,7 +207,7 @@ export class Ros1Bag {
         const head = headAt(this.read, offset);
         if (!head) return cut;
         if (head.op === OP.chunk && (head.end > head.start || indexStart === 0)) {
-          const records = this.recordsOfChunk(head);
+          const records = [...this.recordsOfChunk(head)];
           noteConnections(contents, records);
           contents.addChunk(offset, messagesAmong(records), this.chunkReader(offset));
           if (head.end === head.start) return cut;
