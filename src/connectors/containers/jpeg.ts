@@ -4,6 +4,7 @@ import { bytesPerPixel, LARGEST_SIDE, newFrame } from "../../operators/media/val
 import { withoutProcessHandlers } from "./emscripten.ts";
 
 const PACKAGE = "@cornerstonejs/codec-libjpeg-turbo-8bit/wasmjs";
+const FAILURES_FOR_EACH_MODULE = 16;
 const END_OF_IMAGE = Buffer.of(0xff, 0xd9);
 
 interface FrameInfo {
@@ -41,6 +42,7 @@ export interface Jpeg {
 }
 
 let loaded: Promise<Jpeg> | undefined;
+let failures = 0;
 
 export function checkSides(width: number, height: number): void {
   const fits = (side: number): boolean => Number.isInteger(side) && side >= 1 && side <= LARGEST_SIDE;
@@ -48,13 +50,13 @@ export function checkSides(width: number, height: number): void {
     throw new Error(`the picture is ${width}×${height}, and a side must be from 1 to ${LARGEST_SIDE}`);
 }
 
-/** The module leaks some of its stack with each failure, so the next `loadJpeg` makes a new one. */
+/** The module leaks up to a frame with each failure, so after a few the next `loadJpeg` makes a new one. */
 function succeeds(call: () => void): boolean {
   try {
     call();
     return true;
   } catch {
-    loaded = undefined;
+    if (++failures % FAILURES_FOR_EACH_MODULE === 0) loaded = undefined;
     return false;
   }
 }
