@@ -45,8 +45,10 @@ export interface ObjectHeader {
 /** What a filter or an actuator is given with each object. It is reused: keep its members, not itself. */
 export interface Context<P = Params, State = Record<string, unknown>, Resource = undefined>
   extends NodeContext<P> {
-  /** The object's time, or the timer's. */
+  /** The object's time, or the timer's. Setting the machine's clock does not move it, so measure spans by this. */
   readonly time: Micros;
+  /** The same instant by the wall clock, for a stamp that leaves the workflow. */
+  readonly wallTime: Micros;
   readonly key: string | undefined;
   readonly header: ObjectHeader;
   /** Plain data, kept per key and empty at first. It is what survives a failover or a restart. */

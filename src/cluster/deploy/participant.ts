@@ -92,7 +92,7 @@ export class Participant {
       const { run, event } = FORWARDED.parse(message);
       find((publication) => runIdOf(publication) === run)?.options.report(event as RunEvent);
     });
-    rpc.serve(TIME, () => clock.now());
+    rpc.serve(TIME, () => clock.now() + (clock.wallOffset?.() ?? 0));
     rpc.serve(REPORT, () => this.hosting.report());
     rpc.serve(END_RUN, (asked) => find(({ version }) => version === asked)?.run.stop() !== undefined);
     rpc.serve(SYNC, async (entries) => {

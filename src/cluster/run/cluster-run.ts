@@ -406,6 +406,7 @@ export class ClusterRun implements Peers, Recipients {
       ...environment,
       clock: {
         now: () => clock.now(),
+        wallOffset: () => clock.wallOffset(),
         at: (time, callback) => clock.at(time, watched(callback)),
         defer: (callback) => clock.defer(watched(callback)),
       },

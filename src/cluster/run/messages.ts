@@ -62,6 +62,7 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   saver: z.literal(true),
   failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),
   timekeeper: peer,
+  wallOffset: z.number(),
 };
 const decision = z
   .object({

@@ -1,3 +1,4 @@
+import { SMALLEST_STEP } from "../../core/clock.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { PeerId } from "../substrate.ts";
 import type { Gossip } from "./gossip.ts";
@@ -11,7 +12,8 @@ const RIVALS_TIME = 250 * MILLISECOND;
 
 /**
  * Has live objects stamped by one clock on every peer. That is the origin's; in a deployed workflow it is that
- * of the first peer to own a sensor, and whoever takes its place carries the same time on.
+ * of the first peer to own a sensor, and whoever takes its place carries the same time on. When the
+ * keeper's wall clock is set, this clock goes on as it was, and all peers learn of the difference.
  */
 export class Timekeeping {
   readonly clock: WorkflowClock;
@@ -20,6 +22,7 @@ export class Timekeeping {
   private readonly origin: PeerId | undefined;
   private known: { readonly peer: PeerId; readonly skew: Micros } | undefined;
   private keeperKnownAt: Micros | undefined;
+  private announcedOffset: Micros = 0;
   private isSet = false;
   private inUse = false;
 
@@ -28,7 +31,7 @@ export class Timekeeping {
     this.context = context;
     this.gossip = gossip;
     this.origin = origin;
-    this.clock = new WorkflowClock(context.clock);
+    this.clock = new WorkflowClock(context.clock, () => context.state.get("wallOffset")?.value ?? 0);
     this.known = origin === undefined ? undefined : { peer: origin, skew: 0 };
   }
 
@@ -46,12 +49,25 @@ export class Timekeeping {
     const rivalsTime = this.origin === undefined ? RIVALS_TIME + 2 * contacts.longestRoundTrip() : 0;
     const agrees = isLost || keeper === self || this.follow(keeper);
     this.isSet = agrees && clock.now() - this.keeperKnownAt >= rivalsTime;
+    this.announceStep(keeper === self);
   }
 
   /** Says whether nodes may start by the clock. From then on it never goes back. */
   use(): boolean {
     this.inUse ||= this.isSet || this.context.mode === "recorded";
     return this.inUse;
+  }
+
+  /** A peer that has lost its place to a rival since it spoke has another skew, and puts its word right. */
+  private announceStep(isKeeper: boolean): void {
+    const { self, clock, state } = this.context;
+    const offset = clock.wallOffset?.() ?? 0;
+    const difference = offset - this.clock.skew;
+    const standing = state.get("wallOffset");
+    const isStale = standing?.by === self && Math.abs(standing.value - difference) > SMALLEST_STEP;
+    if (!isStale && !(isKeeper && offset !== this.announcedOffset)) return;
+    this.announcedOffset = offset;
+    state.decide("wallOffset", difference);
   }
 
   private follow(keeper: PeerId): boolean {

@@ -5,11 +5,13 @@ import type { Micros } from "../../core/time.ts";
 export class WorkflowClock implements Clock {
   /** The workflow's time less the peer's own, once any slowing down is over. */
   skew: Micros = 0;
+  readonly wallOffset: () => Micros;
   private readonly own: Clock;
   /** The skew in force when it was last set, and when that was. */
   private start = { skew: 0, at: 0 };
 
-  constructor(own: Clock) {
+  constructor(own: Clock, wallOffset: () => Micros) {
+    this.wallOffset = wallOffset;
     this.own = own;
   }
 

@@ -39,6 +39,6 @@ export const logOut = defineOperator({
     const { openLog } = await import("./write/open-log.ts");
     return openLog({ path, append, format: formatOf(context.params) }, context);
   },
-  process: (value, { resource, time, key }) => resource.write(time, key, value),
+  process: (value, { resource, wallTime, key }) => resource.write(wallTime, key, value),
   close: (log, ended) => log.close(ended),
 });

@@ -14,6 +14,6 @@ export const monitor = defineOperator({
   },
   access: ({ host, port }) => [`net:${host}:${port}`],
   open: async (context) => (await import("./screen.ts")).openScreen(context),
-  process: (value, { resource, key, time }) => resource.show(value, key, time),
+  process: (value, { resource, key, wallTime }) => resource.show(value, key, wallTime),
   close: (screen) => screen.close(),
 });

@@ -1,4 +1,5 @@
 import type { RemoteInfo } from "node:dgram";
+import { fromWallTime } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
@@ -96,7 +97,11 @@ class Receiver implements Hearer, PacketSink {
       if (!selected) continue;
       isWanted = true;
       if (tag === undefined || context.params.time === "arrival") context.emit(selected);
-      else context.emit(selected, context.params.time === "tag" ? tag : tag + shift);
+      else
+        context.emit(
+          selected,
+          context.params.time === "tag" ? fromWallTime(tag, context.clock) : tag + shift,
+        );
     }
     if (isWanted || this.hasSaidUnwanted) return;
     this.hasSaidUnwanted = true;

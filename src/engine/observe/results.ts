@@ -1,3 +1,4 @@
+import { wallTimeOf } from "../../core/clock.ts";
 import type { ObjectHeader } from "../../core/context.ts";
 import { Deque } from "../../core/deque.ts";
 import { DEFAULT_QUEUE } from "../../workflow/graph.ts";
@@ -11,7 +12,7 @@ export interface Result<Value = unknown> extends ObjectHeader {
 
 /** Collects from the moment of the call. A reader that falls behind pauses the sensors, as a `block` queue does. */
 export function iterateResults(
-  { taps, clock, finished }: RunController,
+  { taps, clock, stampClock, finished }: RunController,
   output: string,
 ): AsyncGenerator<Result> {
   const pressure = new Pressure();
@@ -29,7 +30,11 @@ export function iterateResults(
   const untap = taps.add(
     output,
     (value, header) => {
-      const result = { value, ...describeObject(value, header, clock.now()) };
+      const result = {
+        value,
+        ...describeObject(value, header, clock.now()),
+        time: wallTimeOf(header, stampClock),
+      };
       waiting.push(result);
       bytes += result.size;
       if (waiting.length >= DEFAULT_QUEUE.size || bytes >= DEFAULT_QUEUE.bytes) setHolding(true);

@@ -1,3 +1,4 @@
+import type { Clock } from "../../core/clock.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 import type { RemoteCosts } from "../adapt/adapter.ts";
@@ -29,6 +30,7 @@ export interface ProcessorLinks extends Links {
 
 /** All that a run needs of other peers. On one machine there is none of this. */
 export interface Peers {
+  readonly timekeeping: { readonly clock: Clock };
   readonly self: string;
   /** The peer that runs the workflow and waits for its end. Absent if it was deployed. */
   readonly origin: string | undefined;

@@ -112,6 +112,11 @@ export class RunController {
     return this.planning.workflow;
   }
 
+  /** The clock that live objects are stamped by, which peers share. */
+  get stampClock(): Clock {
+    return this.peers?.timekeeping.clock ?? this.clock;
+  }
+
   get isFailing(): boolean {
     return this.failure !== undefined || this.phase === "closing" || this.phase === "closed";
   }

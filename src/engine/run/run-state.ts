@@ -37,6 +37,8 @@ export interface Decisions {
   readonly failure: { readonly node: string; readonly message: string; readonly isMistake: boolean };
   /** The peer whose clock stamps live objects, where there is no origin. */
   readonly timekeeper: string;
+  /** The wall clock less the workflow's, in microseconds, once the timekeeper's has been set. */
+  readonly wallOffset: number;
 }
 
 export interface Decision<Kind extends keyof Decisions = keyof Decisions> {

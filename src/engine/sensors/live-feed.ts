@@ -1,8 +1,9 @@
+import { fromWallTime, SAME_CLOCK } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import { type Timing, timingOf } from "../../core/operator.ts";
 import { sizeOf } from "../../core/size.ts";
-import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Behavior } from "../../workflow/graph.ts";
 import { needsReopening } from "../task/params-change.ts";
 import { type Feed, type FeedHost, OBJECTS_PER_PROGRESS } from "./feed.ts";
@@ -11,8 +12,6 @@ import { Silence } from "./silence.ts";
 import { StampGuard } from "./stamp-guard.ts";
 
 const DEFAULT_LATENESS = 100 * MILLISECOND;
-/** A sensor whose clock is this near ours is taken to show the time of day. */
-const SAME_CLOCK = 60 * SECOND;
 
 /** Runs a sensor that emits by itself, and keeps its progress moving while it is silent. */
 export class LiveFeed implements Feed {
@@ -172,7 +171,8 @@ export class LiveFeed implements Feed {
 
   private emitLive(value: unknown, time: Micros | undefined, port: string | undefined, now: Micros): void {
     if (time !== undefined) this.bringsStamps = true;
-    const stamp = Math.floor(time ?? now + (this.guard?.offset ?? 0));
+    const given = this.guard && time !== undefined ? fromWallTime(time, this.sensor.clock) : time;
+    const stamp = Math.floor(given ?? now + (this.guard?.offset ?? 0));
     this.newest = stamp;
     if (this.guard) this.guard.offer({ value, time: stamp, port, arrivedAt: now });
     else this.sensor.send(value, stamp, now, port);

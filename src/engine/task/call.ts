@@ -1,3 +1,4 @@
+import { wallTimeOf } from "../../core/clock.ts";
 import type { Context, ObjectHeader } from "../../core/context.ts";
 import { mixHash } from "../../core/hash.ts";
 import type { Header } from "../../core/stream.ts";
@@ -49,6 +50,10 @@ export class Call
 
   get time(): Micros {
     return this.cause.time;
+  }
+
+  get wallTime(): Micros {
+    return this.host.live ? wallTimeOf(this.cause, this.host.clock) : this.cause.time;
   }
 
   get key(): string | undefined {

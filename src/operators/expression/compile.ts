@@ -16,6 +16,7 @@ const RESERVED = ["true", "false", "null", "not"];
 /** The part of an operator's context that an expression uses. */
 export interface Surroundings {
   readonly time: Micros;
+  readonly wallTime?: Micros;
   readonly key: string | undefined;
   note(message: string): void;
 }
@@ -44,7 +45,7 @@ const NAMES: ReadonlyMap<string, Expression> = new Map<string, Expression>([
   ["null", () => null],
   ["pi", () => Math.PI],
   ["value", (value) => value ?? null],
-  ["time", (_, { time }) => time],
+  ["time", (_, { time, wallTime }) => wallTime ?? time],
   ["key", (_, { key }) => key ?? null],
 ]);
 

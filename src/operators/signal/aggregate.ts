@@ -62,6 +62,8 @@ interface State {
   due: Micros;
   /** Only with a zone, where steps differ in length: `due` as it would be if each were `every`. Panes go by it. */
   evenDue: Micros;
+  /** How far the wall clock had been set when these windows began. `due` and the panes go by the wall clock. */
+  shift: Micros;
 }
 
 interface Resource {
@@ -119,13 +121,17 @@ function gather(context: AggregateContext, number: number | null): undefined {
   const { wallClock } = context.resource;
   state.panes ??= noPanes();
   if (state.due === undefined) {
-    state.due = wallClock?.stepAfter(context.time, every) ?? (Math.floor(context.time / every) + 1) * every;
+    const { wallTime } = context;
+    state.due = wallClock?.stepAfter(wallTime, every) ?? (Math.floor(wallTime / every) + 1) * every;
     if (wallClock) state.evenDue = 0;
-    context.setTimer(state.due);
+    if (wallTime !== context.time) state.shift = wallTime - context.time;
+    context.setTimer(state.due - (state.shift ?? 0));
   }
   // A late object counts in the window that is open. A pane is named by the start of its last window.
   const time =
-    state.evenDue === undefined ? Math.max(context.time, state.due - every) : state.evenDue - every;
+    state.evenDue === undefined
+      ? Math.max(context.time + (state.shift ?? 0), state.due - every)
+      : state.evenDue - every;
   const lastStart = Math.floor((time + window) / every) * every - window;
   hold(context, state.panes, Math.max(lastStart, newestTime(state.panes) ?? lastStart), number);
 }
@@ -189,17 +195,17 @@ export const aggregate = defineOperator({
     return context.params.sliding ? slide(context, number) : gather(context, number);
   },
   onTimer(context) {
-    const { panes, due, evenDue = due } = context.state as State;
+    const { panes, due, evenDue = due, shift = 0 } = context.state as State;
     const { wallClock } = context.resource;
     const { window, every = window } = context.params;
     const result = resultOfWindow(context, panes, due);
     forgetBefore(panes, evenDue + every - window);
     // A timer moves only when the clock has jumped back, and the panes then belong to another time.
-    if (paneCount(panes) === 0 || context.time !== due) context.state = {};
+    if (paneCount(panes) === 0 || context.time + shift !== due) context.state = {};
     else {
       context.state.due = wallClock?.stepAfter(due, every) ?? due + every;
       if (wallClock) context.state.evenDue = evenDue + every;
-      context.setTimer(context.state.due);
+      context.setTimer(context.state.due - shift);
     }
     return result;
   },

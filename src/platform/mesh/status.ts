@@ -23,7 +23,8 @@ async function measureClock(
     const theirs = await rpc.ask(peer, TIME, null);
     if (theirs === undefined) break;
     const roundTrip = realClock.now() - askedAt;
-    const clockOffsetMs = Math.round(theirs - askedAt - roundTrip / 2) / MILLISECOND;
+    const clockOffsetMs =
+      Math.round(theirs - askedAt - (realClock.wallOffset?.() ?? 0) - roundTrip / 2) / MILLISECOND;
     if (!best || roundTrip / MILLISECOND < best.roundTripMs)
       best = { roundTripMs: roundTrip / MILLISECOND, clockOffsetMs };
   }

@@ -2,10 +2,7 @@ import { isPhysical } from "../../connectors/recording/replay.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { isSensor } from "../../engine/run/node-changes.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
-
-function accessOf({ operator, behaviors }: WorkflowNode): string[] {
-  return behaviors.flatMap(({ params }) => operator?.access?.(params) ?? []);
-}
+import { accessOf } from "../mesh/grants.ts";
 
 /** The nodes that act on the world, or may: a module of one behavior that nothing reads can have no other use. */
 export function actingNodes({ nodes }: Workflow): Set<string> {

@@ -12,12 +12,13 @@ export type WorkerData = Pick<ExecutorSetup, "name" | "workflow" | "use" | "modu
   readonly ports: readonly string[];
 };
 
-export type Request =
+export type Request = { wallOffset?: Micros } & (
   | { readonly type: "open"; readonly params: Params; readonly snapshot: ExecutorSnapshot }
   | { readonly type: "adjust"; readonly params: Params }
   | { readonly type: "push"; readonly progress: Micros; readonly value: unknown; readonly header: Header }
   | { readonly type: "advance" | "rewind" | "end"; readonly progress: Micros }
-  | { readonly type: "close" };
+  | { readonly type: "close" }
+);
 
 /** An error loses its class and code between threads, so it crosses as a plain record. */
 export type ErrorRecord =

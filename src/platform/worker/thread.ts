@@ -23,6 +23,8 @@ for (const port of portNames) {
 }
 
 let busy: Micros = 0;
+/** The run's, which in a mesh is not this machine's. */
+let wallOffset: Micros = 0;
 let onSettled = (): void => {};
 const executor = new LocalExecutor({
   name,
@@ -34,7 +36,7 @@ const executor = new LocalExecutor({
   operator: operator as ProcessorSpec,
   thread: "worker",
   concurrency: 1,
-  clock: realClock,
+  clock: { ...realClock, wallOffset: () => wallOffset },
   log,
   onSettled: () => onSettled(),
   onTimerSet: () => {},
@@ -45,6 +47,7 @@ const executor = new LocalExecutor({
 executor.measuresAll = true;
 
 async function perform(request: Request): Promise<void> {
+  wallOffset = request.wallOffset ?? 0;
   if (request.type === "rewind") return executor.rewind(request.progress);
   if ("progress" in request) executor.advance(request.progress);
   switch (request.type) {

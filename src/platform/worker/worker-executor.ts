@@ -152,6 +152,7 @@ export class WorkerExecutor implements Executor {
       then?.(reply);
       this.setup.onSettled();
     };
+    request.wallOffset = this.setup.clock.wallOffset?.();
     const sent: Sent = {
       request,
       onReply,

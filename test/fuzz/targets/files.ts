@@ -13,6 +13,7 @@ import { decodeText } from "../../../src/connectors/text.ts";
 import { parseMeshKey } from "../../../src/platform/mesh/key-file.ts";
 import { encodeMessage } from "../../../src/platform/mesh/network/codec.ts";
 import { decodeMemory } from "../../../src/platform/mesh/peer-memory.ts";
+import { parseSettings } from "../../../src/platform/mesh/settings-file.ts";
 import { parseProfiles } from "../../../src/platform/profile/profile-file.ts";
 import {
   decodeKeys,
@@ -124,4 +125,20 @@ export const peerMemory = {
   make: (random) =>
     random() < 0.5 ? mutateMemory(random) : Buffer.from(encodeMessage(mutateValue(MEMORY, random))),
   feed: (bytes) => void decodeMemory(bytes, "mesh.cbor"),
+};
+
+const mutateSettings = byteMutator(
+  [
+    "version: 1\nname: booth\nkey: show.key\nlisten: 0.0.0.0:7400\njoin: [a.test:1]\nmdns: false\n",
+    "version: 1\ntags: big\noperators: [ops]\nallow:\n  - code\n  - exec:./a\nbandwidth: 1MB/s\nmetrics: 9100\n",
+  ],
+  ["read:", "null", "{}", "&a ", "*a", "state: "],
+);
+
+export const peerSettings = {
+  make: (random) => mutateSettings.text(random),
+  feed(text) {
+    const { join = [], tags = [], operators = [], allow = [] } = parseSettings(text, "peer.yaml");
+    assert([...join, ...tags, ...operators, ...allow].every((item) => typeof item === "string"));
+  },
 };

@@ -100,6 +100,6 @@ export const rosOut = defineOperator({
   check,
   access,
   open: async (context) => (await import("./publisher.ts")).Publisher.open(context),
-  process: (value, { resource, time }) => resource.publish(value, time),
+  process: (value, { resource, wallTime }) => resource.publish(value, wallTime),
   close: (publisher) => publisher.close(),
 });
