@@ -22,6 +22,7 @@ export const TIMED = {
   "mesh-failover": 95,
   "mesh-spread": 45,
   "adapt-mesh": 40,
+  "adapt-join": 58,
   "adapt-profile": 35,
   adapt: 490,
 };

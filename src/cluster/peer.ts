@@ -54,6 +54,7 @@ export class MeshPeer {
       effort: new Effort(substrate.clock),
       send: (to, message) => this.send(to, message),
       keepTicking: () => this.keepTicking(),
+      runs: () => [...this.runs.values()],
       dans: () => {
         this.dans ??= new DansPeer(substrate, directory);
         return this.dans;

@@ -62,6 +62,8 @@ export interface ProcessorSpec<
   accepts?(params: P): readonly Kind[];
   /** Each result depends on one object alone, so that any instance may handle any object. */
   readonly stateless?: boolean;
+  /** It shares no memory with other modules and gives plain data, so a plan may put it on a thread of its own. */
+  readonly mayUseWorker?: boolean;
   /** An actuator that moves things in the real world, which a replay keeps off unless it is armed. */
   readonly physical?: boolean;
   /** Two openings can share what they hold, so a reload closes the old one last, and need never reopen it. */

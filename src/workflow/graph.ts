@@ -89,6 +89,8 @@ export interface WorkflowNode {
   readonly key?: string;
   readonly queue: QueueSettings;
   readonly thread: "main" | "worker";
+  /** Whether a plan may give it a worker, since its operator allows that and `thread` is not written. */
+  readonly mayUseWorker?: true;
   /** How many calls of an async operator may be under way at once. Results keep their order. */
   readonly concurrency: number;
   /** Never empty. */

@@ -79,6 +79,13 @@ function checkRole({ operator, use, thread }: WorkflowNode, inputCount: number, 
   }
 }
 
+/** A module may share memory with others, so it must say so. The heavy built-ins are the filters of pictures and sound. */
+function allowsWorker(operator: Operator | undefined, use: unknown, modulePath: string | undefined): boolean {
+  if (!operator || typeof use !== "string" || operator.role === "sensor") return false;
+  const isHeavy = operator.role !== "actuator" && (operator.input === "video" || operator.input === "audio");
+  return operator.mayUseWorker ?? (modulePath === undefined && isHeavy && !ownMember(operator, "thread"));
+}
+
 /** A built-in that would block the main thread, such as a neural model, asks for a worker. */
 function defaultThread(
   operator: Operator | undefined,
@@ -119,6 +126,7 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     key: readText(written.key, place.at("key")),
     queue: readQueue(written.queue, place.at("queue")),
     thread: use === undefined ? "main" : (thread ?? defaultThread(operator, use, modulePath)),
+    mayUseWorker: (thread === undefined && allowsWorker(operator, use, modulePath)) || undefined,
     concurrency: readCount(written.concurrency, place.at("concurrency"), LIMITS.concurrency) ?? 1,
     behaviors,
     pin,

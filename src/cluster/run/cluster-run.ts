@@ -29,7 +29,6 @@ import { Collector } from "../dans/collector.ts";
 import type { DansParts } from "../dans/dans-nodes.ts";
 import { DansNodes, isDans } from "../dans/dans-nodes.ts";
 import type { Directory } from "../directory/types.ts";
-import { LoadBalancer } from "../election/load-balancer.ts";
 import { Placement } from "../election/placement.ts";
 import { Effort } from "../membership/effort.ts";
 import type { FailureDetector } from "../membership/failure-detector.ts";
@@ -63,6 +62,7 @@ export interface PeerParts extends Pick<DansParts, "dans" | "checked"> {
   /** Throws if the message holds something that cannot be encoded. */
   send(to: PeerId, message: { type: RunMessageType }): void;
   keepTicking(): void;
+  runs(): ClusterRun[];
 }
 
 /**
@@ -85,7 +85,7 @@ export class ClusterRun implements Peers, Recipients {
   readonly state: RunState;
   readonly gossip: Gossip;
   readonly replica = new CheckpointReplica(this);
-  readonly costs = new CostExchange(this);
+  readonly costs: CostExchange;
   readonly savedStates: SavedStates;
   readonly samples: RemoteSamples;
   readonly placement: Placement;
@@ -96,7 +96,6 @@ export class ClusterRun implements Peers, Recipients {
   readonly sensorLinks = new Set<SensorLinks>();
   private readonly peer: PeerParts;
   private readonly dansNodes: DansNodes;
-  private readonly balancer: LoadBalancer;
   private readonly linksHost: LinksHost;
   private readonly efforts = new WeakMap<Clock, Effort>();
   private readonly flawed = new Set<string>();
@@ -118,14 +117,14 @@ export class ClusterRun implements Peers, Recipients {
     this.mode = mode;
     this.contacts = peer.contacts;
     this.effort = peer.effort;
-    const createAdapter = adapts ? (run: RunController) => new Adapter(run) : undefined;
+    this.costs = new CostExchange(this, adapts === true, () => peer.runs().map(({ costs }) => costs));
     this.run = new RunController(version, {
       clock: this.clock,
       mode,
       pace,
       threads,
       peers: this,
-      createAdapter,
+      createAdapter: (run) => new Adapter(run),
       report,
     });
     this.state = this.run.state;
@@ -146,7 +145,6 @@ export class ClusterRun implements Peers, Recipients {
     this.dansNodes = new DansNodes(this, { ...peer, serverOf: (node) => this.serverOf(node) });
     this.offered = new Offers(this, directory, this.dansNodes);
     this.timekeeping = new Timekeeping(this, this.gossip);
-    this.balancer = new LoadBalancer(this, this.gossip);
     this.savedStates = new SavedStates(this, rpc);
     this.samples = new RemoteSamples(this, rpc);
     this.ledger = new Ledger({
@@ -188,9 +186,9 @@ export class ClusterRun implements Peers, Recipients {
     try {
       this.peer.send(to, Object.assign(body, { type, run: this.id, version: this.version.serial }));
     } catch (cause) {
-      // A channel or a benchmark sets aside the one object at fault. Anything else leaves the node no way to go on.
+      // A channel sets aside the one object at fault. Anything else leaves the node no way to go on.
       const node = this.graph.find(String(ownMember(body, "node")));
-      if (type === "route.data" || type === "route.benchmark" || !node) throw cause;
+      if (type === "route.data" || !node) throw cause;
       const message = `It holds a value that cannot be sent to another peer: ${messageOf(cause)}`;
       this.run.fail(node, new FaultError("unsendable", message, { cause }), false);
     }
@@ -434,7 +432,6 @@ export class ClusterRun implements Peers, Recipients {
     this.shareCheckpoints(false);
     this.samples.tick();
     if (this.isLeaving || !run.isUpToDate) return;
-    if (!run.isSettling) this.balancer.tick(() => [...this.taskLinks.values()].filter(({ store }) => store));
     this.costs.tick();
   }
 
@@ -443,7 +440,6 @@ export class ClusterRun implements Peers, Recipients {
     this.hasNews = false;
     this.ledger.tell();
     this.placement.close();
-    this.costs.benchmarks.close();
     return andThen(this.offered.close(), () => {
       if (this.run.isComplete) this.deployment.report({ type: "finished" });
     });

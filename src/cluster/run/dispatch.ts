@@ -106,8 +106,8 @@ export const HANDLERS: Handlers = {
   },
   "route.costs": ({ costs }, report, from) => costs.onCosts(report, from),
   "route.shed": ({ costs }, order) => costs.onShed(order),
-  "route.benchmark": ({ costs }, request, from) => costs.benchmarks.onBenchmark(request, from),
-  "route.benchmarked": ({ costs }, answer, from) => costs.benchmarks.onBenchmarked(answer, from),
+  "route.survey": ({ costs }, _, from) => costs.onSurvey(from),
+  "route.surveyed": ({ costs }, answer, from) => costs.onSurveyed(answer, from),
   "route.loose"(to, { node, receipts, outcome }) {
     const task = to.taskLinks.get(node)?.task;
     // The senders count what is not confirmed.

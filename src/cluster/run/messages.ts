@@ -55,6 +55,8 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   order: z.object({ order: z.unknown(), from: name }),
   gauged: z.object({ size: z.number().optional(), frequency: z.number().optional() }),
   plan: z.object({ behaviors: z.record(name, name), reason: z.string(), basis: z.number() }),
+  onWorker: z.boolean(),
+  strained: z.literal(true),
   readers: z.array(name),
   inForce: z.literal(true),
   withdrawn: z.literal(true),
@@ -115,12 +117,22 @@ const costs = z.object({
   node: name,
   epoch: count,
   offered: count,
-  /** How many calls it has under way at once, if it leaves the peer's main thread free. */
-  width: z.number().positive().optional(),
+  thread: z.enum(["main", "worker", "apart"]),
+  width: z.number().positive(),
+  mayMove: z.boolean(),
+  mayChangeThread: z.boolean(),
+  isInputPlain: z.boolean(),
+  inputBytes: span.optional(),
   linkMs: span,
   calls: z
     .array(z.object({ behavior: z.int(), busy: span, delay: span, age: span }))
     .max(MOST_CALLS_REPORTED),
+});
+
+/** What a peer has for this run. */
+const machine = z.object({
+  cores: z.int().positive(),
+  room: z.object({ share: z.number().positive(), turnMs: bound.refine((ms) => ms >= 0), waitMs: span }),
 });
 
 /** `run` names a run through all its edits, and `version` is the serial of the one that the sender runs. */
@@ -196,11 +208,11 @@ export const SCHEMAS = {
     /** Absent where the peer will not take the call. */
     outcome: outcome.optional(),
   }),
-  "route.costs": z.object({ ...ofRun, nodes: z.array(costs) }),
+  "route.costs": z.object({ ...ofRun, machine, nodes: z.array(costs) }),
   "route.shed": z.object({ ...ofRun, longestWait: span }),
-  "route.benchmark": z.object({ ...about, epoch: count, behavior: count, batch }),
-  /** `busy` is the quickest call, and `spent` the whole benchmark. */
-  "route.benchmarked": z.object({ ...about, epoch: count, busy: span, spent: span }),
+  "route.survey": z.object(ofRun),
+  /** `others` are the members that the sender knows of its own nodes' pools. */
+  "route.surveyed": z.object({ ...ofRun, machine, offers: z.array(name), others: z.array(peer) }),
   /** What came of the objects in `receipts`. It has no outcome where the instance had no room for them. */
   "route.loose": z.object({ ...about, receipts: z.array(receipt), outcome: outcome.optional() }),
   "route.collected": z.object({ ...about, receipt }),
@@ -229,7 +241,6 @@ const BULKY: ReadonlySet<MessageType> = new Set([
   "route.call",
   "route.result",
   "route.loose",
-  "route.benchmark",
 ]);
 
 export function laneOf(type: MessageType): Lane {

@@ -7,24 +7,25 @@ import type { RunController } from "../run/run-controller.ts";
 import type { Behaviors } from "../run/version.ts";
 import type { Measurement } from "../task/meter.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
-import type { Seat } from "./forecast.ts";
+import type { Layout } from "./forecast.ts";
+import { Mover } from "./mover.ts";
 import type { QualityHost } from "./quality-controller.ts";
 import { QualityController } from "./quality-controller.ts";
 import { longestWaitUnder, Shedder } from "./shedder.ts";
+import { Survey } from "./survey.ts";
+import { TaskFacts } from "./task-facts.ts";
 
-/** How the times of tasks on other peers reach the leader. */
-export interface RemoteCosts {
-  /** A task here has made a call. */
-  note(task: ProcessorTask, measurement: Measurement): void;
-  seatOf(node: string): Seat;
-  countOf(node: string): number | undefined;
-}
-
-/** Times this peer's tasks, and on the leader has a quality controller choose the plan by all peers' times. */
+/**
+ * Times this peer's tasks. On the leader it also plans by all peers' times: a quality controller changes behaviors
+ * within a few objects, and a mover changes peers and threads within seconds.
+ */
 export class Adapter implements QualityHost {
   /** Only on the leader. */
   controller: QualityController | undefined;
+  readonly facts: TaskFacts;
   private readonly run: RunController;
+  private readonly survey: Survey;
+  private mover: Mover | undefined;
   private readonly shedder = new Shedder();
   private tasks: readonly ProcessorTask[] = [];
   private names: readonly string[] = [];
@@ -35,6 +36,8 @@ export class Adapter implements QualityHost {
 
   constructor(run: RunController) {
     this.run = run;
+    this.facts = new TaskFacts(run);
+    this.survey = new Survey(run, this.facts);
     this.attach();
   }
 
@@ -51,6 +54,7 @@ export class Adapter implements QualityHost {
     this.indexes = new Map(this.names.map((name, index) => [name, index]));
     if (this.controller) this.controller.revise(workflow, planned, now);
     else this.controller = new QualityController(workflow, planned, this, now);
+    this.mover ??= new Mover(this.run, this.survey);
     return this.controller.behaviors;
   }
 
@@ -59,7 +63,7 @@ export class Adapter implements QualityHost {
   }
 
   resign(): void {
-    this.controller = undefined;
+    this.controller = this.mover = undefined;
   }
 
   /** Follows the tasks. */
@@ -69,6 +73,7 @@ export class Adapter implements QualityHost {
     this.tasks = this.closed ? [] : run.tasks.processors();
     for (const task of this.tasks) {
       task.measure((measurement) => {
+        this.facts.note(task, measurement.value);
         run.peers?.costs.note(task, measurement);
         const rank = task.node.behaviors.findIndex(({ name }) => name === task.behavior.name);
         this.observe(task.node.name, rank, measurement, run.clock.now());
@@ -96,14 +101,10 @@ export class Adapter implements QualityHost {
     );
   }
 
-  /** The node now runs on another machine. */
+  /** The node now runs on another machine or thread. */
   onMove(node: string): void {
     this.controller?.move(this.indexes.get(node) ?? -1, this.run.clock.now());
-  }
-
-  /** The bytes that the rules give a node under the plan that runs. */
-  inputBytesOf(node: string): number {
-    return this.controller?.measuredModel.inputBytesOf(this.indexes.get(node) ?? -1) ?? 0;
+    this.mover?.onMove();
   }
 
   shed(longestWait: Micros | undefined): void {
@@ -117,18 +118,14 @@ export class Adapter implements QualityHost {
     this.shedder.close();
   }
 
-  seatOf(index: number): Seat {
-    const name = this.names[index] as string;
-    const task = this.run.tasks.find(name);
-    if (this.run.peers) return this.run.peers.costs.seatOf(name);
-    const worksApart = task instanceof ProcessorTask && task.worksApart;
-    return worksApart ? { thread: undefined, width: task.node.concurrency } : { thread: "main", width: 1 };
+  layout(): Layout {
+    return this.survey.layoutOf(this.names);
   }
 
   countOf(index: number): number | undefined {
     const name = this.names[index] as string;
     const task = this.run.tasks.find(name);
-    if (!task) return this.run.peers?.costs.countOf(name);
+    if (!task) return this.run.peers?.costs.factsOf(name)?.offered;
     return task instanceof ProcessorTask ? task.offered : task.ports.main.sent;
   }
 
@@ -155,5 +152,6 @@ export class Adapter implements QualityHost {
     this.missed = missed;
     controller.review(run.clock.now());
     this.shed(this.longestWait);
+    this.mover?.review(controller);
   }
 }

@@ -93,6 +93,13 @@ export class Delays {
     this.slots = [];
   }
 
+  /** After a move, how the margin grew with the work in the old places says nothing. */
+  startAfresh(now: Micros): void {
+    this.restart(now);
+    this.reference = undefined;
+    this.gain = 0;
+  }
+
   add(end: number, delayMs: number, workMs: number, now: Micros): void {
     const isLate = delayMs > this.limitMs;
     const isNew = now - this.lastAt >= SLOT;

@@ -1,30 +1,26 @@
-import type { Outcome, Rules } from "../../core/behavior.ts";
+import type { Outcome } from "../../core/behavior.ts";
 import { mixHash } from "../../core/hash.ts";
-import { Evaluation } from "../../planner/evaluation.ts";
-import { followsLead, type Model, type ModelNode, type Option } from "../../planner/model.ts";
+import type { Model, ModelNode } from "../../planner/model.ts";
+import { type Choice, type Demand, RuledDemands } from "../../planner/placement/demand.ts";
+import { Schedule } from "../../planner/placement/schedule.ts";
+import type { Seat, Site } from "../../planner/placement/site.ts";
 import type { Margin } from "./delays.ts";
 import type { Setting } from "./node-costs.ts";
 
-/** For each node, an index into its options. */
-export type Choice = readonly number[];
-
-/** Where a node's calls run. */
-export interface Seat {
-  /** Nodes with the same thread take turns. Absent for one that works apart, on a worker or by a promise. */
-  readonly thread: string | undefined;
-  /** How many calls it has under way at once, if it works apart. */
-  readonly width: number;
-  /** What it takes for an object to come from another peer. */
-  readonly link?: { readonly ms: number; readonly msPerByte: number };
+/** Where the nodes run now. */
+export interface Layout {
+  readonly site: Site;
+  readonly seats: readonly Seat[];
 }
 
-/** What is known of the machines that a workflow runs on. */
+/** What has been measured of the nodes, where they run now. */
 export interface Conditions {
-  seatOf(node: number): Seat;
   timeOf(node: number, setting: Setting): number;
   scatterOf(node: number, setting: Setting): number;
   /** Calls a second, given what the rules make of the node's input rate. */
   rateOf(node: number, ruledHertz: number): number;
+  /** The size of the node's results, given what the rules make of it. */
+  bytesOf(node: number, ruledBytes: number): number;
 }
 
 export interface Forecast {
@@ -36,120 +32,94 @@ export interface Forecast {
   readonly workMs: number;
   /** The standard deviation of that, from the operators' own noise. */
   readonly scatterMs: number;
-  /** The share of its time that the busiest thread or link is in use. */
+  /** The share of its room that the busiest thread or link takes. */
   readonly utilization: number;
+  readonly crossesLinks: boolean;
 }
 
-/** A tail grows with the work, though more slowly. */
-const TAIL_GROWTH = { power: 0.75, most: 3 };
+/** A tail grows with the work, though more slowly. Where objects cross links, most of it is theirs. */
+const TAIL_GROWTH = { power: 0.75, most: 3, mostOverLinks: 1.25 };
 /** Costs have a longer tail than a normal distribution, and about one in a hundred lies beyond this. */
 const SLOW_DEVIATIONS = 2.8;
 
-/** A resource rule that is absent, or the same as the delay rule, is taken to be processor time. */
-export function isProcessorTime({ resource, delay }: Rules): boolean {
-  return resource === undefined || JSON.stringify(resource) === JSON.stringify(delay);
-}
-
 /** The delay of a usual result, or of a slow one. */
 export function delayOf(
-  { sensingMs, workMs, scatterMs }: Forecast,
+  { sensingMs, workMs, scatterMs, crossesLinks }: Forecast,
   margin: Margin,
   which: "usual" | "slow",
 ): number {
   const growth = margin.workMs > 0 ? workMs / margin.workMs : 1;
   const usualMs = margin.usualMs + margin.gain * (workMs - margin.workMs);
-  const tailMs = margin.tailMs * Math.min(TAIL_GROWTH.most, Math.max(1, growth) ** TAIL_GROWTH.power);
+  const most = crossesLinks ? TAIL_GROWTH.mostOverLinks : TAIL_GROWTH.most;
+  const tailMs = margin.tailMs * Math.min(most, Math.max(1, growth) ** TAIL_GROWTH.power);
   return (
     sensingMs + workMs + usualMs + (which === "slow" ? Math.max(tailMs, SLOW_DEVIATIONS * scatterMs) : 0)
   );
 }
 
-/** Works out what a plan would do on real threads and links, where the planner's model has only paths. */
+/** Puts measured costs in place of the rules, for the planner's model of threads and links. */
 export class Forecaster {
   readonly model: Model;
   /** Of the plan that was last looked at, by node. */
   readonly settings: Setting[] = [];
-  readonly ruledHertz: number[] = [];
-  readonly inputBytes: number[] = [];
-  private readonly values: Evaluation;
-  private readonly alone: readonly (readonly (readonly Option[])[])[];
+  private readonly ruled: RuledDemands;
   private readonly ranks: readonly (readonly number[])[];
-  private readonly resourceIsTime: readonly boolean[];
+  private schedule: { readonly site: Site; readonly of: Schedule } | undefined;
 
   constructor(model: Model) {
     this.model = model;
-    this.values = new Evaluation(model);
-    this.alone = model.domains.map((options) => options.map((option) => [option]));
+    this.ruled = new RuledDemands(model);
     this.ranks = model.domains.map((options, node) =>
       options.map(({ behavior }) => (model.nodes[node] as ModelNode).source.behaviors.indexOf(behavior)),
     );
-    this.resourceIsTime = model.domains.map((options) =>
-      options.every(({ behavior }) => isProcessorTime(behavior.rules)),
-    );
   }
 
-  /** Fills in `settings`, `ruledHertz` and `inputBytes`. */
-  lookAt(choice: Choice): void {
-    const domains = choice.map((option, node) => this.alone[node]?.[option] as readonly Option[]);
-    const { size, frequency, ownDelay, ownResource } = this.values.sweep(domains);
+  /** Fills in `settings`, and gives the demand by the rules. */
+  lookAt(choice: Choice): Demand {
+    const demand = this.ruled.of(choice);
     const outputs: number[] = [];
-    for (const [node, { timedInputs, inputs, lead, source }] of this.model.nodes.entries()) {
-      let [input, hertz, bytes] = [0, 0, 0];
+    for (const [node, { timedInputs }] of this.model.nodes.entries()) {
+      let input = 0;
       for (const from of timedInputs) input = mixHash(input, outputs[from] as number);
-      for (const from of inputs) {
-        if (!followsLead(source) || from === lead) hertz += frequency[from] as number;
-        bytes += size[from] as number;
-      }
       const rank = this.ranks[node]?.[choice[node] as number] as number;
-      const isSized = domains[node]?.[0]?.behavior.rules.size !== undefined;
+      const isSized = this.model.domains[node]?.[choice[node] as number]?.behavior.rules.size !== undefined;
       outputs.push(
-        isSized ? Math.round(4 * Math.log2(1 + (size[node] as number))) : mixHash(input, rank + 1),
+        isSized ? Math.round(4 * Math.log2(1 + (demand.outBytes[node] as number))) : mixHash(input, rank + 1),
       );
-      this.settings[node] = { rank, input, ruledMs: ownDelay[node] || (ownResource[node] as number) };
-      this.ruledHertz[node] = inputs.length === 0 ? (frequency[node] as number) : hertz;
-      this.inputBytes[node] = bytes;
+      this.settings[node] = { rank, input, ruledMs: demand.ms[node] as number };
     }
+    return demand;
   }
 
-  forecast(choice: Choice, conditions: Conditions): Forecast {
-    this.lookAt(choice);
-    const { ownDelay, ownResource, outcome } = this.values;
-    const threads = new Map<string | undefined, { freeAtMs: number; share: number }>();
-    const doneAtMs: number[] = [];
-    let [sensingMs, utilization, resource, load, variance] = [0, 0, 0, 0, 0];
-    for (const [node, { inputs, timedInputs }] of this.model.nodes.entries()) {
-      const { thread: name, width, link } = conditions.seatOf(node);
-      const thread = threads.get(name) ?? { freeAtMs: 0, share: 0 };
-      if (name !== undefined) threads.set(name, thread);
-      const [ruledDelay, ruledResource] = [ownDelay[node] as number, ownResource[node] as number];
-      const perMs = conditions.rateOf(node, this.ruledHertz[node] as number) / 1_000;
-      let ms = Math.min(ruledDelay, ruledResource);
-      if (inputs.length === 0) {
-        sensingMs = Math.max(sensingMs, ruledDelay);
-        doneAtMs.push(0);
-      } else {
-        const sendingMs = (link?.msPerByte ?? 0) * (this.inputBytes[node] as number);
-        let readyAtMs = 0;
-        for (const from of timedInputs) readyAtMs = Math.max(readyAtMs, doneAtMs[from] as number);
-        ms = conditions.timeOf(node, this.settings[node] as Setting);
-        variance += (ms * conditions.scatterOf(node, this.settings[node] as Setting)) ** 2;
-        thread.freeAtMs = Math.max(thread.freeAtMs, readyAtMs + (link?.ms ?? 0) + sendingMs) + ms;
-        doneAtMs.push(thread.freeAtMs);
-        utilization = Math.max(utilization, sendingMs * perMs);
-      }
-      thread.share += (ms * perMs) / width;
-      utilization = Math.max(utilization, thread.share);
-      const spent = this.resourceIsTime[node] ? ms : ruledResource;
-      resource += spent;
-      load += spent * perMs;
+  demandOf(choice: Choice, conditions: Conditions): Demand {
+    const demand = this.lookAt(choice);
+    const { ms, hertz, outHertz, outBytes } = demand;
+    for (const [node, { inputs }] of this.model.nodes.entries()) {
+      const ruledHertz = hertz[node] as number;
+      const measuredHertz = conditions.rateOf(node, ruledHertz);
+      if (inputs.length > 0) ms[node] = conditions.timeOf(node, this.settings[node] as Setting);
+      hertz[node] = measuredHertz;
+      outHertz[node] =
+        ruledHertz > 0 ? ((outHertz[node] as number) * measuredHertz) / ruledHertz : measuredHertz;
+      outBytes[node] = conditions.bytesOf(node, outBytes[node] as number);
     }
-    const workMs = this.model.ends.reduce((latest, end) => Math.max(latest, doneAtMs[end] as number), 0);
+    return demand;
+  }
+
+  forecast(choice: Choice, conditions: Conditions, { site, seats }: Layout): Forecast {
+    const demand = this.demandOf(choice, conditions);
+    if (this.schedule?.site !== site) this.schedule = { site, of: new Schedule(this.model, site) };
+    const { workMs, utilization, resource, load } = this.schedule.of.run(demand, seats);
+    let variance = 0;
+    for (const [node, setting] of this.settings.entries())
+      variance += ((demand.ms[node] as number) * conditions.scatterOf(node, setting)) ** 2;
     return {
-      outcome: { ...outcome, resource, load },
-      sensingMs,
+      outcome: { ...demand.outcome, resource, load },
+      sensingMs: demand.sensingMs,
       workMs,
       scatterMs: Math.sqrt(variance),
       utilization,
+      crossesLinks: site.machines.length > 1,
     };
   }
 }

@@ -1,15 +1,16 @@
-import type { Measure } from "../../core/behavior.ts";
 import type { Micros } from "../../core/time.ts";
 import { type Aim, aimOf, missOf, type Score } from "../../planner/aim.ts";
 import { Evaluation } from "../../planner/evaluation.ts";
 import { checkLoops } from "../../planner/loops.ts";
 import { type Model, modelOf, type Option } from "../../planner/model.ts";
+import type { Choice, Demand } from "../../planner/placement/demand.ts";
+import { PLACED } from "../../planner/placement/judge.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import type { Cost } from "../../planner/rules.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Behaviors } from "../run/version.ts";
 import { type Margin, NO_MARGIN } from "./delays.ts";
-import { type Choice, type Conditions, delayOf, type Forecast, Forecaster, type Seat } from "./forecast.ts";
+import { type Conditions, delayOf, type Forecast, Forecaster, type Layout } from "./forecast.ts";
 import { keyOf, NodeCosts, type Setting } from "./node-costs.ts";
 import { Rate } from "./rate.ts";
 import { type Scored, search } from "./search.ts";
@@ -17,7 +18,6 @@ import { type Scored, search } from "./search.ts";
 /** Where no behavior of a node states a precision, each is taken to keep this share of the one before. */
 const ASSUMED_PRECISION = 0.95;
 const PLANNING_BUDGET = 100_000;
-export const MEASURED: ReadonlySet<Measure> = new Set(["delay", "resource", "load"]);
 
 /** How demanding a search is. */
 export interface Standard {
@@ -36,6 +36,9 @@ export class Watched {
   inputSince: Micros = -Infinity;
   setting: Setting | undefined;
   ruledHertz = 0;
+  ruledBytes = 0;
+  /** The size of its results over what the rules say, where a reader has seen one. */
+  bytesFactor = 1;
 }
 
 function ranked(node: WorkflowNode): WorkflowNode {
@@ -61,24 +64,24 @@ export class MeasuredModel {
   readonly watched: readonly Watched[];
   choice: Choice = [];
   margin: Margin = NO_MARGIN;
+  layout: Layout;
   private readonly forecaster: Forecaster;
-  private readonly seatOf: (node: number) => Seat;
 
-  constructor(workflow: Workflow, seatOf: (node: number) => Seat, earlier?: MeasuredModel) {
+  constructor(workflow: Workflow, layout: Layout, earlier?: MeasuredModel) {
     this.workflow = { ...workflow, nodes: workflow.nodes.map(ranked) };
     this.model = modelOf(this.workflow);
     this.aim = aimOf(workflow, undefined);
     checkLoops(this.model, this.aim, true);
     this.delayLimitMs = workflow.goal?.atMost?.delay ?? Infinity;
     this.forecaster = new Forecaster(this.model);
-    this.seatOf = seatOf;
+    this.layout = layout;
     this.watched = workflow.nodes.map((node) => earlier?.watchedLike(node) ?? new Watched());
   }
 
   /** Whether no plan could better this one, whatever the costs. */
   isIdeal(choice: Choice): boolean {
     const { measure, maximize } = this.aim;
-    if (MEASURED.has(measure)) return this.model.domains.every(({ length }) => length === 1);
+    if (PLACED.has(measure)) return this.model.domains.every(({ length }) => length === 1);
     const bound = new Evaluation(this.model, maximize ? "most" : "least").sweep(this.model.domains);
     return this.forecast(choice).outcome[measure] === bound.outcome[measure];
   }
@@ -104,10 +107,10 @@ export class MeasuredModel {
 
   run(choice: Choice, now: Micros): void {
     this.choice = choice;
-    this.forecaster.lookAt(choice);
+    const { hertz, outBytes } = this.forecaster.lookAt(choice);
     for (const [node, watched] of this.watched.entries()) {
       const setting = this.forecaster.settings[node] as Setting;
-      const ruledHertz = this.forecaster.ruledHertz[node] as number;
+      const ruledHertz = hertz[node] as number;
       if (watched.setting && watched.setting.input !== setting.input) watched.inputSince = now;
       if (ruledHertz !== watched.ruledHertz) {
         watched.rate.restart(watched.rate.hertz && this.rateOf(node, ruledHertz));
@@ -115,30 +118,38 @@ export class MeasuredModel {
       watched.costs.enter(setting);
       watched.setting = setting;
       watched.ruledHertz = ruledHertz;
+      watched.ruledBytes = outBytes[node] as number;
     }
   }
 
-  /** The bytes that the rules give a node under the plan that runs. */
-  inputBytesOf(node: number): number {
-    this.forecaster.lookAt(this.choice);
-    return this.forecaster.inputBytes[node] as number;
+  /** A node has been given an object of this size, under the plan that runs. */
+  noteInput(node: number, bytes: number): void {
+    const senders = (this.model.nodes[node]?.inputs ?? []).map((from) => this.watched[from] as Watched);
+    const ruledBytes = senders.reduce((sum, sender) => sum + sender.ruledBytes, 0);
+    if (ruledBytes > 0) for (const sender of senders) sender.bytesFactor = bytes / ruledBytes;
+  }
+
+  /** For one search: what each choice would ask of the machines that its nodes are on now. */
+  demands(): (choice: Choice) => Demand {
+    const conditions = this.conditions(0);
+    return (choice) => this.forecaster.demandOf(choice, conditions);
   }
 
   forecast(choice: Choice, doubt = 0): Forecast {
-    return this.forecaster.forecast(choice, this.conditions(doubt));
+    return this.forecaster.forecast(choice, this.conditions(doubt), this.layout);
   }
 
   /** The plan that runs, with these times for its nodes in place of any estimate. */
   present(time: "measuredMs" | "calmMs"): Forecast {
     const timeOf = (node: number): number => this.watched[node]?.costs[time] ?? 0;
-    return this.forecaster.forecast(this.choice, { ...this.conditions(0), timeOf });
+    return this.forecaster.forecast(this.choice, { ...this.conditions(0), timeOf }, this.layout);
   }
 
   scoreOf(forecast: Forecast, { room, utilization }: Standard): Score {
     const outcome = { ...forecast.outcome, delay: delayOf(forecast, this.margin, "slow") };
     let miss = Math.max(0, forecast.utilization / utilization - 1);
     for (const limit of this.aim.limits) {
-      const isTightened = limit.kind === "atMost" && MEASURED.has(limit.measure);
+      const isTightened = limit.kind === "atMost" && PLACED.has(limit.measure);
       miss += missOf(limit, outcome[limit.measure] / (isTightened ? room : 1));
     }
     const value = outcome[this.aim.measure];
@@ -151,7 +162,7 @@ export class MeasuredModel {
     return search({
       domains: this.model.domains,
       start: this.choice,
-      scoreOf: (choice) => this.scoreOf(this.forecaster.forecast(choice, conditions), standard),
+      scoreOf: (choice) => this.scoreOf(this.forecaster.forecast(choice, conditions, this.layout), standard),
       propose: (share) => {
         corrected ??= this.corrected(standard.doubt);
         return this.propose(corrected, share, standard);
@@ -204,10 +215,9 @@ export class MeasuredModel {
 
   /** It remembers its answers, so it serves for one search. */
   private conditions(doubt: number): Conditions {
-    const seats = this.watched.map((_, node) => this.seatOf(node));
     const times = this.watched.map(() => new Map<number, number>());
     return {
-      seatOf: (node) => seats[node] as Seat,
+      bytesOf: (node, ruledBytes) => ruledBytes * (this.watched[node] as Watched).bytesFactor,
       rateOf: (node, ruledHertz) => this.rateOf(node, ruledHertz),
       scatterOf: (node, setting) => (this.watched[node] as Watched).costs.scatterOf(setting),
       timeOf: (node, setting) => {

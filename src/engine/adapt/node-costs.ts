@@ -62,6 +62,11 @@ export class NodeCosts {
     return this.level.value;
   }
 
+  /** How much longer than at first its calls take, once enough have been timed where it runs now. */
+  get trustedSlowdown(): number | undefined {
+    return this.level.count >= TRUSTED_SAMPLES ? this.slowdown : undefined;
+  }
+
   /** What the setting that runs would take if nothing were slowing it. */
   get calmMs(): number {
     const inferredMs = this.left?.isSure ? this.inferredCalmMs : Infinity;

@@ -1,10 +1,13 @@
 import { formatDuration, MILLISECOND, type Micros } from "../../core/time.ts";
 import { isBelow } from "../../planner/aim.ts";
+import type { Choice } from "../../planner/placement/demand.ts";
+import { PLACED } from "../../planner/placement/judge.ts";
+import { MOST_UTILIZATION } from "../../planner/placement/site.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import type { Behaviors } from "../run/version.ts";
 import { Delays } from "./delays.ts";
-import { type Choice, delayOf, type Forecast, type Seat } from "./forecast.ts";
-import { MEASURED, MeasuredModel, type Standard, type Watched } from "./measured-model.ts";
+import { delayOf, type Forecast, type Layout } from "./forecast.ts";
+import { MeasuredModel, type Standard, type Watched } from "./measured-model.ts";
 import type { Scored } from "./search.ts";
 import { UpgradeBackoff } from "./upgrade-backoff.ts";
 
@@ -23,12 +26,12 @@ const CLEARING = 0.98;
 const AS_STATED: Standard = { room: 1, utilization: SATURATED.utilization, doubt: 0 };
 /** A saturated thread hides some of its input, and has a backlog to clear. */
 const DOWNGRADE: Standard = { room: 0.85, utilization: 0.7, doubt: 0 };
-const UPGRADE: Standard = { room: 0.95, utilization: 0.85, doubt: 0 };
+export const UPGRADE: Standard = { room: 0.95, utilization: MOST_UTILIZATION, doubt: 0 };
 /** Smaller gains, as shares of a limit or of the objective, are not worth a switch, but to the best plan of all. */
 const LEAST_GAIN = { miss: 0.05, cost: 0.15, quality: 0.01 };
 
 export interface QualityHost {
-  seatOf(node: number): Seat;
+  layout(): Layout;
   /** How many objects have come for the node's operator, or for a sensor, from it. Absent if not known. */
   countOf(node: number): number | undefined;
   switchTo(behaviors: Behaviors, reason: string): void;
@@ -47,11 +50,12 @@ export class QualityController {
   measuredModel: MeasuredModel;
   /** Since when results have been late, with more input than any plan can keep up with. */
   overloadedSince: Micros | undefined;
+  /** Of the plan that runs. */
+  present: Forecast;
   private readonly host: QualityHost;
   private readonly delays = new Delays();
-  private readonly backoff = new UpgradeBackoff();
+  private backoff = new UpgradeBackoff();
   private ends: ReadonlySet<number> = new Set();
-  private present: Forecast;
   private reviewedAt: Micros = -Infinity;
   private searchedAt: Micros = -Infinity;
   private saturatedSince: Micros | undefined;
@@ -60,12 +64,16 @@ export class QualityController {
 
   constructor(workflow: Workflow, behaviors: Behaviors, host: QualityHost, now: Micros) {
     this.host = host;
-    this.measuredModel = new MeasuredModel(workflow, (node) => host.seatOf(node));
+    this.measuredModel = new MeasuredModel(workflow, host.layout());
     this.present = this.begin(behaviors, now);
   }
 
   get behaviors(): Behaviors {
     return this.measuredModel.behaviorsOf(this.measuredModel.choice);
+  }
+
+  get isLate(): boolean {
+    return this.delays.lateRun >= 2 || this.delays.oftenLate;
   }
 
   /** How long an object may wait in queues and still be on time. */
@@ -81,7 +89,7 @@ export class QualityController {
         goal,
         nodes.map((node) => [node.name, node.pin, node.behaviors.map(({ name }) => name)]),
       ]);
-    this.measuredModel = new MeasuredModel(workflow, (node) => this.host.seatOf(node), earlier);
+    this.measuredModel = new MeasuredModel(workflow, this.host.layout(), earlier);
     this.measuredModel.margin = earlier.margin;
     const isInformed = this.measuredModel.watched.some(({ costs }) => costs.measuredMs !== undefined);
     this.present = this.begin(isInformed ? { ...planned, ...behaviors } : planned, now);
@@ -95,12 +103,22 @@ export class QualityController {
     if (!isSame(choice, this.measuredModel.choice)) this.adopt(choice, now);
   }
 
-  /** The node now runs on another machine. */
+  /** The node now runs on another machine or thread. */
   move(node: number, now: Micros): void {
     this.measuredModel.watched[node]?.costs.move();
     this.measuredModel.watched[node]?.rate.restart(this.measuredModel.watched[node].rate.hertz);
-    this.delays.restart(now);
+    this.delays.startAfresh(now);
+    // The steps up that failed were tried on other machines.
+    this.backoff = new UpgradeBackoff();
     this.backoff.restart(now);
+  }
+
+  /** Gives a node its last behavior, from which it steps up again as usual. */
+  lighten(name: string, reason: string, now: Micros): void {
+    const { choice, model } = this.measuredModel;
+    const node = model.nodes.findIndex(({ source }) => source.name === name);
+    const last = (model.domains[node]?.length ?? 0) - 1;
+    if (last > 0 && choice[node] !== last) this.switchTo(choice.with(node, last), reason, now);
   }
 
   /** Notes one call. `rank` is the place of its behavior. Says whether a review is due. */
@@ -123,6 +141,7 @@ export class QualityController {
   review(now: Micros): void {
     const { measuredModel, delays } = this;
     this.reviewedAt = now;
+    measuredModel.layout = this.host.layout();
     for (const [node, { rate }] of measuredModel.watched.entries()) {
       const count = this.host.countOf(node);
       if (count !== undefined) rate.read(count, now);
@@ -156,8 +175,11 @@ export class QualityController {
     const limit = `the goal of ${milliseconds(delays.limitMs)}`;
     if (delays.lateRun >= 2 && isExplained)
       return `results took ${milliseconds(delays.lastMs)}, over ${limit}${this.blame()}`;
-    if (now - (this.saturatedSince ?? now) >= SATURATED.for)
-      return `the plan before could not keep up with its input${this.blame()}`;
+    if (now - (this.saturatedSince ?? now) >= SATURATED.for) {
+      const isShared = this.measuredModel.layout.site.machines.some(({ room }) => room.share < 1);
+      const fault = isShared ? "took more than its share of a peer" : "could not keep up with its input";
+      return `the plan before ${fault}${this.blame()}`;
+    }
     return this.isUnreliable(now) || delays.staysLate ? `too many results missed ${limit}` : undefined;
   }
 
@@ -250,7 +272,7 @@ export class QualityController {
     const isLateOnPaper = delayOf(this.present, measuredModel.margin, "slow") > measuredModel.delayLimitMs;
     if (!isLateOnPaper && stated.miss < miss - LEAST_GAIN.miss) return "bring it closer to the goal";
     const { measure, maximize } = measuredModel.aim;
-    const share = MEASURED.has(measure)
+    const share = PLACED.has(measure)
       ? LEAST_GAIN.cost
       : measuredModel.isIdeal(choice)
         ? 0

@@ -1,6 +1,7 @@
 import { isBetter, type Score } from "../../planner/aim.ts";
 import type { Domains } from "../../planner/model.ts";
-import type { Choice } from "./forecast.ts";
+import type { Choice } from "../../planner/placement/demand.ts";
+import { everyChoice } from "../../planner/placement/exact.ts";
 
 /** Nodes looked at in one search. It runs between objects, so it must be over in a few milliseconds. */
 const MOST_STEPS = 8_000;
@@ -18,17 +19,6 @@ export interface Problem {
   scoreOf(choice: Choice): Score;
   /** The planner's answer for the measured costs, with this share of the delay that the goal allows. */
   propose(share: number): Choice;
-}
-
-function* everyChoice(domains: Domains): Generator<Choice> {
-  const choice = domains.map(() => 0);
-  for (let node = 0; node < choice.length; ) {
-    yield [...choice];
-    for (node = 0; node < choice.length; node++) {
-      choice[node] = ((choice[node] as number) + 1) % (domains[node]?.length ?? 1);
-      if (choice[node] !== 0) break;
-    }
-  }
 }
 
 function* neighboursOf(choice: Choice, domains: Domains): Generator<Choice> {

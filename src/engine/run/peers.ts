@@ -1,7 +1,7 @@
 import type { Clock } from "../../core/clock.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
-import type { RemoteCosts } from "../adapt/adapter.ts";
+import type { RemoteCosts } from "../adapt/survey.ts";
 import type { Sampler } from "../observe/sampler.ts";
 import type { NodeStats } from "../observe/stats.ts";
 import type { SensorGroup } from "../sensors/sensor-group.ts";

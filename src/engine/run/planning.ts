@@ -1,13 +1,13 @@
 import type { Rules } from "../../core/behavior.ts";
 import type { Eventually } from "../../core/eventually.ts";
 import { allOf } from "../../core/eventually.ts";
-import { modelOf } from "../../planner/model.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import type { Plan } from "../../planner/report.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 import { isAdaptable } from "../adapt/adaptable.ts";
 import type { Adapter } from "../adapt/adapter.ts";
+import { ThreadChanges } from "../adapt/thread-changes.ts";
 import { gaugeSensor } from "../sensors/sensor-gauge.ts";
 import { SensorTask } from "../sensors/sensor-task.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
@@ -24,21 +24,21 @@ function isSame(a: Behaviors, b: Behaviors): boolean {
 }
 
 /**
- * Chooses the behaviors that run, from the goal, the orders and the measured costs.
+ * Chooses the behaviors that run, and the threads and peers that they run on, from the goal, the orders and the measured costs.
  *
  * One peer, the leader, plans and writes its choice into the run state. Every peer's tasks follow that. The
- * leader is the origin, or in a deployed workflow the owner of its last node, which sees the results' delay. It
+ * leader is the origin, or in a deployed workflow the owner of its last node, which no plan moves. It
  * needs no history, so the part passes on with that node.
  */
 export class Planning {
   adapter: Adapter | undefined;
+  readonly threads: ThreadChanges;
   private readonly run: RunController;
   private orders: Orders;
   private nodes: { readonly of: Workflow; readonly byName: ReadonlyMap<string, WorkflowNode> } | undefined;
   private planned:
     | { readonly plan: Plan; readonly behaviors: Behaviors; readonly workflow: Workflow }
     | undefined;
-  private lastNode: string | undefined;
   /** What this peer last planned from, while it leads. */
   private basis: number | undefined;
   private announced: Behaviors = {};
@@ -47,6 +47,7 @@ export class Planning {
 
   constructor(run: RunController) {
     this.run = run;
+    this.threads = new ThreadChanges(run);
     this.orders = new Orders(run.state, run.version);
   }
 
@@ -73,11 +74,22 @@ export class Planning {
     return plan;
   }
 
+  /** The node whose owner leads, where there is no origin. */
+  get leadingNode(): string | undefined {
+    const { peers, version } = this.run;
+    return peers && peers.origin === undefined ? version.workflow.nodes.at(-1)?.name : undefined;
+  }
+
   get leader(): string | undefined {
-    const { peers, self, state, workflow } = this.run;
-    if (!peers || peers.origin !== undefined) return peers?.origin ?? self;
-    this.lastNode ??= workflow.nodes[modelOf(workflow).ends.at(-1) ?? 0]?.name;
-    return state.ownerOf(this.lastNode ?? "")?.peer;
+    const { peers, self, state } = this.run;
+    const { leadingNode } = this;
+    return leadingNode === undefined ? (peers?.origin ?? self) : state.ownerOf(leadingNode)?.peer;
+  }
+
+  /** Whether behaviors follow the measured costs. If not, those decide only where nodes run. */
+  get holdsGoal(): boolean {
+    const { peers, mode, options } = this.run;
+    return !!options.createAdapter && peers?.costs.adapts !== false && isAdaptable(this.workflow, mode);
   }
 
   /** A node, with the parameters and the pin that orders have given it. */
@@ -95,7 +107,8 @@ export class Planning {
 
   /** The workflow with all that is known of its costs: the profile, the sensors' rates, and the run's own times. */
   modelled(): Workflow {
-    return this.adapter?.controller?.measuredModel.corrected() ?? this.ruled(this.workflow);
+    const controller = this.holdsGoal ? this.adapter?.controller : undefined;
+    return controller?.measuredModel.corrected() ?? this.ruled(this.workflow);
   }
 
   planFor(workflow: Workflow): Plan {
@@ -112,7 +125,7 @@ export class Planning {
   /** A new version has taken over, which undoes the orders. */
   restart(): void {
     this.orders = new Orders(this.run.state, this.run.version);
-    this.basis = this.lastNode = undefined;
+    this.basis = undefined;
     this.isEdited = true;
   }
 
@@ -134,7 +147,9 @@ export class Planning {
   review(): void {
     const { run } = this;
     for (const message of this.orders.catchUp()) run.options.report({ type: "warning", message });
-    const adapts = run.options.createAdapter && isAdaptable(this.workflow, run.mode);
+    const hasThreadsToChoose =
+      run.peers?.costs.adapts !== false && this.workflow.nodes.some((node) => this.threads.mayChange(node));
+    const adapts = this.holdsGoal || hasThreadsToChoose || run.state.get("strained") !== undefined;
     if (!adapts) this.adapter?.close();
     this.adapter = adapts ? (this.adapter ?? run.options.createAdapter?.(run)) : undefined;
     if (this.leader === run.self) this.lead();
@@ -167,7 +182,7 @@ export class Planning {
     const { state, version } = this.run;
     const orders = state.all("order").filter(({ serial }) => serial === version.serial);
     const gauges = state.all("gauged");
-    const basis = [...orders, ...gauges].reduce((sum, { count }) => sum + count, 0);
+    const basis = [...orders, ...gauges, ...state.all("strained")].reduce((sum, { count }) => sum + count, 0);
     const decided = state.get("plan");
     const isCurrent = decided?.serial === version.serial && decided.value.basis === basis;
     // A leader on the other side of a cut that has healed may have had the last word.
@@ -181,10 +196,14 @@ export class Planning {
     if (plan) this.warnOf(plan);
     const planned = isCurrent ? decided.value.behaviors : (plan ?? version).behaviors;
     const ruled = this.ruled(this.workflow);
+    const { holdsGoal } = this;
     const nodes = ruled.nodes.map((node) =>
-      version.keptOpen?.includes(node.name) ? { ...node, pin: node.pin ?? planned[node.name] } : node,
+      !holdsGoal || version.keptOpen?.includes(node.name)
+        ? { ...node, pin: node.pin ?? planned[node.name] }
+        : node,
     );
-    const chosen = this.adapter?.lead({ ...ruled, nodes }, planned) ?? planned;
+    const chosen =
+      this.adapter?.lead({ ...ruled, nodes, goal: holdsGoal ? ruled.goal : undefined }, planned) ?? planned;
     this.switchTo(chosen, this.reasonFor(orders.at(-1)?.count ?? 0, gauges.at(-1)?.count ?? 0));
   }
 
@@ -203,6 +222,7 @@ export class Planning {
       if (task instanceof ProcessorTask) task.setBehavior(this.behaviorOf(name));
       else group?.setBehavior(task, this.behaviorOf(name));
     }
+    this.threads.follow();
     const decided = state.get("plan");
     if (decided?.serial !== version.serial || isSame(decided.value.behaviors, this.announced)) return;
     this.announced = decided.value.behaviors;

@@ -7,6 +7,7 @@ import { MILLISECOND, SECOND } from "../../core/time.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 import type { Adapter } from "../adapt/adapter.ts";
+import type { WorkerSupport } from "../adapt/thread-changes.ts";
 import { Pressure } from "../channel/pressure.ts";
 import type { RunEvent } from "../observe/events.ts";
 import { reportWarnings } from "../observe/events.ts";
@@ -34,7 +35,7 @@ export interface ControllerOptions {
   readonly mode: Mode;
   readonly pace?: number;
   /** What gives `thread: worker` its threads. */
-  readonly threads?: Pick<Environment, "createExecutor" | "sensorOnWorker">;
+  readonly threads?: Pick<Environment, "createExecutor" | "sensorOnWorker"> & WorkerSupport;
   readonly peers?: Peers;
   /** Without it, the plan stays as the rules give it, whatever the run measures. */
   createAdapter?(run: RunController): Adapter;

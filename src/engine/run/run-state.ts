@@ -25,6 +25,10 @@ export interface Decisions {
   readonly gauged: Rules;
   /** `basis` tells which orders and measurements it was made from. */
   readonly plan: { readonly behaviors: Behaviors; readonly reason: string; readonly basis: number };
+  /** Whether the plan gives the node that is the subject a worker thread. */
+  readonly onWorker: boolean;
+  /** A peer has run out of room, so nodes are timed and placed even if there is no goal. */
+  readonly strained: true;
   /** The outputs of movable nodes that the origin subscribes to, as `NODE.PORT`. */
   readonly readers: readonly string[];
   /** The version with this decision's serial has taken over, or never will. */

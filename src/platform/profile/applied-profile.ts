@@ -4,11 +4,13 @@ import { decodeText } from "../../connectors/text.ts";
 import type { FlowRule, Rules } from "../../core/behavior.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { Forecaster, isProcessorTime } from "../../engine/adapt/forecast.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
 import { aimOf } from "../../planner/aim.ts";
 import { checkLoops } from "../../planner/loops.ts";
 import { modelOf } from "../../planner/model.ts";
+import { isProcessorTime, RuledDemands } from "../../planner/placement/demand.ts";
+import { Schedule } from "../../planner/placement/schedule.ts";
+import { MAIN_SEAT, ONE_MACHINE, type Seat } from "../../planner/placement/site.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { writtenParams } from "../state/written-params.ts";
 import type { BehaviorProfile, Line, NodeProfile, Profile } from "./format.ts";
@@ -97,17 +99,10 @@ export class AppliedProfile {
     }));
     const model = modelOf({ ...workflow, nodes });
     checkLoops(model, aimOf(workflow, undefined), true);
-    const worksApart = (node: number): boolean =>
-      this.nodes.get(nodes[node]?.name ?? "")?.worksApart ?? false;
-    return new Forecaster(model).forecast(
-      nodes.map(() => 0),
-      {
-        seatOf: (node) => ({ thread: worksApart(node) ? undefined : "main", width: 1 }),
-        timeOf: (_, { ruledMs }) => ruledMs,
-        scatterOf: () => 0,
-        rateOf: (_, ruledHertz) => ruledHertz,
-      },
-    ).workMs;
+    const seats = nodes.map(
+      ({ name }): Seat => ({ ...MAIN_SEAT, thread: this.nodes.get(name)?.worksApart ? "apart" : "main" }),
+    );
+    return new Schedule(model, ONE_MACHINE).run(new RuledDemands(model).of(nodes.map(() => 0)), seats).workMs;
   }
 
   /** The median delay that a plan's results should have, from entering the workflow to leaving it. */

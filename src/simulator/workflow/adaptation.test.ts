@@ -66,7 +66,7 @@ test("the plan goes on adapting after the peer that judged it has died", async (
   expect(between(19, 22).levels).toEqual(["medium"]);
 });
 
-test("a node whose input cannot be sent is not auditioned elsewhere, and goes on", async () => {
+test("a node whose input cannot be sent is not moved, and goes on", async () => {
   const world = simulatedMesh(2, {
     cost: (node, { level }) => (node === "detect" ? 4 * LADDER[level] * MILLISECOND : 0),
   });
