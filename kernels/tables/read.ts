@@ -55,12 +55,14 @@ function numberOf(word: u64): u64 {
 function scanDigits(start: usize): usize {
   let at = start;
   let bits: u64 = 0;
+  let sum = digits;
   do {
     const word = load<u64>(at) ^ ZEROS;
     bits = digitBits(word);
-    if (bits !== 0) digits = digits * load<u64>(WHOLE_TENS + usize(bits)) + numberOf(word << (64 - bits));
+    if (bits !== 0) sum = sum * load<u64>(WHOLE_TENS + usize(bits)) + numberOf(word << (64 - bits));
     at += usize(bits >> 3);
   } while (bits === 64);
+  digits = sum;
   return at;
 }
 
@@ -220,6 +222,8 @@ export function readTimes(
   let rows = 0;
   do {
     stop = at;
+    // The next line is found from the start of this one, so that the processor can work on both at once.
+    const lineEnd = findStop(at, QUOTE);
     // Comment marks and spaces come before the minus sign.
     if (i32(load<u8>(at)) < MINUS) return rows;
     for (let column = 0; column < timeColumn && at !== 0; column++) {
@@ -228,9 +232,9 @@ export function readTimes(
     }
     const end: usize = at === 0 ? 0 : scanNumber(at, point);
     const time = scannedTime(shift);
-    if (end === 0 || F64.isNaN(time)) return rows;
+    if (end === 0 || F64.isNaN(time) || (end !== lineEnd && i32(load<u8>(end)) !== delimiter)) return rows;
     store<f64>(times + 8 * rows++, time);
-    at = afterLineEnd(i32(load<u8>(end)) === delimiter ? findStop(end, QUOTE) : end);
+    at = afterLineEnd(lineEnd);
   } while (at !== 0);
   return rows - 1;
 }

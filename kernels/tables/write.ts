@@ -36,6 +36,17 @@ function writeWhole(number: u64, start: usize): usize {
   return at + 8;
 }
 
+/** Below 100, the digits on both sides of the point fit one word. */
+function writeSmall(millionths: u64, start: usize): usize {
+  const digits = digitsOf(millionths);
+  const hasTens = usize(u8(digits) !== 0);
+  store<u16>(start, u16((digits | ZEROS) >> u64(8 - 8 * hasTens)));
+  const at = start + 1 + hasTens;
+  store<u64>(at, (digits | ZEROS) >> 8);
+  store<u8>(at, POINT);
+  return digits >> 16 === 0 ? at : at + 7 - usize(clz(digits) >> 3);
+}
+
 /** Writes what JavaScript's `String` would for a finite number. */
 function writeNumber(number: f64, start: usize): usize {
   const size = abs(number);
@@ -43,8 +54,10 @@ function writeNumber(number: f64, start: usize): usize {
   const isShort = size < FINE_LIMIT && millionths / 1e6 === size;
   if (!isShort && (size > MOST_EXACT || size !== floor(size))) return writeLongNumber(number, start);
   store<u8>(start, MINUS);
+  const first = start + usize(number < 0);
+  if (millionths < 1e8) return writeSmall(u64(i32(millionths)), first);
   const whole = i64(size);
-  const at = writeWhole(whole, start + usize(number < 0));
+  const at = writeWhole(whole, first);
   if (f64(whole) === size) return at;
   const digits = digitsOf(i64(millionths) - whole * 1000000);
   store<u64>(at, (digits | ZEROS) >> 8);

@@ -23,6 +23,8 @@ export class Matcher {
   readonly unique: UniqueSearch | undefined;
   readonly previousLeads: PreviousLeads | undefined;
   private readonly nearest: NearestSearch | undefined;
+  /** The other input, where there is just one and it is matched by `nearest`. */
+  private readonly partnerSide: Side | undefined;
   private readonly sides: readonly Side[];
   private readonly window: Micros;
   private readonly output: FusionOutput;
@@ -55,6 +57,7 @@ export class Matcher {
     this.previousLeads =
       listWindows.length > 0 ? new PreviousLeads(Math.max(...listWindows), mostKeys) : undefined;
     this.nearest = jointRule === "nearest" ? new NearestSearch(joint, leadPlace, window) : undefined;
+    this.partnerSide = jointRule === "nearest" && sides.length === 2 ? joint[0] : undefined;
     this.sides = sides;
     this.window = window;
     this.output = output;
@@ -74,6 +77,7 @@ export class Matcher {
     const { needs, nearest, unique, joint } = this;
     needs.begin(patience);
     if (!needs.require(this.leadSide, lead.time)) return false;
+    if (this.partnerSide !== undefined) return this.settlePair(lead, this.partnerSide);
     let members: readonly Entry[] | undefined = NO_MEMBERS;
     let isHopeless = false;
     if (nearest !== undefined) {
@@ -101,6 +105,29 @@ export class Matcher {
       else this.emit(lead, members, true);
     }
     this.finish(lead, this.counts.fused > fusedBefore);
+    return true;
+  }
+
+  /** The commonest fusion. It keeps nothing in this object, since V8 pays for each new thing that an old one holds. */
+  private settlePair(lead: Entry, side: Side): boolean {
+    const { needs, window, leadSide, sides } = this;
+    const partner = side.pool.closest(lead, window);
+    const reach = partner === undefined ? window : Math.abs(partner.time - lead.time);
+    if (!needs.require(side, lead.time + reach)) return false;
+    if (needs.isCutShort || (lead.flags & HURRIED) !== 0) this.counts.cutShort++;
+    if (partner !== undefined) {
+      leadSide.use(lead);
+      side.use(partner);
+      side.matches++;
+      const first = leadSide.index === 0 ? lead : partner;
+      const second = leadSide.index === 0 ? partner : lead;
+      const value: Record<string, unknown> = {};
+      value[(sides[0] as Side).name] = first.value;
+      value[(sides[1] as Side).name] = second.value;
+      this.counts.fused++;
+      this.output.fused(value, lead.header, [first.header, second.header]);
+    }
+    this.finish(lead, partner !== undefined);
     return true;
   }
 

@@ -31,6 +31,11 @@ describe("a gzip file", () => {
     expect([values, warnings]).toEqual([[...values.keys()], [expect.stringContaining("cut off")]]);
   });
 
+  it("reads one that unpacks faster than its rows are taken", async () => {
+    const packed = gzipSync(`time,v\n${"0.5,1.0000000000000\n".repeat(150_000)}`);
+    expect((await read(packed, { value: "v" })).values).toHaveLength(150_000);
+  });
+
   it("is refused when it is damaged, or cut off before any row", async () => {
     await expect(read(gzipSync(log(0, 9000)).fill(7, 3000, 3100))).rejects.toThrow("damaged");
     await expect(read(gzipSync(log(0)).subarray(0, 12))).rejects.toThrow("cut off");
@@ -70,6 +75,11 @@ describe("several files", () => {
     ]);
     const { times } = await readFiles({ a: "time,v\n12/05/2024,1\n", b: "time,v\n13/05/2024,2\n" }, ["*"]);
     expect(times).toEqual([utc("2024-05-12T00:00"), utc("2024-05-13T00:00")]);
+  });
+
+  it("judges a file anew where it only starts with the same header", async () => {
+    const { times } = await readFiles({ a: "time,v\n1700000000,1\n", b: "time,v\n1700000001000,2\n" }, ["*"]);
+    expect(times).toEqual([17e14, 17e14 + 1e6]);
   });
 
   it("names the file of a bad row, of a restart and of other columns", async () => {

@@ -123,12 +123,7 @@ export class FusionJunction implements Junction, FusionOutput {
         : lead.id;
     const quality = this.qualityOf(members);
     const { time, key, source, enteredAt } = lead;
-    // A held value may be hours old, and had no part in how long this result took.
-    const awaited = this.settings.match === "combine" ? [] : members;
-    const trace = lead.trace && [
-      ...awaited.flatMap((member) => (member && member !== lead ? traceOf(member) : [])),
-      ...lead.trace,
-    ];
+    const trace = lead.trace && this.joinTraces(lead, members);
     if (this.watchers.length > 0) for (const watcher of [...this.watchers]) watcher(members);
     this.output.push(value, { id, time, key, source, enteredAt, quality, trace });
   }
@@ -177,6 +172,16 @@ export class FusionJunction implements Junction, FusionOutput {
       rewind: (time) => inlet.rewind(time),
       end: () => inlet.end(),
     };
+  }
+
+  /** Apart from `fused`, where its closure would cost every result an allocation. */
+  private joinTraces(lead: Header, members: Members): Stamp[] {
+    // A held value may be hours old, and had no part in how long this result took.
+    const awaited = this.settings.match === "combine" ? [] : members;
+    return [
+      ...awaited.flatMap((member) => (member && member !== lead ? traceOf(member) : [])),
+      ...traceOf(lead),
+    ];
   }
 
   private sumOverInputs(count: "received" | "held"): number {

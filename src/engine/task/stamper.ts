@@ -1,7 +1,8 @@
 import type { Rules } from "../../core/behavior.ts";
 import type { Clock } from "../../core/clock.ts";
 import type { Header, Quality } from "../../core/stream.ts";
-import { pathReader } from "../../core/value-path.ts";
+import { suggest } from "../../core/suggest.ts";
+import { isRecord, pathReader } from "../../core/value-path.ts";
 import { qualityAfter } from "../../planner/quality.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import { changeHeader } from "../channel/headers.ts";
@@ -16,6 +17,16 @@ export function addStamp(node: string, header: Header, clock: Clock): Header["tr
   return trace && [...trace.slice(1 - LONGEST_TRACE), { node, id, time, leftAt: clock.now() }];
 }
 
+/** The paths of a value's first members, and of theirs. */
+function memberPaths(value: Record<string, unknown>, depth = 0): string[] {
+  if (ArrayBuffer.isView(value)) return [];
+  return Object.entries(value)
+    .slice(0, 50)
+    .flatMap(([name, member]) =>
+      isRecord(member) && depth < 2 ? memberPaths(member, depth + 1).map((path) => `${name}.${path}`) : name,
+    );
+}
+
 /** Writes into the headers that leave a node its key, its behavior's quality and its trace stamp. */
 export class Stamper implements HeaderStamper {
   stampsAll = false;
@@ -23,6 +34,7 @@ export class Stamper implements HeaderStamper {
   private readonly clock: Clock;
   private readonly log: NodeLog;
   private readKey: ((value: unknown) => unknown) | undefined;
+  private hasWarnedOfKey = false;
   private rules: Rules | undefined;
   private last: { readonly before: Quality; readonly after: Quality } | undefined;
 
@@ -37,6 +49,7 @@ export class Stamper implements HeaderStamper {
   setNode(node: WorkflowNode): void {
     this.node = node;
     this.readKey = node.key === undefined ? undefined : pathReader(node.key);
+    this.hasWarnedOfKey = false;
     this.setRules({});
   }
 
@@ -48,20 +61,28 @@ export class Stamper implements HeaderStamper {
 
   stamp(value: unknown, header: Header): Header {
     return changeHeader(header, {
-      key: this.readKey ? this.keyFrom(this.readKey(value)) : header.key,
+      key: this.readKey ? this.keyFrom(this.readKey(value), value) : header.key,
       quality: this.qualityAfter(header.quality),
       trace: addStamp(this.node.name, header, this.clock),
     });
   }
 
   /** Keys are text, so that room 1 from a log is room "1" from a topic. */
-  private keyFrom(member: unknown): string | undefined {
+  private keyFrom(member: unknown, value: unknown): string | undefined {
     if (typeof member === "string") return member;
     if (typeof member === "number" || typeof member === "boolean" || typeof member === "bigint") {
       return String(member);
     }
-    this.log.note(`Some values have no text or number at "${this.node.key}", and go on with no key.`);
+    if (!this.hasWarnedOfKey) this.warnOfKey(member, value);
     return undefined;
+  }
+
+  /** A misspelt key would else have all objects treated as one, with no word of it. */
+  private warnOfKey(member: unknown, value: unknown): void {
+    const { key = "" } = this.node;
+    const hint = member === undefined && isRecord(value) ? ` ${suggest(key, memberPaths(value))}` : "";
+    this.hasWarnedOfKey = true;
+    this.log.warn(`Some values have no text or number at "${key}", and go on with no key.${hint}`);
   }
 
   private qualityAfter(before: Quality): Quality {

@@ -33,12 +33,17 @@ export interface Slot {
   readonly cells: Float64Array;
 }
 
-export function newSlot(): Slot {
-  return {
-    text: new Uint8Array(new SharedArrayBuffer(TEXT_BYTES)),
-    times: new Float64Array(new SharedArrayBuffer(8 * MOST_ROWS)),
-    cells: new Float64Array(new SharedArrayBuffer(8 * MOST_CELLS)),
-  };
+/** Slots are used again, since one that has been on another thread is not freed until that collects its garbage. */
+export const freeSlots: Slot[] = [];
+
+export function takeSlot(): Slot {
+  return (
+    freeSlots.pop() ?? {
+      text: new Uint8Array(new SharedArrayBuffer(TEXT_BYTES)),
+      times: new Float64Array(new SharedArrayBuffer(8 * MOST_ROWS)),
+      cells: new Float64Array(new SharedArrayBuffer(8 * MOST_CELLS)),
+    }
+  );
 }
 
 /** `set` and `copy` move shared memory a word at a time, and `fill` does it as fast as any other. */

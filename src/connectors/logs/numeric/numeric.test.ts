@@ -12,8 +12,8 @@ import { exactMicros, numberOrDigits, plainNumber } from "../read/numbers.ts";
 import * as jobs from "./jobs.ts";
 import * as running from "./run-job.ts";
 
-const { doJob, newSlot } = jobs;
-const slot = newSlot();
+const { doJob, takeSlot } = jobs;
+const slot = takeSlot();
 const digits = (maxLength) =>
   fc.string({ unit: fc.constantFrom(..."0001234567899"), minLength: 1, maxLength, size: "max" });
 const optional = (text) => fc.oneof(fc.constant(""), text);

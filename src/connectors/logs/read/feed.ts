@@ -1,14 +1,22 @@
-import { canDoJobs, copy, type JobResult, type NumericForm, newSlot, type Slot } from "../numeric/jobs.ts";
+import {
+  canDoJobs,
+  copy,
+  freeSlots,
+  type JobResult,
+  type NumericForm,
+  type Slot,
+  takeSlot,
+} from "../numeric/jobs.ts";
 import { runJob } from "../numeric/run-job.ts";
 import type { RowParser } from "./format.ts";
 import type { Chunk, LogFile } from "./input/log-file.ts";
 
 /** So few rows die young, which keeps the heap flat and the collector quick. */
-const ROWS_PER_STEP = 512;
+const ROWS_PER_STEP = 1_024;
 /** Smaller files are read before the kernels would have loaded. */
 const LEAST_BYTES = 2 ** 16;
 /** How many chunks are being read as numbers while one is in use. */
-const CHUNKS_AHEAD = 3;
+const CHUNKS_AHEAD = 2;
 const LINE_FEED = 0x0a;
 
 /** A chunk in a slot. From `start`, which is that of its first whole line, it is being read as numbers. */
@@ -20,21 +28,21 @@ interface Started extends Chunk {
 
 async function* startedAhead(file: LogFile, form: NumericForm): AsyncGenerator<Started> {
   const started: Started[] = [];
-  let free: Slot | undefined;
-  for await (const { bytes, share } of file.chunks()) {
-    const slot = free ?? newSlot();
-    copy(bytes, slot.text);
-    const start = bytes.indexOf(LINE_FEED) + 1 || bytes.length;
-    const result = runJob({ form, start, end: bytes.length }, slot);
-    if (
-      started.push({ bytes: slot.text.subarray(0, bytes.length), share, slot, start, result }) <= CHUNKS_AHEAD
-    )
-      continue;
-    const oldest = started.shift() as Started;
-    yield oldest;
-    free = oldest.slot;
+  try {
+    for await (const { bytes, share } of file.chunks()) {
+      const slot = takeSlot();
+      copy(bytes, slot.text);
+      const start = bytes.indexOf(LINE_FEED) + 1 || bytes.length;
+      const result = runJob({ form, start, end: bytes.length }, slot);
+      started.push({ bytes: slot.text.subarray(0, bytes.length), share, slot, start, result });
+      if (started.length <= CHUNKS_AHEAD) continue;
+      yield started[0] as Started;
+      freeSlots.push((started.shift() as Started).slot);
+    }
+    yield* started;
+  } finally {
+    for (const { slot, result } of started) void Promise.resolve(result).then(() => freeSlots.push(slot));
   }
-  yield* started;
 }
 
 /**

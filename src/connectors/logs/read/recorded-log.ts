@@ -17,6 +17,9 @@ import type { LogSettings } from "./settings.ts";
 import type { TimingContext } from "./time/sample.ts";
 import { findTiming, type Timing } from "./time/timing.ts";
 
+/** Each holds a thousand rows. Files of yet other forms are judged again at each pass. */
+const MOST_MODELS = 16;
+
 export const IGNORE: RowSink = { row() {}, unreadable() {} };
 
 /** One file of a log, with how to read it. */
@@ -36,15 +39,23 @@ export async function scan(
   for await (const _ of feed(file, format.parser(options, sink))) if (isDone()) return;
 }
 
-async function firstLines(file: LogFile): Promise<string[]> {
+async function firstLines(file: LogFile, leastRows = SAMPLE_ROWS): Promise<string[]> {
   let text = "";
   let rows = 0;
   for await (const block of file.blocks()) {
     text += block.text;
     rows += block.text.split("\n").filter(isFilled).length;
-    if (rows >= SAMPLE_ROWS || text.length >= (rows > 2 ? 1 : 32) * SAMPLE_CHARACTERS) break;
+    if (rows >= leastRows || text.length >= (rows > 2 ? 1 : 32) * SAMPLE_CHARACTERS) break;
   }
   return rows === 0 ? [] : sampleOf(text);
+}
+
+/** What files of one form have in common: the lines above their rows, and the first row but for its digits. */
+function startOf(lines: readonly string[], format: LogFormat): string | undefined {
+  const at = (format.lines[0] ?? 1) - 1;
+  // The length of a count from 1970 shows its unit.
+  const row = lines[at]?.replace(/(?:(?<!\d)-)?(\d+)/g, (_, { length }) => (length < 9 ? "0" : `0${length}`));
+  return row && [...lines.slice(0, at), row].join("\n");
 }
 
 /** The open files that are read as one log. Each is judged by itself, with help from the others where it lacks it. */
@@ -54,8 +65,9 @@ export class RecordedLog {
   /** In the order in which they are read. */
   files: readonly LogFile[];
   private readonly remarks: Remarks;
-  /** Only the last is kept, since each holds a thousand rows. */
-  private judged: { file: LogFile; part: Part | undefined } | undefined;
+  /** Files that were judged in full, for others that start alike. */
+  private readonly models: { readonly part: Part; readonly start: string }[] = [];
+  private readonly known = new Map<LogFile, Part | undefined>();
   private firstFormat: { file: LogFile; format: LogFormat } | undefined;
   private readonly firstTimes = new Map<LogFile, string>();
 
@@ -78,8 +90,8 @@ export class RecordedLog {
   /** Leaves out the files that have no rows. */
   async *parts(): AsyncGenerator<Part> {
     for (const file of this.files) {
-      if (this.judged?.file !== file) this.judged = { file, part: await this.judge(file) };
-      if (this.judged.part) yield this.judged.part;
+      const part = this.known.has(file) ? this.known.get(file) : await this.partFor(file);
+      if (part) yield part;
     }
   }
 
@@ -133,6 +145,16 @@ export class RecordedLog {
       "";
     this.firstTimes.set(file, time);
     return time;
+  }
+
+  private async partFor(file: LogFile): Promise<Part | undefined> {
+    const opening = this.files.length > 1 ? await firstLines(file, 1) : [];
+    const model = this.models.find(({ part, start }) => startOf(opening, part.format) === start);
+    const part = model ? { ...model.part, file } : await this.judge(file);
+    const isModel = part !== undefined && !model && this.models.length < MOST_MODELS;
+    if (isModel) this.models.push({ part, start: startOf(opening, part.format) ?? "" });
+    if (!part || model || isModel) this.known.set(file, part);
+    return part;
   }
 
   private async judge(file: LogFile): Promise<Part | undefined> {

@@ -123,7 +123,7 @@ export class LogWriter {
         this.start();
         if (table && this.headerWidth === 0) this.writeHeader(table);
       }
-      this.buffer.flush();
+      this.buffer.close();
       await output.finish();
       if (target?.isFile) cutFile(target, (size) => size - output.strayBytes);
     } finally {

@@ -1,6 +1,6 @@
 import type { NodeContext } from "../../../core/context.ts";
 import type { Micros } from "../../../core/time.ts";
-import { type JobResult, newSlot, type Slot, TEXT_BYTES } from "../numeric/jobs.ts";
+import { freeSlots, type JobResult, type Slot, TEXT_BYTES, takeSlot } from "../numeric/jobs.ts";
 import { runJob } from "../numeric/run-job.ts";
 import { ByteWriter } from "./byte-writer.ts";
 import type { Authors, Output } from "./output.ts";
@@ -20,7 +20,6 @@ export class RowBuffer {
   private readonly missing: string;
   private authors: Authors = [];
   private slot: Slot | undefined;
-  private readonly freeSlots: Slot[] = [];
   private numericRows = 0;
 
   /** `missing` is the text for a number that is not there. */
@@ -36,7 +35,7 @@ export class RowBuffer {
 
   /** False if the value does not fit the template. */
   takeNumbers(template: RowTemplate, time: Micros, value: unknown, node: Node): boolean {
-    this.slot ??= this.freeSlots.pop() ?? newSlot();
+    this.slot ??= takeSlot();
     const { cells } = this.slot;
     const at = this.numericRows * (template.pieces.length - 1);
     if (!template.take(value, cells, at)) return false;
@@ -66,11 +65,17 @@ export class RowBuffer {
       const result = runJob({ rows, pieces: template.pieces, missing }, slot);
       const textOf = ({ end }: JobResult): Uint8Array => slot.text.subarray(0, end);
       const bytes = result instanceof Promise ? result.then(textOf) : textOf(result);
-      this.output.send({ bytes, size: TEXT_BYTES / 2, authors, release: () => this.freeSlots.push(slot) });
+      this.output.send({ bytes, size: TEXT_BYTES / 2, authors, release: () => freeSlots.push(slot) });
     } else if (this.text.length > 0) {
       const bytes = this.text.take();
       this.output.send({ bytes, size: bytes.length, authors });
     }
+  }
+
+  close(): void {
+    this.flush();
+    if (this.slot) freeSlots.push(this.slot);
+    this.slot = undefined;
   }
 
   private countRow(node: Node): void {

@@ -4,6 +4,7 @@ import { createGunzip } from "node:zlib";
 import { FaultError, MistakeError, messageOf } from "../../../../core/errors.ts";
 import type { Encoding } from "../../../text.ts";
 import { identityOf } from "../../file-claims.ts";
+import { TEXT_BYTES } from "../../numeric/jobs.ts";
 import type { LogSettings } from "../settings.ts";
 import { LineCutter } from "./lines.ts";
 import { inputKind, inputName, openStream, unreadableFile } from "./open.ts";
@@ -11,7 +12,7 @@ import { ScratchFile } from "./scratch-file.ts";
 
 /** Small enough that a block's rows die young, which keeps the heap flat. */
 const BLOCK_BYTES = 32 * 1_024;
-const READ_BYTES = 8 * BLOCK_BYTES;
+const READ_BYTES = TEXT_BYTES;
 const GZIP_START = Buffer.of(0x1f, 0x8b);
 const PATIENCE_MS = 3_000;
 
@@ -170,7 +171,7 @@ export class LogFile {
   }
 
   private async *unpacked(handle: FileHandle): AsyncGenerator<Chunk> {
-    const gunzip = createGunzip({ chunkSize: READ_BYTES });
+    const gunzip = createGunzip({ chunkSize: 4 * BLOCK_BYTES });
     const stored = this.stored(handle);
     const copies = async function* (): AsyncGenerator<Buffer> {
       for await (const { bytes } of stored) yield Buffer.from(bytes);
@@ -181,7 +182,9 @@ export class LogFile {
       for await (const bytes of gunzip) {
         size += bytes.length;
         this.textSize = Math.max(this.textSize, size);
-        yield { bytes, share: gunzip.bytesWritten / this.size };
+        // A stream joins the chunks that have been waiting.
+        for (let start = 0; start < bytes.length; start += READ_BYTES)
+          yield { bytes: bytes.subarray(start, start + READ_BYTES), share: gunzip.bytesWritten / this.size };
       }
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
