@@ -1,15 +1,27 @@
 import { rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { build as bundle } from "esbuild";
 import { writeNotices } from "./notices.mjs";
 
 /** Every run loads these, and one bundled file starts much faster than their many small ones. */
 const BUNDLED_PACKAGES = new Set(["yaml", "commander"]);
 
+/**
+ * libp2p goes in with all that it imports. A mesh command then starts sooner, and users get the very versions that
+ * were tested, with the `overrides` of package.json, which npm applies only in a clone.
+ */
+const MESH_PACKAGES = /^(?:libp2p$|@libp2p\/|@multiformats\/|multiformats\/)/;
+
+function isBundled({ path, kind, importer }) {
+  const isWithinPackage = /[/\\]node_modules[/\\]/.test(importer) && !importer.startsWith(resolve("src"));
+  return kind === "entry-point" || isWithinPackage || BUNDLED_PACKAGES.has(path) || MESH_PACKAGES.test(path);
+}
+
 const leaveOtherPackages = {
   name: "leave-other-packages",
   setup(bundler) {
-    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
-      kind === "entry-point" || BUNDLED_PACKAGES.has(path) ? undefined : { path, external: true },
+    bundler.onResolve({ filter: /^[^./]/ }, (found) =>
+      isBundled(found) ? undefined : { path: found.path, external: true },
     );
   },
 };

@@ -16,6 +16,7 @@ import { drain } from "./drain.ts";
 import { toRunEvent } from "./events.ts";
 import type { Screening } from "./screening.ts";
 import { versionOf } from "./screening.ts";
+import { seeOut } from "./see-out.ts";
 import type { PeerReport, WorkflowReport } from "./topics.ts";
 import type { MeshEvent } from "./types.ts";
 
@@ -212,6 +213,7 @@ export class Hosting {
     this.isClosed = true;
     for (const interrupt of this.drains) interrupt();
     await this.settled();
+    await Promise.all([...this.shares.values()].map(({ cluster }) => seeOut(cluster)));
     if (this.shares.size > 0 && this.options.substrate.neighbours().length > 0) {
       // All peers may be leaving at once, and then none takes over.
       await Promise.all([...this.shares.values()].map(({ saveState }) => saveState?.()));

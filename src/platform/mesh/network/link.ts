@@ -7,7 +7,7 @@ import { PEER_NAME } from "../peer-name.ts";
 import { type Address, addressOf, isLoopback, resolveAddress } from "./address.ts";
 import { Channel } from "./channel.ts";
 import { encodeMessage } from "./codec.ts";
-import { type NetworkNode, OPEN_TIMEOUT_MS } from "./node.ts";
+import { LINKING_TIMEOUT_MS, type NetworkNode } from "./node.ts";
 
 export const LINK_PROTOCOL = "/tutti/link";
 export const LANES = ["control", "data"] as const;
@@ -111,7 +111,7 @@ export class Linker {
 
   /** Makes a link of a new connection, and of a second one beside it. */
   async open(first: Connection, generation: number): Promise<Link> {
-    const signal = AbortSignal.timeout(2 * OPEN_TIMEOUT_MS);
+    const signal = AbortSignal.timeout(LINKING_TIMEOUT_MS);
     const connections = [first];
     const greet = async (connection: Connection, lane: Lane): Promise<End> => {
       const channel = new Channel(await connection.newStream(LINK_PROTOCOL, { signal }));
@@ -119,7 +119,7 @@ export class Linker {
       return { connection, channel };
     };
     try {
-      const second = await this.node.services.dialler.open(first.remoteAddr);
+      const second = await this.node.services.dialler.open(first.remoteAddr, LINKING_TIMEOUT_MS);
       connections.push(second);
       const [control, data] = await Promise.all([greet(first, "control"), greet(second, "data")]);
       const [{ card }] = await Promise.all([readGreeting(control, signal), readGreeting(data, signal)]);
@@ -134,7 +134,7 @@ export class Linker {
   /** Gives the link once both of its lanes have come. */
   async answer(stream: Stream, connection: Connection): Promise<Link | undefined> {
     const end = { connection, channel: new Channel(stream) };
-    const { lane, generation, card } = await readGreeting(end, AbortSignal.timeout(OPEN_TIMEOUT_MS));
+    const { lane, generation, card } = await readGreeting(end, AbortSignal.timeout(LINKING_TIMEOUT_MS));
     const name = `${card.id} ${generation}`;
     const other = this.halves.get(name);
     if (other?.connection.status !== "open") {

@@ -15,7 +15,9 @@ const TICK_MS = 1_000;
 const JOIN_RETRY_MS = 250;
 /** A member that cannot be reached holds a join up no longer than this. */
 const LONGEST_INTRODUCTIONS_MS = 2_000;
-const LONGEST_LINKING_MS = 20_000;
+/** Long enough for a second try at a link. */
+const LONGEST_LINKING_MS = 30_000;
+const LOOK_EVERY_MS = 10;
 const LONGEST_RETRY_GAP_MS = 10_000;
 
 const MEMBERS = z.object({ cards: z.array(CARD).max(4_096) });
@@ -91,18 +93,27 @@ export class Membership {
   /** Links to the mesh through any address that is expected. Throws if it has seeds, and no member answers. */
   async join(seeds: readonly Address[], patienceMs: number): Promise<void> {
     const tried = seeds.map((address) => ({ address, haunt: this.expect(address, true) }));
-    const deadline = performance.now() + patienceMs;
+    const start = performance.now();
+    let deadline = start + patienceMs;
     const isHopeless = ({ peer, failure }: Haunt): boolean =>
       peer === this.substrate.id || refusalIn(failure ?? "") !== undefined;
     // A member that has proved the key is there, however busy. Its link takes a dozen more round trips.
     const isLinking = (): boolean =>
-      performance.now() < deadline + LONGEST_LINKING_MS &&
-      [...this.substrate.remotes.values()].some(({ isCalling }) => isCalling);
-    while (this.substrate.neighbours().length === 0 && (performance.now() < deadline || isLinking())) {
+      [...this.substrate.remotes.values()].some(
+        ({ isCalling, isDead, card }) => isCalling || !(isDead || card),
+      );
+    while (
+      this.substrate.neighbours().length === 0 &&
+      performance.now() < start + patienceMs + LONGEST_LINKING_MS
+    ) {
+      if (performance.now() >= deadline && !isLinking()) break;
       if (!this.stopDiscovery && [...this.haunts.values()].every(isHopeless)) break;
       for (const [address, haunt] of this.haunts)
         if (performance.now() - haunt.triedAtMs > JOIN_RETRY_MS) this.call(address, haunt);
-      await sleep(10);
+      const before = performance.now();
+      await sleep(LOOK_EVERY_MS);
+      // Time for which this process was not given the processor is no evidence against the members.
+      deadline += Math.max(0, performance.now() - before - 2 * LOOK_EVERY_MS);
     }
     if (this.substrate.neighbours().length > 0) return this.settle();
     const failed = tried.filter(({ haunt }) => haunt.peer !== this.substrate.id);

@@ -10,14 +10,18 @@ import { type Address, addressOf, resolveAddress, splitAddress } from "./address
 import { type InputQueue, keyedNoise } from "./key-proof.ts";
 import { STREAM_WINDOW_BYTES } from "./tuning.ts";
 
-export const OPEN_TIMEOUT_MS = 5_000;
+const OPEN_TIMEOUT_MS = 5_000;
+/** For the rest of a link, once a peer has proved the key: it is there, and at worst busy. */
+export const LINKING_TIMEOUT_MS = 20_000;
 
 interface Dialler {
   /** Always opens a new connection, to this very address. */
   dial(address: Multiaddr, options: { signal: AbortSignal }): Promise<Connection>;
 }
 
-export type NetworkNode = Libp2p<{ dialler: { open(address: Multiaddr): Promise<Connection> } }>;
+export type NetworkNode = Libp2p<{
+  dialler: { open(address: Multiaddr, timeoutMs?: number): Promise<Connection> };
+}>;
 
 export interface NodeOptions extends InputQueue {
   /** Without it the node only visits: it takes no calls, and has no part in the DHT. */
@@ -80,10 +84,10 @@ export async function createNode(options: NodeOptions): Promise<NetworkNode> {
   }: {
     transportManager: Dialler;
   }): NetworkNode["services"]["dialler"] => ({
-    async open(address) {
+    async open(address, timeoutMs = OPEN_TIMEOUT_MS) {
       // The signal stays tied to the socket, so it must not fire once the connection is open.
       const controller = new AbortController();
-      const timer = setTimeout(() => controller.abort(), OPEN_TIMEOUT_MS);
+      const timer = setTimeout(() => controller.abort(), timeoutMs);
       return transportManager.dial(address, { signal: controller.signal }).finally(() => clearTimeout(timer));
     },
   });
@@ -100,6 +104,7 @@ export async function createNode(options: NodeOptions): Promise<NetworkNode> {
       inboundConnectionThreshold: 200,
       maxIncomingPendingConnections: 200,
       maxConnections: 2_000,
+      inboundUpgradeTimeout: LINKING_TIMEOUT_MS,
     },
     connectionGater: { denyDialPeer: (peer) => options.isAway(peer.toString()) },
     services: { dialler, ...(listen.length > 0 && (await import("./dht.ts")).dhtServices()) },

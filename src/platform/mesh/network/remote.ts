@@ -42,6 +42,8 @@ export class Remote {
   /** When it was last linked, or first heard of. */
   seenAtMs = performance.now();
   failedAtMs = -Infinity;
+  /** Why the last call failed. */
+  failure: unknown;
   private readonly host: RemoteHost;
   private generation = 0;
   private calling: Promise<void> | undefined;
@@ -146,6 +148,7 @@ export class Remote {
     } catch (error) {
       if (this.link) return;
       this.failedAtMs = performance.now();
+      this.failure = error;
       this.isDead = provesDeath(error);
       this.waiting = [];
       this.host.onClosed(this);

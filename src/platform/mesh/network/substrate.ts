@@ -146,9 +146,10 @@ export class Libp2pSubstrate implements Substrate {
   async linkTo(address: Address): Promise<PeerId> {
     const connection = await this.host.linker.connect([address]);
     const remote = this.remote(connection.remotePeer.toString());
+    remote.failure = undefined;
     if (remote.link) hangUp(connection);
     else await remote.call(connection);
-    if (!remote.link) throw new Error("it closed the connection");
+    if (!remote.link) throw remote.failure ?? new Error("it closed the connection");
     return remote.id;
   }
 
