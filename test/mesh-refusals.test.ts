@@ -131,6 +131,21 @@ describe("a closed mesh", () => {
     expect(joiner.neighbours()).toEqual([busy.id]);
   });
 
+  test("a link that fails after the key was proved is tried again, past the join's patience", async () => {
+    const [busy, joiner] = [await startSubstrate(), await startSubstrate()];
+    const { linker } = joiner.host;
+    const { open } = linker;
+    linker.open = async () => {
+      linker.open = open;
+      await sleep(300);
+      throw new Error("This operation was aborted");
+    };
+    const calling = joiner.linkTo(busy.address);
+    await expect(calling).rejects.toThrow("aborted");
+    expect(await joinFailure(joiner, busy.address, 0)).toBeUndefined();
+    expect(joiner.neighbours()).toEqual([busy.id]);
+  });
+
   test("an unreachable --join says what was found there", async () => {
     const server = createServer((socket) => socket.on("error", () => {}).end("220 mail is served here\r\n"));
     await once(server.listen(0, "127.0.0.1"), "listening");

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Grants } from "../src/platform/mesh/grants.ts";
-import { parseSettings } from "../src/platform/mesh/settings-file.ts";
+import { parseSettings, readSettings } from "../src/platform/mesh/settings-file.ts";
+import { SAMPLES } from "./compatibility/samples.ts";
 import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
 import { end, eventually, meshIn } from "./support/mesh.ts";
 
@@ -74,7 +75,7 @@ describe("code travels", { timeout: 120_000 }, () => {
     expect(copies()).toEqual([]);
   });
 
-  test("a peer without the grant never loads it, and a run's edit brings new code", async () => {
+  test("a peer without the grant never loads it, an edit brings new code, and a run ends with its peer", async () => {
     const mesh = meshIn();
     const module = (word) => `console.error("loaded in", process.pid); export default () => "${word}";`;
     const nodes = {
@@ -91,7 +92,12 @@ describe("code travels", { timeout: 120_000 }, () => {
     await eventually(() => expect(run.values()).toContain("new"));
     expect(trusting.output.stderr).toContain("loaded in");
     expect(plain.output.stderr).not.toContain("loaded in");
-    await end(trusting);
+    // As when one signal stops a whole service: the run's end must still pass the node on the other peer.
+    const ends = await Promise.all([end(trusting), end(run)]);
+    expect(
+      ends.map(({ status }) => status),
+      run.output.stderr,
+    ).toEqual([0, 0]);
   });
 
   test("neither an operator nor the editor's page can have the grant", async () => {
@@ -137,6 +143,19 @@ describe("settings", { timeout: 120_000 }, () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining("This is not a mesh key")]);
     expect(stderr).not.toContain("abab");
     expect(() => new Grants(["env:TUTTI_KEY"], { secret: [], readOnly: [] })).toThrow("No workflow may read");
+  });
+
+  test("the file that 0.2.0 read is still read", async () => {
+    expect(await readSettings(join(SAMPLES, "0.2.0/peer/peer.yaml"))).toMatchObject({
+      name: "booth",
+      listen: "0.0.0.0:7400",
+      join: ["wings.local:7400"],
+      mdns: false,
+      tags: ["big"],
+      allow: ["code", "net:192.168.1.50:*"],
+      bandwidth: 2 ** 20,
+      metrics: "9100",
+    });
   });
 
   test("paths start from the file's folder", () => {

@@ -157,6 +157,8 @@ export class MeshClient {
     ) {
       if (![...(await this.reports()).values()].some(({ workflows }) => workflows.some(isFormer))) return;
     }
+    const message = `A former version of "${entry.name}" has not ended on every peer within a minute.`;
+    this.parts.report({ type: "warning", message });
   }
 
   /** A version that itself waits for a peer is not worth protecting. */
