@@ -306,6 +306,7 @@ describe("what a log says of its own times", () => {
       lines('"Title: pond"', '"#","Date Time, GMT-05:00","Temp"', "1,05/20/24 11:30:00 AM,8.25"),
       "2024-05-20T16:30",
     ],
+    [lines("#\tTime, GMT+02:00\tv", "1\t2024-05-20 11:30\t8"), "2024-05-20T09:30"],
     [lines("Time zone: Europe/Berlin", "time,v", "2024-05-20 11:30,1"), "2024-05-20T09:30"],
     [lines("Date (MM/DD/YYYY),v", "05/06/2024,1"), "2024-05-06T00:00"],
   ])("follows %j", async (content, time) => expect((await read(content)).times).toEqual([utc(time)]));
@@ -314,6 +315,7 @@ describe("what a log says of its own times", () => {
     expect((await read(column("time (GMT+2)", ["2024-05-20 11:30"]), { zone: "UTC" })).times).toEqual([
       utc("2024-05-20T11:30"),
     ]);
+    expect(await refusal(column("time (GMT 05:00)", ["2024-05-20 11:30"]))).toMatch(/GMT 05:00/);
     expect(await refusal(column("time (CST)", ["2024-05-20 11:30"]))).toMatch(/CST.*\n.*`zone`/);
   });
 

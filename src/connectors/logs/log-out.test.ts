@@ -12,7 +12,8 @@ import { logOut } from "./log-out.ts";
 async function open(path, extra = {}, params = {}) {
   const { context, told } = connectorContext({ path, ...params }, extra);
   const resource = await logOut.open(context);
-  const write = (value, time = 1, key = undefined) => logOut.process(value, { resource, time, key });
+  const write = (value, time = 1, key = undefined) =>
+    logOut.process(value, { resource, wallTime: time, key });
   return { told, write, close: () => logOut.close(resource, true) };
 }
 

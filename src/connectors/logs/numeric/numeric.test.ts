@@ -127,7 +127,7 @@ it.each(["out.csv", "out.jsonl"])("writes %s alike both ways, also where the sha
     const resource = await logOut.open(connectorContext({ path }).context);
     for (let row = 1; row <= 26_000; row++) {
       const value = row % 5_000 === 0 ? ODD_VALUES[row / 5_000 - 1] : pair(row);
-      await logOut.process(value, { resource, time: 17e14 + row, key: undefined });
+      await logOut.process(value, { resource, wallTime: 17e14 + row, key: undefined });
     }
     await logOut.close(resource, true);
     return readFileSync(path, "utf8");

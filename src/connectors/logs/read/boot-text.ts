@@ -1,4 +1,4 @@
-const ADDRESS = /\p{L}[:= ]+0x[\da-f]/iu;
+export const ADDRESS = /\p{L}[:= ]+0x[\da-f]/iu;
 /** This many lines alike are what the device has to say, addresses and all. */
 const LINES_ALIKE = 5;
 

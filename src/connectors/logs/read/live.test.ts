@@ -167,3 +167,13 @@ it("counts live rows at `rate`, and carries their clock past midnight", async ()
     86_399e6, 86_400e6,
   ]);
 });
+
+it("passes over boot text whose lines have as many commas as each other", async () => {
+  const boot = [
+    "ets Jan 8 2013,rst cause:2, boot mode:(3)",
+    "load 0x4010f000, len 1384, room 16",
+    "tail 8",
+    "chksum 0x2d",
+  ];
+  expect((await feed(byLine(...boot, "1.5,2"))).values.flat()).toEqual([{ c1: 1.5, c2: 2 }]);
+});

@@ -1,5 +1,5 @@
 import type { Micros } from "../../../core/time.ts";
-import { withoutBootText } from "./boot-text.ts";
+import { ADDRESS, withoutBootText } from "./boot-text.ts";
 import { checkValueColumn, findFormat, nothingReadable, SAMPLE_CHARACTERS, sampleOf } from "./detect.ts";
 import type { LogFormat, RowParser, RowSink } from "./format.ts";
 import { isFilled, LineCutter } from "./input/lines.ts";
@@ -28,10 +28,12 @@ export interface LiveRow {
 function showsRow({ name, columns, lines, headerLine }: LogFormat, sample: readonly string[]): boolean {
   const last = lines.at(-1);
   if (last === undefined) return false;
-  if (name === "jsonl" || name === "nmea" || headerLine !== undefined) return true;
-  const isAllReadings = columns.every(({ cells }) => cells.at(-1) === "" || isReading(cells.at(-1) ?? ""));
-  if (isAllReadings) return name !== "labelled" || columns.length > 1 || lines.length > 1;
-  return lines.length > 1 && sample.slice(last).every((line) => !isFilled(line));
+  if (name === "jsonl" || name === "nmea") return true;
+  const row = columns.map(({ cells }) => cells.at(-1) ?? "").filter(Boolean);
+  const mayBeBooting = lines.length <= MISFITS_FOR_DOUBT && sample.some((line) => ADDRESS.test(line));
+  if (row.every(isReading)) return name !== "labelled" || columns.length > 1 || lines.length > 1;
+  if (headerLine !== undefined) return !mayBeBooting || isReading(row[0] ?? "");
+  return !mayBeBooting && lines.length > 1 && sample.slice(last).every((line) => !isFilled(line));
 }
 
 /** Turns a stream's bytes into rows as soon as each is whole. */
@@ -41,7 +43,7 @@ export class LiveReader {
   private readonly reporter: Reporter;
   private readonly cutter: LineCutter;
   private parser: RowParser | undefined;
-  /** The lines that came before the form was clear, and then those since the last row while it is in doubt. */
+  /** The lines that came before the form was clear, and then all of them for as long as it is in doubt. */
   private held = "";
   /** How many lines came before those that the parser has seen. */
   private linesBefore = 0;

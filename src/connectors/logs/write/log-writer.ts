@@ -59,9 +59,17 @@ function cutFile({ path, fd }: Target, keep: (size: number) => number): void {
   }
 }
 
+function isOutputFile(): boolean {
+  try {
+    return fstatSync(1).isFile();
+  } catch {
+    return false;
+  }
+}
+
 /** Where standard output is a file, Node's own stream for it takes a short write for a whole one. */
 function streamTo(target: Target | undefined): Writable {
-  if (!target && !fstatSync(1).isFile()) return process.stdout;
+  if (!target && !isOutputFile()) return process.stdout;
   return createWriteStream(target?.path ?? "", { fd: target?.fd ?? 1, autoClose: false });
 }
 

@@ -44,7 +44,9 @@ const LABELLED: RecordSyntax = {
   decoder: (give) => ({
     take(text, line) {
       const pairs = pairsOf(text);
-      if (!pairs) return `${quoted(text)} is not a list of labels with values.`;
+      // A board that starts up prints labels too, with addresses.
+      if (!pairs || [...pairs.values()].some((cell) => /^0x/i.test(cell)))
+        return `${quoted(text)} is not a list of labels with readings.`;
       give({
         value: Object.fromEntries(Array.from(pairs, ([name, cell]) => [name, cellValue(cell)])),
         text,
@@ -56,10 +58,8 @@ const LABELLED: RecordSyntax = {
   written: (name) => (record) => pairsOf(record.text)?.get(name),
 };
 
-/** A board that starts up prints labels too, but with addresses and words, and seldom the same ones twice. */
 function holdsReadings(value: object): boolean {
-  const cells = Object.values(value);
-  return cells.some((cell) => typeof cell === "number") && !cells.some((cell) => /^0x/i.test(String(cell)));
+  return Object.values(value).some((cell) => typeof cell === "number");
 }
 
 /** Gives nothing unless the later half of the sample is mostly labelled readings. */

@@ -128,6 +128,9 @@ export function findCommentHeader(above: readonly string[], shape: Shape): Heade
   const { delimiter, width } = shape;
   const index = above.findLastIndex((line) => isComment(line) && /[\p{L}\d]/u.test(line));
   if (index < 0) return undefined;
+  // The column that numbers the rows may be called #.
+  const whole = headerCells(above[index] as string, delimiter);
+  if (delimiter === "\t" && whole[0] === "#" && whole.length === width) return { index, cells: whole };
   for (const other of delimiter === " " ? ([",", " "] as const) : ([delimiter, " "] as const)) {
     const cells = headerCells(withoutCommentMark(above[index] as string), other);
     const isProse = other !== delimiter && !cells.some((cell) => timeLikeness(cell) > 1);

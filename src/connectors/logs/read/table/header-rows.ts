@@ -74,7 +74,7 @@ function withGroups(names: Row, above: readonly Row[], hasUnits: boolean): Row {
       return !isTitle && (needs[at] || AXIS.test(name)) ? `${label} ${name}`.trim() : name;
     });
     // Over names that differ already, a lone label is taken for a title unless the header has other lines too.
-    const isLoneGroup = row === nearest && hasUnits && row[0] === "";
+    const isLoneGroup = grouped === names && hasUnits && row[0] === "";
     if (isLoneGroup || distinct(labelled) > distinct(grouped)) grouped = labelled;
   }
   return grouped;

@@ -119,11 +119,12 @@ function foundLayout(start: Start, wanted: readonly string[]): TableLayout {
     isComment(lines[header.index] ?? "") && isComment(next) ? withoutCommentMark(next) : undefined;
   const below = linesBelow(start, header);
   const belowCells = remark ? [headerCells(remark, delimiter)] : below.map(({ cells }) => cells);
-  // Labels stand directly above the names, with no blank line between.
-  const touching = above.filter(
-    ({ index }, at) => index < header.index && above[at + header.index - index]?.index === header.index,
+  // Labels stand directly above the names, or else show what they are by not starting in the first column.
+  const labels = above.filter(
+    ({ index, cells }, at) =>
+      index < header.index && (cells[0] === "" || above[at + header.index - index]?.index === header.index),
   );
-  const groups = delimiter === " " ? [] : touching.map(({ cells }) => cells);
+  const groups = delimiter === " " ? [] : labels.map(({ cells }) => cells);
   const layout = withHeader(start, [header, ...below], namesAround(header.cells, groups, belowCells));
   // A line that neither fits the rows nor names their time is more likely a greeting than a header.
   return layout.doubt && !layout.fewestFields && !namesTime(header.cells, wanted)

@@ -135,13 +135,13 @@ function zoneIn(text: string): string | undefined {
   const place = /\b[A-Z][a-z]+(?:\/[A-Z][\w-]+)+/.exec(text)?.[0];
   return (
     [place, offset].find((zone) => zone && isZone(zone)) ??
-    (/\b(?:UTC|GMT)\b(?! ?[+−-])/.test(text) ? "UTC" : undefined)
+    (/\b(?:UTC|GMT)\b(?! ?[+−\d-])/.test(text) ? "UTC" : undefined)
   );
 }
 
 /**
  * The zone that the time column's heading or the preamble names. It is `unclear` where only letters such as CST do,
- * which stand for several.
+ * which stand for several, or where an offset has no sign.
  */
 export function statedZone(
   heading: string,
@@ -150,7 +150,7 @@ export function statedZone(
   for (const text of [heading, ...matches(statements, ZONE).map(([, zone = ""]) => zone)]) {
     const zone = zoneIn(text);
     if (zone) return { zone };
-    const unclear = ZONE_LETTERS.exec(text)?.[0];
+    const unclear = (ZONE_LETTERS.exec(text) ?? /\b(?:UTC|GMT) ?\d[\d:]*/i.exec(text))?.[0];
     if (unclear) return { unclear };
   }
   return {};

@@ -59,7 +59,7 @@ interface Log extends TimingContext {
 const NO_TIME_HINT =
   "Name one with `time`, give the rows a `rate`, or set `live: true` to stamp rows as they are read.";
 
-export function noTimeColumn(format: LogFormat, file: string): Error {
+function noTimeColumn(format: LogFormat, file: string): Error {
   const names = format.columns.slice(0, 8).map(({ name }) => quoted(name));
   const end = format.columns.length > names.length ? ", …" : ".";
   return headerMistake(format, file, `No column looks like a time: ${names.join(", ")}${end}`, NO_TIME_HINT);
