@@ -12,6 +12,7 @@ export const TIMED = {
   planner: 35,
   "planner-highs": 40,
   "planner-paper": 25,
+  placement: 40,
   stage: 45,
   behaviors: 30,
   pixels: 50,

@@ -7,7 +7,7 @@ import { type ParsedWorkflow, parseWorkflow } from "../workflow/parse.ts";
 import { tooLarge } from "../workflow/syntax.ts";
 import { suggestFile } from "./find-operator.ts";
 
-type Kind = "workflow" | "settings";
+type Kind = "workflow" | "settings" | "machines";
 
 function unreadable(file: string, kind: Kind, error: unknown): MistakeError {
   const reasons: Record<string, [string, string]> = {

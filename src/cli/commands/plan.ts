@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { addJoinOptions } from "../mesh/options.ts";
 import { flowArgument, noProfileOption, setOption } from "../options.ts";
 import type { PlanFlags } from "../plan/plan-file.ts";
 
@@ -10,9 +11,11 @@ function parseBudget(written: string): number {
 
 export function addPlanCommand(program: Command): void {
   const asFrontier = { frontier: true };
-  program
+  const command = program
     .command("plan")
-    .description("choose the behaviors that best meet a workflow's goal")
+    .description(
+      "choose the behaviors, and with --machines or a mesh the places, that best meet a workflow's goal",
+    )
     .addArgument(flowArgument())
     .addOption(
       new Option("--method <name>", "how to search")
@@ -27,6 +30,7 @@ export function addPlanCommand(program: Command): void {
         .implies(asFrontier),
     )
     .addOption(new Option("--svg <file>", "draw the frontier in an SVG file").implies(asFrontier))
+    .option("--machines <file>", "also place the nodes, on the machines that a file describes")
     .addOption(setOption())
     .addOption(noProfileOption())
     .option("--json", "print the result as JSON")
@@ -34,4 +38,11 @@ export function addPlanCommand(program: Command): void {
       const { planFile } = await import("../plan/plan-file.ts");
       await planFile(file, flags);
     });
+  addJoinOptions(command);
+  const meshFlags = ["mesh", "settings", "key", "join", "mdns"];
+  for (const option of command.options) {
+    const name = option.attributeName();
+    if (name === "machines") option.conflicts(meshFlags);
+    if (["method", "frontier", "against", "svg"].includes(name)) option.conflicts(["machines", ...meshFlags]);
+  }
 }

@@ -1,4 +1,4 @@
-import { type Goal, MEASURES, type Measure } from "../../core/behavior.ts";
+import { type Goal, MEASURES, type Measure, type Outcome } from "../../core/behavior.ts";
 import { type ExplainedLimit, type Explanation, objectiveOf } from "../../planner/explain.ts";
 import type { Frontier } from "../../planner/frontier.ts";
 import type { Plan } from "../../planner/plan.ts";
@@ -15,12 +15,12 @@ const UNITS: Readonly<Record<Measure, string>> = {
 const DIGITS = 4;
 const MOST_CHANGES_SHOWN = 6;
 
-function figure(value: number): string {
+export function figure(value: number): string {
   if (value >= 1e12 || (value > 0 && value < 1e-4)) return value.toExponential(DIGITS - 1);
   return String(value >= 10 ** DIGITS ? Math.round(value) : Number(value.toPrecision(DIGITS)));
 }
 
-function amount(measure: Measure, value: number): string {
+export function amount(measure: Measure, value: number): string {
   return `${figure(value)}${UNITS[measure]}`;
 }
 
@@ -70,6 +70,10 @@ function describeLimit(limit: ExplainedLimit, objective: Measure): string {
   return `${name} ${limit.binds === false ? "does not bind" : "is met"}, at ${amount(measure, value)}.`;
 }
 
+export function describeOutcome(outcome: Outcome): string {
+  return `Outcome: ${MEASURES.map((measure) => `${measure} ${amount(measure, outcome[measure])}`).join(", ")}`;
+}
+
 export function describePlan(
   goal: Goal | undefined,
   plan: Plan,
@@ -84,9 +88,7 @@ export function describePlan(
   );
   const heading = ["node", "behavior", "precision", "own ms", "total ms", "resource", "bytes", "Hz", "load"];
   const lines = [headline(goal, plan), "", formatTable([heading, ...rows], [2, 3, 4, 5, 6, 7, 8]), ""];
-  lines.push(
-    `Outcome: ${MEASURES.map((measure) => `${measure} ${amount(measure, plan.outcome[measure])}`).join(", ")}`,
-  );
+  lines.push(describeOutcome(plan.outcome));
   if (plan.outcome.delay > 0) lines.push(`Critical path: ${plan.criticalPath.join(" → ")}`);
   lines.push(...limits.map((limit) => describeLimit(limit, objectiveOf(goal))));
   if (nearestGoal) lines.push("The nearest goal that can be met:", `  ${writtenGoal(goal, limits)}`);

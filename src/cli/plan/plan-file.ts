@@ -3,16 +3,22 @@ import { formatDuration, MILLISECOND } from "../../core/time.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
 import { explainPlan } from "../../planner/explain.ts";
 import { frontierOf, frontierSvg, type Traded } from "../../planner/frontier.ts";
+import { planOnMachines } from "../../planner/placement/plan.ts";
 import { type Method, type Plan, planWorkflow } from "../../planner/plan.ts";
 import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { findProfile } from "../../platform/profile/find-profile.ts";
+import { readFileText } from "../../platform/workflow-file.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { printEvent } from "../events.ts";
+import { type MeshFlags, visitOptionsOf, wantsMesh } from "../mesh/options.ts";
 import { EXIT, print, printJson, say } from "../output.ts";
 import { checkOutputFile, writeOutputFile } from "../output-file.ts";
 import { describeFrontier, describePlan } from "./describe.ts";
+import { parseMachines } from "./machines-file.ts";
+import { describePlacement, planWithOneMore } from "./plan-placement.ts";
 
-export interface PlanFlags {
+export interface PlanFlags extends MeshFlags {
+  readonly machines?: string;
   readonly method: Method;
   readonly budget?: number;
   readonly frontier?: boolean;
@@ -23,7 +29,7 @@ export interface PlanFlags {
   readonly json?: boolean;
 }
 
-function warnOfUnmeasured({ nodes }: Workflow, { unmeasured }: Plan): void {
+function warnOfUnmeasured({ nodes }: Workflow, { unmeasured }: Pick<Plan, "unmeasured">): void {
   for (const { node, measure } of unmeasured) {
     const [what, assumed] = measure === "size" ? ["size", "1 byte"] : ["rate (frequency)", "1 Hz"];
     say(
@@ -36,6 +42,22 @@ function warnOfUnmeasured({ nodes }: Workflow, { unmeasured }: Plan): void {
   }
 }
 
+async function planPlacement(workflow: Workflow, flags: PlanFlags): Promise<void> {
+  const { machines: file, budget } = flags;
+  const site =
+    file === undefined
+      ? await (await import("./live-site.ts")).surveyMesh(workflow, visitOptionsOf(flags))
+      : parseMachines(await readFileText(file, "machines"), file);
+  const startedMs = performance.now();
+  const plan = planOnMachines(workflow, site, budget);
+  const planningMs = Math.round(1000 * (performance.now() - startedMs)) / 1000;
+  const oneMore = planWithOneMore(workflow, site, plan, budget);
+  warnOfUnmeasured(workflow, plan);
+  if (flags.json) printJson({ ...plan, planningMs, oneMore: oneMore ?? null });
+  else print(describePlacement(workflow.goal, plan, oneMore));
+  if (plan.status === "infeasible" || plan.status === "unknown") process.exitCode = EXIT.noPlan;
+}
+
 export async function planFile(file: string, flags: PlanFlags): Promise<void> {
   const { method, budget, against } = flags;
   const written = await loadWorkflow(file, { set: flags.set });
@@ -43,6 +65,7 @@ export async function planFile(file: string, flags: PlanFlags): Promise<void> {
   const tell = (event: RunEvent): void => printEvent(event, {});
   const profile = flags.profile === false ? undefined : await findProfile(written, tell);
   const workflow = profile?.apply(written) ?? written;
+  if (flags.machines !== undefined || wantsMesh(flags)) return planPlacement(workflow, flags);
   const startedMs = performance.now();
   const plan = planWorkflow(workflow, { method, budget });
   const planningMs = Math.round(1000 * (performance.now() - startedMs)) / 1000;

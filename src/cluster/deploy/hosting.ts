@@ -205,7 +205,7 @@ export class Hosting {
         nodes,
       };
     });
-    return { host: hostName, tags: [...profile.tags], load: this.peer.load, workflows };
+    return { host: hostName, tags: [...profile.tags], load: this.peer.load, cores: profile.cores, workflows };
   }
 
   /** Hands its nodes over to other peers first. */

@@ -44,6 +44,7 @@ const PEER_REPORT = z.object({
   host: z.string(),
   tags: z.array(z.string()),
   load: z.number(),
+  cores: z.int().positive().optional(),
   workflows: z.array(WORKFLOW_REPORT),
 });
 export type PeerReport = z.infer<typeof PEER_REPORT>;

@@ -1,6 +1,6 @@
 import { column, type Model, type ModelNode } from "../model.ts";
 import type { Demand } from "./demand.ts";
-import { linkOf, type Machine, type Seat, type Site } from "./site.ts";
+import { linkOf, type Seat, type Site } from "./site.ts";
 
 /** What an object's trip to a worker and back takes. */
 export const HANDOVER_MS = 0.3;
@@ -31,10 +31,25 @@ export class Schedule {
   private readonly isEnd: readonly boolean[];
   private readonly offsets: number[] = [];
   private readonly spareCores: readonly number[];
-  /** By node, the readers that take its results as feedback, and come before it. */
-  private readonly feedsBack: readonly number[][];
+  /** Each sender and reader of feedback. */
+  private readonly feedback: readonly (readonly [number, number])[];
   private readonly mostUtilization: number;
-  private readonly seats: Seat[] = [];
+  // The graph, the site and the demand again, in flat arrays, since a search spends most of its time here.
+  private readonly inputs: Int32Array;
+  private readonly firstInputs: Int32Array;
+  private readonly isSensor: Uint8Array;
+  private readonly links: Float64Array;
+  private readonly waitsMs: Float64Array;
+  private readonly shares: Float64Array;
+  private readonly turnsMs: Float64Array;
+  private readonly ms: Float64Array;
+  private readonly hertz: Float64Array;
+  private readonly outBytes: Float64Array;
+  private readonly outHertz: Float64Array;
+  private readonly resources: Float64Array;
+  private readonly machineOf: Int32Array;
+  /** Whether a node's result comes from a call on the main thread, which no other workflow can then get at first. */
+  private readonly holdsMain: Uint8Array;
   private readonly startsMs: number[];
   private demand: Demand | undefined;
   private dueMs = Infinity;
@@ -50,9 +65,25 @@ export class Schedule {
     this.order = nodes.map((_, node) => node);
     this.doneAtMs = column(nodes.length);
     this.startsMs = column(nodes.length);
-    this.feedsBack = nodes.map(() => []);
-    for (const [node, { inputs, timedInputs }] of nodes.entries())
-      for (const from of inputs) if (!timedInputs.includes(from)) this.feedsBack[from]?.push(node);
+    this.feedback = nodes.flatMap(({ inputs, timedInputs }, node) =>
+      inputs.filter((from) => !timedInputs.includes(from)).map((from) => [from, node] as const),
+    );
+    this.inputs = Int32Array.from(nodes.flatMap(({ timedInputs }) => timedInputs));
+    this.firstInputs = new Int32Array(nodes.length + 1);
+    for (const [node, { timedInputs }] of nodes.entries())
+      this.firstInputs[node + 1] = (this.firstInputs[node] as number) + timedInputs.length;
+    this.isSensor = Uint8Array.from(nodes, ({ inputs }) => Number(inputs.length === 0));
+    this.links = Float64Array.from(site.links.flat().flatMap(({ ms, msPerByte }) => [ms, msPerByte]));
+    this.waitsMs = Float64Array.from(site.machines, ({ room }) => room.waitMs);
+    this.shares = Float64Array.from(site.machines, ({ room }) => room.share);
+    this.turnsMs = Float64Array.from(site.machines, ({ room }) => room.turnMs);
+    this.machineOf = new Int32Array(nodes.length);
+    this.holdsMain = new Uint8Array(nodes.length);
+    this.ms = new Float64Array(nodes.length);
+    this.hertz = new Float64Array(nodes.length);
+    this.outBytes = new Float64Array(nodes.length);
+    this.outHertz = new Float64Array(nodes.length);
+    this.resources = new Float64Array(nodes.length);
     this.spareCores = site.machines.map(({ cores }) => Math.min(MOST_SPARE_CORES, Math.max(1, cores - 1)));
     let length = TOTALS;
     for (const spare of this.spareCores) {
@@ -90,14 +121,29 @@ export class Schedule {
     return this.state[LOAD] as number;
   }
 
-  /** The share of a machine's main thread that the nodes so far take. */
-  mainShareOf(machine: number): number {
-    return this.state[(this.offsets[machine] as number) + MAIN_SHARE] as number;
+  /** The share of a machine's main thread, or of its spare cores, that the nodes so far take. */
+  shareOf(machine: number, thread: Seat["thread"]): number {
+    if (thread === "apart") return 0;
+    return this.state[
+      (this.offsets[machine] as number) + (thread === "main" ? MAIN_SHARE : WORKER_SHARE)
+    ] as number;
+  }
+
+  /** The share of its time that a machine spends sending, for the nodes so far. */
+  sendingShareOf(machine: number): number {
+    return this.state[(this.offsets[machine] as number) + SEND_SHARE] as number;
   }
 
   /** Starts afresh, with no node seated. */
   begin(demand: Demand, dueMs = Infinity): void {
-    if (demand !== this.demand) this.sort(demand);
+    if (demand !== this.demand) {
+      this.ms.set(demand.ms);
+      this.hertz.set(demand.hertz);
+      this.outBytes.set(demand.outBytes);
+      this.outHertz.set(demand.outHertz);
+      this.resources.set(demand.resource);
+      this.sort();
+    }
     this.demand = demand;
     this.dueMs = dueMs;
     this.state.fill(0);
@@ -106,7 +152,9 @@ export class Schedule {
   /** Seats every node. */
   run(demand: Demand, seats: readonly Seat[], dueMs = Infinity): this {
     this.begin(demand, dueMs);
-    for (const node of this.order) this.add(node, seats[node] as Seat);
+    const { order } = this;
+    for (let turn = 0; turn < order.length; turn++)
+      this.add(order[turn] as number, seats[order[turn] as number] as Seat);
     if (this.site.machines.length > 1) this.feedBack();
     return this;
   }
@@ -114,7 +162,7 @@ export class Schedule {
   /** When the next node would be done on a seat. */
   peek(node: number, seat: Seat): number {
     const at = this.offsets[seat.machine] as number;
-    const ms = (this.demand as Demand).ms[node] as number;
+    const ms = this.ms[node] as number;
     const readyMs = this.receive(node, seat, false);
     if (seat.thread === "apart") return readyMs + ms * seat.slowness;
     if (seat.thread === "main")
@@ -127,18 +175,18 @@ export class Schedule {
   /** Seats the next node of `order`. */
   add(node: number, seat: Seat): void {
     const { state } = this;
-    const demand = this.demand as Demand;
     const { machine, thread } = seat;
     const at = this.offsets[machine] as number;
-    const ms = (demand.ms[node] as number) * seat.slowness;
-    const perMs = (demand.hertz[node] as number) / 1_000;
-    const isSensor = (this.nodes[node] as ModelNode).inputs.length === 0;
+    const ms = (this.ms[node] as number) * seat.slowness;
+    const perMs = (this.hertz[node] as number) / 1_000;
+    const isSensor = this.isSensor[node] === 1;
     let doneMs = isSensor ? 0 : this.receive(node, seat, true);
-    this.seats[node] = seat;
+    this.machineOf[node] = machine;
+    this.holdsMain[node] = thread === "main" && !isSensor ? 1 : 0;
     if (thread === "main") {
-      const { room } = this.site.machines[machine] as Machine;
-      this.use(at + MAIN_SHARE, (ms * perMs) / room.share);
-      if (room.turnMs < Infinity) this.use(at + MAIN_TURN, ms / room.turnMs);
+      const turnMs = this.turnsMs[machine] as number;
+      this.use(at + MAIN_SHARE, (ms * perMs) / (this.shares[machine] as number));
+      if (turnMs < Infinity) this.use(at + MAIN_TURN, ms / turnMs);
       if (!isSensor) doneMs = state[at + MAIN_FREE] = Math.max(doneMs, state[at + MAIN_FREE] as number) + ms;
     } else {
       this.note(0, (ms * perMs) / seat.width);
@@ -151,7 +199,7 @@ export class Schedule {
       } else if (!isSensor) doneMs += ms;
     }
     this.doneAtMs[node] = doneMs;
-    const ruled = demand.resource[node] as number;
+    const ruled = this.resources[node] as number;
     const spent = Number.isNaN(ruled) ? ms : ruled;
     state[RESOURCE] = (state[RESOURCE] as number) + spent;
     state[LOAD] = (state[LOAD] as number) + spent * perMs;
@@ -162,26 +210,25 @@ export class Schedule {
 
   /** When a node's inputs are all at its seat. */
   private receive(node: number, { machine, thread }: Seat, isFinal: boolean): number {
-    const { state } = this;
-    const { outBytes, outHertz } = this.demand as Demand;
-    const waitMs = thread === "main" ? (this.site.machines[machine] as Machine).room.waitMs : 0;
+    const { state, machineOf, doneAtMs, inputs, links } = this;
+    const waitMs = thread === "main" ? (this.waitsMs[machine] as number) : 0;
     let readyMs = 0;
-    for (const from of (this.nodes[node] as ModelNode).timedInputs) {
-      const sender = this.seats[from] as Seat;
-      let atMs = this.doneAtMs[from] as number;
-      if (sender.machine !== machine) {
-        const link = linkOf(this.site, sender.machine, machine);
-        const at = this.offsets[sender.machine] as number;
-        const sendingMs = link.msPerByte * (outBytes[from] as number);
+    for (let edge = this.firstInputs[node] as number; edge < (this.firstInputs[node + 1] as number); edge++) {
+      const from = inputs[edge] as number;
+      const sender = machineOf[from] as number;
+      let atMs = doneAtMs[from] as number;
+      if (sender !== machine) {
+        const link = 2 * (sender * this.waitsMs.length + machine);
+        const at = this.offsets[sender] as number;
+        const sendingMs = (links[link + 1] as number) * (this.outBytes[from] as number);
         // What is ready before the machine's latest spell of sending began does not wait for that.
         const isEarlier = atMs + sendingMs <= (state[at + SEND_FROM] as number);
         if (isFinal && atMs >= (state[at + SEND_FREE] as number)) state[at + SEND_FROM] = atMs;
         atMs = (isEarlier ? atMs : Math.max(atMs, state[at + SEND_FREE] as number)) + sendingMs;
         if (isFinal && !isEarlier) state[at + SEND_FREE] = atMs;
-        if (isFinal) this.use(at + SEND_SHARE, (sendingMs * (outHertz[from] as number)) / 1_000);
-        atMs += link.ms + waitMs;
-      } else if (waitMs > 0 && (sender.thread !== "main" || this.nodes[from]?.inputs.length === 0))
-        atMs += waitMs;
+        if (isFinal) this.use(at + SEND_SHARE, (sendingMs * (this.outHertz[from] as number)) / 1_000);
+        atMs += (links[link] as number) + waitMs;
+      } else if (waitMs > 0 && !this.holdsMain[from]) atMs += waitMs;
       if (atMs > readyMs) readyMs = atMs;
     }
     return readyMs;
@@ -189,17 +236,14 @@ export class Schedule {
 
   /** Feedback adds no delay, and yet takes its share of a link. */
   private feedBack(): void {
-    const { outBytes, outHertz } = this.demand as Demand;
-    for (let from = 0; from < this.feedsBack.length; from++) {
-      for (const reader of this.feedsBack[from] as number[]) {
-        const [sender, receiver] = [(this.seats[from] as Seat).machine, (this.seats[reader] as Seat).machine];
-        if (sender === receiver) continue;
-        const sendingMs = linkOf(this.site, sender, receiver).msPerByte * (outBytes[from] as number);
+    for (const [from, reader] of this.feedback) {
+      const [sender, receiver] = [this.machineOf[from] as number, this.machineOf[reader] as number];
+      const bytesPerMs = ((this.outBytes[from] as number) * (this.outHertz[from] as number)) / 1_000;
+      if (sender !== receiver)
         this.use(
           (this.offsets[sender] as number) + SEND_SHARE,
-          (sendingMs * (outHertz[from] as number)) / 1_000,
+          linkOf(this.site, sender, receiver).msPerByte * bytesPerMs,
         );
-      }
     }
   }
 
@@ -224,13 +268,13 @@ export class Schedule {
   }
 
   /** By insertion, since one demand's order is nearly that of the one before. */
-  private sort({ ms }: Demand): void {
-    const { order, startsMs, nodes } = this;
+  private sort(): void {
+    const { order, startsMs, nodes, ms } = this;
     for (let node = 0; node < nodes.length; node++) {
       let startMs = 0;
       for (const from of (nodes[node] as ModelNode).timedInputs) {
-        const isSensor = (nodes[from] as ModelNode).inputs.length === 0;
-        if (!isSensor) startMs = Math.max(startMs, (startsMs[from] as number) + (ms[from] as number));
+        if (!this.isSensor[from])
+          startMs = Math.max(startMs, (startsMs[from] as number) + (ms[from] as number));
       }
       startsMs[node] = startMs;
     }

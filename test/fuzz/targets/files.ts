@@ -6,6 +6,7 @@ import { workerData } from "node:worker_threads";
 import { crc32 } from "node:zlib";
 import { Opcode } from "@mcap/core";
 import { decode, encode } from "cbor-x";
+import { parseMachines } from "../../../src/cli/plan/machines-file.ts";
 import { playBack } from "../../../src/connectors/recording/playback.ts";
 import { scanRecording } from "../../../src/connectors/recording/scan.ts";
 import { RecordingWriter } from "../../../src/connectors/recording/writer.ts";
@@ -140,5 +141,22 @@ export const peerSettings = {
   feed(text) {
     const { join = [], tags = [], operators = [], allow = [] } = parseSettings(text, "peer.yaml");
     assert([...join, ...tags, ...operators, ...allow].every((item) => typeof item === "string"));
+  },
+};
+
+const mutateMachines = byteMutator(
+  [
+    "version: 1\nmachines:\n  a: { speed: 0.5, cores: 4, memory: 8GB, tags: [gpu] }\n  b:\n",
+    "machines: { a: {}, b: {} }\nnetwork: { delay: 1ms }\nlinks:\n  - { between: [a, b], bandwidth: 1MB/s }\n",
+  ],
+  ["null", "{}", "&a ", "*a", "0", "between: "],
+);
+
+export const machines = {
+  make: (random) => mutateMachines.text(random),
+  feed(text) {
+    const site = parseMachines(text, "machines.yaml");
+    assert(site.machines.every(({ speed, cores }) => speed > 0 && cores >= 1));
+    assert(site.links.flat().every(({ ms, msPerByte }) => ms >= 0 && msPerByte >= 0));
   },
 };

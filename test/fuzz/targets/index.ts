@@ -4,7 +4,7 @@
 export { brokerText, midi, oscPacket, oscPattern, payload, subprocessFraming } from "./devices.ts";
 export { editorMessages } from "./editor.ts";
 export { ffmpegOutput } from "./ffmpeg.ts";
-export { meshKey, peerMemory, peerSettings, profile, recording, state } from "./files.ts";
+export { machines, meshKey, peerMemory, peerSettings, profile, recording, state } from "./files.ts";
 export { artnetPacket, fixtureFile, look, panelFile, panelMessages, sacnPacket } from "./lights.ts";
 export { httpRequest, outgoingText, scheduleTime, udpPacket, wireBytes } from "./links.ts";
 export { logJsonLines, logTable, pingMatrix } from "./logs.ts";
