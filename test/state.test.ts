@@ -128,7 +128,7 @@ test.each([
     /damaged/,
   ],
   ["emptied", () => Buffer.alloc(0), /damaged/],
-  ["from a later release", () => Buffer.from("tutti-state 2 other\n"), /version 2/],
+  ["from a later release", () => Buffer.from("tutti-state 3 other\n"), /version 3/],
 ])("a file %s is reported and left in place", async (_how, damage, message) => {
   const cwd = counter();
   const file = join(cwd, "state/flow.state");

@@ -70,7 +70,10 @@ export class MeshPeer {
       substrate.onLinkClosed((peer) => this.parts.contacts.onLinkClosed(peer) && this.wakeAll()),
     ];
     const find = (run: number): ClusterRun | undefined => this.runs.get(run) ?? this.ended.get(run)?.share;
-    rpc.serve(LIVE_STATES, ({ run, nodes }) => find(run)?.savedStates.readHere(nodes) ?? new Map());
+    rpc.serve(
+      LIVE_STATES,
+      ({ run, nodes }, from) => find(run)?.savedStates.readHere(nodes, from) ?? new Map(),
+    );
     rpc.serve(SAVED_STATES, ({ run, nodes }) => find(run)?.savedStates.savedHere(nodes) ?? new Map());
     rpc.serve(
       SAMPLES,
@@ -117,11 +120,8 @@ export class MeshPeer {
     };
     const drain = (): void => {
       const isDrained = [...this.runs.values()].filter((share) => !share.drain()).length === 0;
-      if (isDrained || clock.now() >= deadline) {
-        // The checkpoints go first, so that they are there when a standby takes over.
-        for (const share of this.runs.values()) share.shareCheckpoints(true);
-        after(TICK / 5, vacate);
-      } else after(TICK / 10, drain);
+      if (isDrained || clock.now() >= deadline) vacate();
+      else after(TICK / 10, drain);
     };
     drain();
   }
@@ -167,6 +167,7 @@ export class MeshPeer {
       substrate.send(from, pong, "control");
     } else if (type !== "route.pong") this.route(type, data as never, from);
     else if (contacts.onPong(data as Body<"route.pong">, from)) this.wakeAll();
+    else for (const share of this.runs.values()) if (!share.quorum.holds) share.wake();
   }
 
   /** Runs work on what another peer sent, and reports it if that is malformed. */

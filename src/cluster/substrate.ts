@@ -58,6 +58,8 @@ export interface Substrate {
    * cut off may give no such notice.
    */
   onLinkClosed(listener: (peer: PeerId) => void): Cancel;
+  /** Whether a peer whose link has closed is known to have ended, and is not just cut off. Absent if all such are. */
+  isDead?(peer: PeerId): boolean;
   /** Some other peers, known without a lookup. In a small mesh that is soon all of them. */
   neighbours(): readonly PeerId[];
 

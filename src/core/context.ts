@@ -20,6 +20,8 @@ export interface NodeContext<P = Params> {
   drop(reason: string, message?: string): void;
   /** Shows a word such as `stale` or `offline` beside the node, until it is called with none. */
   setStatus(status?: string): void;
+  /** False while another peer may have taken this actuator over. Ask before acting from a timer of your own. */
+  mayAct(): boolean;
   /** Ends the whole run with this error. */
   fail(error: unknown): void;
 }
@@ -86,6 +88,10 @@ export interface LiveSensorContext<P = Params> extends SensorContext<P> {
    */
   emit(value: unknown, time?: Micros, port?: string): boolean;
   ready(): Promise<void>;
+  /** Plain data that outlasts a failover, and a restart with saved state. Assign to it to change it. */
+  state: unknown;
+  /** How far it has come in its source, for a peer that takes it over. Assign plain data to it before each `emit`. */
+  position: unknown;
   /** Says that nothing more will come. */
   end(): void;
 }

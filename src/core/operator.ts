@@ -44,6 +44,8 @@ export interface SensorSpec<Specs extends ParamSpecs = ParamSpecs, P = ParamsOf<
   /** If absent: `arrival` where there is a `listen`, and else `recorded`. */
   timing?(params: P): Timing;
   read?(context: SensorContext<P>): AsyncIterable<Batch> | Iterable<Batch>;
+  /** True if a second peer may listen too, and then hears the same and does no harm. A text says why it may not. */
+  standby?(params: P): true | string;
   /** Returns once the sensor has started. */
   listen?(context: LiveSensorContext<P>): void | Promise<void>;
 }
@@ -78,8 +80,11 @@ export interface ProcessorSpec<
   onResume?(context: Context<P, State, Resource>): void;
   /** Runs for each key that has state when the input ends, to flush it. Returns a result, not a promise. */
   onEnd?(context: Context<P, State, Resource>): unknown;
-  /** `ended` is false where the run failed or was cut short, or the operator is only being opened again. */
-  close?(resource: Resource, ended: boolean): void | Promise<void>;
+  /**
+   * `ended` is false where the run failed or was cut short, or the operator is only being opened again. With
+   * `goesOn`, another peer carries the node on, so it should leave its device as it is.
+   */
+  close?(resource: Resource, ended: boolean, goesOn: boolean): void | Promise<void>;
 }
 
 export type Operator = SensorSpec | ProcessorSpec;

@@ -73,6 +73,8 @@ export interface NodeDefinition extends Annotated {
   };
   readonly thread?: (typeof THREADS)[number];
   readonly concurrency?: number;
+  readonly delivery?: "at-least-once" | "at-most-once";
+  readonly standby?: boolean;
   readonly behaviors?: Readonly<Record<string, BehaviorDefinition>>;
   readonly pin?: string;
   readonly where?: string;

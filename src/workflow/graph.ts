@@ -70,6 +70,8 @@ export interface Needs {
   readonly bandwidth?: number;
 }
 
+export const DELIVERIES = ["at-least-once", "at-most-once"] as const;
+
 export interface Routing {
   readonly scheme: (typeof ROUTING_SCHEMES)[number];
   /** Checked against the scheme's entry in `routing-options.ts`. */
@@ -93,6 +95,8 @@ export interface WorkflowNode {
   readonly mayUseWorker?: true;
   /** How many calls of an async operator may be under way at once. Results keep their order. */
   readonly concurrency: number;
+  readonly delivery?: (typeof DELIVERIES)[number];
+  readonly standby?: boolean;
   /** Never empty. */
   readonly behaviors: readonly Behavior[];
   readonly pin?: string;

@@ -54,6 +54,8 @@ export const NODE_KEYS = {
   queue: "Bounds the objects that wait for this node.",
   thread: "Where the operator runs.",
   concurrency: "How many calls of an async operator may be under way at once. Results keep their order.",
+  delivery: "For an actuator in a mesh: whether what was under way at a crash is done again, or lost.",
+  standby: "For a sensor in a mesh: `false` keeps other peers from listening until they take it over.",
   behaviors: "Ways to run this node, by name, among which the plan chooses.",
   pin: "The behavior to use, whatever the goal.",
   where: "In a mesh, the tag of the peers that may run this node.",

@@ -4,14 +4,15 @@ import { isRecord, ownMember } from "../core/value-path.ts";
 import { readBehaviors } from "./behaviors.ts";
 import { THREADS } from "./definition.ts";
 import type { WorkflowNode } from "./graph.ts";
+import { DELIVERIES } from "./graph.ts";
 import { type PlacedInput, readInputs } from "./inputs.ts";
 import { BEHAVIOR_KEYS, NODE_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { toOperator } from "./operator-shape.ts";
 import { type ParamScope, specOf } from "./params.ts";
 import type { Place } from "./place.ts";
-import { checkRouting, readNeeds, readQueue, readRouting } from "./placement.ts";
-import { likelyName, present, readChoice, readCount, readKeys, readText } from "./read.ts";
+import { checkFailoverKeys, checkRouting, readNeeds, readQueue, readRouting } from "./placement.ts";
+import { likelyName, present, readBoolean, readChoice, readCount, readKeys, readText } from "./read.ts";
 
 /**
  * What a node's `use` names. `"elsewhere"` means that it cannot be had here: the node then has no `operator`,
@@ -128,6 +129,8 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     thread: use === undefined ? "main" : (thread ?? defaultThread(operator, use, modulePath)),
     mayUseWorker: (thread === undefined && allowsWorker(operator, use, modulePath)) || undefined,
     concurrency: readCount(written.concurrency, place.at("concurrency"), LIMITS.concurrency) ?? 1,
+    delivery: readChoice(written.delivery, place.at("delivery"), DELIVERIES),
+    standby: readBoolean(written.standby, place.at("standby")),
     behaviors,
     pin,
     where: readText(written.where, place.at("where")),
@@ -146,6 +149,7 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
       .at("with")
       .reportKey("There is no operator to take these parameters.", 'Add "use", or remove "with".');
   }
+  checkFailoverKeys(node, place);
   checkRouting(node, place.at("routing"));
   return { node, place, inputs, understood: known && sound && !misspelt };
 }

@@ -14,6 +14,8 @@ const HOOKS = [
   "timing",
   "read",
   "listen",
+  "standby",
+  "onResume",
   "open",
   "onTimer",
   "onEnd",

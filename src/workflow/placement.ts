@@ -74,3 +74,12 @@ export function checkRouting(node: WorkflowNode, place: Place): void {
   const obstacle = scheme === "pinned" ? undefined : obstacleTo(node);
   if (obstacle) place.report(`The routing "${scheme}" cannot serve ${obstacle}.`, 'Use "routing: pinned".');
 }
+
+export function checkFailoverKeys({ operator, inputs, delivery, standby }: WorkflowNode, place: Place): void {
+  if (delivery !== undefined && operator && operator.role !== "actuator")
+    place.at("delivery").report('"delivery" is for actuators.', "Other nodes get each object once anyway.");
+  if (standby !== undefined && inputs.length > 0)
+    place
+      .at("standby")
+      .report('"standby" is for sensors.', "Other nodes are taken over from their checkpoints.");
+}

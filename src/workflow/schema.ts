@@ -2,6 +2,7 @@ import { COMBINES, MEASURES } from "../core/behavior.ts";
 import type { Operator } from "../core/operator.ts";
 import type { ParamSpecs, ParamType } from "../core/params.ts";
 import { MATCH_RULES, NODE_MATCH_RULES, OVERFLOWS, ROUTING_SCHEMES, THREADS } from "./definition.ts";
+import { DELIVERIES } from "./graph.ts";
 import {
   BEHAVIOR_KEYS,
   COST_RULE_KEYS,
@@ -130,6 +131,8 @@ function nodeSchema(operators: ReadonlyMap<string, Operator>): Schema {
     }),
     thread: { enum: THREADS },
     concurrency: { ...COUNT, maximum: LIMITS.concurrency },
+    delivery: { enum: DELIVERIES },
+    standby: { type: "boolean" },
     behaviors: {
       type: ["object", "null"],
       patternProperties: ANNOTATIONS,

@@ -184,7 +184,7 @@ describe.skipIf(lacksProgram("chromium"))("in Chromium", () => {
     await expectLevels(packets, [200, 9]);
     await phone.press("go");
     await expectLevels(packets, [100, 9]);
-    expect(sacnLooks(packets).slice(-3)).toEqual(["", "200,9", "100,9"]);
+    expect(sacnLooks(packets)).toEqual(["", "200,9", "100,9"]);
     expect(sacnLooks(packets)).not.toContain("0,9");
     expect(new Set([...before, ...packets].map((bytes) => new Packet(bytes).cid.join())).size).toBe(1);
   });

@@ -10,6 +10,9 @@ export const TALLY = `export default (value, { state }) => {
   return { value, count: state.count, pid: process.pid };
 };`;
 
+/** `npm run test:full` repeats the faults as often as the promises were measured with. */
+export const IS_FULL = import.meta.env.MODE === "full";
+
 export const eventually = (check, timeout = 40_000) => vi.waitFor(check, { timeout, interval: 20 });
 
 /** The values of the whole lines that have been written so far. */

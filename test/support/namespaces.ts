@@ -44,6 +44,7 @@ export function makeHosts(count) {
       address,
       wrapper,
       lose: (percent) => filter(`iifname eth0 numgen random mod 100 < ${percent} drop`),
+      heal: () => filter(""),
       cutOff: () => filter("iifname eth0 drop", "oifname eth0 drop"),
     };
   });

@@ -59,7 +59,7 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
     statusOn: (number, node) => mesh.peerOn(peers[number]).status().workflows[0].nodes[node],
 
     /** A node's `live` or `recorded` gives its rows, `on` the peers that fit it, and `use` may be an operator. */
-    start(written, { name = "flow", origin, keeps = [], hosts = peers, pace, goal } = {}) {
+    start(written, { name = "flow", origin, keeps = [], hosts = peers, pace, goal, keepsActuators } = {}) {
       const operators = new Map(Object.entries(OPERATORS));
       const nodes = {};
       for (const [node, { live, recorded, on, ...rest }] of Object.entries(written)) {
@@ -75,6 +75,7 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
         workflow,
         pace,
         adapts: true,
+        keepsActuators,
         fits: (peer, node) => written[node.name].on?.includes(peers.indexOf(peer)) ?? true,
         origin: origin === undefined ? undefined : { peer: peers[origin], nodes: keeps },
       });

@@ -1,5 +1,6 @@
 import type { NodeSummary, WorkflowSummary } from "../../cluster/deploy/types.ts";
 import { shortId } from "../../cluster/substrate.ts";
+import { MILLISECOND } from "../../core/time.ts";
 import { totalOf } from "../../engine/observe/stats.ts";
 import type { MeshStatus, PeerSummary } from "../../platform/mesh/types.ts";
 import { formatTable } from "../output.ts";
@@ -26,14 +27,28 @@ function peerRow({
   ];
 }
 
+function describeGap({ from, to }: NodeSummary["gaps"][number]): string {
+  const timeOf = (time: number): string => new Date(time / MILLISECOND).toISOString();
+  return `Nobody listened${from === undefined ? "" : ` from ${timeOf(from)}`} until ${timeOf(to)}.`;
+}
+
 function nodeRows([name, node]: [string, NodeSummary]): string[][] {
-  const { peer, moves, behavior, rate, stats, lost, served, problems } = node;
+  const { peer, moves, behavior, rate, stats, lost, served, problems, standbys, risk, doubtful, gaps } = node;
   const pool = Object.entries(served).map(([id, calls]) => `${calls} calls on ${shortId(id)}`);
   const losses = Object.entries(lost).map(([reason, count]) => `${count} ${reason}`);
-  const remarks = [behavior, stats?.status, ...pool, ...losses].filter(Boolean).join(", ");
+  const remarks = [
+    behavior,
+    stats?.status,
+    ...pool,
+    ...losses,
+    doubtful > 0 && `${doubtful} in doubt`,
+    standbys.length > 0 && `standby on ${standbys.map(shortId).join(" and ")}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
   const figures = [rate?.toFixed(1), stats?.emitted, stats && totalOf(stats.dropped), totalOf(lost), moves];
   const row = [name, peer ? shortId(peer) : "waiting", ...figures.map((figure) => String(figure ?? ""))];
-  const [first = "", ...rest] = [...problems, remarks].filter(Boolean);
+  const [first = "", ...rest] = [...problems, remarks, risk ?? "", ...gaps.map(describeGap)].filter(Boolean);
   return [[...row, first], ...rest.map((line) => [...row.map(() => ""), line])];
 }
 

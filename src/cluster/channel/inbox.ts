@@ -1,12 +1,16 @@
 import { Deque } from "../../core/deque.ts";
 import type { Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
+import { MILLISECOND } from "../../core/time.ts";
 import type { Channel } from "../../engine/run/graph.ts";
 import type { Owner } from "../../engine/run/run-state.ts";
 import type { Body, Checkpoint } from "../run/messages.ts";
 import { holdOf, type RunContext } from "../run/run-context.ts";
 import { type Entry, type Mark, unpack } from "./batch.ts";
 import { SeenIds } from "./seen-ids.ts";
+
+/** A standby that takes a sensor over has the objects of about this long to send. */
+const TAKEOVER_TIME = 500 * MILLISECOND;
 
 export type InboxSnapshot = Checkpoint["inputs"][number];
 
@@ -51,6 +55,12 @@ export class Inbox {
   /** Whether each owner of the sender starts again from the top of the same recording. */
   private readonly rereads: boolean;
   private isRereading = false;
+  private replayed = 0;
+  /** Whether its progress follows that of the node's other inputs, object by object. */
+  private isPresuming = false;
+  /** When the last object entered the workflow, and its id. A live sensor's objects are in this order. */
+  private lastEnteredAt: Micros = -Infinity;
+  private lastId = 0;
 
   constructor(context: RunContext, channel: Channel, epoch: number) {
     this.context = context;
@@ -67,6 +77,12 @@ export class Inbox {
   /** Whether more than progress waits. */
   get hasEntries(): boolean {
     return this.consumed < this.received;
+  }
+
+  get isEndNext(): boolean {
+    const arrival = this.arrivals.at(0);
+    const entry = arrival?.entries[Math.max(0, this.consumed - arrival.from)];
+    return entry !== undefined && !entry.header && entry.value === "end";
   }
 
   get isCommitted(): boolean {
@@ -99,6 +115,7 @@ export class Inbox {
     const entries = data.batch ? unpack(data.batch) : [];
     this.serial = data.serial;
     this.floor = data.floor;
+    this.replayed = data.replayed;
     this.wanted = data.wanted;
     if (data.head > this.received) this.skipTo(data.head, data.countedFrom);
     if (data.from > this.received) {
@@ -133,19 +150,41 @@ export class Inbox {
   }
 
   /**
-   * Lets time go on, `hold` behind, for a live sender that has been away for longer than that, so that timers
-   * downstream still fire. One that never began follows `furthest`, the node's other inputs. Says if it has.
+   * Lets time go on for a live sender that is away, so that timers and fusions downstream do not wait for it.
+   * `furthest` is the progress of the node's other inputs. Says whether it has.
+   *
+   * An optional input follows the others as soon as its sensors are away. Any other gives its sender `hold` to come
+   * back with what it has kept, and stays that far behind, unless its sensors have died.
    */
-  presumeProgress(furthest: Micros): boolean {
-    const { clock, contacts } = this.context;
+  presumeProgress(furthest: Micros, isTick: boolean): boolean {
+    if (!isTick && (!this.isPresuming || furthest <= this.progress)) return false;
+    this.isPresuming = false;
+    const { context, channel } = this;
+    const { clock, contacts, graph, state } = context;
     const now = clock.now();
-    const isAway = !this.sender || contacts.suspected(this.sender.peer);
-    if (!isAway) this.lastHeard = { at: now, progress: this.progress };
-    const hold = holdOf(this.context, this.channel.to);
+    const sources = graph.sensorsOf(channel.from).map((sensor) => state.ownerOf(sensor));
+    const isGone = (owner: Owner | undefined): boolean =>
+      owner?.state === "vacated" || contacts.isDead(owner?.peer ?? "");
+    const areSourcesAway = sources.every(
+      (owner) => !owner || isGone(owner) || contacts.suspected(owner.peer),
+    );
+    const isOptional = areSourcesAway && graph.node(channel.to).inputs[channel.input]?.optional === true;
+    if (!isOptional && this.sender && !contacts.suspected(this.sender.peer)) {
+      this.lastHeard = { at: now, progress: this.progress };
+      return false;
+    }
+    const isBrief = isOptional || sources.every(isGone);
+    const patience = isBrief ? TAKEOVER_TIME + 8 * contacts.longestRoundTrip() : holdOf(context, channel.to);
     const { at, progress: last } = this.lastHeard;
-    if (now - at <= hold || this.hasArrivals || this.ended) return false;
-    const progress = (last === -Infinity ? furthest : last + now - at) - hold;
-    this.arrivals.push({ from: this.received, entries: [], confirm: false, progress });
+    this.isPresuming = isBrief && now - at > patience;
+    if (now - at <= patience || this.hasArrivals || this.ended) return false;
+    const byClock = (last === -Infinity ? furthest : last + now - at) - (isBrief ? 0 : patience);
+    this.arrivals.push({
+      from: this.received,
+      entries: [],
+      confirm: false,
+      progress: isBrief ? Math.max(byClock, furthest) : byClock,
+    });
     return true;
   }
 
@@ -178,11 +217,13 @@ export class Inbox {
       newest,
       ended,
       ids: this.seen.all(),
+      last: [this.lastEnteredAt, this.lastId],
     };
   }
 
   /** The restored position is not yet known to be with every keeper, so it does not count as committed. */
-  restore({ stream, since, position, delivered, progress, newest, ended, ids }: InboxSnapshot): void {
+  restore({ stream, since, position, delivered, progress, newest, ended, ids, last }: InboxSnapshot): void {
+    [this.lastEnteredAt, this.lastId] = last;
     this.stream = stream;
     this.since = since;
     this.received = this.consumed = position;
@@ -213,6 +254,13 @@ export class Inbox {
   private deliver({ value, header, progress }: Entry, inlet: Inlet): void {
     if (this.ended) return;
     if (header) {
+      if (
+        this.consumed <= this.replayed &&
+        (header.enteredAt - this.lastEnteredAt || header.id - this.lastId) <= 0
+      )
+        return;
+      this.lastEnteredAt = header.enteredAt;
+      this.lastId = header.id;
       // A channel that an edit added has fewer entries than a reading from the top gives.
       if (this.rereads ? this.isRereading && header.time < this.progress : !this.seen.add(header.id)) return;
       this.advance(progress, inlet);

@@ -42,10 +42,14 @@ export class KeptEntries {
   }
 
   /** Entries from a position, until they come to `bytes` or more. */
-  slice(from: number, bytes = Infinity): Entry[] {
+  slice(from: number, bytes = Infinity, before = Infinity): Entry[] {
     const slice: Entry[] = [];
     const limit = (this.at(from)?.offset ?? 0) + bytes;
-    for (let next = this.at(from); next && next.offset < limit; next = this.at(from + slice.length)) {
+    for (
+      let next = this.at(from);
+      next && next.offset < limit && from + slice.length < before;
+      next = this.at(from + slice.length)
+    ) {
       slice.push(next);
     }
     return slice;

@@ -47,6 +47,10 @@ export class Outbox implements Inlet {
   readonly channel: Channel;
   /** No later owner of the sender will make anything before this position again. */
   floor = 0;
+  /** Entries from here on wait, until a second peer has their cause. */
+  heldFrom = Infinity;
+  /** The entries before this come from a sensor's log. */
+  replayed = 0;
   protected readonly context: RunContext;
   protected readonly sender: Sender;
   private readonly kept = new KeptEntries();
@@ -144,6 +148,11 @@ export class Outbox implements Inlet {
   restore({ progress, kept }: Checkpoint["outputs"][number]): void {
     for (const entry of kept ? unpack(kept) : []) this.add(entry.value, entry.header, entry.progress);
     this.advance(progress);
+  }
+
+  release(heldFrom: number): void {
+    this.heldFrom = heldFrom;
+    this.flush();
   }
 
   /** After an edit: what was sent while the two ends ran different versions has been ignored. */
@@ -269,8 +278,8 @@ export class Outbox implements Inlet {
     const { kept } = this;
     if (kept.bytesFrom(this.wanted) >= PAUSE_BYTES / 4) this.wanted = this.tail;
     this.sent = Math.max(this.sent, kept.head);
-    while (this.sent < this.tail && this.window.hasRoom) {
-      this.sendWhatCanBe(kept.slice(this.sent, BATCH_BYTES));
+    while (this.sent < Math.min(this.tail, this.heldFrom) && this.window.hasRoom) {
+      this.sendWhatCanBe(kept.slice(this.sent, BATCH_BYTES, this.heldFrom));
     }
     if (this.sent < this.tail) return;
     if (this.wanted > this.toldWanted || this.pacer.isDue(this.progress, this.target.peer))
@@ -315,6 +324,7 @@ export class Outbox implements Inlet {
       countedFrom: this.retention.countedFrom,
       floor: this.context.graph.isSensor(channel.from) ? this.sent : this.floor,
       wanted: this.wanted,
+      replayed: this.replayed,
       progress,
       poll,
       confirm: this.window.isFilling || kept.bytesFrom(from) >= BATCH_BYTES,

@@ -41,7 +41,13 @@ export class Outboxes {
       if (!kept) this.task.outlet(channel.port).connect(outbox);
       return outbox;
     });
-    for (const outbox of before) if (!this.all.includes(outbox)) this.closeOne(outbox);
+    for (const outbox of before.filter((each) => !this.all.includes(each))) {
+      // An edit that could not wait any longer may have left objects on their way.
+      const { channel, keptCount } = outbox;
+      const isRead = graph.find(channel.to) !== undefined && !channel.feedback;
+      if (isRead && !outbox.hasReleased(outbox.tail)) this.context.lose(channel.to, "expired", keptCount);
+      this.closeOne(outbox);
+    }
     return before.length !== this.all.length || before.some((outbox, index) => outbox !== this.all[index]);
   }
 

@@ -1,10 +1,16 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
+import type { KeyChanges, KeyFeed } from "../../engine/task/key-changes.ts";
+import { NO_KEYS } from "../../engine/task/key-changes.ts";
 import type { NodeSnapshot, ProcessorTask } from "../../engine/task/processor-task.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 
 /** A task's state at one moment. */
 export interface Capture {
+  /** Absent where `keys` is only a slice, and where there is nothing to keep. */
   readonly task: NodeSnapshot | undefined;
+  readonly keys: KeyChanges;
+  /** Objects that it leaves out, and that are not to be given again. */
+  readonly atRisk?: number;
   /** Whether the node has dealt with the objects that it had taken in and that `task` leaves out. */
   isThrough(): boolean;
 }
@@ -16,8 +22,17 @@ export function canBeCapturedInPassing({ operator, inputs, fusion, queue }: Work
 }
 
 /** Exact between two calls of the operator. */
-export function captureWhole(task: ProcessorTask): Capture {
-  return { task: snapshotOf(task), isThrough: () => true };
+export function captureWhole(task: ProcessorTask, feed: KeyFeed): Capture {
+  const keys = plainly(() => feed.take(task.executor.keys));
+  return { task: keys.isWhole ? plainly(() => task.snapshot()) : undefined, keys, isThrough: () => true };
+}
+
+/** For a paused task: leaves out what waits in its queue, so that a successor does not act on it. */
+export function captureAtMostOnce(task: ProcessorTask, feed: KeyFeed): Capture {
+  const whole = captureWhole(task, feed);
+  if (!whole.task) return whole;
+  const { input } = whole.task;
+  return { ...whole, task: { ...whole.task, input: { ...input, queued: [] } }, atRisk: input.queued.length };
 }
 
 /**
@@ -25,10 +40,11 @@ export function captureWhole(task: ProcessorTask): Capture {
  * need not pause for it, and no frame goes into it.
  */
 export function captureInPassing(task: ProcessorTask): Capture {
-  const snapshot = snapshotOf(task);
+  const snapshot = plainly(() => task.snapshot());
   const { entered } = flowOf(task);
   return {
     task: { ...snapshot, input: { ...snapshot.input, queued: [] } },
+    keys: NO_KEYS,
     isThrough: () => flowOf(task).left >= entered,
   };
 }
@@ -41,9 +57,9 @@ function flowOf(task: ProcessorTask): { readonly entered: number; readonly left:
   return { entered, left: entered - (queued - held) };
 }
 
-function snapshotOf(task: ProcessorTask): NodeSnapshot {
+function plainly<Copy>(copy: () => Copy): Copy {
   try {
-    return task.snapshot();
+    return copy();
   } catch (cause) {
     const message = `Its state must be plain data, so that it can move to another peer: ${messageOf(cause)}`;
     throw new FaultError("unsendable", message, { cause });

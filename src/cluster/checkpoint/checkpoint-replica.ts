@@ -1,98 +1,113 @@
 import { sizeOf } from "../../core/size.ts";
-import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
-import type { Counts } from "../../engine/observe/stats.ts";
-import type { Body, Checkpoint } from "../run/messages.ts";
+import type { Micros } from "../../core/time.ts";
+import { SECOND } from "../../core/time.ts";
+import { KEYS_PER_SLICE, KeyCopy } from "../../engine/task/key-changes.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
+import type { Body, Checkpoint, Log } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
+import { LogCopy } from "../sources/log-copy.ts";
 import type { PeerId } from "../substrate.ts";
 
 /** What checkpoints may take of a link, unless a sender is waiting for one. */
 const CHECKPOINT_BYTES_A_SECOND = 4 * 2 ** 20;
-const SPARE_GAP = 250 * MILLISECOND;
 
-export function timeToSend(checkpoint: Checkpoint | undefined, bytesAhead = 0): Micros {
-  return ((sizeOf(checkpoint) + bytesAhead) / CHECKPOINT_BYTES_A_SECOND) * SECOND;
+/** A node waits for these, so the slices are larger than those of a checkpoint. */
+const KEYS_PER_RECALL = 3 * KEYS_PER_SLICE;
+
+export function timeToSend(data: unknown, bytesAhead = 0): Micros {
+  return ((sizeOf(data) + bytesAhead) / CHECKPOINT_BYTES_A_SECOND) * SECOND;
 }
 
-export function isNewer(checkpoint: Checkpoint, other: Checkpoint | undefined): boolean {
-  if (!other || checkpoint.epoch !== other.epoch) return checkpoint.epoch > (other?.epoch ?? 0);
-  return checkpoint.serial > other.serial;
+type Numbered = Pick<Checkpoint, "epoch" | "serial">;
+
+export function isNewer({ epoch, serial }: Numbered, other: Numbered | undefined): boolean {
+  return !other || (epoch - other.epoch || serial - other.serial) > 0;
+}
+
+interface Kept {
+  /** Of the last message that was taken in. */
+  last: Numbered | undefined;
+  checkpoint: Checkpoint | undefined;
+  readonly keys: KeyCopy;
+  readonly log: LogCopy;
+  /** The keys as a list for a new owner, the slice that it was last sent, and when that should have arrived. */
+  recall?: { epoch: number; keys: KeyRecord[]; from: number; arrivesAt: Micros };
 }
 
 /**
- * Holds nodes' checkpoints on the peer of one of their sensors, which the promise takes to stay up. It is
- * given only the messages of the latest owner known, so once it has answered one, no earlier one can use it.
+ * Holds other owners' checkpoints and sensors' logs. It is given only the messages of the latest owner known, so
+ * once it has answered one, no earlier one can use it.
  */
 export class CheckpointReplica {
   private readonly context: RunContext;
-  private readonly checkpoints = new Map<string, Checkpoint>();
-  private readonly unshared = new Set<string>();
-  /** By node, the last owner that was sent its checkpoint, and when that should have arrived. */
-  private readonly recalls = new Map<string, { readonly epoch: number; readonly arrivesAt: Micros }>();
-  /** What each sensor's last owner had counted, and what was last sent of those that run here. */
-  private readonly sensorCounts = new Map<string, Counts>();
-  private standbys = "";
-  private shareAt: Micros = -Infinity;
+  private readonly onKeeping: () => void;
+  private readonly nodes = new Map<string, Kept>();
 
-  constructor(context: RunContext) {
+  constructor(context: RunContext, onKeeping: () => void) {
     this.context = context;
+    this.onKeeping = onKeeping;
   }
 
-  onStore({ node, checkpoint, spare }: Body<"route.store">, from: PeerId): void {
-    const { epoch, serial } = checkpoint;
-    if (isNewer(checkpoint, this.checkpoints.get(node))) {
-      this.checkpoints.set(node, checkpoint);
-      this.unshared.add(node);
+  onStore({ node, epoch, serial, keys, checkpoint }: Body<"route.store">, from: PeerId): void {
+    const kept = this.keptFor(node);
+    const isNews = isNewer({ epoch, serial }, kept.last);
+    const follows = keys.serial === 0 || kept.last?.epoch === epoch;
+    const lacksKeys = isNews && !(follows && kept.keys.apply(keys));
+    if (isNews && !lacksKeys) {
+      kept.last = { epoch, serial };
+      kept.checkpoint = checkpoint ?? kept.checkpoint;
+      kept.recall = undefined;
     }
-    if (!spare) this.context.post(from, "route.stored", { node, epoch, serial });
+    this.onKeeping();
+    this.context.post(from, "route.stored", { node, epoch, serial, lacksKeys });
+  }
+
+  onLog(node: string, log: Log, from: PeerId): void {
+    const to = this.keptFor(node).log.add(log);
+    this.context.post(from, "route.logged", { node, epoch: log.epoch, to });
+    this.onKeeping();
   }
 
   /** The asker cannot know how large the answer is, and asks again while that is still on its way. */
-  onRecall({ node, epoch }: Body<"route.recall">, from: PeerId): void {
+  onRecall({ node, epoch, from: first }: Body<"route.recall">, from: PeerId): void {
     const { context } = this;
     const now = context.clock.now();
-    const last = this.recalls.get(node);
-    if (last?.epoch === epoch && now < last.arrivesAt) return;
-    const checkpoint = this.checkpoints.get(node);
-    this.recalls.set(node, { epoch, arrivesAt: now + timeToSend(checkpoint, context.backlog(from)) });
-    context.post(from, "route.recalled", { node, epoch, checkpoint });
-  }
-
-  countsOf(sensor: string): Counts | undefined {
-    return this.sensorCounts.get(sensor);
-  }
-
-  onCounts({ node, counts }: Body<"route.counts">): void {
-    if (counts.received >= (this.countsOf(node)?.received ?? 0)) this.sensorCounts.set(node, counts);
+    const kept = this.keptFor(node);
+    const { recall, checkpoint } = kept;
+    if (recall?.epoch === epoch && recall.from === first && now < recall.arrivesAt) return;
+    const all = recall?.epoch === epoch ? recall.keys : [...kept.keys.records.values()];
+    const keys = all.slice(first, first + KEYS_PER_RECALL);
+    const isLast = first + KEYS_PER_RECALL >= all.length;
+    const answer = {
+      node,
+      epoch,
+      from: first,
+      keys,
+      isLast,
+      ...(first === 0 && { checkpoint, log: kept.log.contents() }),
+    };
+    kept.recall = {
+      epoch,
+      keys: all,
+      from: first,
+      arrivesAt: now + timeToSend(answer, context.backlog(from)),
+    };
+    context.post(from, "route.recalled", answer);
   }
 
   /** A node that an edit removes, and a later one brings back, starts afresh. */
   forgetRemoved(): void {
-    for (const table of [this.checkpoints, this.unshared, this.recalls, this.sensorCounts]) {
-      for (const node of table.keys()) if (!this.context.graph.find(node)) table.delete(node);
-    }
+    for (const node of this.nodes.keys()) if (!this.context.graph.find(node)) this.nodes.delete(node);
   }
 
-  /** Copies what has changed to the peers that would take over the sensors. Nothing waits for these copies. */
-  share(findStandbys: () => readonly PeerId[], urgent: boolean): void {
-    const { clock, graph, run, post } = this.context;
-    const now = clock.now();
-    if (now < this.shareAt && !urgent) return;
-    const standbys = findStandbys();
-    const sharesAll = urgent || standbys.join() !== this.standbys;
-    const nodes = [...(sharesAll ? this.checkpoints.keys() : this.unshared)];
-    for (const node of graph.sensors) {
-      const counts = run.tasks.find(node)?.stats();
-      if (!counts || (!sharesAll && counts.received === this.countsOf(node)?.received)) continue;
-      this.sensorCounts.set(node, counts);
-      for (const peer of standbys) post(peer, "route.counts", { node, counts });
-    }
-    this.standbys = standbys.join();
-    this.unshared.clear();
-    this.shareAt = now + SPARE_GAP;
-    for (const node of nodes) {
-      const checkpoint = this.checkpoints.get(node) as Checkpoint;
-      this.shareAt += standbys.length * timeToSend(checkpoint);
-      for (const peer of standbys) this.context.post(peer, "route.store", { node, checkpoint, spare: true });
-    }
+  private keptFor(node: string): Kept {
+    const kept = this.nodes.get(node) ?? {
+      last: undefined,
+      checkpoint: undefined,
+      keys: new KeyCopy(),
+      log: new LogCopy(),
+    };
+    this.nodes.set(node, kept);
+    return kept;
   }
 }

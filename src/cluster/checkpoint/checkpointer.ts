@@ -1,4 +1,5 @@
 import { MILLISECOND, type Micros } from "../../core/time.ts";
+import { KeyFeed } from "../../engine/task/key-changes.ts";
 import type { Inbox } from "../channel/inbox.ts";
 import type { Outbox } from "../channel/outbox.ts";
 import type { Checkpoint } from "../run/messages.ts";
@@ -22,11 +23,11 @@ export interface Checkpointed {
   /** What the task is now made of. */
   made(): Checkpoint["made"];
   /** A checkpoint has become safe. */
-  onSafe(): void;
+  onSafe(checkpoint: Checkpoint): void;
   /** Whether what is done again would show, as it does with an actuator that may move. */
   isEager(): boolean;
   /** Calls back at a moment when what it gives agrees with the inboxes and outboxes. */
-  capture(callback: (capture: Capture) => void): void;
+  capture(feed: KeyFeed, callback: (capture: Capture) => void): void;
 }
 
 interface Pending {
@@ -46,14 +47,17 @@ interface Pending {
 /**
  * Takes a node's checkpoints, one at a time. Each waits until all that the node had sent is safe downstream,
  * then goes to the keepers, and only then lets the node's senders forget. So safety spreads from the actuators
- * back to the sensors, and any set of other peers may be lost at once.
+ * back to the sensors. It holds only the keys that have changed. A keeper that lacks the rest is first sent them
+ * all, in slices.
  */
 export class Checkpointer {
   private readonly context: RunContext;
   private readonly node: Checkpointed;
   private serial = 0;
   private capturing = false;
+  private isCopying = false;
   private isOutdated = false;
+  private readonly feed = new KeyFeed();
   private pending: Pending | undefined;
   private last: Pending | undefined;
   private takenAt: Micros = -Infinity;
@@ -82,20 +86,25 @@ export class Checkpointer {
     if (this.pending || this.capturing || (node.phase !== "running" && node.phase !== "finished")) return;
     if (!this.hasChanged()) return;
     const hurried =
-      urgent || node.phase === "finished" || node.inboxes.some((inbox) => inbox.wantsCheckpoint);
+      urgent ||
+      this.isCopying ||
+      node.phase === "finished" ||
+      node.inboxes.some((inbox) => inbox.wantsCheckpoint);
     const askedAt = context.clock.now();
     if (!hurried && askedAt - this.takenAt < Math.max(this.costGap, EAGER_GAP)) return;
     const gap = Math.max(node.isEager() ? 0 : USUAL_GAP, 4 * context.contacts.longestRoundTrip());
     if (!hurried && askedAt - this.takenAt < gap) return;
     this.capturing = true;
-    node.capture((capture) => {
+    node.capture(this.feed, (capture) => {
       this.capturing = false;
       if (node.phase === "running" || node.phase === "finished") this.take(capture, askedAt, hurried);
+      else this.feed.restart();
     });
   }
 
   private hasChanged(): boolean {
     const { last, node } = this;
+    if (this.isCopying) return true;
     if (node.inboxes.some((inbox) => !inbox.isCommitted)) return true;
     if (!last) return node.outboxes.some(({ tail }) => tail > 0) || this.isOutdated;
     return (
@@ -113,7 +122,7 @@ export class Checkpointer {
   private take(capture: Capture, askedAt: Micros, hurried: boolean): void {
     const { epoch, inboxes, outboxes, phase } = this.node;
     const finished = phase === "finished";
-    this.isOutdated = false;
+    this.isOutdated = this.isCopying = false;
     const checkpoint: Checkpoint = {
       epoch,
       serial: ++this.serial,
@@ -121,12 +130,16 @@ export class Checkpointer {
       inputs: inboxes.map((inbox) => inbox.snapshot()),
       outputs: outboxes.map((outbox) => outbox.snapshot()),
       made: this.node.made(),
+      atRisk: capture.atRisk ?? 0,
       task: capture.task,
     };
     const keepers = this.keepers();
     this.takenAt = this.context.clock.now();
     const staysHere = keepers === "" || keepers === this.context.self;
-    this.costGap = Math.max(10 * (this.takenAt - askedAt), staysHere ? 0 : timeToSend(checkpoint));
+    this.costGap = Math.max(
+      10 * (this.takenAt - askedAt),
+      staysHere ? 0 : timeToSend([checkpoint, capture.keys]),
+    );
     this.pending = {
       checkpoint,
       capture,
@@ -144,7 +157,20 @@ export class Checkpointer {
 
   private complete(pending: Pending): void {
     const { store } = this.node;
-    const { inboxes, outboxes } = pending;
+    const { inboxes, outboxes, capture } = pending;
+    const send = (checkpoint?: Checkpoint): boolean => {
+      const outcome =
+        store?.store({ serial: pending.checkpoint.serial, keys: capture.keys, checkpoint }) ?? "safe";
+      if (outcome === "refused") this.feed.restart();
+      if (outcome !== "waiting") this.pending = undefined;
+      // The rest of the keys follow at the pace of the keepers' answers.
+      if (outcome === "refused" || (outcome === "safe" && !checkpoint)) this.isCopying = true;
+      return outcome === "safe";
+    };
+    if (!capture.keys.isWhole) {
+      send();
+      return;
+    }
     if (!pending.marks) {
       if (!pending.capture.isThrough()) return;
       pending.marks = outboxes.map(({ tail }) => tail);
@@ -158,11 +184,10 @@ export class Checkpointer {
     ) {
       return;
     }
-    if (store && !store.store(checkpoint)) return;
-    this.pending = undefined;
+    if (!send(checkpoint)) return;
     this.last = pending;
     for (const [index, outbox] of outboxes.entries()) outbox.floor = floors[index] as number;
     for (const [index, snapshot] of checkpoint.inputs.entries()) inboxes[index]?.commit(snapshot);
-    this.node.onSafe();
+    this.node.onSafe(checkpoint);
   }
 }

@@ -1,34 +1,39 @@
 import { z } from "zod";
-import { copyPlain } from "../../core/plain-data.ts";
-import { SECOND } from "../../core/time.ts";
-import { ownMember } from "../../core/value-path.ts";
 import { isElsewhere } from "../../engine/run/graph.ts";
-import type { NodeState } from "../../engine/task/processor-task.ts";
-import { ProcessorTask } from "../../engine/task/processor-task.ts";
+import type { StateChanges } from "../../engine/run/state-reader.ts";
+import { StateReader } from "../../engine/run/state-reader.ts";
+import type { NodeState, Task } from "../../engine/task/processor-task.ts";
 import type { Rpc } from "../rpc.ts";
 import { topic } from "../rpc.ts";
+import { KEY_CHANGES, KEY_RECORDS } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 
-const nodeState = z.custom<NodeState>((state) => Array.isArray(ownMember(state, "keys")));
-const NODES = z.object({ run: z.number(), nodes: z.array(z.string()) });
-
-/** The state of those of some nodes that a peer runs. */
+/** What has changed in the state of some nodes that a peer runs. Each comes with the serial that the asker can take. */
 export const LIVE_STATES = topic({
   name: "nodes' state",
-  question: NODES,
-  answer: z.map(z.string(), nodeState),
+  question: z.object({ run: z.number(), nodes: z.map(z.string(), z.int()) }),
+  answer: z.map(z.string(), z.object({ keys: KEY_CHANGES, held: z.unknown() })),
   lane: "data",
 });
 
 /** What a peer saved of some nodes in an earlier run. */
-export const SAVED_STATES = topic({ ...LIVE_STATES, name: "saved state", patience: 2 * SECOND });
+export const SAVED_STATES = topic({
+  name: "saved state",
+  question: z.object({ run: z.number(), nodes: z.array(z.string()) }),
+  answer: z.map(
+    z.string(),
+    z.object({ keys: KEY_RECORDS, held: z.unknown(), savedAt: z.number().optional() }),
+  ),
+  lane: "data",
+});
 
 /** Brings nodes' state to the peers that save it, and back to a node that starts with no checkpoint. */
 export class SavedStates {
   private readonly context: RunContext;
   private readonly rpc: Rpc;
-  private readonly answers = new WeakMap<ProcessorTask, NodeState[] | "awaited">();
+  private readonly readers = new Map<PeerId, StateReader>();
+  private readonly answers = new WeakMap<Task, NodeState[] | "awaited">();
 
   constructor(context: RunContext, rpc: Rpc) {
     this.context = context;
@@ -36,7 +41,7 @@ export class SavedStates {
   }
 
   /** Gives a task the newest state that any peer has saved. False while they are being asked. */
-  resume(task: ProcessorTask): boolean {
+  resume(task: Task): boolean {
     const { id, run, state, self, contacts } = this.context;
     const { name } = task.node;
     const savers = state
@@ -71,25 +76,28 @@ export class SavedStates {
     return states;
   }
 
-  /** Copies of the state of those of the nodes that run here. One that is not plain data fails by its checkpoint. */
-  async readHere(names: readonly string[]): Promise<Map<string, NodeState>> {
-    const states = new Map<string, NodeState>();
-    const read = async (name: string): Promise<void> => {
+  /** A node whose state is not plain data is left out: it fails by its checkpoint. */
+  async readHere(nodes: ReadonlyMap<string, number>, saver: PeerId): Promise<Map<string, StateChanges>> {
+    const reader = this.readers.get(saver) ?? new StateReader();
+    this.readers.set(saver, reader);
+    const states = new Map<string, StateChanges>();
+    const read = async ([name, next]: [string, number]): Promise<void> => {
       const task = this.context.run.tasks.find(name);
-      if (task instanceof ProcessorTask) await task.withState((state) => states.set(name, copyPlain(state)));
+      const changes = task && (await reader.read(task, next));
+      if (changes) states.set(name, changes);
     };
-    await Promise.allSettled(names.map(read));
+    await Promise.allSettled([...nodes].map(read));
     return states;
   }
 
   /** Asks the nodes' owners. */
-  async readElsewhere(nodes: readonly string[]): Promise<Map<string, NodeState>> {
+  async readElsewhere(nodes: ReadonlyMap<string, number>): Promise<Map<string, StateChanges>> {
     const { id, state, contacts } = this.context;
     const ownerOf = (node: string): PeerId | undefined => state.ownerOf(node)?.peer;
-    const owners = [...new Set(nodes.flatMap((node) => ownerOf(node) ?? []))].filter(
+    const owners = [...new Set([...nodes.keys()].flatMap((node) => ownerOf(node) ?? []))].filter(
       (peer) => !contacts.suspected(peer),
     );
-    const answers = await this.rpc.askAll(owners, LIVE_STATES, { run: id, nodes: [...nodes] });
+    const answers = await this.rpc.askAll(owners, LIVE_STATES, { run: id, nodes: new Map(nodes) });
     return new Map(
       [...answers].flatMap(([peer, states]) => [...states].filter(([node]) => ownerOf(node) === peer)),
     );

@@ -1,6 +1,7 @@
 import { Heap } from "../../core/heap.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
+import { KeyTable } from "../../engine/task/key-table.ts";
 import type { PackedOutcome } from "../run/messages.ts";
 import { type Result, readOutcome } from "../spread/outcome.ts";
 
@@ -15,6 +16,7 @@ export class Collector implements Executor {
   calls = 0;
   filtered = 0;
   measuresAll = false;
+  readonly keys = new KeyTable(() => {});
   private readonly setup: ExecutorSetup;
   private readonly held = new Heap<Result & { readonly order: number }>((a, b) =>
     a.header.time === b.header.time ? a.order < b.order : a.header.time < b.header.time,
@@ -66,8 +68,8 @@ export class Collector implements Executor {
     return Infinity;
   }
 
-  snapshot(): ExecutorSnapshot {
-    return { keys: [], reached: this.progress };
+  get reached(): Micros {
+    return this.progress;
   }
 
   restore({ reached }: ExecutorSnapshot): void {

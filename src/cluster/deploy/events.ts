@@ -20,6 +20,7 @@ const LOSSES: Record<Exclude<LossReason, "state">, string> = {
   expired: 'it could not be reached within "hold"',
   overflow: "there was no room to keep more for it",
   gap: "they were no longer kept when they had to be sent again",
+  crash: "its peer was lost as it acted, and it acts at most once",
   unsendable: "their values are not plain data",
   unrouted: "no instance took them, or gave their results",
   unpaired: "no instance paired them",

@@ -126,7 +126,6 @@ export class Hosting {
         const share = this.shares.get(slot);
         if (this.isClosed || share?.latest.publication !== wanted.publication) return;
         await share.saveState?.();
-        share.cluster.shareCheckpoints(true);
         share.cluster.vacateAll();
         await this.remove(slot);
       };

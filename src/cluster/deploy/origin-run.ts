@@ -10,7 +10,6 @@ import type { FirstPlan } from "../../engine/run/version.ts";
 import { firstPlanOf } from "../../engine/run/version.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
-
 import type { PeerProfile } from "../directory/screening.ts";
 import { shortfalls } from "../directory/screening.ts";
 import type { Publication } from "../registry/entry.ts";
@@ -24,7 +23,7 @@ import { toRunEvent } from "./events.ts";
 import type { Hosting, Share } from "./hosting.ts";
 import type { PublishOptions } from "./publish.ts";
 import { newVersion, nodesKeptByOrigin, publish } from "./publish.ts";
-import { viewsOf } from "./summary.ts";
+import { summariseNodes, viewsOf } from "./summary.ts";
 import type { Survey } from "./survey.ts";
 import { describeUnplaced, refusalOf, survey } from "./survey.ts";
 import type { WorkflowReport } from "./topics.ts";
@@ -32,6 +31,7 @@ import { REPORT } from "./topics.ts";
 import { SHORT_PATIENCE, watchStart } from "./watch-start.ts";
 
 const COUNT_EVERY = SECOND;
+const COUNTS_BEFORE_TELLING = 3;
 /** Peers take part for this much longer than `hold` after they last heard from the origin. */
 const LEASE_MARGIN = 20 * SECOND;
 /** Nothing can drain through a node that no peer runs, so a stop waits this long for one. */
@@ -57,6 +57,7 @@ export class OriginRun {
   private readonly parts: OriginParts;
   private readonly waiting = new Set<string>();
   private readonly reports = new Map<PeerId, WorkflowReport>();
+  private readonly risks = new Map<string, number>();
   private share!: Share;
   private cancelCount: Cancel = () => {};
   private stoppedAt: Micros | undefined;
@@ -221,12 +222,27 @@ export class OriginRun {
       this.reports.set(peer, report);
   }
 
+  /** Says once, when it has lasted a while, that a node would not come through the loss of its peer whole. */
+  private tellRisks(): void {
+    const { self, hosting } = this.parts;
+    const views = [
+      ...viewsOf(new Map([[self, hosting.report()]]), this.share.cluster.deployment.id),
+      ...this.reports,
+    ];
+    for (const [node, { risk, peer }] of Object.entries(summariseNodes(views, this.publication.version))) {
+      const seen = risk === undefined || peer === self ? 0 : (this.risks.get(node) ?? 0) + 1;
+      this.risks.set(node, seen);
+      if (risk !== undefined && seen === COUNTS_BEFORE_TELLING)
+        this.options.report({ type: "note", node, message: risk });
+    }
+  }
+
   private keepCounting(): void {
     const { run, waiting } = this;
     const now = run.clock.now();
     this.cancelCount = run.clock.at(now + COUNT_EVERY, () => this.keepCounting());
     if (run.phase !== "running") return;
-    void this.count();
+    void this.count().then(() => this.tellRisks());
     if (run.state.get("ending")) this.stoppedAt ??= now;
     if (waiting.size === 0 || now - (this.stoppedAt ?? now) < LONGEST_WAIT_AT_STOP) return;
     const message = `Ended before all was known to be delivered: no peer runs ${[...waiting].join(", ")}.`;

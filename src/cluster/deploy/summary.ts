@@ -1,11 +1,32 @@
 import type { Entry } from "../../cluster/registry/entry.ts";
 import type { NodeStatus } from "../../cluster/run/status.ts";
 import type { PeerId } from "../../cluster/substrate.ts";
-import { listReasons } from "./survey.ts";
+import { describeSole, listReasons } from "./survey.ts";
 import type { PeerReport, WorkflowReport } from "./topics.ts";
 import type { NodeSummary, WorkflowSummary } from "./types.ts";
 
 export type Views = readonly (readonly [PeerId, WorkflowReport])[];
+
+function riskOf(
+  name: string,
+  owner: PeerId,
+  { isMovable, standby }: NodeStatus,
+  standbys: readonly PeerId[],
+  views: Views,
+): string | undefined {
+  if (!isMovable) return undefined;
+  const others = views.filter(([peer]) => peer !== owner);
+  const refused = others.flatMap(([peer, { refusals }]): [PeerId, string][] =>
+    refusals.has(name) ? [[peer, String(refusals.get(name))]] : [],
+  );
+  if (refused.length === others.length) return describeSole(listReasons(refused));
+  if (standby === undefined || standbys.length > 0) return undefined;
+  const troubles = others.map(([, { nodes }]) => nodes.get(name)?.standby);
+  const why =
+    [standby, ...troubles].find((trouble) => typeof trouble === "string" && trouble !== "") ??
+    "none is listening yet";
+  return `It has no standby, so a failover misses what comes meanwhile: ${why}.`;
+}
 
 export function summariseNode(name: string, views: Views): NodeSummary {
   const seen = views.flatMap(([peer, { nodes }]) =>
@@ -20,6 +41,7 @@ export function summariseNode(name: string, views: Views): NodeSummary {
     const reason = failures.get(name) ?? refusals.get(name);
     return reason === undefined ? [] : [[id, reason] as const];
   });
+  const standbys = seen.flatMap(([id, { standby }]) => (standby === true ? id : []));
   const hasFailed = views.some(([, { failures }]) => failures.has(name));
   return {
     peer,
@@ -28,6 +50,10 @@ export function summariseNode(name: string, views: Views): NodeSummary {
     rate: owned?.rate,
     stats: owned?.stats,
     lost,
+    standbys,
+    risk: owned && peer !== undefined ? riskOf(name, peer, owned, standbys, views) : undefined,
+    doubtful: seen.reduce((sum, [, node]) => sum + node.doubtful, 0),
+    gaps: (owned ?? seen[0]?.[1])?.gaps ?? [],
     served: Object.fromEntries(seen.flatMap(([id, { served }]) => (served > 0 ? [[id, served]] : []))),
     problems: !owned && (hasFailed || reasons.length === views.length) ? listReasons(reasons) : [],
   };

@@ -64,3 +64,8 @@ export function refusalOf(
   }));
   return new MistakeError(...diagnostics, ...more);
 }
+
+/** For a node that only one peer can run. */
+export function describeSole(reasons: readonly string[]): string {
+  return `No second peer can run it${reasons.length > 0 ? ` (${reasons.join("; ")})` : ". Start another peer"}.`;
+}

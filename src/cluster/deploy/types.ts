@@ -27,6 +27,14 @@ export interface NodeSummary {
   readonly lost: Readonly<Record<string, number>>;
   /** By peer, the calls that it has served under `spread`. */
   readonly served: Readonly<Record<string, number>>;
+  /** The peers that listen to a sensor in case its owner is lost. */
+  readonly standbys: readonly string[];
+  /** What the loss of its peer would cost, and what would mend that. Absent if nothing. */
+  readonly risk: string | undefined;
+  /** Objects that it may have been given twice, or not at all, at a failover. */
+  readonly doubtful: number;
+  /** The latest spans, in microseconds, in which no peer listened to a sensor. `from` is absent where it is not known. */
+  readonly gaps: readonly { readonly from: number | undefined; readonly to: number }[];
   /** Why it is not running, where peers can say. */
   readonly problems: readonly string[];
 }

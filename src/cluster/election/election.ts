@@ -69,7 +69,9 @@ export class Election {
     const willing = candidates.filter(
       (peer) => !contacts.suspected(peer) && gossip.standingOf(peer, startedAt)?.offers.has(node),
     );
-    const best = willing.find(hasRoom) ?? willing[0];
+    const standsBy = (peer: PeerId): boolean =>
+      gossip.standingOf(peer, startedAt)?.standsBy.has(node) === true;
+    const best = willing.find(standsBy) ?? willing.find(hasRoom) ?? willing[0];
     const isOwnAffair = graph
       .inputs(node)
       .every(({ from, feedback }) => feedback || state.ownerOf(from)?.peer === self);
@@ -84,7 +86,9 @@ export class Election {
     this.candidateSince ??= now;
     const patience = Math.max(LEAST_PATIENCE, 2 * contacts.longestRoundTrip());
     if (
-      candidates.slice(0, candidates.indexOf(best)).some(isSilent) &&
+      candidates
+        .slice(0, graph.isSensor(node) && !standsBy(best) ? undefined : candidates.indexOf(best))
+        .some(isSilent) &&
       now - this.candidateSince < patience
     ) {
       return undefined;
@@ -94,7 +98,7 @@ export class Election {
         return undefined;
       // A peer that is cut off for a moment must not start a second copy of the whole workflow.
       const voters = [...new Set([...candidates, ...formerMembers])].filter(
-        (peer) => !contacts.isClosed(peer),
+        (peer) => !contacts.isDead(peer) && (peer !== this.replaces?.peer || this.replaces.state === "held"),
       );
       const answered = voters.filter((peer) => gossip.standingOf(peer, startedAt));
       if (2 * answered.length < voters.length) return undefined;

@@ -19,6 +19,8 @@ const MOST_BYSTANDERS = 8;
 export interface PlacementHost {
   readonly directory: Directory;
   readonly gossip: Gossip;
+  /** Whether this peer can reach at least half of the others. */
+  hasQuorum(): boolean;
   neighbours(): readonly PeerId[];
   onWaiting(node: string, message: string): void;
 }
@@ -56,14 +58,11 @@ export class Placement {
     return (this.views.get(node)?.view.members() ?? []).map(({ id }) => id);
   }
 
-  /** The peers that would take over the sensors that this one owns. */
-  standbys(): PeerId[] {
-    const { graph, self, contacts } = this.context;
-    const standbysOf = (sensor: string): PeerId[] =>
-      ranked(this.members(sensor), this.anchorOf(sensor))
-        .filter((peer) => peer !== self && !contacts.suspected(peer))
-        .slice(0, STANDBYS);
-    return [...new Set(graph.sensors.filter((sensor) => this.owns(sensor)).flatMap(standbysOf))];
+  /** Whether this peer is one of those that would take a sensor over from its owner. */
+  isStandbyFor(sensor: string, owner: PeerId): boolean {
+    const { self, contacts } = this.context;
+    const others = this.members(sensor).filter((peer) => peer !== owner && !contacts.suspected(peer));
+    return ranked(others, this.anchorOf(sensor)).slice(0, STANDBYS).includes(self);
   }
 
   /** Owners, and the pools where an election for this peer's nodes, or for a sensor, would ask. */
@@ -99,8 +98,7 @@ export class Placement {
       // In a large pool only the members that an election would ask need watch.
       const acts = !(isSensor && origin !== self && owner && this.isOutsideView(node));
       if (owner && acts && isSensor) contacts.watch(owner.peer);
-      if (acts && (!owner || owner.state === "vacated" || contacts.suspected(owner.peer)))
-        this.elect(node, owner);
+      if (acts && this.isVacant(node, owner)) this.elect(node, owner);
       else this.endElection(node);
     }
   }
@@ -131,6 +129,25 @@ export class Placement {
     for (const node of this.views.keys()) if (!graph.find(node)) this.keepView(node, false);
     for (const node of this.elections.keys()) if (!nodes.has(node)) this.endElection(node);
     return { nodes: [...nodes], peers };
+  }
+
+  private isVacant(node: string, owner: Owner | undefined): boolean {
+    const { contacts, clock, graph } = this.context;
+    if (!owner || owner.state === "vacated") return true;
+    if (!contacts.suspected(owner.peer)) return false;
+    if (contacts.isDead(owner.peer)) return true;
+    // When a cut heals, word of a new owner may come before that peer's answers do.
+    const isNew = clock.now() - (this.ownedSince.get(node) ?? -Infinity) < contacts.timeout(owner.peer);
+    // If the other side of a cut can run the node's sensors, it has the node too.
+    const mayFork =
+      !this.host.hasQuorum() &&
+      graph.sensorsOf(node).some((sensor) => !this.owns(sensor) || this.context.hasRival(sensor));
+    return !isNew && !mayFork;
+  }
+
+  /** Whether a node waits for a peer, and one that runs a later version would take it. */
+  get awaitsLaterVersion(): boolean {
+    return [...this.waiting.keys()].some((node) => this.host.gossip.isOfferedLater(node));
   }
 
   private endElection(node: string): void {

@@ -7,7 +7,7 @@ export const TICK: Micros = 50 * MILLISECOND;
 
 const LEAST_PING_GAP = 200 * MILLISECOND;
 /** Long enough for TCP to make up two lost packets in a row. */
-const LEAST_TIMEOUT = SECOND;
+export const LEAST_TIMEOUT = SECOND;
 /** Until a peer has answered once, it may be merely far away. */
 const FIRST_TIMEOUT = 4 * SECOND;
 const LEAST_RETRY = 200 * MILLISECOND;
@@ -22,6 +22,8 @@ interface Sample {
 interface Contact {
   wantedAt: Micros;
   pingedAt: Micros;
+  /** When the latest ping that it has answered left. */
+  answeredAt: Micros;
   /** When the first ping that is still unanswered left. */
   silentSince: Micros | undefined;
   closedAt: Micros | undefined;
@@ -73,6 +75,7 @@ export class FailureDetector {
     const wasSuspected = this.suspected(peer);
     contact.silentSince = contact.closedAt = undefined;
     contact.longestCall = longestCall;
+    contact.answeredAt = Math.max(contact.answeredAt, sentAt);
     // The late answers of a peer that was frozen say nothing of its distance.
     const usual = contact.smoothRoundTrip ?? roundTrip;
     const capped = Math.min(roundTrip, 2 * usual + TICK);
@@ -105,6 +108,15 @@ export class FailureDetector {
   /** Whether its link has closed, which a peer that is only frozen or cut off does not do at first. */
   isClosed(peer: PeerId): boolean {
     return this.contacts.get(peer)?.closedAt !== undefined;
+  }
+
+  isDead(peer: PeerId): boolean {
+    return this.isClosed(peer) && (this.substrate.isDead?.(peer) ?? true);
+  }
+
+  /** When the latest ping that the peer has answered left. */
+  answeredAt(peer: PeerId): Micros {
+    return this.contacts.get(peer)?.answeredAt ?? -Infinity;
   }
 
   /** How long the peer has left pings unanswered. */
@@ -161,6 +173,7 @@ export class FailureDetector {
     const contact: Contact = {
       wantedAt: -Infinity,
       pingedAt: -Infinity,
+      answeredAt: -Infinity,
       silentSince: undefined,
       closedAt: undefined,
       smoothRoundTrip: undefined,

@@ -1,9 +1,10 @@
 import type { Clock } from "../../core/clock.ts";
 import { assert, FaultError, messageOf } from "../../core/errors.ts";
 import type { Eventually } from "../../core/eventually.ts";
-import { andThen, guarded } from "../../core/eventually.ts";
+import { allOf, andThen, guarded } from "../../core/eventually.ts";
 import { hashText } from "../../core/hash.ts";
 import { flawIn } from "../../core/plain-data.ts";
+import type { Micros } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { Adapter } from "../../engine/adapt/adapter.ts";
 import type { Sampler } from "../../engine/observe/sampler.ts";
@@ -15,13 +16,13 @@ import type { ControllerOptions } from "../../engine/run/run-controller.ts";
 import { RunController } from "../../engine/run/run-controller.ts";
 import type { Owner, RunState } from "../../engine/run/run-state.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
+import type { StateChanges } from "../../engine/run/state-reader.ts";
 import type { FirstPlan, Version } from "../../engine/run/version.ts";
 import type { SensorGroup } from "../../engine/sensors/sensor-group.ts";
 import type { Environment, Mode } from "../../engine/task/environment.ts";
 import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
-import type { NodeState, ProcessorTask } from "../../engine/task/processor-task.ts";
+import type { ProcessorTask } from "../../engine/task/processor-task.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
-
 import { Outbox } from "../channel/outbox.ts";
 import { CheckpointReplica } from "../checkpoint/checkpoint-replica.ts";
 import { SavedStates } from "../checkpoint/saved-states.ts";
@@ -32,7 +33,9 @@ import type { Directory } from "../directory/types.ts";
 import { Placement } from "../election/placement.ts";
 import { Effort } from "../membership/effort.ts";
 import type { FailureDetector } from "../membership/failure-detector.ts";
+import { Quorum } from "../membership/quorum.ts";
 import type { Rpc } from "../rpc.ts";
+import { Standbys } from "../sources/standbys.ts";
 import type { CallServer } from "../spread/call-server.ts";
 import { SpreadExecutor } from "../spread/spread-executor.ts";
 import type { PeerId, Substrate } from "../substrate.ts";
@@ -84,7 +87,9 @@ export class ClusterRun implements Peers, Recipients {
   readonly run: RunController;
   readonly state: RunState;
   readonly gossip: Gossip;
-  readonly replica = new CheckpointReplica(this);
+  readonly quorum: Quorum;
+  readonly standbys: Standbys;
+  readonly replica = new CheckpointReplica(this, () => this.needsQuorum && this.quorum.announceKeeping());
   readonly costs: CostExchange;
   readonly savedStates: SavedStates;
   readonly samples: RemoteSamples;
@@ -98,6 +103,10 @@ export class ClusterRun implements Peers, Recipients {
   private readonly dansNodes: DansNodes;
   private readonly linksHost: LinksHost;
   private readonly efforts = new WeakMap<Clock, Effort>();
+  /** The nodes that another peer could run, as last seen with the lease held, and when each lost a peer unawares. */
+  private readonly rivalled = new Set<string>();
+  private readonly crashes = new Map<string, Micros>();
+  private needsQuorum = false;
   private readonly flawed = new Set<string>();
   private followed: Version | undefined;
   private hasNews = false;
@@ -131,6 +140,7 @@ export class ClusterRun implements Peers, Recipients {
     this.gossip = new Gossip(this, {
       standing: () => ({
         offers: this.offered.nodes,
+        standsBy: this.standbys.ready,
         load: this.effort.load,
         skew: this.timekeeping.clock.skew,
       }),
@@ -139,9 +149,12 @@ export class ClusterRun implements Peers, Recipients {
     this.placement = new Placement(this, {
       directory,
       gossip: this.gossip,
+      hasQuorum: () => this.quorum.holds,
       neighbours: () => substrate.neighbours(),
       onWaiting: (node, message) => report({ type: "waiting", node, message }),
     });
+    this.quorum = new Quorum(this, this.gossip, () => substrate.neighbours());
+    this.standbys = new Standbys(this, (sensor, owner) => this.placement.isStandbyFor(sensor, owner));
     this.dansNodes = new DansNodes(this, { ...peer, serverOf: (node) => this.serverOf(node) });
     this.offered = new Offers(this, directory, this.dansNodes);
     this.timekeeping = new Timekeeping(this, this.gossip);
@@ -152,7 +165,9 @@ export class ClusterRun implements Peers, Recipients {
       onLost: (node, reason, count) => report({ type: "lost", node, reason, count }),
     });
     this.linksHost = {
-      replica: this.replica,
+      quorum: this.quorum,
+      standbys: this.standbys,
+      crashedAt: (node) => this.crashes.get(node),
       savedStates: this.savedStates,
       createOutbox: (channel, sender) =>
         isDans(this.graph.node(channel.to)) && !this.graph.isFixed(channel.to)
@@ -176,6 +191,10 @@ export class ClusterRun implements Peers, Recipients {
     return this.run.version as SharedVersion;
   }
 
+  get cannotSettle(): boolean {
+    return this.placement.awaitsLaterVersion;
+  }
+
   /** Whether it needs the peer's ticks. */
   get isActive(): boolean {
     const { run, placement, offered } = this;
@@ -188,7 +207,7 @@ export class ClusterRun implements Peers, Recipients {
     } catch (cause) {
       // A channel sets aside the one object at fault. Anything else leaves the node no way to go on.
       const node = this.graph.find(String(ownMember(body, "node")));
-      if (type === "route.data" || !node) throw cause;
+      if (type === "route.data" || type === "route.log" || !node) throw cause;
       const message = `It holds a value that cannot be sent to another peer: ${messageOf(cause)}`;
       this.run.fail(node, new FaultError("unsendable", message, { cause }), false);
     }
@@ -246,10 +265,6 @@ export class ClusterRun implements Peers, Recipients {
     );
   }
 
-  shareCheckpoints(isUrgent: boolean): void {
-    this.replica.share(() => this.placement.standbys(), isUrgent);
-  }
-
   vacateAll(): void {
     for (const node of this.run.tasks.nodes) if (!this.graph.isFixed(node)) this.run.vacate(node);
   }
@@ -272,6 +287,18 @@ export class ClusterRun implements Peers, Recipients {
 
   lose(node: string, reason: LossReason, count: number): void {
     this.ledger.lose(node, reason, count);
+  }
+
+  doubt(node: string, count: number, message: string): void {
+    this.ledger.doubts.set(node, (this.ledger.doubts.get(node) ?? 0) + count);
+    this.deployment.report({ type: "warning", node, message });
+  }
+
+  /** A peer that is cut off loses sight of the others, so only one that holds the lease may forget a rival. */
+  hasRival(node: string): boolean {
+    if (this.members(node).some((peer) => peer !== this.self)) this.rivalled.add(node);
+    else if (this.quorum.holds && this.run.tasks.nodes.has(node)) this.rivalled.delete(node);
+    return this.rivalled.has(node);
   }
 
   expectPlain(node: string, what: "result" | "state", value: unknown): void {
@@ -305,7 +332,7 @@ export class ClusterRun implements Peers, Recipients {
     return !this.isLeaving && this.run.isUpToDate && !this.state.get("failure") && this.timekeeping.use();
   }
 
-  equip(environment: Environment, epoch: number, isFixed: boolean): Environment {
+  equip(node: WorkflowNode, environment: Environment, epoch: number, isFixed: boolean): Environment {
     const effort = new Effort(this.clock, this.effort);
     const equipped = this.measured(environment, effort);
     this.efforts.set(equipped.clock, effort);
@@ -313,7 +340,10 @@ export class ClusterRun implements Peers, Recipients {
       if (isFixed || setup.routing === "pinned") return environment.createExecutor?.(setup);
       return setup.routing === "spread" ? new SpreadExecutor(this, epoch, setup) : new Collector(setup);
     };
-    return { ...equipped, createExecutor };
+    const isFenced = !isFixed && node.operator?.role === "actuator";
+    const mayAct = (): boolean =>
+      this.state.ownerOf(node.name)?.epoch === epoch && (this.quorum.holds || !this.hasRival(node.name));
+    return { ...equipped, createExecutor, mayAct: isFenced ? mayAct : undefined };
   }
 
   linkProcessor(task: ProcessorTask, epoch: number): TaskLinks {
@@ -336,6 +366,8 @@ export class ClusterRun implements Peers, Recipients {
     if (epoch !== former?.epoch || owner.state !== former.state) this.placement.review();
     if (epoch === former?.epoch) return;
     this.placement.onNewOwner(node);
+    if (former?.state !== "held") this.crashes.delete(node);
+    else this.crashes.set(node, this.timekeeping.clock.now() - this.contacts.silence(former.peer));
     // Nobody else may think of telling an owner that it no longer is one.
     if (former && former.peer !== peer) this.clock.defer(() => this.gossip.tell(former.peer));
     const known = this.graph.find(node);
@@ -357,6 +389,10 @@ export class ClusterRun implements Peers, Recipients {
       this.hasNews ||= this.followed !== undefined;
     }
     this.followed = this.version;
+    // Nodes between ends that stay with the origin need no peer but that.
+    const isEnd = ({ name }: WorkflowNode): boolean =>
+      this.graph.isSensor(name) || this.graph.outputs(name).length === 0;
+    this.needsQuorum = this.graph.nodes.some((node) => isEnd(node) && !this.graph.isFixed(node.name));
     this.placement.review();
     this.wake();
   }
@@ -387,7 +423,7 @@ export class ClusterRun implements Peers, Recipients {
     return this.samples.take(sampler);
   }
 
-  readStates(nodes: readonly string[]): Promise<Map<string, NodeState>> {
+  readStates(nodes: ReadonlyMap<string, number>): Promise<Map<string, StateChanges>> {
     return this.savedStates.readElsewhere(nodes);
   }
 
@@ -419,7 +455,9 @@ export class ClusterRun implements Peers, Recipients {
       for (const node of tasks.nodes) if (!tasks.find(node) && !this.offers(node)) run.vacate(node);
     }
     if (this.isActive) this.timekeeping.tick(graph.sensors.some((sensor) => tasks.nodes.has(sensor)));
+    if (this.isActive && this.needsQuorum) this.quorum.tick();
     if (tasks.isOpen && run.isUpToDate && !state.get("failure")) this.placement.tick();
+    if (this.mode === "live" && this.isActive && this.mayStart() && this.standbys.tick()) this.hasNews = true;
     let isStarting = tasks.nodes.size > tasks.placed.size;
     for (const links of this.sensorLinks) links.tick();
     for (const links of this.taskLinks.values()) {
@@ -427,9 +465,8 @@ export class ClusterRun implements Peers, Recipients {
       isStarting ||= links.task.phase === "new" || links.task.phase === "closed";
     }
     // What the controller waits for may come by the mere passing of time.
-    if (isStarting || run.isSettling || [...this.sensorLinks].some(({ isExhausted }) => isExhausted))
-      run.wake();
-    this.shareCheckpoints(false);
+    if (isStarting || run.isSettling || [...this.sensorLinks].some(({ isAwaited }) => isAwaited)) run.wake();
+
     this.samples.tick();
     if (this.isLeaving || !run.isUpToDate) return;
     this.costs.tick();
@@ -440,7 +477,7 @@ export class ClusterRun implements Peers, Recipients {
     this.hasNews = false;
     this.ledger.tell();
     this.placement.close();
-    return andThen(this.offered.close(), () => {
+    return andThen(allOf([this.offered.close(), this.standbys.close()]), () => {
       if (this.run.isComplete) this.deployment.report({ type: "finished" });
     });
   }

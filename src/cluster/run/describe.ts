@@ -1,11 +1,14 @@
+import { timingOf } from "../../core/operator.ts";
 import type { NodeStats } from "../../engine/observe/stats.ts";
 import { isHelper } from "../../engine/run/graph.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
+import { SensorTask } from "../../engine/sensors/sensor-task.ts";
 import type { Task } from "../../engine/task/processor-task.ts";
 import { ProcessorTask } from "../../engine/task/processor-task.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import { Collector } from "../dans/collector.ts";
 import { describeNeed } from "../election/placement.ts";
+import { mayStandBy } from "../sources/standbys.ts";
 import type { ClusterRun } from "./cluster-run.ts";
 import type { NodeStatus, WorkflowStatus } from "./status.ts";
 
@@ -25,8 +28,28 @@ export function describeNode(share: ClusterRun, node: WorkflowNode): NodeStatus 
     rate: ledger.rateOf(name),
     served: share.offered.servers.get(name)?.served ?? 0,
     kept: graph.inputs(name).reduce((sum, channel) => sum + (share.outboxOf(channel)?.keptCount ?? 0), 0),
+    isMovable: !graph.isFixed(name),
+    standby: standbyOf(share, node),
+    doubtful: ledger.doubts.get(name) ?? 0,
+    gaps: state.get("gaps", name)?.value ?? [],
     lost: ledger.lostBy(name),
   };
+}
+
+function standbyOf({ graph, run, standbys }: ClusterRun, node: WorkflowNode): NodeStatus["standby"] {
+  const { name, operator } = node;
+  const behavior = run.planning.behaviorOf(name);
+  if (
+    operator?.role !== "sensor" ||
+    graph.isFixed(name) ||
+    timingOf(operator, behavior.params) === "recorded"
+  )
+    return undefined;
+  // One that knows its position needs none.
+  const task = run.tasks.find(name);
+  if (task instanceof SensorTask && task.memory.position !== undefined) return undefined;
+  const may = mayStandBy(node, behavior);
+  return standbys.ready.has(name) || (may === true ? (standbys.troubleOf(name) ?? "") : may);
 }
 
 /** The objects of a node that DANS routes do not pass through its owner, which sees only their outcomes. */

@@ -33,7 +33,8 @@ export const ACROSS_VERSIONS: ReadonlySet<RunMessageType> = new Set([
   "route.stored",
   "route.recall",
   "route.recalled",
-  "route.counts",
+  "route.log",
+  "route.logged",
 ]);
 
 type Handlers = {
@@ -77,15 +78,22 @@ export const HANDLERS: Handlers = {
       to.outboxOf(to.graph.inputs(ack.node)[ack.input])?.onAck(ack);
   },
   "route.store"(to, store, from) {
-    if (store.spare || isOwner(to, store.node, store.checkpoint.epoch, from, from))
-      to.replica.onStore(store, from);
+    if (isOwner(to, store.node, store.epoch, from, from)) to.replica.onStore(store, from);
   },
   "route.stored": (to, answer, from) => linksAt(to, answer.node, answer.epoch)?.onStored(answer, from),
-  "route.counts": ({ replica }, counts) => replica.onCounts(counts),
+  "route.log"(to, { node, log }, from) {
+    if (isOwner(to, node, log.epoch, from, from)) to.replica.onLog(node, log, from);
+  },
+  "route.logged"({ sensorLinks }, answer, from) {
+    for (const links of sensorLinks) links.takeover?.log.onLogged(answer, from);
+  },
   "route.recall"(to, recall, from) {
     if (isOwner(to, recall.node, recall.epoch, from, from)) to.replica.onRecall(recall, from);
   },
-  "route.recalled": (to, answer, from) => linksAt(to, answer.node, answer.epoch)?.onRecalled(answer, from),
+  "route.recalled"(to, answer, from) {
+    linksAt(to, answer.node, answer.epoch)?.recalling?.onRecalled(answer, from);
+    for (const links of to.sensorLinks) links.takeover?.recalling?.onRecalled(answer, from);
+  },
   "route.reached"({ sensorLinks }, reached, from) {
     for (const links of sensorLinks) links.onReached(reached, from);
   },

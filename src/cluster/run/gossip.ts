@@ -36,11 +36,24 @@ export class Gossip {
     return heard.version === this.context.run.version.serial ? heard : { ...heard, offers: new Set() };
   }
 
+  isOfferedLater(node: string): boolean {
+    return [...this.heard.values()].some(
+      ({ version, offers }) => version > this.context.run.version.serial && offers.has(node),
+    );
+  }
+
   tell(peer: PeerId, wantsAnswer = false): void {
     const { self, state, post } = this.context;
     if (peer === self) return;
-    const { offers, load, skew } = this.host.standing();
-    post(peer, "route.table", { ...state.contents(), offers: [...offers], load, skew, wantsAnswer });
+    const { offers, standsBy, load, skew } = this.host.standing();
+    post(peer, "route.table", {
+      ...state.contents(),
+      offers: [...offers],
+      standsBy: [...standsBy],
+      load,
+      skew,
+      wantsAnswer,
+    });
   }
 
   /** Exchanges states with a peer, unless that was begun a moment ago, and no earlier than `since`. */
@@ -59,7 +72,14 @@ export class Gossip {
   onTable(table: Body<"route.table">, from: PeerId): void {
     const { state, clock } = this.context;
     const { offers, load, skew, version } = table;
-    this.heard.set(from, { offers: new Set(offers), load, skew, version, at: clock.now() });
+    this.heard.set(from, {
+      offers: new Set(offers),
+      standsBy: new Set(table.standsBy),
+      load,
+      skew,
+      version,
+      at: clock.now(),
+    });
     const knowsMore = state.merge(table);
     if (table.wantsAnswer || knowsMore) this.tell(from);
   }

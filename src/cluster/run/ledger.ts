@@ -11,6 +11,8 @@ export interface LedgerHost {
 
 /** One workflow's losses and rates on one peer. Losses are told once a second, however fast they come. */
 export class Ledger {
+  /** Objects that a node may have been given twice, or not at all. */
+  readonly doubts = new Map<string, number>();
   private readonly host: LedgerHost;
   private readonly losses = new Map<string, Losses>();
   private readonly untold = new Map<string, Losses>();

@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { isRecord } from "../../core/value-path.ts";
 import type { Decision, Decisions } from "../../engine/run/run-state.ts";
+import type { KeyChanges } from "../../engine/task/key-changes.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Lane, PeerId } from "../substrate.ts";
 
 const count = z.int().nonnegative();
@@ -65,6 +68,8 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),
   timekeeper: peer,
   wallOffset: z.number(),
+  keeper: z.boolean(),
+  gaps: z.array(z.object({ from: z.union([z.number(), z.undefined()]), to: z.number() })),
 };
 const decision = z
   .object({
@@ -86,6 +91,32 @@ const counts = z.object({
   dropped: tally,
 });
 
+export const KEY_RECORDS = z.custom<KeyRecord[]>(
+  (records) => Array.isArray(records) && records.every((record) => isRecord(record?.header)),
+);
+export const KEY_CHANGES: z.ZodType<KeyChanges> = z.object({
+  serial: count,
+  records: KEY_RECORDS,
+  removed: z.array(z.union([z.string(), z.undefined()])),
+  isWhole: z.boolean(),
+});
+
+/** A stretch of a live sensor's objects, which its owner numbers from 0. */
+const log = z.object({
+  epoch: count,
+  from: count,
+  /** No node needs the objects before this one again. */
+  floor: count,
+  batch,
+  ports: z.array(name),
+  /** As they were after the last object, at the workflow's time `at`. */
+  counts,
+  memory: z.object({ state: z.unknown(), position: z.unknown() }),
+  at: z.number(),
+  /** A hash of the sensor's operator and parameters. */
+  operator: z.number(),
+});
+
 const checkpoint = z.object({
   epoch: count,
   serial: count,
@@ -103,10 +134,13 @@ const checkpoint = z.object({
       newest: bound,
       ended: z.boolean(),
       ids: numbers,
+      last: z.tuple([bound, z.number()]),
     }),
   ),
   outputs: z.array(z.object({ key: name, progress: bound, kept: batch.optional() })),
   task: z.unknown(),
+  /** Objects that it had taken, and was about to act on at most once. */
+  atRisk: count,
 });
 
 export const MOST_CALLS_REPORTED = 16;
@@ -163,6 +197,7 @@ export const SCHEMAS = {
     wantsAnswer: z.boolean(),
     /** The nodes that the sender would take on. */
     offers: z.array(name),
+    standsBy: z.array(name),
     load: z.number(),
     /** The workflow's time less the sender's own. */
     skew: z.number(),
@@ -176,6 +211,8 @@ export const SCHEMAS = {
     countedFrom: count,
     /** Nothing before this will be made again, by any owner of the sender. */
     floor: count,
+    /** The entries before this come from a sensor's log, and its last owner may have sent them. */
+    replayed: count,
     /** The sender would like a checkpoint as soon as this much is consumed. */
     wanted: count,
     /** Asks for an ack at once. */
@@ -193,12 +230,29 @@ export const SCHEMAS = {
     needed: bound,
     gap: z.boolean(),
   }),
-  "route.store": z.object({ ...about, checkpoint, spare: z.boolean() }),
-  "route.stored": z.object({ ...about, epoch: count, serial: count }),
-  /** A sensor's, for a peer that would take it over. */
-  "route.counts": z.object({ ...about, counts }),
-  "route.recall": z.object({ ...about, epoch: count }),
-  "route.recalled": z.object({ ...about, epoch: count, checkpoint: checkpoint.optional() }),
+  /** It has a checkpoint only if `keys` is whole. */
+  "route.store": z.object({
+    ...about,
+    epoch: count,
+    serial: count,
+    keys: KEY_CHANGES,
+    checkpoint: checkpoint.optional(),
+  }),
+  "route.stored": z.object({ ...about, epoch: count, serial: count, lacksKeys: z.boolean() }),
+  "route.log": z.object({ ...about, log }),
+  /** The keeper has the objects before `to`. */
+  "route.logged": z.object({ ...about, epoch: count, to: count }),
+  /** Keys come in slices, and `from` is the first one wanted. */
+  "route.recall": z.object({ ...about, epoch: count, from: count }),
+  "route.recalled": z.object({
+    ...about,
+    epoch: count,
+    from: count,
+    checkpoint: checkpoint.optional(),
+    keys: KEY_RECORDS,
+    isLast: z.boolean(),
+    log: log.optional(),
+  }),
   "route.reached": z.object({ ...about, time: bound, exhausted: z.boolean(), wantsAnswer: z.boolean() }),
   "route.call": z.object({ ...about, epoch: count, call: count, behavior: count, batch }),
   "route.result": z.object({
@@ -225,6 +279,7 @@ export type RunMessageType = Exclude<MessageType, "route.ping" | "route.pong">;
 export type PackedBatch = z.infer<typeof batch>;
 export type PackedOutcome = z.infer<typeof outcome>;
 export type Carried = z.infer<typeof CARRIED>;
+export type Log = Readonly<z.infer<typeof log>>;
 export type Checkpoint = Readonly<z.infer<typeof checkpoint>>;
 
 /** Sends a message about the workflow in hand. */
@@ -237,6 +292,7 @@ export type Post = <Type extends RunMessageType>(
 const BULKY: ReadonlySet<MessageType> = new Set([
   "route.data",
   "route.store",
+  "route.log",
   "route.recalled",
   "route.call",
   "route.result",

@@ -14,16 +14,20 @@ import type { Post } from "./messages.ts";
  * - `overflow`: the sender had no room to keep more for it.
  * - `gap`: they were sent, and no longer kept when they had to be sent again.
  * - `state`: no checkpoint was left, and the node started afresh.
+ * - `crash`: an actuator with `delivery: at-most-once` had taken them when its peer was lost, and may not have acted.
  * - `unsendable`: their values are not plain data.
  * - `unrouted`: DANS found no instance for them, or no result came from the one that claimed them.
  * - `unpaired`: no DANS instance of a fusion claimed them, be it that they had no partner or missed it.
  */
-export type LossReason = "expired" | "overflow" | "gap" | "state" | "unsendable" | "unrouted" | "unpaired";
+export type LossReason =
+  "expired" | "overflow" | "gap" | "state" | "crash" | "unsendable" | "unrouted" | "unpaired";
 
 /** What a peer says of itself beside its copy of the run state. */
 export interface Standing {
   /** The nodes that it would take on. */
   readonly offers: ReadonlySet<string>;
+  /** The sensors that it listens to as a standby. */
+  readonly standsBy: ReadonlySet<string>;
   readonly load: number;
   /** The workflow's time less its own. */
   readonly skew: Micros;
@@ -50,6 +54,10 @@ export interface RunContext {
   backlog(peer: PeerId): number;
   /** Counts what was lost on its way to a node. */
   lose(node: string, reason: LossReason, count: number): void;
+  /** Counts objects that a node may have been given twice, or not at all, at a failover. */
+  doubt(node: string, count: number, message: string): void;
+  /** Whether another peer can carry a node on. */
+  hasRival(node: string): boolean;
   /** Warns, once for each node, of a value or a state that would not survive a move. */
   expectPlain(node: string, what: "result" | "state", value: unknown): void;
   /** Whether this peer would take the node on. */

@@ -1,3 +1,4 @@
+import { timingOf } from "../../core/operator.ts";
 import { sizeOf } from "../../core/size.ts";
 import type { Micros } from "../../core/time.ts";
 import { tapOf } from "../../engine/channel/outlet.ts";
@@ -10,6 +11,7 @@ import type { Outbox } from "../channel/outbox.ts";
 import { Outboxes } from "../channel/outboxes.ts";
 import { SensorTimes } from "../channel/sensor-times.ts";
 import { TICK } from "../membership/failure-detector.ts";
+import { Takeover } from "../sources/takeover.ts";
 import type { PeerId } from "../substrate.ts";
 import type { LinksHost } from "./links-host.ts";
 import type { Body } from "./messages.ts";
@@ -20,6 +22,8 @@ const BYTES_PER_CHECK = 2 ** 20;
 
 /** Joins sensors that run together to other peers: to the nodes that read them, and to the workflow's other sensors. */
 export class SensorLinks implements Links {
+  /** For a live sensor that may move. */
+  takeover: Takeover | undefined;
   private readonly context: RunContext;
   private readonly group: SensorGroup;
   private readonly epoch: number;
@@ -52,8 +56,9 @@ export class SensorLinks implements Links {
     return this.outboxes.length > 0;
   }
 
-  get isExhausted(): boolean {
-    return this.group.isExhausted;
+  /** Whether the controller waits for something of it. */
+  get isAwaited(): boolean {
+    return this.group.isExhausted || !this.group.isOpen;
   }
 
   get outboxes(): Outbox[] {
@@ -70,12 +75,21 @@ export class SensorLinks implements Links {
       outboxes.close();
       senders.delete(sensor);
     }
-    for (const sensor of sensors) (senders.get(sensor) ?? this.add(sensor)).rewire();
+    for (const sensor of sensors) {
+      const outboxes = senders.get(sensor) ?? this.add(sensor);
+      this.takeover?.log.tapPorts(context.graph.outputs(sensor.name).map(({ port }) => port));
+      outboxes.rewire();
+    }
     if (this.version !== context.run.version.serial) for (const outbox of this.outboxes) outbox.relink();
     this.version = context.run.version.serial;
   }
 
+  recall(): boolean {
+    return !this.takeover || (this.context.run.peers?.mayStart() === true && this.takeover.recall());
+  }
+
   tick(): void {
+    if (this.takeover && !this.takeover.recalling) this.takeover.log.tick();
     this.keepInStep();
     if (this.ahead.full || (this.group.isExhausted && !this.times.allExhausted)) this.times.ask();
     for (const outbox of this.outboxes) outbox.tick();
@@ -94,11 +108,12 @@ export class SensorLinks implements Links {
   /** Takes no more input, without an end, and says whether all that was sent is safe downstream. */
   drain(): boolean {
     void this.group.close();
-    return this.settle();
+    return this.settle() && this.takeover?.log.isCurrent !== false;
   }
 
   close(): void {
     for (const outboxes of this.senders.values()) outboxes.close();
+    this.takeover?.log.close();
     this.host.onClosed(this);
   }
 
@@ -112,8 +127,10 @@ export class SensorLinks implements Links {
     const sender = { epoch, pressure: sensor.environment.pressure, onReleased, onNeeded: () => group.wake() };
     const outboxes = new Outboxes(context, sensor, sender, host.createOutbox);
     this.senders.set(sensor, outboxes);
-    // A recording is read again from its start, and so counted again.
-    if (mode === "live") sensor.carried = host.replica.countsOf(sensor.name);
+    // A recording needs no log, since each owner reads it again from its start.
+    const isLive = timingOf(sensor.operator, sensor.params) !== "recorded";
+    if (isLive && !context.graph.isFixed(sensor.name))
+      this.takeover = new Takeover(context, sensor, epoch, host, () => outboxes.all);
     if (mode !== "recorded" || this.times.isAlone) return outboxes;
     const meter = tapOf((value, { time }) => this.count(value, time));
     for (const port of new Set(context.graph.outputs(sensor.name).map(({ port }) => port)))

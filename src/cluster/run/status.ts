@@ -1,4 +1,5 @@
 import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { Decisions } from "../../engine/run/run-state.ts";
 import type { ContactStatus } from "../membership/failure-detector.ts";
 import type { PeerId } from "../substrate.ts";
 import type { LossReason } from "./run-context.ts";
@@ -19,6 +20,13 @@ export interface NodeStatus {
   readonly served: number;
   /** Objects that this peer keeps in case the node needs them again. */
   readonly kept: number;
+  /** Whether it may move. */
+  readonly isMovable: boolean;
+  /** For a live sensor that this peer could run: true if it is listening as a standby, and else why not. */
+  readonly standby: true | string | undefined;
+  /** Objects that the node may have been given twice, or not at all, at a failover to this peer. */
+  readonly doubtful: number;
+  readonly gaps: Decisions["gaps"];
   /** On the way to the node. */
   readonly lost: Readonly<Partial<Record<LossReason, number>>>;
 }

@@ -4,15 +4,24 @@ import { tapOf } from "../../engine/channel/outlet.ts";
 import type { Pressure } from "../../engine/channel/pressure.ts";
 import type { Channel } from "../../engine/run/graph.ts";
 import type { ProcessorLinks } from "../../engine/run/peers.ts";
+import type { KeyFeed } from "../../engine/task/key-changes.ts";
+import { NO_KEYS } from "../../engine/task/key-changes.ts";
+import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { NodeSnapshot, ProcessorTask } from "../../engine/task/processor-task.ts";
 import { Inbox } from "../channel/inbox.ts";
 import type { Outbox } from "../channel/outbox.ts";
 import { Outboxes } from "../channel/outboxes.ts";
 import type { Capture } from "../checkpoint/capture.ts";
-import { canBeCapturedInPassing, captureInPassing, captureWhole } from "../checkpoint/capture.ts";
+import {
+  canBeCapturedInPassing,
+  captureAtMostOnce,
+  captureInPassing,
+  captureWhole,
+} from "../checkpoint/capture.ts";
 import { CheckpointStore } from "../checkpoint/checkpoint-store.ts";
 import type { Checkpointed } from "../checkpoint/checkpointer.ts";
 import { Checkpointer } from "../checkpoint/checkpointer.ts";
+import { Recall } from "../checkpoint/recall.ts";
 import type { Effort } from "../membership/effort.ts";
 import { SpreadExecutor } from "../spread/spread-executor.ts";
 import type { PeerId } from "../substrate.ts";
@@ -20,6 +29,7 @@ import type { LinksHost } from "./links-host.ts";
 import type { Body, Checkpoint } from "./messages.ts";
 import type { Pumped } from "./pump.ts";
 import { Pump } from "./pump.ts";
+import { Repeats } from "./repeats.ts";
 import type { RunContext } from "./run-context.ts";
 
 /** For what a loop still brings to a node that has finished. */
@@ -30,7 +40,8 @@ const DISCARD = tapOf(() => {});
  *
  * - `starting`: a movable task waits for its last checkpoint, and then for its operator to open. Data is ignored
  *   meanwhile, and senders send it again.
- * - `running`: it takes input and makes checkpoints.
+ * - `running`: it takes input and makes checkpoints. An actuator that may move takes input only while its peer holds
+ *   the lease, and with `delivery: at-most-once` acts only after the checkpoint.
  * - `ending`: its inputs have ended. It makes no checkpoint until its operator has closed, so that its senders are
  *   not done before it has delivered.
  * - `finished`: it stays to answer its neighbours, until it is `closed`.
@@ -42,6 +53,8 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
   readonly effort: Effort;
   readonly store: CheckpointStore | undefined;
   inboxes: readonly Inbox[] = [];
+  /** While a movable task waits for its last checkpoint. */
+  recalling: Recall | undefined;
   private readonly context: RunContext;
   private readonly host: LinksHost;
   private readonly outputs: Outboxes;
@@ -53,6 +66,11 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
   private isClosed = false;
   private isFollowingUp = false;
   private isDraining = false;
+  private isWritingOff = false;
+  /** Each lets the task go on: after its lease has come back, and after its queue has been written off. */
+  private unfence: (() => void) | undefined;
+  private proceed: (() => void) | undefined;
+  private readonly repeats: Repeats | undefined;
 
   constructor(context: RunContext, task: ProcessorTask, epoch: number, effort: Effort, host: LinksHost) {
     this.context = context;
@@ -70,7 +88,10 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     this.outputs = new Outboxes(context, task, sender, host.createOutbox);
     this.store = context.graph.isFixed(this.node)
       ? undefined
-      : new CheckpointStore(context, this.node, epoch);
+      : new CheckpointStore(context, host.quorum, this.node, epoch);
+    this.recalling = this.store && new Recall(context, host.quorum, this.node, epoch);
+    const crashedAt = this.acts && !this.isAtMostOnce ? host.crashedAt(this.node) : undefined;
+    this.repeats = crashedAt === undefined ? undefined : new Repeats(context, this.node, crashedAt);
     this.checkpointer = new Checkpointer(context, this);
     this.pump = new Pump(context.clock, this);
     task.neededElsewhere = () => this.outboxes.map(({ needed }) => needed);
@@ -97,6 +118,15 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     return hasEnded || task.phase === "closing" ? "ending" : "running";
   }
 
+  /** Whether it is an actuator that may move. */
+  private get acts(): boolean {
+    return this.store !== undefined && this.task.node.operator?.role === "actuator";
+  }
+
+  private get isAtMostOnce(): boolean {
+    return this.acts && this.task.node.delivery === "at-most-once";
+  }
+
   private get takesInput(): boolean {
     return !this.isClosed && this.phase !== "starting";
   }
@@ -119,13 +149,18 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
   }
 
   recall(): boolean {
-    const { task, store, host } = this;
-    if (!store) return true;
-    const recalled = store.recall();
+    const { task, host } = this;
+    if (!this.recalling) return true;
+    const recalled = this.recalling.advance();
     const checkpoint = recalled?.checkpoint;
     // This peer has yet to take the edit that the checkpoint was made under.
     if (!recalled || (checkpoint && checkpoint.made.version > this.version)) return false;
-    if (!checkpoint) return host.savedStates.resume(task);
+    // An actuator may act as it opens.
+    if (task.environment.mayAct?.() === false || (!checkpoint && !host.savedStates.resume(task)))
+      return false;
+    this.recalling = undefined;
+    if (!checkpoint) return true;
+    if (checkpoint.atRisk > 0) this.context.lose(this.node, "crash", checkpoint.atRisk);
     for (const snapshot of checkpoint.inputs)
       this.inboxes.find(({ channel }) => channel.key === snapshot.key)?.restore(snapshot);
     for (const snapshot of checkpoint.outputs) this.outputs.find(snapshot.key)?.restore(snapshot);
@@ -134,7 +169,9 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
       this.wasFinished = true;
       void task.close();
       this.rewire();
-    } else task.restore(suitedTo(checkpoint, this.made()));
+    } else task.restore(...suitedTo(checkpoint, recalled.keys, this.made()));
+    // The keepers of this owner may be others than the last one's.
+    this.checkpointer.outdate();
     return true;
   }
 
@@ -142,7 +179,8 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     for (const outbox of this.outboxes) outbox.tick();
     if (!this.takesInput || !this.isLinked) return;
     for (const inbox of this.inboxes) inbox.tick();
-    if (this.context.mode === "live" && this.phase === "running") this.presumeProgress();
+    if (this.acts) this.followLease();
+    if (this.context.mode === "live" && this.phase === "running") this.presumeProgress(true);
     const { executor, phase } = this.task;
     if (phase === "running" && executor instanceof SpreadExecutor) executor.tick();
     this.checkpoint();
@@ -152,12 +190,6 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     if (!this.takesInput) return;
     this.inboxes.find(({ channel }) => channel.input === data.input)?.onData(data);
     this.pump.wake();
-  }
-
-  onRecalled(answer: Body<"route.recalled">, from: PeerId): void {
-    if (this.task.phase !== "new") return;
-    this.store?.onRecalled(answer, from);
-    this.context.run.wake();
   }
 
   onStored(answer: Body<"route.stored">, from: PeerId): void {
@@ -208,49 +240,83 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     return this.host.made(this.task.node);
   }
 
-  onSafe(): void {
+  onSafe(checkpoint?: Checkpoint): void {
     const { run } = this.context;
+    if (checkpoint && this.proceed && this.inboxes.every(({ isCommitted }) => isCommitted)) this.actOnce();
     if (run.isSettling || this.task.phase === "closed") run.wake();
   }
 
   isEager(): boolean {
-    const acts = this.task.node.operator?.role === "actuator";
-    return acts && this.store !== undefined && this.context.members(this.node).length > 1;
+    return this.acts && this.context.hasRival(this.node);
   }
 
-  capture(callback: (capture: Capture) => void): void {
+  capture(feed: KeyFeed, callback: (capture: Capture) => void): void {
     const { task, effort, context } = this;
     if (task.phase !== "running" || !this.store) {
-      callback({ task: undefined, isThrough: () => true });
+      callback({ task: undefined, keys: NO_KEYS, isThrough: () => true });
       return;
     }
     // What is sent round a loop is saved with the checkpoint, and so must be all there when that is taken.
     const feedsBack = this.outboxes.some(({ channel }) => channel.feedback);
-    if (!task.isPaused && !feedsBack && canBeCapturedInPassing(task.node)) {
+    if (!task.isPaused && !feedsBack && !this.isAtMostOnce && canBeCapturedInPassing(task.node)) {
       callback(effort.measure(() => captureInPassing(task)));
       return;
     }
     task.whenQuiet(() =>
       this.attempt(() => {
-        const capture = effort.measure(() => captureWhole(task));
+        const capture = effort.measure(() =>
+          (this.isAtMostOnce ? captureAtMostOnce : captureWhole)(task, feed),
+        );
         // At the first, second, fourth and so on, which costs next to nothing.
         if (Number.isInteger(Math.log2(++this.captures))) {
-          for (const { state } of task.readState().keys.slice(-1))
-            context.expectPlain(this.node, "state", state);
+          for (const { header } of capture.keys.records.slice(-1))
+            context.expectPlain(this.node, "state", task.executor.keys.find(header.key)?.state);
         }
         callback(capture);
       }),
     );
   }
 
-  inletFor({ channel }: Inbox): Inlet | undefined {
+  inletFor(inbox: Inbox): Inlet | undefined {
+    const { channel } = inbox;
     if (!this.takesInput || this.isDraining || !this.isOwner()) return undefined;
-    return this.task.phase === "closed" ? DISCARD : this.task.inlets[channel.input];
+    const { task } = this;
+    const inlet = task.phase === "closed" ? DISCARD : task.inlets[channel.input];
+    if (!this.acts || task.phase === "closed" || !inlet) return inlet;
+    if (task.environment.mayAct?.() === false || this.isWritingOff) return undefined;
+    // It acts only once a checkpoint says that it has, so the task waits with what it is given.
+    if (this.isAtMostOnce && inbox.hasEntries && !inbox.isEndNext) this.proceed ??= task.pause();
+    else if (this.proceed && inbox.isEndNext) return undefined;
+    return this.repeats?.counting(inlet) ?? inlet;
   }
 
   inTurn(work: () => void): void {
     this.effort.measure(() => this.attempt(work));
+    this.isWritingOff = this.proceed !== undefined;
+    if (this.context.mode === "live" && this.inboxes.length > 1) this.presumeProgress();
+    this.repeats?.tell();
     this.followUp();
+  }
+
+  /** What waits in an actuator's own queue must wait for its lease too. */
+  private followLease(): void {
+    const hasRival = this.context.hasRival(this.node);
+    if (hasRival && this.task.environment.mayAct?.() === false) this.unfence ??= this.task.pause();
+    else {
+      const { unfence } = this;
+      this.unfence = undefined;
+      if (unfence) this.attempt(unfence);
+      if (this.inboxes.some(({ hasArrivals }) => hasArrivals)) this.pump.wake();
+    }
+  }
+
+  private actOnce(): void {
+    const { proceed } = this;
+    this.proceed = undefined;
+    this.isWritingOff = false;
+    proceed?.();
+    this.checkpointer.outdate();
+    this.pump.wake();
   }
 
   private isOwner(): boolean {
@@ -262,7 +328,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     this.task.environment.wake();
   }
 
-  private checkpoint(isUrgent = this.isDraining): void {
+  private checkpoint(isUrgent = this.isDraining || this.isWritingOff): void {
     if (this.takesInput && this.isOwner()) this.attempt(() => this.checkpointer.advance(isUrgent));
   }
 
@@ -270,19 +336,22 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     void guarded(work, (error) => this.context.run.fail(this.task.node, error, false));
   }
 
-  private presumeProgress(): void {
+  private presumeProgress(isTick = false): void {
     const furthest = Math.max(...this.inboxes.map(({ progress }) => progress));
-    for (const inbox of this.inboxes) if (inbox.presumeProgress(furthest)) this.pump.wake();
+    for (const inbox of this.inboxes) if (inbox.presumeProgress(furthest, isTick)) this.pump.wake();
   }
 }
 
 /** A checkpoint from before an edit gives up what the edit would have made the task give up. */
-function suitedTo({ made, task }: Checkpoint, now: Checkpoint["made"]): NodeSnapshot {
+function suitedTo(
+  { made, task }: Checkpoint,
+  keys: KeyRecord[],
+  now: Checkpoint["made"],
+): [NodeSnapshot, KeyRecord[]] {
   const snapshot = task as NodeSnapshot;
-  if (made.version === now.version) return snapshot;
-  return {
-    ...snapshot,
-    executor: made.operator === now.operator ? snapshot.executor : { ...snapshot.executor, keys: [] },
-    junction: made.wiring === now.wiring ? snapshot.junction : undefined,
-  };
+  if (made.version === now.version) return [snapshot, keys];
+  return [
+    made.wiring === now.wiring ? snapshot : { ...snapshot, junction: undefined },
+    made.operator === now.operator ? keys : [],
+  ];
 }

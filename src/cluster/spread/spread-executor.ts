@@ -2,7 +2,8 @@ import { Deque } from "../../core/deque.ts";
 import { sizeOf } from "../../core/size.ts";
 import type { Header } from "../../core/stream.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
-import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
+import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
+import { KeyTable } from "../../engine/task/key-table.ts";
 import { type Parcel, packParcels } from "../channel/batch.ts";
 import type { Body } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
@@ -41,6 +42,7 @@ interface Worker {
 export class SpreadExecutor implements Executor {
   filtered = 0;
   measuresAll = false;
+  readonly keys = new KeyTable(() => {});
   private readonly context: RunContext;
   private readonly epoch: number;
   private readonly setup: ExecutorSetup;
@@ -123,8 +125,8 @@ export class SpreadExecutor implements Executor {
     return Infinity;
   }
 
-  snapshot(): ExecutorSnapshot {
-    return { keys: [], reached: this.progress };
+  get reached(): Micros {
+    return this.progress;
   }
 
   restore(): void {}

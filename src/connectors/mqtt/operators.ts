@@ -2,7 +2,7 @@ import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { FORMAT_PARAM, MAX_BYTES_PARAM } from "../shared-params.ts";
 import { BROKER_PARAMS, brokerAccess, checkBroker, QOS_PARAM, WILL_PARAM } from "./params.ts";
-import { filterMistake, topicMistake } from "./topics.ts";
+import { filterMistake, isGrouped, topicMistake } from "./topics.ts";
 
 function topicMistakes(messages: readonly (string | undefined)[]): ParamMistake[] {
   return messages.flatMap((message) => (message === undefined ? [] : [{ param: "topic", message }]));
@@ -11,6 +11,11 @@ function topicMistakes(messages: readonly (string | undefined)[]): ParamMistake[
 export const mqttIn = defineOperator({
   name: "mqtt-in",
   role: "sensor",
+  standby({ clientId, topic, will }) {
+    if (clientId !== undefined) return 'the broker allows one client for each "clientId"';
+    if ([topic].flat().some(isGrouped)) return "a second client would take half of a shared subscription";
+    return !will || will.birth !== undefined || 'a second client\'s will has no "birth" to undo it';
+  },
   summary: "Subscribes to MQTT topics, and emits `{ topic, payload }`.",
   description:
     "What the broker had retained leaves by the port `retained`, so that an old button press can seed state but fires no event. A message that several filters match is emitted once.",

@@ -2,6 +2,7 @@ import { defineOperator, LATENESS_PARAM, type Operator } from "../../core/operat
 import type { ParamMistake } from "../../core/params.ts";
 import { localAddressFor } from "../hosts.ts";
 import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { standsByOn } from "../standby.ts";
 import { OSC_TYPES } from "./encode.ts";
 import { compilePattern, LONGEST_ADDRESS } from "./pattern.ts";
 
@@ -30,6 +31,7 @@ function typesMistakes(types: string | undefined): ParamMistake[] {
 const oscIn = defineOperator({
   name: "osc-in",
   role: "sensor",
+  standby: ({ host }) => standsByOn(host),
   summary: "Receives Open Sound Control messages over UDP.",
   description:
     "Emits `{ address, args }` with plain values. A message in a bundle has the bundle's tag as its time, " +

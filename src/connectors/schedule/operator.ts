@@ -77,6 +77,7 @@ function check(params: Params): ParamMistake[] {
 export const schedule = defineOperator({
   name: "schedule",
   role: "sensor",
+  standby: () => true,
   summary: "Emits at times of day, by cron patterns, or at sunrise and sunset.",
   description:
     "With `at` it emits each time's text as it comes. With `between` or `values` it also emits, at the start, the " +

@@ -2,6 +2,7 @@ import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { localAddressFor } from "../hosts.ts";
 import { FORMAT_PARAM, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT } from "../shared-params.ts";
+import { standsByOn } from "../standby.ts";
 import {
   checkDelimiter,
   checkReadParams,
@@ -93,6 +94,7 @@ export const tcpOut = defineOperator({
 export const udpIn = defineOperator({
   name: "udp-in",
   role: "sensor",
+  standby: ({ host }) => standsByOn(host),
   summary: "Emits each UDP packet, as JSON, text or bytes.",
   description: "See [Serial ports, TCP and UDP](serial.md#udp).",
   example: { port: 5000 },

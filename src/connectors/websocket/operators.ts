@@ -43,6 +43,7 @@ function access({ url, host, port }: EndParams): string[] {
 export const websocketIn = defineOperator({
   name: "websocket-in",
   role: "sensor",
+  standby: ({ url }) => url !== undefined || "its clients connect to one machine",
   summary: "Emits each WebSocket message, from a server or from the clients that connect.",
   example: { port: 8081, origins: ["http://localhost:5173"] },
   params: { ...END_PARAMS, format: FORMAT_PARAM, maxBytes: MAX_BYTES_PARAM },

@@ -134,6 +134,8 @@ function readLine(line: Buffer, format: PayloadFormat, name: string, { drop }: R
 function withSender(context: ReaderContext, sender: string | undefined): ReaderContext {
   return {
     ...relayTo(() => context),
+    state: undefined,
+    position: undefined,
     params: context.params,
     onClose: (cleanUp) => context.onClose(cleanUp),
     emit: (payload, time) => context.emit({ sender, payload }, time),

@@ -46,6 +46,7 @@ export function relayTo(target: () => NodeContext<unknown> | undefined): NodeCon
     warn: (message) => target()?.warn(message),
     drop: (reason, message) => target()?.drop(reason, message),
     setStatus: (status) => target()?.setStatus(status),
+    mayAct: () => target()?.mayAct() ?? false,
     fail: (error) => target()?.fail(error),
   };
 }

@@ -50,7 +50,8 @@ export class TaskFacts {
       behaviors: run.planning.behaviors,
       inputBytes: sizeOf(value),
       isInputPlain: flawIn(value) === undefined,
-      isStatePlain: mayLeave && flawIn(task.executor.snapshot().keys) === undefined,
+      isStatePlain:
+        mayLeave && flawIn(task.executor.keys.find(task.executor.keys.firstKey)?.state) === undefined,
     });
   }
 

@@ -2,7 +2,7 @@ import { messageOf } from "../../core/errors.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import type { RunController } from "../run/run-controller.ts";
-import { type Executor, retire } from "../task/executor.ts";
+import { type Executor, retire, snapshotOf } from "../task/executor.ts";
 import type { ProcessorTask } from "../task/processor-task.ts";
 
 /** What a plan needs in order to use workers. */
@@ -66,10 +66,10 @@ export class ThreadChanges {
       if (!isUnchanged()) return;
       resume = task.pause();
       await new Promise<void>((resolve) => task.whenQuiet(resolve));
-      const snapshot = old.snapshot();
+      const snapshot = snapshotOf(old);
       next.restore(snapshot);
       await next.open(behavior.params);
-      if (!isUnchanged() || old.snapshot().reached !== snapshot.reached) return;
+      if (!isUnchanged() || old.reached !== snapshot.reached) return;
       if (toWorker) this.onWorkers.add(next);
       resume = undefined;
       task.revise(node, behavior, next);

@@ -112,7 +112,9 @@ export class Edit {
       if (mayRest && this.rests(placed)) state.setOwner({ ...owner, readyFor: version.serial });
     }
     const decides = run.isOrigin || run.peers?.origin === undefined;
-    const isDue = decides && (this.isOverdue || graph.nodes.every(({ name }) => isReady(name)));
+    const isDue =
+      decides &&
+      (this.isOverdue || run.peers?.cannotSettle || graph.nodes.every(({ name }) => isReady(name)));
     if (!isDue && (state.get("inForce")?.serial ?? 0) <= run.version.serial) return;
     // This peer may have skipped the version that others have just put in force, and they must not wait for it.
     if (run.peers && run.peers.origin === undefined) state.decide("inForce", true, version.serial);
@@ -130,8 +132,9 @@ export class Edit {
     );
   }
 
-  private rests({ task, links }: Placed): boolean {
+  private rests({ task, group, links }: Placed): boolean {
     const { name } = task.node;
+    if (group && !group.isOpen) return false;
     if (task instanceof ProcessorTask) {
       // What a slow node still has in its queue must wait for the new wiring, and not end in a node that goes.
       const feedsRemoved = this.run.graph.outputs(name).some(({ to }) => !this.stays(to));
@@ -236,6 +239,7 @@ export class Edit {
       });
       task.setNode(node);
       task.setBehavior(behavior);
+      task.memory.position = undefined;
       await group.add(task);
     } else if (step.fate === "added") {
       this.undo.push(() => task.close());

@@ -103,9 +103,11 @@ export class LocalTasks {
   /** Closes a task, and gives its node up. */
   remove(name: string): void {
     const { task, group, links, epoch } = this.placed.get(name) ?? {};
+    const goesOn = this.run.graph.find(name) !== undefined && this.run.peers?.hasRival(name);
     this.placed.delete(name);
     if (!group || group !== this.fixedSensors) links?.close();
-    if (task instanceof ProcessorTask) this.awaitClosing(this.factory.attempt(task, () => task.close()));
+    if (task instanceof ProcessorTask)
+      this.awaitClosing(this.factory.attempt(task, () => task.close(goesOn)));
     else if (group && group !== this.fixedSensors) this.awaitClosing(group.close());
     if (group && group !== this.fixedSensors) this.groups.delete(group);
     this.run.vacate(name, epoch);
@@ -156,7 +158,10 @@ export class LocalTasks {
     const unless = (work: () => Eventually) => (): Eventually => (run.isFailing ? undefined : work());
     this.phase = "sensors";
     const steps = [
-      unless(() => this.fixedSensors?.open()),
+      unless(() => {
+        for (const sensor of this.fixedSensors?.sensors ?? []) run.resume(sensor);
+        return this.fixedSensors?.open();
+      }),
       unless(prepare),
       unless(() => {
         this.phase = "processors";
@@ -197,7 +202,8 @@ export class LocalTasks {
 
   /** The sensors take no more input. */
   stopSensors(): void {
-    for (const group of this.groups.keys()) group.stop();
+    // One that is taking over has its last owner's objects to send first, and stops as it begins.
+    for (const group of this.groups.keys()) if (group === this.fixedSensors || group.isOpen) group.stop();
   }
 
   /** Whatever has not been dealt with is counted as dropped. The tasks' counts and state can still be read. */
@@ -224,7 +230,6 @@ export class LocalTasks {
       const group = task instanceof SensorTask ? this.createGroup([task], epoch) : undefined;
       this.place({ task, epoch, group });
       this.placed.get(name)?.links?.rewire();
-      if (group) void andThen(group.open(), () => andThen(run.planning.gauge([name]), () => run.wake()));
     }
     run.onTasks();
   }
@@ -234,10 +239,12 @@ export class LocalTasks {
     const { task, group, links, epoch } = placed;
     const { run } = this;
     const owner = run.state.ownerOf(task.node.name);
+    if (group && !group.isOpen && !group.settled && !group.hasBegun && links?.recall())
+      void andThen(group.open(), () => andThen(run.planning.gauge([task.node.name]), () => run.wake()));
     if (group?.isOpen && !group.hasBegun) this.begin(group);
     if (task instanceof ProcessorTask && task.phase === "new") {
       void this.factory.attempt(task, () => {
-        if ((links as ProcessorLinks | undefined)?.recall() !== false) return this.openProcessor(placed);
+        if (links?.recall() !== false) return this.openProcessor(placed);
       });
     }
     if (!task.outlet(MAIN_PORT).ended || owner?.state !== "held") return;

@@ -5,7 +5,6 @@ import { andThen, guarded } from "../../core/eventually.ts";
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
-
 import type { Adapter } from "../adapt/adapter.ts";
 import type { WorkerSupport } from "../adapt/thread-changes.ts";
 import { Pressure } from "../channel/pressure.ts";
@@ -15,7 +14,7 @@ import type { RunStats } from "../observe/stats.ts";
 import { Taps } from "../observe/taps.ts";
 import type { Environment, Mode } from "../task/environment.ts";
 import { blameNode } from "../task/node-error.ts";
-import type { NodeState, ProcessorTask } from "../task/processor-task.ts";
+import type { NodeState, Task } from "../task/processor-task.ts";
 import { Edit } from "./edit.ts";
 import { Graph, isHelper } from "./graph.ts";
 import { LocalTasks } from "./local-tasks.ts";
@@ -291,7 +290,7 @@ export class RunController {
   }
 
   /** Gives a task that has yet to open the state that an earlier run saved here. */
-  resume(task: ProcessorTask): void {
+  resume(task: Task): void {
     const saved = this.savedStateOf?.(task.node);
     if (saved) task.resumeFrom(saved);
   }

@@ -1,5 +1,6 @@
 import type { Rules } from "../../core/behavior.ts";
 import { hashText } from "../../core/hash.ts";
+import type { Micros } from "../../core/time.ts";
 import type { Behaviors } from "./version.ts";
 
 const TIE_BREAKS = 2 ** 28;
@@ -39,6 +40,10 @@ export interface Decisions {
   /** The peer that is the subject saves the nodes' state. */
   readonly saver: true;
   readonly failure: { readonly node: string; readonly message: string; readonly isMistake: boolean };
+  /** Whether the peer that is the subject holds checkpoints or sensors' logs for others. */
+  readonly keeper: boolean;
+  /** The latest spans of time in which no peer listened to the sensor that is the subject. */
+  readonly gaps: readonly { readonly from: Micros | undefined; readonly to: Micros }[];
   /** The peer whose clock stamps live objects, where there is no origin. */
   readonly timekeeper: string;
   /** The wall clock less the workflow's, in microseconds, once the timekeeper's has been set. */

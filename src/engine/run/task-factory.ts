@@ -31,7 +31,7 @@ export class TaskFactory {
       wake: isFixed ? this.wakeFixed : () => this.wakeMovable(node.name),
       fail: (error) => run.fail(task.node, error, false),
     };
-    const environment = peers?.equip(own, epoch, isFixed) ?? own;
+    const environment = peers?.equip(node, own, epoch, isFixed) ?? own;
     // A recording is read again from its start by each owner, and must give the same ids.
     const incarnation = mode !== "live" ? 0 : isFixed ? generationOf(epoch) - 1 : epoch;
     // A loop's queue bounds what it may feed back, so there the size is part of the result.

@@ -1,5 +1,4 @@
 import { fromWallTime, SAME_CLOCK } from "../../core/clock.ts";
-import type { LiveSensorContext } from "../../core/context.ts";
 import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import { type Timing, timingOf } from "../../core/operator.ts";
 import { sizeOf } from "../../core/size.ts";
@@ -7,6 +6,7 @@ import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Behavior } from "../../workflow/graph.ts";
 import { needsReopening } from "../task/params-change.ts";
 import { type Feed, type FeedHost, OBJECTS_PER_PROGRESS } from "./feed.ts";
+import { liveContextOf } from "./live-context.ts";
 import type { SensorTask } from "./sensor-task.ts";
 import { Silence } from "./silence.ts";
 import { StampGuard } from "./stamp-guard.ts";
@@ -58,12 +58,18 @@ export class LiveFeed implements Feed {
     const opening = ++this.opening;
     // What an operator does after it was closed is of no account.
     const current = (): boolean => opening === this.opening;
-    const context: LiveSensorContext = Object.assign(this.sensor.createContext(), {
+    const { sensor } = this;
+    const calls = {
       emit: (value: unknown, time?: Micros, port?: string) => !current() || this.emit(value, time, port),
       ready: () => this.ready(),
       end: () => (current() ? this.finish() : undefined),
-    });
-    return this.sensor.operator.listen?.(context);
+    };
+    const context = liveContextOf(sensor.createContext(), calls, () => sensor.memory);
+    const { adopt } = sensor;
+    sensor.adopt = undefined;
+    return adopt
+      ? adopt(context, (...object) => void this.emit(...object))
+      : sensor.operator.listen?.(context);
   }
 
   /** Keeps back what is emitted until the next `begin`. */
@@ -77,7 +83,7 @@ export class LiveFeed implements Feed {
     for (const emit of early ?? []) emit();
   }
 
-  emit(value: unknown, time?: Micros, port?: string): boolean {
+  emit(value: unknown, time?: Micros, port?: string, arrivedAt?: Micros): boolean {
     const { sensor } = this;
     const { pressure } = sensor.environment;
     if (this.finished || value === undefined) return true;
@@ -85,7 +91,7 @@ export class LiveFeed implements Feed {
       sensor.log.drop("bad-time", `${String(time)} is not a time in microseconds.`);
     } else if (this.timing === "driven") this.emitDriven(value, time, port);
     else if (this.hasRoomFor(value)) {
-      const now = sensor.clock.now();
+      const now = Math.max(arrivedAt ?? sensor.clock.now(), sensor.notBefore);
       if (this.early) this.early.push(() => this.emitLive(value, time, port, now));
       else this.emitLive(value, time, port, now);
     }
@@ -106,6 +112,7 @@ export class LiveFeed implements Feed {
     if (!reopens) return;
     const cycle = (): Eventually => {
       this.opening++;
+      sensor.memory.position = undefined;
       return andThen(sensor.close(), () => (this.finished ? undefined : this.open()));
     };
     this.reopening = andThen(this.reopening, () => guarded(cycle, (error) => sensor.log.fail(error)));

@@ -1,4 +1,4 @@
-import type { SensorContext } from "../../core/context.ts";
+import type { LiveSensorContext, SensorContext } from "../../core/context.ts";
 import { allOf, type Eventually, guarded } from "../../core/eventually.ts";
 import { hashText, mixHash } from "../../core/hash.ts";
 import type { SensorSpec } from "../../core/operator.ts";
@@ -15,12 +15,22 @@ import type { Environment } from "../task/environment.ts";
 import { BaseContext, type ContextSource } from "../task/node-context.ts";
 import { describeThrow } from "../task/node-error.ts";
 import { CountingLog } from "../task/node-log.ts";
+import type { NodeState } from "../task/processor-task.ts";
 import { Stamper } from "../task/stamper.ts";
 
 const TRACE_INTERVAL = 250 * MILLISECOND;
 /** Enough objects at one time to tell a stuck clock from a coarse one, while the run goes on and at its end. */
 const STUCK_WHILE_RUNNING = 1_000;
 const STUCK_AT_END = 3;
+
+export type SensorMemory = Pick<LiveSensorContext, "state" | "position">;
+/** Emits an object that came at `arrivedAt`. */
+export type EmitPast = (
+  value: unknown,
+  time: Micros | undefined,
+  port: string | undefined,
+  arrivedAt: Micros,
+) => void;
 
 /** A sensor node's outputs and counters, however it is timed. It makes its objects' headers. */
 export class SensorTask implements ContextSource {
@@ -35,6 +45,12 @@ export class SensorTask implements ContextSource {
   behavior: Behavior;
   /** What the node's earlier owners had counted. */
   carried: Counts | undefined;
+  /** What its operator keeps in `context.state` and `context.position`. */
+  readonly memory: SensorMemory = { state: undefined, position: undefined };
+  /** Its objects count as having come no earlier than this, so that they follow those of the last owner. */
+  notBefore: Micros = -Infinity;
+  /** Takes the place of the operator's `listen` once, where a standby is listening already. */
+  adopt: ((context: LiveSensorContext, emitPast: EmitPast) => void) | undefined;
   private readonly stamper: Stamper;
   private readonly firstId: number;
   private quality: Quality;
@@ -80,6 +96,10 @@ export class SensorTask implements ContextSource {
   setBehavior(behavior: Behavior): void {
     this.behavior = behavior;
     this.quality = qualityAfter(behavior.rules, [], 0);
+  }
+
+  resumeFrom({ held }: NodeState): void {
+    this.memory.state = held;
   }
 
   /** Takes on an edited node, and keeps its outlets and counts. */

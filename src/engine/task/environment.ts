@@ -26,6 +26,8 @@ export interface Environment {
   wake(): void;
   /** False where a run is only being interrupted, and what operators hold is to be saved and not flushed. */
   flushes?(): boolean;
+  /** False while another peer may have taken the node over. */
+  mayAct?(): boolean;
   /** What stands in for a sensor that is to run on a worker. Without this, it runs here. */
   sensorOnWorker?(node: WorkflowNode): SensorSpec;
   /** Runs an operator somewhere else, such as on a worker. Where it gives nothing, the operator runs here. */

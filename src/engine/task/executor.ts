@@ -7,7 +7,7 @@ import type { Micros } from "../../core/time.ts";
 import type { Routing } from "../../workflow/graph.ts";
 import type { Ports } from "../channel/ports.ts";
 import type { Mode } from "./environment.ts";
-import type { KeyRecord } from "./key-table.ts";
+import type { KeyRecord, KeyTable } from "./key-table.ts";
 import type { NodeLog } from "./node-log.ts";
 
 export interface ExecutorSetup {
@@ -29,13 +29,13 @@ export interface ExecutorSetup {
   /** The operator spent `busy` on this object. */
   onMeasured(value: unknown, header: Header, busy: Micros): void;
   onTimerSet(): void;
+  mayAct?(): boolean;
   /** Whether `onEnd` is to run at the end. It is, if this is absent. */
   flushes?(): boolean;
 }
 
 export interface ExecutorSnapshot {
   readonly keys: readonly KeyRecord[];
-  /** The latest time that the operator has reached, by object or by progress. */
   readonly reached: Micros;
 }
 
@@ -46,23 +46,31 @@ export interface Executor extends Inlet {
   /** Calls under way. */
   readonly pending: number;
   readonly filtered: number;
+  readonly keys: KeyTable;
+  /** The latest time that the operator has reached, by object or by progress. */
+  readonly reached: Micros;
   /** Makes it time every object, and not just a sample. */
   measuresAll: boolean;
   open(params: Params): Eventually;
   /** For a change to adjustable parameters alone. */
   adjust(params: Params): void;
-  /** Keeps the state, so that it may be opened again. */
-  close(): Eventually;
+  /** Keeps the state, so that it may be opened again. With `goesOn`, another peer carries the node on. */
+  close(goesOn?: boolean): Eventually;
   /** Lets go of what outlives `close`, such as a thread. */
   dispose?(): Eventually;
   /** Gives up the calls under way, whose results are then ignored, and says how many objects they held. */
   abandon(): number;
   neededProgress(): Micros;
-  snapshot(): ExecutorSnapshot;
+
   restore(snapshot: ExecutorSnapshot): void;
 }
 
 /** Closes an executor for good. */
-export function retire(executor: Executor): Eventually {
-  return andThen(executor.close(), () => executor.dispose?.());
+export function retire(executor: Executor, goesOn = false): Eventually {
+  return andThen(executor.close(goesOn), () => executor.dispose?.());
+}
+
+/** The state is not copied. */
+export function snapshotOf({ keys, reached }: Executor): ExecutorSnapshot {
+  return { keys: keys.records(), reached };
 }

@@ -27,8 +27,8 @@ interface Alarm {
 
 /** Per-key state and timers, bounded by forgetting the keys that were used longest ago. */
 export class KeyTable {
-  /** When set, collects the keys whose records may have changed. */
-  touched: Set<string | undefined> | undefined;
+  /** Each collects the keys whose records may have changed or gone. */
+  readonly watchers = new Set<Set<string | undefined>>();
   private readonly slots = new Map<string | undefined, Slot>();
   private readonly alarms = new Heap<Alarm>((a, b) =>
     a.time === b.time ? (a.slot.header.key ?? "") < (b.slot.header.key ?? "") : a.time < b.time,
@@ -40,6 +40,19 @@ export class KeyTable {
     this.onForgotten = onForgotten;
   }
 
+  get firstKey(): string | undefined {
+    return this.slots.keys().next().value;
+  }
+
+  get size(): number {
+    return this.slots.size;
+  }
+
+  /** In the order that they first came. */
+  keys(): (string | undefined)[] {
+    return [...this.slots.keys()];
+  }
+
   find(key: string | undefined): KeyRecord | undefined {
     return this.slots.get(key);
   }
@@ -48,7 +61,7 @@ export class KeyTable {
     const slot = this.slots.get(header.key) ?? this.add(header);
     slot.header = header;
     slot.lastUse = this.uses++;
-    this.touched?.add(header.key);
+    if (this.watchers.size > 0) this.noteChange(header.key);
     return slot;
   }
 
@@ -91,9 +104,14 @@ export class KeyTable {
   }
 
   replaceAll(records: readonly KeyRecord[]): void {
+    if (this.watchers.size > 0) for (const key of this.slots.keys()) this.noteChange(key);
     this.slots.clear();
     this.alarms.clear();
     for (const record of records) this.put(record);
+  }
+
+  private noteChange(key: string | undefined): void {
+    for (const watcher of this.watchers) watcher.add(key);
   }
 
   private queue(slot: Slot): void {
@@ -111,7 +129,10 @@ export class KeyTable {
 
   private forgetOldest(): void {
     const byAge = [...this.slots.values()].sort((a, b) => a.lastUse - b.lastUse);
-    for (const slot of byAge.slice(0, KEYS_FORGOTTEN_AT_ONCE)) this.slots.delete(slot.header.key);
+    for (const slot of byAge.slice(0, KEYS_FORGOTTEN_AT_ONCE)) {
+      this.slots.delete(slot.header.key);
+      this.noteChange(slot.header.key);
+    }
     this.alarms.clear();
     for (const slot of this.slots.values()) {
       slot.queuedFor = Infinity;

@@ -92,10 +92,10 @@ export class LocalExecutor implements Executor, CallHost {
     this.params = params;
   }
 
-  close(): Eventually {
+  close(goesOn = false): Eventually {
     if (!this.opened) return;
     this.opened = false;
-    return this.operator.close?.(this.resource, this.ending);
+    return this.operator.close?.(this.resource, this.ending, goesOn);
   }
 
   push(value: unknown, header: Header): void {
@@ -163,8 +163,12 @@ export class LocalExecutor implements Executor, CallHost {
     return this.keys.nextTimer();
   }
 
-  snapshot(): ExecutorSnapshot {
-    return { keys: this.keys.records(), reached: this.timers.reached };
+  get reached(): Micros {
+    return this.timers.reached;
+  }
+
+  mayAct(): boolean {
+    return this.setup.mayAct?.() ?? true;
   }
 
   restore({ keys, reached }: ExecutorSnapshot): void {

@@ -10,6 +10,7 @@ export interface ContextSource {
   readonly live: boolean;
   readonly log: NodeLog;
   readonly params: Params;
+  mayAct?(): boolean;
 }
 
 /** Its functions are bound, so that an operator may take them out of the context. */
@@ -54,6 +55,10 @@ export class BaseContext implements NodeContext {
 
   get setStatus(): NodeContext["setStatus"] {
     return (status) => this.origin.log.setStatus(status);
+  }
+
+  get mayAct(): NodeContext["mayAct"] {
+    return () => this.origin.mayAct?.() ?? true;
   }
 
   get fail(): NodeContext["fail"] {

@@ -1,7 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
-import { copyPlain } from "../../core/plain-data.ts";
 import { type Inlet, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
@@ -12,7 +11,7 @@ import { addCounts } from "../observe/stats.ts";
 import type { SensorTask } from "../sensors/sensor-task.ts";
 import type { Backlog } from "./backlog.ts";
 import type { Environment } from "./environment.ts";
-import { type Executor, type ExecutorSetup, type ExecutorSnapshot, retire } from "./executor.ts";
+import { type Executor, type ExecutorSetup, retire } from "./executor.ts";
 import { FusionJunction, type FusionWatcher } from "./fusion-junction.ts";
 import { InputQueue, type InputQueueSnapshot } from "./input-queue.ts";
 import type { Junction } from "./junction.ts";
@@ -27,9 +26,9 @@ import { addStamp, Stamper } from "./stamper.ts";
 
 const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
 
-/** Plain data. State is copied; objects' values, which nobody changes, are not. */
+/** All of a task but its keys, as plain data. Objects' values, which nobody changes, are not copied. */
 export interface NodeSnapshot {
-  readonly executor: ExecutorSnapshot;
+  readonly reached: Micros;
   readonly input: InputQueueSnapshot;
   readonly junction: unknown;
   readonly counts: Counts;
@@ -38,7 +37,7 @@ export interface NodeSnapshot {
 /** What a node keeps over a restart. */
 export interface NodeState {
   readonly keys: readonly KeyRecord[];
-  /** The values that a fusion holds by `combine`, `latest` or `feedback`. */
+  /** The values that a fusion holds by `combine`, `latest` or `feedback`, or a sensor's own state. */
   readonly held?: unknown;
   /** When it was saved, by the saver's clock. */
   readonly savedAt?: Micros;
@@ -129,14 +128,14 @@ export class ProcessorTask {
   }
 
   /** Whatever has not been dealt with is counted as dropped. */
-  close(): Eventually {
+  close(goesOn = false): Eventually {
     if (this.phase === "closing" || this.phase === "closed") return this.settled;
     this.phase = "closing";
     this.junction?.close();
     this.input.abandon();
     const closed = andThen(this.settled, () =>
       guarded(
-        () => retire(this.executor),
+        () => retire(this.executor, goesOn),
         (error) => this.log.fail(error),
       ),
     );
@@ -232,21 +231,20 @@ export class ProcessorTask {
     if (executor) this.input.resume();
   }
 
-  /** Exact within `whenQuiet`. It is not copied, so use it at once. */
-  readState(): NodeState {
-    const held = this.junction instanceof FusionJunction ? this.junction.heldValues() : undefined;
-    return { keys: this.executor.snapshot().keys, held };
+  /** What its fusion holds. It is not copied, so use it at once. */
+  get held(): unknown {
+    return this.junction instanceof FusionJunction ? this.junction.heldValues() : undefined;
   }
 
-  /** Lends the state between two calls of the operator. A task that has not opened has none to lend. */
-  withState(use: (state: NodeState) => void): Promise<void> {
+  /** Calls `read` when the state may be read: between two calls of the operator, and never if it has not opened. */
+  whenReadable<Result>(read: () => Result): Promise<Result | undefined> {
     return new Promise((resolve, reject) => {
-      const lend = (): void => void guarded(() => resolve(use(this.readState())), reject);
+      const attempt = (): void => void guarded(() => resolve(read()), reject);
       // Waiting for an async operator's calls to end holds up its queue, so one with no state is left alone.
-      if (!this.hasOpened) resolve();
-      else if (this.phase !== "running" || this.executor.pending === 0 || this.readState().keys.length === 0)
-        lend();
-      else this.whenQuiet(lend);
+      if (!this.hasOpened) resolve(undefined);
+      else if (this.phase !== "running" || this.executor.pending === 0 || this.executor.keys.size === 0)
+        attempt();
+      else this.whenQuiet(attempt);
     });
   }
 
@@ -284,9 +282,8 @@ export class ProcessorTask {
 
   /** Exact within `whenQuiet`, provided that no call to one of the inlets is on the stack. */
   snapshot(): NodeSnapshot {
-    const executor = copyState(this.executor.snapshot());
     return {
-      executor,
+      reached: this.executor.reached,
       input: this.input.snapshot(),
       junction: this.junction?.snapshot(),
       counts: this.stats(),
@@ -294,8 +291,8 @@ export class ProcessorTask {
   }
 
   /** For a node that has been given nothing yet, before `open`. */
-  restore({ executor, input, junction, counts }: NodeSnapshot): void {
-    this.executor.restore(copyState(executor));
+  restore({ reached, input, junction, counts }: NodeSnapshot, keys: KeyRecord[]): void {
+    this.executor.restore({ keys, reached });
     this.input.restore(input);
     if (junction !== undefined) this.junction?.restore(junction);
     // What was restored has been counted once already.
@@ -328,7 +325,7 @@ export class ProcessorTask {
 
   private executorSetup(node: WorkflowNode): ExecutorSetup {
     const { name, operator, use, modulePath, thread, concurrency } = node;
-    const { workflow, mode, clock, flushes } = this.environment;
+    const { workflow, mode, clock, flushes, mayAct } = this.environment;
     return {
       name,
       workflow,
@@ -341,6 +338,7 @@ export class ProcessorTask {
       mode,
       clock,
       flushes,
+      mayAct,
       log: this.log,
       ports: this.ports,
       onSettled: () => this.input.drain(),
@@ -356,8 +354,4 @@ export class ProcessorTask {
       },
     };
   }
-}
-
-function copyState({ keys, reached }: ExecutorSnapshot): ExecutorSnapshot {
-  return { keys: keys.map((record) => ({ ...record, state: copyPlain(record.state) })), reached };
 }

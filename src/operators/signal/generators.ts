@@ -60,8 +60,8 @@ function* readSeries(extent: Extent, series: Series): Iterable<Batch> {
 /** Each object is due at a time counted from the start, so that lateness does not add up. */
 function playSeries(context: LiveSensorContext<Extent>, series: Series): void {
   const { clock } = context;
-  let start: Micros | undefined;
-  let index = 0;
+  // A peer that takes it over goes on with the next object.
+  let { start, index } = (context.position as { start?: Micros; index: number } | undefined) ?? { index: 0 };
   let closed = false;
   let cancel: Cancel;
   const play = (): void => {
@@ -79,6 +79,7 @@ function playSeries(context: LiveSensorContext<Extent>, series: Series): void {
         cancel = clock.at(due, play);
         return;
       }
+      context.position = { start, index: index + 1 };
       if (!context.emit(series.valueAt(index++))) {
         context.ready().then(play, (error) => context.fail(error));
         return;

@@ -1,7 +1,10 @@
-import { createHash } from "node:crypto";
+import { createHash, subtle } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { appendFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Encoder } from "cbor-x";
 import { readWholeFile } from "../../connectors/read-whole-file.ts";
+import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
@@ -9,7 +12,9 @@ import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { writtenParams } from "./written-params.ts";
 
-const VERSION = 1;
+/** In version 2 a node may have several parts. A file that needs none of that is written as version 1. */
+const VERSION = 2;
+const JOURNAL_HEAD_BYTES = 4 + 32;
 const FIRST_LINE = /^tutti-state (\d+)(?: ([0-9a-f]{64}))?.*\n/;
 const LONGEST_FIRST_LINE = 200;
 
@@ -25,6 +30,7 @@ interface SavedKey {
   readonly source: string;
 }
 
+/** A node's state, or a part of it that is laid over the parts before it. */
 export interface SavedNode {
   readonly name: string;
   /** Tells whether the state still suits the node. A hash, because parameters may hold secrets. */
@@ -35,6 +41,9 @@ export interface SavedNode {
   readonly held?: Uint8Array;
   /** When it last changed, so that a mesh can take the newest of its peers' copies. */
   readonly savedAt?: Micros;
+  /** Keys of the earlier parts that have gone, or all of them. */
+  readonly removed?: readonly (string | undefined)[];
+  readonly startsAfresh?: boolean;
 }
 
 function sha256(content: Uint8Array | string): string {
@@ -83,6 +92,16 @@ export function decodeKeys(bytes: Uint8Array, now: Micros): KeyRecord[] {
   );
 }
 
+export function decodeParts(parts: readonly SavedNode[], now: Micros): KeyRecord[] {
+  const records = new Map<string | undefined, KeyRecord>();
+  for (const { keys, removed = [], startsAfresh } of parts) {
+    if (startsAfresh) records.clear();
+    for (const key of removed) records.delete(key);
+    for (const record of decodeKeys(keys, now)) records.set(record.header.key, record);
+  }
+  return [...records.values()];
+}
+
 export function encodeHeld(held: unknown): Uint8Array {
   return Uint8Array.from(cbor.encode(held));
 }
@@ -92,9 +111,64 @@ export function decodeHeld(bytes: Uint8Array): unknown {
 }
 
 /** One line of text with the version and the SHA-256 of the rest, and then the nodes in CBOR. */
-export function encodeStateFile(nodes: readonly SavedNode[]): Buffer {
-  const body = cbor.encode(nodes);
-  return Buffer.concat([Buffer.from(`tutti-state ${VERSION} ${sha256(body)}\n`), body]);
+async function encodeStateFile(parts: readonly SavedNode[]): Promise<{ checksum: string; bytes: Buffer }> {
+  const body = Buffer.from(cbor.encode(parts));
+  // Off this thread, since the state may be large.
+  const checksum = Buffer.from(await subtle.digest("SHA-256", body)).toString("hex");
+  const isPlain = new Set(parts.map(({ name }) => name)).size === parts.length;
+  return {
+    checksum,
+    bytes: Buffer.concat([Buffer.from(`tutti-state ${isPlain ? 1 : VERSION} ${checksum}\n`), body]),
+  };
+}
+
+/** It ends the journal. */
+export async function writeStateFile(
+  file: string,
+  parts: readonly SavedNode[],
+): Promise<{ checksum: string; bytes: number }> {
+  const { checksum, bytes } = await encodeStateFile(parts);
+  await writeAtomically(file, bytes, 0o600);
+  await rm(journalOf(file), { force: true });
+  return { checksum, bytes: bytes.length };
+}
+
+function journalOf(file: string): string {
+  return `${file}.journal`;
+}
+
+/** It covers the file's checksum too, so that a journal is never laid over another file than its own. */
+function digestOf(checksum: string, body: Uint8Array): Buffer {
+  return createHash("sha256").update(checksum).update(body).digest();
+}
+
+/** Each record of the journal is its length, its digest, and parts in CBOR. Gives the bytes that were added. */
+export async function appendToJournal(
+  file: string,
+  checksum: string,
+  parts: readonly SavedNode[],
+): Promise<number> {
+  const body = cbor.encode(parts);
+  const record = Buffer.concat([Buffer.alloc(4), digestOf(checksum, body), body]);
+  record.writeUInt32BE(body.length);
+  await appendFile(journalOf(file), record, { mode: 0o600, flush: true });
+  return record.length;
+}
+
+/** A power cut may leave the last record unfinished, so it reads as far as they are whole. */
+function readJournal(file: string, checksum: string): SavedNode[] {
+  const bytes = existsSync(journalOf(file)) ? readFileSync(journalOf(file)) : Buffer.alloc(0);
+  const parts: SavedNode[] = [];
+  for (let at = 0; at + JOURNAL_HEAD_BYTES <= bytes.length; ) {
+    const start = at + JOURNAL_HEAD_BYTES;
+    const body = bytes.subarray(start, start + bytes.readUInt32BE(at));
+    const record =
+      digestOf(checksum, body).equals(bytes.subarray(at + 4, start)) && listIn(body, isSavedNode);
+    if (!record) break;
+    parts.push(...(record as SavedNode[]));
+    at = start + body.length;
+  }
+  return parts;
 }
 
 function isSavedKey(saved: unknown): boolean {
@@ -106,7 +180,8 @@ function isSavedKey(saved: unknown): boolean {
 
 function isSavedNode(saved: unknown): boolean {
   if (!isRecord(saved)) return false;
-  const { name, fingerprint, keys } = saved;
+  const { name, fingerprint, keys, held = new Uint8Array(), removed = [] } = saved;
+  if (!(held instanceof Uint8Array) || !Array.isArray(removed)) return false;
   const isNamed = typeof name === "string" && typeof fingerprint === "string";
   return isNamed && keys instanceof Uint8Array && listIn(keys, isSavedKey) !== undefined;
 }
@@ -151,5 +226,6 @@ export function readStateFile(file: string): SavedNode[] {
     const message = `The saved state cannot be read: ${messageOf(error)}`;
     throw refusal(file, message, "Check the folder given to --state.");
   }
-  return decodeStateFile(bytes, file);
+  const [, , checksum = ""] = FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
+  return [...decodeStateFile(bytes, file), ...readJournal(file, checksum)];
 }

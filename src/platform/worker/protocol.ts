@@ -17,7 +17,7 @@ export type Request = { wallOffset?: Micros } & (
   | { readonly type: "adjust"; readonly params: Params }
   | { readonly type: "push"; readonly progress: Micros; readonly value: unknown; readonly header: Header }
   | { readonly type: "advance" | "rewind" | "end"; readonly progress: Micros }
-  | { readonly type: "close" }
+  | { readonly type: "close"; readonly goesOn: boolean }
 );
 
 /** An error loses its class and code between threads, so it crosses as a plain record. */

@@ -28,6 +28,8 @@ let untaken = 0;
 
 const context: LiveSensorContext = Object.assign(new BaseContext(source), {
   onClose: (cleanUp) => void cleanUps.push(cleanUp),
+  state: undefined,
+  position: undefined,
   end: () => tell({ type: "end" }),
   ready: () => new Promise((resolve) => (untaken < PAUSE_AT ? resolve() : awaitingRoom.push(resolve))),
   emit: (value, time, port) => {

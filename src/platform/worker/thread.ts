@@ -66,14 +66,15 @@ async function perform(request: Request): Promise<void> {
     case "end":
       return executor.end();
     case "close":
-      return executor.close();
+      return executor.close(request.goesOn);
   }
 }
 
 async function answer(request: Request): Promise<void> {
   const touched = new Set<string | undefined>();
   const filteredBefore = executor.filtered;
-  executor.keys.touched = touched;
+  executor.keys.watchers.clear();
+  executor.keys.watchers.add(touched);
   let error: ErrorRecord | undefined;
   await perform(request).catch((thrown) => {
     error = toRecord(thrown, modulePath);

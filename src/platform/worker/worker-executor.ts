@@ -4,6 +4,7 @@ import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
+import { snapshotOf } from "../../engine/task/executor.ts";
 import { KeyTable } from "../../engine/task/key-table.ts";
 import { fromRecord, type Reply, type Request, relay } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
@@ -32,7 +33,7 @@ export class WorkerExecutor implements Executor {
   filtered = 0;
   measuresAll = true;
   private readonly setup: ExecutorSetup;
-  private readonly keys = new KeyTable(() => {});
+  readonly keys = new KeyTable(() => {});
   private link: WorkerLink<Sent> | undefined;
   private params: Params = {};
   private progress: Micros = -Infinity;
@@ -62,7 +63,7 @@ export class WorkerExecutor implements Executor {
         onCrash: (cause, unanswered) => this.recover(cause, unanswered as Sent[]),
       },
     );
-    return this.ask({ type: "open", params, snapshot: this.snapshot() });
+    return this.ask({ type: "open", params, snapshot: snapshotOf(this) });
   }
 
   adjust(params: Params): void {
@@ -71,8 +72,8 @@ export class WorkerExecutor implements Executor {
   }
 
   /** The thread stays, so that a change of behavior does not pay for starting one. It holds nothing open. */
-  async close(): Promise<void> {
-    if (this.link) await this.ask({ type: "close" });
+  async close(goesOn = false): Promise<void> {
+    if (this.link) await this.ask({ type: "close", goesOn });
   }
 
   async dispose(): Promise<void> {
@@ -129,8 +130,8 @@ export class WorkerExecutor implements Executor {
     return this.needed;
   }
 
-  snapshot(): ExecutorSnapshot {
-    return { keys: this.keys.records(), reached: this.progress };
+  get reached(): Micros {
+    return this.progress;
   }
 
   restore({ keys, reached }: ExecutorSnapshot): void {

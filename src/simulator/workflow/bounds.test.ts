@@ -56,7 +56,7 @@ test("frames that wait for a stateless operator stay out of its checkpoints, and
   expect(world.peers[1].load.bytesSent + world.peers[2].load.bytesSent).toBeLessThan(MEGABYTE);
 });
 
-test("timers still fire, `hold` late, after a live sensor's peer has died", async () => {
+test("timers still fire on time after a live sensor's peer has died", async () => {
   const world = simulatedMesh(3);
   const use = { process: (_value, { time, setTimer }) => setTimer(time + SECOND), onTimer: () => "silent" };
   const run = world.start(
@@ -70,7 +70,7 @@ test("timers still fire, `hold` late, after a live sensor's peer has died", asyn
   world.at(3 * SECOND, () => world.peers[1].crash());
   await world.until(8 * SECOND);
   expect(run.values()).toEqual(["silent"]);
-  expect(run.arrivals.get("out")[0].at / SECOND).toBeCloseTo(3 + 1 + 3, 0);
+  expect(run.arrivals.get("out")[0].at / SECOND).toBeCloseTo(3 + 1, 1);
 });
 
 test("a large checkpoint crosses a slow link once, when it is stored and when it is recalled", async () => {

@@ -41,10 +41,7 @@ const BROKEN_BUILDS = {
   "repeat-dropping": () => (message) =>
     message.type === "route.data" ? { ...message, floor: 2 ** 40 } : message,
   "state handover": () => (message) => {
-    const { task } = message.checkpoint ?? {};
-    if (message.type !== "route.recalled" || !task) return message;
-    const emptied = { ...task, executor: { ...task.executor, keys: [] } };
-    return { ...message, checkpoint: { ...message.checkpoint, task: emptied } };
+    return message.type === "route.recalled" ? { ...message, keys: [] } : message;
   },
 };
 

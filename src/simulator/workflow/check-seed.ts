@@ -8,7 +8,7 @@ import type { SimulatedPeer } from "../peer.ts";
 import { runUntil } from "../run-until.ts";
 import { lan } from "../topology.ts";
 import type { SimulatedMember } from "./members.ts";
-import { simulatedHost, startMember } from "./members.ts";
+import { ownsNode, simulatedHost, startMember } from "./members.ts";
 import type { Scene } from "./random-faults.ts";
 import { scheduleFaults } from "./random-faults.ts";
 import { pick } from "./random-workflow.ts";
@@ -76,10 +76,6 @@ export async function checkSeed(seed: number, wrap?: MeshOptions["wrap"]): Promi
       new SeededRun(`flow${index}`, seededRandom(mixHash(seed, index)), { clock, lasting, note, onEvent }),
     );
 
-  const ownsNode = ({ participant, peer }: SimulatedMember): boolean =>
-    participant.hosting
-      .report()
-      .workflows.some(({ nodes }) => [...nodes.values()].some(({ owner }) => owner === peer.id));
   const scene: Scene = {
     network,
     expendableOwners: () =>

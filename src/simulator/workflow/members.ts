@@ -110,3 +110,9 @@ export function startMember(
   void participant.followRegistry();
   return { peer, participant, client, leave: () => participant.close() };
 }
+
+export function ownsNode({ participant, peer }: SimulatedMember): boolean {
+  return participant.hosting
+    .report()
+    .workflows.some(({ nodes }) => [...nodes.values()].some(({ owner }) => owner === peer.id));
+}

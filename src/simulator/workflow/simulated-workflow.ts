@@ -35,6 +35,8 @@ export interface WorkflowOptions {
   readonly origin?: { readonly peer: SimulatedPeer; readonly nodes: Iterable<string> };
   readonly pace?: number;
   readonly adapts?: boolean;
+  /** Runs the workflow's own actuators, and so notes nothing. */
+  readonly keepsActuators?: boolean;
   readonly behaviors?: Behaviors;
 }
 
@@ -135,7 +137,7 @@ export class SimulatedWorkflow {
         id: name,
         version: {
           serial: 1,
-          workflow: withCollectors(workflow, note),
+          workflow: this.options.keepsActuators ? workflow : withCollectors(workflow, note),
           behaviors: behaviors ?? {},
           fixed: new Set(origin?.nodes),
           poolOf: (node) => poolOf?.(node) ?? poolName(`${name}.${node.name}`, node),

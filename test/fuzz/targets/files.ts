@@ -16,12 +16,7 @@ import { encodeMessage } from "../../../src/platform/mesh/network/codec.ts";
 import { decodeMemory } from "../../../src/platform/mesh/peer-memory.ts";
 import { parseSettings } from "../../../src/platform/mesh/settings-file.ts";
 import { parseProfiles } from "../../../src/platform/profile/profile-file.ts";
-import {
-  decodeKeys,
-  decodeStateFile,
-  encodeKeys,
-  encodeStateFile,
-} from "../../../src/platform/state/state-file.ts";
+import { decodeKeys, decodeStateFile, encodeKeys } from "../../../src/platform/state/state-file.ts";
 import { byteMutator, mutateJson, mutateValue } from "../mutate.ts";
 import { ODD_DATA, PACKED_TYPES } from "./devices.ts";
 import { ENTRY } from "./member.ts";
@@ -39,7 +34,10 @@ function saved(bytes) {
 const KEYS = encodeKeys([
   { state: { last: ODD_DATA }, timer: 9, header: { key: "k", time: 5, id: 7, source: "a" } },
 ]);
-const NODE = { name: "a", fingerprint: "f", keys: KEYS };
+const fileOf = (body) =>
+  Buffer.concat([Buffer.from(`tutti-state 2 ${createHash("sha256").update(body).digest("hex")}\n`), body]);
+const encodeStateFile = (parts) => fileOf(encode(parts));
+const NODE = { name: "a", fingerprint: "f", keys: KEYS, removed: ["gone"], savedAt: 1 };
 const mutateStateFile = byteMutator([encodeStateFile([NODE])]);
 const mutateStateBody = byteMutator([encode([NODE])]);
 const mutateKeys = byteMutator([KEYS]);
@@ -51,11 +49,7 @@ export const state = {
     if (choice < 0.3) return encodeStateFile(mutateValue([NODE], random));
     if (choice < 0.5) return encodeStateFile([{ ...NODE, keys: encode(mutateValue(decode(KEYS), random)) }]);
     if (choice < 0.8) return encodeStateFile([{ ...NODE, keys: mutateKeys(random) }]);
-    const body = mutateStateBody(random);
-    return Buffer.concat([
-      Buffer.from(`tutti-state 1 ${createHash("sha256").update(body).digest("hex")}\n`),
-      body,
-    ]);
+    return fileOf(mutateStateBody(random));
   },
   feed(bytes) {
     for (const { keys } of decodeStateFile(bytes, "flow.state")) {
