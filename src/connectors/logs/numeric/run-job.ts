@@ -4,6 +4,7 @@ import { doJob, type Job, type JobResult, type Slot } from "./jobs.ts";
 
 /** A thread takes longer to start than a small log takes to read. */
 const JOBS_BEFORE_THREAD = 32;
+const JOBS_WHEN_BUSY = 3;
 const LONGEST_IDLE_MS = 5_000;
 
 interface Sent {
@@ -36,6 +37,10 @@ class JobThread {
     this.worker.unref();
   }
 
+  get isBusy(): boolean {
+    return this.sent.length >= JOBS_WHEN_BUSY;
+  }
+
   send(job: Job, slot: Slot): Promise<JobResult> {
     this.idle.refresh();
     this.worker.ref();
@@ -62,5 +67,7 @@ export function runJob(job: Job, slot: Slot): JobResult | Promise<JobResult> {
       // Node's permission model may forbid threads.
     }
   }
-  return thread?.isReady ? thread.send(job, slot) : doJob(job, slot);
+  // While times alone are read, the engine has nothing else to do, and this thread takes its share.
+  const mayHelp = "form" in job && job.form.columns === 0;
+  return thread?.isReady && !(mayHelp && thread.isBusy) ? thread.send(job, slot) : doJob(job, slot);
 }

@@ -7,7 +7,7 @@ import {
   type RowParser,
   type RowSink,
 } from "../format.ts";
-import { isComment, OVERLONG_MARK, OVERLONG_PROBLEM } from "../input/lines.ts";
+import { isComment, isFilled, OVERLONG_MARK, OVERLONG_PROBLEM } from "../input/lines.ts";
 import { quoted } from "../reporter.ts";
 
 /** A row whose members name themselves, with the line that it came from. */
@@ -95,7 +95,7 @@ class RecordParser implements RowParser {
 export function recordsIn(sample: readonly string[], syntax: RecordSyntax): LogRecord[] {
   const records: LogRecord[] = [];
   const decoder = syntax.decoder((record) => records.push(record), false);
-  for (const [index, text] of sample.entries()) if (!isComment(text)) decoder.take(text, index + 1);
+  for (const [index, text] of sample.entries()) if (isFilled(text)) decoder.take(text, index + 1);
   decoder.end?.();
   return records;
 }

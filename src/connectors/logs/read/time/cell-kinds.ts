@@ -10,7 +10,15 @@ type Cells = readonly string[];
 
 export function mostly(cells: Cells, test: (cell: string) => unknown): boolean {
   const filled = cells.filter((cell) => !isMissing(cell));
-  return filled.length > 0 && filled.filter(test).length * 2 >= filled.length;
+  // It stops at the vote that decides, since a wide table has many columns to weigh.
+  let [passed, failed] = [0, 0];
+  for (const cell of filled) {
+    if (test(cell)) passed++;
+    else failed++;
+    if (passed * 2 >= filled.length) return true;
+    if (failed * 2 > filled.length) return false;
+  }
+  return false;
 }
 
 export function holdsDates(cells: Cells): boolean {
