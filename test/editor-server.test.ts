@@ -97,7 +97,7 @@ nodes:
   const files = { "parts/a.yaml": part, "parts/b.yaml": part, "parts/same.mjs": "export default (x) => x;" };
   const cwd = folderWith({ "flow.yaml": text, ...files });
   const page = await connectAsPage(await startEditor(cwd, ["run", "--ui"]));
-  const review = async (draft) => (await page.ask({ type: "review", text: draft, live: true })).result;
+  const review = (draft) => page.edit(draft, { live: true });
   page.tell({ type: "watch", output: "part/same.out", peeks: [], plan: false });
   const tuned = await review(text.replace("least: 5", "least: 7"));
   expect(tuned).toMatchObject({
@@ -114,7 +114,10 @@ nodes:
   });
   const elsewhere = text.replace("least: 5", "least: 5, file: b.csv");
   expect((await review(elsewhere)).mistakes).toMatchObject([
-    { message: `parts/a.yaml:8: The editor may not add write:${cwd}/b.csv.`, path: ["nodes", "part"] },
+    {
+      message: `parts/a.yaml:8: Access to write:${cwd}/b.csv has not been granted.`,
+      path: ["nodes", "part"],
+    },
   ]);
   expect((await page.save(elsewhere)).error).toContain("--allow write:");
   expect((await page.save(text.replace("a.yaml", "b.yaml"))).error).toContain(

@@ -3,10 +3,10 @@ import { createSocket } from "node:dgram";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toBuffer } from "osc-min";
-import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { freePort } from "./devices/support.ts";
+import { inChromium } from "./support/browser.ts";
 import { folderWith } from "./support/command.ts";
 import { startEditor } from "./support/editor.ts";
 import { end, eventually, meshIn } from "./support/mesh.ts";
@@ -27,36 +27,7 @@ nodes:
 `;
 
 describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findProgram("chromium") });
-  });
-  afterAll(() => browser?.close());
-
-  async function open({ url }) {
-    const page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
-    const troubles = [];
-    page.on("pageerror", (error) => troubles.push(error));
-    page.on(
-      "request",
-      (request) => request.url().startsWith(new URL(url).origin) || troubles.push(request.url()),
-    );
-    onTestFinished(async () => {
-      await page.close();
-      expect(troubles).toEqual([]);
-    });
-    await page.goto(url);
-    return {
-      page,
-      node: (name) => page.locator(`.react-flow__node[data-id="${name}"]`),
-      press: (name) => page.getByRole("button", { name, exact: true }).click(),
-      shows: (selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor(),
-      async enter(label, text) {
-        await page.getByLabel(label, { exact: true }).fill(text);
-        await page.keyboard.press("Enter");
-      },
-    };
-  }
+  const open = inChromium();
 
   test("builds a fusion from nothing, runs it, and changes it while it runs", async () => {
     const editor = await startEditor(folderWith());
@@ -131,10 +102,7 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
 
     await enter("amplitude", "4");
     writeFileSync(join(cwd, "flow.yaml"), `${TUNABLE}  theirs: { from: wave }\n`);
-    await shows(".banner", "changed outside");
-    await press("Save");
-    await shows(".banner", "nothing was saved");
-    await press("Load the file");
+    await press("Take theirs");
     await node("theirs").waitFor();
     await end(editor);
     await shows(".banner", "not answering");
@@ -171,10 +139,10 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
     await shows(".peek", /^2$/);
     await press("Edit as text");
     await page.getByLabel("The workflow's text").press("Control+End");
-    await page.keyboard.type("5\nrate: [");
+    await page.keyboard.type("5\nrate: ]");
     await page.keyboard.press("Control+s");
     await shows(".banner", "not valid YAML");
-    await shows(".source mark", "7");
+    await shows(".cm-lintRange-error", "rate");
     await page.locator(".mistake").click();
     await page.keyboard.press("End");
     await page.keyboard.press("Backspace");

@@ -18,12 +18,60 @@ export interface OperatorCard {
   readonly output: Kind | "input";
 }
 
-export interface FileState {
-  readonly name: string;
+export interface FileVersion {
   /** With secrets hidden, and lines ended by line feeds. */
   readonly text: string;
   /** Changes whenever the file's bytes do. */
   readonly version: string;
+}
+
+export interface Draft {
+  readonly text: string;
+  /** What it was made from. If the file has changed since, a page merges the two. */
+  readonly base: FileVersion;
+  /** An earlier command left it, and it has not been edited since. */
+  readonly restored?: boolean;
+}
+
+export interface FileState extends FileVersion {
+  readonly name: string;
+  /** Rises with each change to the file or its draft. */
+  readonly serial: number;
+  /** The file has been moved or deleted, and `text` is what it last held. */
+  readonly missing?: boolean;
+  readonly draft?: Draft;
+}
+
+/** Something outside the process that a draft would touch, and may not yet. */
+export interface AccessRequest {
+  readonly id: string;
+  readonly node: string;
+  readonly grant: string;
+  /** In words, such as `read a.csv`. */
+  readonly what: string;
+  /** Who can grant it. */
+  readonly by: "page" | "terminal" | "nobody";
+}
+
+export interface Notices {
+  readonly hasTerminal: boolean;
+  /** The terminal is waiting for an answer. */
+  readonly isAsking?: boolean;
+  /** Why the workflow with this digest could not be started or applied in this run, and the fields to blame. */
+  readonly unapplied?: {
+    readonly message: string;
+    readonly paths: readonly Path[];
+    readonly digest: string;
+    readonly run: number;
+  };
+}
+
+export interface Example {
+  readonly name: string;
+  readonly summary: string;
+  readonly text: string;
+  /** Its sub-workflows' texts, by file name. */
+  readonly parts: Readonly<Record<string, string>>;
 }
 
 export interface Mistake {
@@ -41,6 +89,9 @@ export interface NodeFacts {
 
 export interface Review {
   readonly mistakes: readonly Mistake[];
+  readonly requests: readonly AccessRequest[];
+  /** Whether another of the workflow's files has unsaved edits. */
+  readonly othersEdited?: boolean;
   readonly nodes: Readonly<Record<string, NodeFacts>>;
   /** The users' modules that may be used. */
   readonly modules: readonly OperatorCard[];
@@ -168,6 +219,9 @@ export interface Update {
   readonly type: "update";
   readonly operators?: readonly OperatorCard[];
   readonly file?: FileState;
+  /** The sub-workflows that have been opened, by name. */
+  readonly parts?: Readonly<Record<string, FileState>>;
+  readonly notices?: Notices;
   readonly run?: RunState;
   readonly figures?: Figures;
   /** The running workflow, with what has been measured. */
@@ -187,17 +241,43 @@ export interface Interest {
   readonly plan: boolean;
 }
 
+/** Replaces a file's draft, unless that has changed since `serial`. */
+export interface EditCommand {
+  readonly type: "edit";
+  /** The name of a sub-workflow's file. Here and below, the main file if absent. */
+  readonly file?: string;
+  /** The full name of the node that uses the file. */
+  readonly within?: string;
+  readonly serial: number;
+  readonly text: string;
+  readonly base: FileVersion;
+  /** Whether its changes to the goal, pins and adjustable parameters take effect at once. */
+  readonly live: boolean;
+}
+
 export type Command =
-  /** If `live`, its goal, pins and adjustable parameters take effect at once. */
-  | { readonly type: "review"; readonly text: string; readonly live: boolean }
-  /** `base` is the version that was edited. A running workflow takes the edit in. */
-  | { readonly type: "save"; readonly text: string; readonly base: string }
+  | EditCommand
+  /** `base` is the version that was edited. The other files' drafts are saved too, and a run takes the edit in. */
+  | { readonly type: "save"; readonly file?: string; readonly text: string; readonly base: string }
+  /** Opens the sub-workflow that `use` names in a file. */
+  | { readonly type: "open"; readonly file?: string; readonly use: string }
+  /** Starts the draft of a new sub-workflow beside a file. */
+  | { readonly type: "create"; readonly file?: string; readonly name: string; readonly text: string }
+  | { readonly type: "grant"; readonly ids: readonly string[] }
+  | { readonly type: "askTerminal"; readonly ids: readonly string[] }
+  | { readonly type: "examples" }
   | { readonly type: "start"; readonly paced: boolean }
   | { readonly type: "stop" };
 
 export interface Results {
-  review: Review;
+  /** With no review, the edit was not taken. */
+  edit: { readonly file: FileState; readonly review?: Review };
   save: FileState;
+  open: FileState;
+  create: FileState;
+  grant: undefined;
+  askTerminal: boolean;
+  examples: readonly Example[];
   start: undefined;
   stop: undefined;
 }

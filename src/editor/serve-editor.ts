@@ -39,6 +39,9 @@ export async function serveEditor({ session, mesh, port, vitals }: EditorOptions
     const given = Buffer.from(urlOf(request).searchParams.get("token") ?? "");
     return given.length === token.length && timingSafeEqual(given, Buffer.from(token));
   };
+  // The text editor adds a style sheet of its own, which the page's policy admits by this.
+  const nonce = randomBytes(16).toString("hex");
+  const policy = `default-src 'self'; style-src 'self' 'nonce-${nonce}'; img-src 'self' data:; frame-ancestors 'none'`;
   const files = new Map<string, { body: string; type: string }>(
     PAGE_FILES.map(([path, name, type]) => [
       path,
@@ -48,14 +51,16 @@ export async function serveEditor({ session, mesh, port, vitals }: EditorOptions
   const listener = await listen({
     host: "127.0.0.1",
     port,
-    maxMessageBytes: 2 * LIMITS.fileBytes,
+    maxMessageBytes: 4 * LIMITS.fileBytes,
     admits: (request) => urlOf(request).pathname === "/api/socket" && hasToken(request),
     onSocket: (socket) => new Viewer(socket, session, mesh),
     onRequest(request, response) {
       const path = urlOf(request).pathname;
       const file = files.get(path);
-      if (file) respond(response, 200, file.body, file.type);
-      else if (!/^\/api(?:\/|$)/.test(path)) answerVitals(path, response, vitals);
+      if (file) {
+        const body = path === "/" ? file.body.replace("STYLE_NONCE", nonce) : file.body;
+        respond(response, 200, body, file.type, { "content-security-policy": policy });
+      } else if (!/^\/api(?:\/|$)/.test(path)) answerVitals(path, response, vitals);
       else if (!hasToken(request))
         respond(response, 401, "Open the address that tutti printed, token and all.\n");
       // A browser does not say why a socket was refused, so the page asks here.

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
 import { present } from "../workflow/read.ts";
 import { builtInCards, modelOf } from "./edit/cards.ts";
+import { EDITING_COMMANDS } from "./edit/commands.ts";
 import type { EditorSession } from "./editor-session.ts";
 import type { MeshWatch } from "./mesh-watch.ts";
 import type { Command, PageMessage, Reply, Update } from "./protocol.ts";
@@ -20,8 +21,7 @@ const POLICY_VIOLATION = 1008;
 
 const id = z.number();
 const PAGE_MESSAGE: z.ZodType<PageMessage> = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("review"), id, text: z.string(), live: z.boolean() }),
-  z.object({ type: z.literal("save"), id, text: z.string(), base: z.string() }),
+  ...EDITING_COMMANDS,
   z.object({ type: z.literal("start"), id, paced: z.boolean() }),
   z.object({ type: z.literal("stop"), id }),
   z.object({ type: z.literal("seen") }),
@@ -123,6 +123,8 @@ export class Viewer {
     const news: Omit<Update, "type"> = present({
       operators: this.updates++ === 0 ? builtInCards() : undefined,
       file: this.ifNew("file", file),
+      parts: this.ifNew("parts", this.session.files.states),
+      notices: this.ifNew("notices", this.session.notices),
       run: this.ifNew("run", runner.state),
       figures: this.ifNew("figures", runner.figures),
       model: modelled ? modelOf(modelled) : undefined,

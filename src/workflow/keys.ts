@@ -118,6 +118,12 @@ export const GOAL_KEYS = {
   at: "The nodes that the outcome is taken over, if not those that nothing reads from.",
 } as const;
 
+/** The parameters of built-ins that name another node. */
+export const TARGET_PARAMS: Readonly<Record<string, readonly string[]>> = {
+  control: ["set", "pin"],
+  "panel-out": ["to"],
+};
+
 /** Such keys belong to editors and other tools. */
 export function isAnnotation(key: string): boolean {
   return key === "ui" || key.startsWith("x-");

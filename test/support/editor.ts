@@ -6,11 +6,11 @@ import { WebSocket } from "ws";
 import { startTutti } from "./command.ts";
 
 /** Starts `tutti`, and waits for the editor's address. */
-export async function startEditor(cwd, args = ["ui", "flow.yaml"], env = {}) {
-  const command = startTutti(args, { cwd, env });
+export async function startEditor(cwd, args = ["ui", "flow.yaml"], env = {}, wrapper = []) {
+  const command = startTutti(args, { cwd, env: { XDG_STATE_HOME: join(cwd, ".state"), ...env }, wrapper });
   const [, url] = await command.waitFor("stderr", /The editor is at (\S+)/);
   const socketUrl = url.replace("http", "ws").replace("/?", "/api/socket?");
-  return { ...command, url, socketUrl, saved: () => readFileSync(join(cwd, "flow.yaml"), "utf8") };
+  return { ...command, url, socketUrl, saved: (name = "flow.yaml") => readFileSync(join(cwd, name), "utf8") };
 }
 
 /** Speaks to the editor as its page does. `state` holds the newest of each part of the updates. */
@@ -35,8 +35,15 @@ export async function connectAsPage({ socketUrl }) {
       replies.set(replies.size, resolve);
       tell({ ...command, id: replies.size - 1 });
     });
+  /** Makes a text the draft, and gives its review. */
+  async function edit(text, { live = false } = {}, file = page.state.file) {
+    const base = { text: file.text, version: file.version };
+    const { result } = await ask({ type: "edit", serial: file.serial, text, base, live });
+    return result.review ?? edit(text, { live }, result.file);
+  }
   return Object.assign(page, {
     ask,
+    edit,
     save: (text, base = page.state.file.version) => ask({ type: "save", text, base }),
   });
 }

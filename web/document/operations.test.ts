@@ -53,11 +53,24 @@ test("changing a parameter of any example changes one line", () => {
   expect(changes).toBeGreaterThan(20);
 });
 
-test("renaming follows wires and the goal, and a fusion's input keeps its name", () => {
-  expect(parse(renameNode(FLOW, "soft", "calm"))).toMatchObject({
+test("renaming follows wires and the goal, and an input that is read by name keeps its name", () => {
+  expect(renameNode(FLOW, "soft", "calm")).toBe(FLOW.replaceAll("soft", "calm"));
+  const read = `${FLOW}  gap: { use: map, from: both, with: { expression: wave - soft } }\n`;
+  expect(parse(renameNode(read, "soft", "calm", ["map"]))).toMatchObject({
     goal: { at: ["calm"] },
     nodes: { calm: { from: "wave" }, both: { from: { wave: "wave", soft: "calm" } } },
   });
+  const listed = read.replace("[wave, soft]", "# two\n      - wave # raw\n      - soft # smoothed");
+  expect(renameNode(listed, "soft", "calm", ["map"])).toContain(
+    "from: # two\n      wave: wave # raw\n      soft: calm # smoothed\n",
+  );
+});
+
+test("block text keeps its lines and its comment", () => {
+  const set = (block, value) => edit(`a: ${block}\nb: 1\n`, [["a"], value]);
+  expect(set("| # why\n  not\n  dark", "not\ndim\n")).toBe("a: | # why\n  not\n  dim\nb: 1\n");
+  expect(set(">- # why\n    not\n    dark", "not dim")).toBe("a: >- # why\n    not\n    dim\nb: 1\n");
+  expect(set("dark # why", "not\ndim")).toBe("a: |- # why\n  not\n  dim\nb: 1\n");
 });
 
 test("wiring, placing and removing can be taken back to the same text", () => {

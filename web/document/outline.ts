@@ -52,15 +52,25 @@ function wiresOf(from: unknown): Wire[] {
   });
 }
 
-/** The plainest `from` that says this. */
-export function fromOf(wires: readonly Wire[]): unknown {
+/** The plainest `from` that says this. One that is `written` as a map stays a map. */
+export function fromOf(wires: readonly Wire[], written?: unknown): unknown {
   const items = wires.map((wire) =>
     Object.keys(wire.settings).length > 0 ? { node: sourceOf(wire), ...wire.settings } : sourceOf(wire),
   );
-  if (wires.some(({ name, node }) => name !== node)) {
+  if (wires.some(({ name, node }) => name !== node || isRecord(written))) {
     return Object.fromEntries(wires.map(({ name }, index) => [name, items[index]]));
   }
   return items.length > 1 || isRecord(items[0]) ? items : items[0];
+}
+
+/** Whether its value has a member for each input. */
+export function joins({ fuses, written }: OutlineNode): boolean {
+  return fuses || written.match === "combine";
+}
+
+/** The inputs that a sub-workflow declares, which its nodes read from as from nodes. */
+export function inputsOf({ definition }: Outline): string[] {
+  return [ownMember(definition, "inputs") ?? []].flat().map(String);
 }
 
 /** Undefined where the syntax is broken. */

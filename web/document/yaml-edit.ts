@@ -1,186 +1,270 @@
-import { isCollection, isMap, isPair, isScalar, type Pair, stringify, type YAMLMap } from "yaml";
+import { isAlias, isMap, isSeq, type Pair, type YAMLMap, type YAMLSeq } from "yaml";
 import { isRecord, ownMember } from "../../src/core/value-path.ts";
-import { parseWorkflow } from "../../src/workflow/parse.ts";
-import { readSyntax } from "../../src/workflow/syntax.ts";
+import { type Collection, keyOf, pairIn, rangeOf, YamlSource } from "./yaml-source.ts";
+import { exchange, insertion, naming, removal, replacement, type Splice, spliced } from "./yaml-splices.ts";
+import { blockEntry, type Keys } from "./yaml-text.ts";
 
-/** Edits YAML or JSON by splicing its text, so that all else stays as it was written. */
+/**
+ * Edits YAML or JSON by splicing its text, so that all else stays as it was written. It compares what the text
+ * says with what it should say, splices where they differ, and reads the result again until they agree.
+ */
 
-export type Keys = readonly string[];
+export { inlineYaml, type Keys } from "./yaml-text.ts";
 
-/** `undefined` removes the entry. */
+/** `undefined` removes the entry. A list's index is written as text. */
 export type Change = readonly [path: Keys, value: unknown];
 
-type Splice = readonly [start: number, end: number, text: string];
+interface Step {
+  readonly splices: readonly Splice[];
+  /** The collection that it reshapes, which takes no other step before the text has been read again. */
+  readonly reshapes?: Collection;
+  /** It spells out an alias, which may prove needless once the anchor has been edited. */
+  readonly waits?: boolean;
+}
 
-function rangeOf(node: unknown): readonly [number, number] {
-  return (node as { range?: [number, number] } | null)?.range ?? [0, 0];
+const MOST_PASSES = 500;
+const PROBE = "tutti-anchored-value";
+
+export function isSame(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b || Object.is(a, b);
+  const keys = Object.keys(a);
+  return (
+    Array.isArray(a) === Array.isArray(b) &&
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => isSame(ownMember(a, key), ownMember(b, key)))
+  );
 }
 
 function withMember(container: unknown, [key, ...rest]: Keys, value: unknown): unknown {
   if (key === undefined) return value;
+  const old = ownMember(container, key);
+  if (old === undefined && value === undefined) return container;
+  const member = withMember(old, rest, value);
+  if (Array.isArray(container) && /^\d+$/.test(key))
+    return container.toSpliced(Number(key), 1, ...(member === undefined ? [] : [member]));
   const members = new Map(Object.entries(isRecord(container) ? container : {}));
-  const member = withMember(members.get(key), rest, value);
   if (member === undefined) members.delete(key);
   else members.set(key, member);
   return Object.fromEntries(members);
 }
 
-/** Whether a map here is best written with a line for each entry. */
-function isSpacious(path: Keys): boolean {
-  return path.length <= 1 || (path[0] === "nodes" && (path.length === 2 || path.at(-1) === "behaviors"));
-}
+/** Finds the next steps from a text towards the wanted data. Only what lies along `focus` is looked at. */
+class Comparison {
+  private readonly source: YamlSource;
+  private readonly wanted: unknown;
+  private readonly focus: Keys;
 
-export function inlineYaml(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inlineYaml).join(", ")}]`;
-  if (isRecord(value)) {
-    const members = Object.entries(value).map(([key, member]) => `${inlineYaml(key)}: ${inlineYaml(member)}`);
-    return members.length > 0 ? `{ ${members.join(", ")} }` : "{}";
-  }
-  const staysPlain =
-    typeof value === "string" &&
-    !/[,[\]{}\n]/.test(value) &&
-    stringify(value, { lineWidth: 0 }) === `${value}\n`;
-  return staysPlain ? value : JSON.stringify(value);
-}
-
-class Source {
-  private readonly text: string;
-  private readonly root: unknown;
-  private readonly data: unknown;
-  private readonly inline: (value: unknown) => string;
-
-  constructor(text: string) {
-    this.text = text;
-    this.data = parseWorkflow(text, "").definition;
-    this.root = readSyntax(text, "").contents;
-    this.inline = isMap(this.root) && this.root.flow ? JSON.stringify : inlineYaml;
+  constructor(source: YamlSource, wanted: unknown, focus: Keys) {
+    this.source = source;
+    this.wanted = wanted;
+    this.focus = focus;
   }
 
-  splice([path, value]: Change): Splice | undefined {
-    if (JSON.stringify(path.reduce(ownMember, this.data)) === JSON.stringify(value)) return undefined;
-    if (!isMap(this.root)) {
-      const lead = /(?:^|\n)$/.test(this.text) ? "" : "\n";
-      const entry = this.blockEntry(path.slice(0, 1), withMember(undefined, path.slice(1), value), "");
-      return [this.text.length, this.text.length, `${lead}${entry}\n`];
-    }
-    let map: YAMLMap = this.root;
-    for (let depth = 1; ; depth++) {
-      const here = path.slice(0, depth);
-      const pair = pairIn(map, here.at(-1));
-      if (depth < path.length && isMap(pair?.value) && pair.value.items.length > 0) {
-        map = pair.value;
-        continue;
+  steps(): Step[] {
+    const { source, focus } = this;
+    if (isSame(source.dataAt(focus), this.wantedAt(focus))) return [];
+    if (isMap(source.root)) return this.inMap(source.root, [], undefined);
+    const { length } = source.text;
+    const lead = /(?:^|\n)$/.test(source.text) ? "" : "\n";
+    const top = focus.slice(0, 1);
+    return [{ splices: [[length, length, `${lead}${blockEntry(top, this.wantedAt(top), "")}\n`]] }];
+  }
+
+  private wantedAt(path: Keys): unknown {
+    return path.reduce(ownMember, this.wanted);
+  }
+
+  private inEntry(within: Collection, item: unknown, path: Keys): Step[] {
+    const { source } = this;
+    const pair = isMap(within) ? (item as Pair) : undefined;
+    const node = pair ? pair.value : item;
+    const wanted = this.wantedAt(path);
+    if (isSame(source.dataAt(path), wanted)) return [];
+    const isBare = (isMap(node) || isSeq(node)) && node.items.length === 0;
+    if (isMap(node) && isRecord(wanted) && !isBare) return this.inMap(node, path, pair);
+    if (isSeq(node) && Array.isArray(wanted) && !isBare) return this.inList(node, path, pair);
+    const names = isRecord(wanted) ? Object.keys(wanted) : [];
+    const named = pair && isSeq(node) && !isBare && names.length > 0 && names.length <= node.items.length + 1;
+    const spare = isSeq(node) ? node.items.map((_, index) => names[index] ?? String(index)) : [];
+    const splices =
+      (named && naming(source, node, pair, spare)) || replacement(source, within, item, path, wanted);
+    return [{ splices, waits: isAlias(node) }];
+  }
+
+  private inMap(map: YAMLMap, path: Keys, holder: Pair | undefined): Step[] {
+    const { source } = this;
+    const now = Object.keys(source.dataAt(path) as object);
+    const wanted = Object.keys(this.wantedAt(path) as object);
+    const focused = this.focus[path.length];
+    const add = (key: string): Step => ({
+      splices: insertion(source, map, [...path, key], this.wantedAt([...path, key])),
+      reshapes: map,
+      waits: now.includes(key),
+    });
+    return (focused === undefined ? [...new Set([...now, ...wanted])] : [focused]).flatMap((key): Step[] => {
+      const pair = pairIn(map, key);
+      if (wanted.includes(key)) {
+        if (pair) return this.inEntry(map, pair, [...path, key]);
+        return isSame(source.dataAt([...path, key]), this.wantedAt([...path, key])) ? [] : [add(key)];
       }
-      // What an alias or a merge brought here is spelled out, so that its other uses do not change.
-      const member = withMember(here.reduce(ownMember, this.data), path.slice(depth), value);
-      if (member === undefined) return pair && this.remove(map, pair, here);
-      return pair ? this.replace(map, pair, here, member) : this.insert(map, here, member);
-    }
+      const successor = focused === undefined && now.length === wanted.length && wanted[now.indexOf(key)];
+      if (pair && successor && !now.includes(successor))
+        return [
+          {
+            splices: [[rangeOf(pair.key)[0], rangeOf(pair.key)[1], source.inline(successor)]],
+            reshapes: map,
+          },
+        ];
+      // A key that `<<` brings can go only with it, once the others that it brings are spelled out.
+      const brought = pair ? undefined : wanted.find((other) => !pairIn(map, other));
+      if (brought !== undefined) return [add(brought)];
+      const keepsOne = !map.flow && map.items.some((other) => wanted.includes(keyOf(other) ?? ""));
+      const index = map.items.indexOf(pair ?? (pairIn(map, "<<") as Pair));
+      return [{ splices: removal(source, map, index, holder), reshapes: keepsOne ? undefined : map }];
+    });
   }
 
-  rename(path: Keys, name: string): Splice | undefined {
-    const pair = path.reduce<Pair | undefined>((at, key) => pairIn(at?.value, key), {
-      value: this.root,
-    } as Pair);
-    return pair && [rangeOf(pair.key)[0], rangeOf(pair.key)[1], this.inline(name)];
-  }
-
-  private blockEntry(path: Keys, value: unknown, indent: string): string {
-    return `${indent}${inlineYaml(path.at(-1))}:${this.afterColon(path, value, indent)}`;
-  }
-
-  private afterColon(path: Keys, value: unknown, indent: string): string {
-    const members = isRecord(value) && isSpacious(path) ? Object.entries(value) : [];
-    const lines = members.map(
-      ([key, member]) => `\n${this.blockEntry([...path, key], member, `${indent}  `)}`,
+  private inList(list: YAMLSeq, path: Keys, holder: Pair | undefined): Step[] {
+    const { source } = this;
+    const [now, wanted] = [source.dataAt(path), this.wantedAt(path)] as [unknown[], unknown[]];
+    const differing = now.findIndex((item, index) => !isSame(item, wanted[index]));
+    const first = differing < 0 ? now.length : differing;
+    const moves = isSame(now[first], wanted[first + 1]) && isSame(now[first + 1], wanted[first]);
+    let splices: Splice[] | undefined;
+    if (now.length > wanted.length) splices = removal(source, list, first, holder);
+    else if (now.length < wanted.length)
+      splices = insertion(source, list, [...path, String(first)], wanted[first]);
+    else if (moves) splices = exchange(source, list, first);
+    if (splices) return [{ splices, reshapes: list }];
+    const focused = this.focus[path.length];
+    return list.items.flatMap((item, index) =>
+      focused === undefined || focused === String(index)
+        ? this.inEntry(list, item, [...path, String(index)])
+        : [],
     );
-    return lines.join("") || ` ${inlineYaml(value)}`;
-  }
-
-  private replace(map: YAMLMap, pair: Pair, path: Keys, value: unknown): Splice {
-    const [start, end] = [rangeOf(pair.value)[0], this.endOf(pair)];
-    const isBlock = isCollection(pair.value) ? !pair.value.flow : /^[|>]/.test(this.text.slice(start, end));
-    const opensUp = !map.flow && isRecord(value) && isSpacious(path);
-    if (pair.value && start < end && !isBlock && !opensUp) return [start, end, this.inline(value)];
-    const written = map.flow ? ` ${this.inline(value)}` : this.afterColon(path, value, this.indentOf(pair));
-    return [rangeOf(pair.key)[1], end, `:${written}`];
-  }
-
-  private insert(map: YAMLMap, path: Keys, value: unknown): Splice {
-    const last = map.items.at(-1);
-    const entry = `${this.inline(path.at(-1))}: ${this.inline(value)}`;
-    if (!last) return [rangeOf(map)[0], rangeOf(map)[1], `{ ${entry} }`];
-    const end = this.endOf(last);
-    const indent = this.indentOf(last);
-    if (map.flow) return [end, end, /^\s*$/.test(indent) ? `,\n${indent}${entry}` : `, ${entry}`];
-    const followsBlankLine = this.text.slice(0, this.lineStart(last)).endsWith("\n\n");
-    const gap = followsBlankLine && isSpacious(path) ? "\n\n" : "\n";
-    return [this.lineEnd(end), this.lineEnd(end), gap + this.blockEntry(path, value, indent)];
-  }
-
-  private remove(map: YAMLMap, pair: Pair, path: Keys): Splice | undefined {
-    if (map.items.length === 1 && path.length > 1) {
-      const parent = path.slice(0, -1);
-      return this.splice([
-        parent,
-        parent[0] === "nodes" && [1, 2, 4].includes(parent.length) ? {} : undefined,
-      ]);
-    }
-    if (!map.flow) {
-      const [start, end] = [this.lineStart(pair), this.lineEnd(this.endOf(pair)) + 1];
-      const leavesTwoBlanks = this.text.slice(0, start).endsWith("\n\n") && (this.text[end] ?? "\n") === "\n";
-      return [leavesTwoBlanks ? start - 1 : start, end, ""];
-    }
-    const index = map.items.indexOf(pair);
-    const [before, after] = [map.items[index - 1], map.items[index + 1]];
-    if (after) return [rangeOf(pair.key)[0], rangeOf(after.key)[0], ""];
-    return [before ? this.endOf(before) : rangeOf(pair.key)[0], this.endOf(pair), ""];
-  }
-
-  /** Where the last character that is neither space nor comment ends. */
-  private endOf(node: unknown): number {
-    if (isCollection(node) && !node.flow) return this.endOf(node.items.at(-1));
-    if (!isPair(node)) return this.text.slice(0, rangeOf(node)[1]).trimEnd().length;
-    const [start, end] = rangeOf(node.value);
-    if (start < end) return this.endOf(node.value);
-    const keyEnd = rangeOf(node.key)[1];
-    return keyEnd + (/^ *:/.exec(this.text.slice(keyEnd))?.[0].length ?? 0);
-  }
-
-  private lineStart(pair: Pair): number {
-    return this.text.slice(0, rangeOf(pair.key)[0]).lastIndexOf("\n") + 1;
-  }
-
-  private lineEnd(offset: number): number {
-    const end = this.text.indexOf("\n", offset);
-    return end < 0 ? this.text.length : end;
-  }
-
-  private indentOf(pair: Pair): string {
-    return this.text.slice(this.lineStart(pair), rangeOf(pair.key)[0]);
   }
 }
 
-function pairIn(map: unknown, key: string | undefined): Pair | undefined {
-  return isMap(map) ? map.items.find((pair) => isScalar(pair.key) && pair.key.source === key) : undefined;
+/** Those of the steps that can be taken together. */
+function splicesOf(steps: readonly Step[]): Splice[] {
+  const taken: Splice[] = [];
+  const reshaped = new Set<unknown>();
+  for (const { splices, reshapes } of steps.some(({ waits }) => !waits)
+    ? steps.filter(({ waits }) => !waits)
+    : steps) {
+    const touches = splices.some(([start, end]) => taken.some(([from, to]) => start <= to && from <= end));
+    if (touches || (reshapes && reshaped.has(reshapes))) continue;
+    reshaped.add(reshapes);
+    taken.push(...splices);
+  }
+  return taken;
 }
 
-function spliced(text: string, splices: readonly (Splice | undefined)[]): string {
-  return splices
-    .filter((splice) => splice !== undefined)
-    .sort(([a], [b]) => b - a)
-    .reduce((edited, [start, end, inserted]) => edited.slice(0, start) + inserted + edited.slice(end), text);
+/** Before an anchor is cut out, its first alias that stays takes over the value and the anchor. */
+function handOvers(source: YamlSource, splices: readonly Splice[]): Splice[] {
+  const isCut = (offset: number): boolean => splices.some(([start, end]) => start <= offset && offset < end);
+  return source.shared().flatMap(({ anchored, aliases }): Splice[] => {
+    const heir = aliases.find((alias) => !isCut(rangeOf(alias)[0]));
+    if (!heir || !isCut(source.anchorOf(anchored))) return [];
+    // The value is read through a key that is put in the alias's place, since a merged one has no path.
+    const [start, end] = rangeOf(heir);
+    const probe = new YamlSource(spliced(source.text, [[start, end, `{ ${PROBE}: *${anchored.anchor} }`]]));
+    return [[start, end, `&${anchored.anchor} ${source.inline(probed(probe.data))}`]];
+  });
 }
 
-/** Changes that are made in one call must each be in a map of its own. */
-export function edit(text: string, ...changes: readonly Change[]): string {
-  const source = new Source(text);
-  return spliced(
-    text,
-    changes.map((change) => source.splice(change)),
+function probed(data: unknown): unknown {
+  if (typeof data !== "object" || data === null) return undefined;
+  if (Object.hasOwn(data, PROBE)) return ownMember(data, PROBE);
+  return Object.values(data)
+    .map(probed)
+    .find((value) => value !== undefined);
+}
+
+function settled(start: YamlSource, changes: readonly Change[], aliasesFollow: boolean): YamlSource {
+  const wanted = changes.reduce((data, [path, value]) => withMember(data, path, value), start.data);
+  // When an item goes, those after it have new indexes, so its whole list is compared.
+  const focuses = changes.map(([path, value]) =>
+    value === undefined && Array.isArray(start.dataAt(path.slice(0, -1))) ? path.slice(0, -1) : path,
   );
+  let source = start;
+  for (let pass = 0; pass < MOST_PASSES + changes.length; pass++) {
+    const towards = (all: readonly Keys[]): Splice[] =>
+      splicesOf(all.flatMap((focus) => new Comparison(source, wanted, focus).steps()));
+    const asked = towards(focuses);
+    const splices = asked.length > 0 || aliasesFollow ? asked : towards([[]]);
+    if (splices.length === 0) return source;
+    const first = handOvers(source, splices);
+    try {
+      source = new YamlSource(spliced(source.text, first.length > 0 ? first : splices));
+    } catch {
+      break;
+    }
+  }
+  throw new Error("This part of the file is written in a way that only the text view can edit.");
+}
+
+/** A node, a behavior or a named entry of a parameter means something even when it is empty. */
+function meansNothingEmpty(path: Keys): boolean {
+  if (path[0] !== "nodes") return true;
+  const isNamed = path.length === 4 ? path[2] === "behaviors" : path.length === 5 && path[2] === "with";
+  return path.length > 2 && !isNamed;
+}
+
+function hasCommentAt(source: YamlSource, path: Keys): boolean {
+  const pair = source.pairAt(path);
+  return !!pair && source.marksIn([rangeOf(pair.key)[0], source.lineEnd(source.endOf(pair))], "#").length > 0;
+}
+
+/** A map that a removal leaves empty goes too, unless it has a comment. */
+function changed(text: string, changes: readonly Change[], aliasesFollow: boolean): string {
+  let source = new YamlSource(text);
+  let due = changes.filter(([path, value]) => !isSame(source.dataAt(path), value));
+  while (due.length > 0) {
+    source = settled(source, due, aliasesFollow);
+    due = due
+      .flatMap(([path, value]) => (value === undefined && path.length > 1 ? [path.slice(0, -1)] : []))
+      .filter((path) => isSame(source.dataAt(path), {}) && meansNothingEmpty(path))
+      .filter((path) => source.pairAt(path) && !hasCommentAt(source, path))
+      .map((path) => [path, undefined]);
+  }
+  return source.text;
+}
+
+/** A change to an anchored value reaches its aliases, as it would in a text editor. Throws where the syntax is broken. */
+export function edit(text: string, ...changes: readonly Change[]): string {
+  return changed(text, changes, true);
+}
+
+/** Changes nothing else that the file says: an alias of what changes is spelled out as it was. */
+export function editAlone(text: string, ...changes: readonly Change[]): string {
+  return changed(text, changes, false);
+}
+
+/** Whether a comment stands between the start and the end of a value. */
+export function holdsComment(text: string, path: Keys): boolean {
+  const source = new YamlSource(text);
+  const pair = source.pairAt(path);
+  const isBlock = isSeq(pair?.value) && !pair.value.flow;
+  if (!pair || isBlock) return hasCommentAt(source, path);
+  return source.marksIn([rangeOf(pair.key)[0], source.endOf(pair)], "#").length > 0;
 }
 
 export function renameKey(text: string, path: Keys, name: string): string {
-  return spliced(text, [new Source(text).rename(path, name)]);
+  const map = path.slice(0, -1);
+  const entries = Object.entries(new YamlSource(text).dataAt(map) as object);
+  return edit(text, [
+    map,
+    Object.fromEntries(entries.map(([key, value]) => [key === path.at(-1) ? name : key, value])),
+  ]);
+}
+
+/** Removes entries together with the comment lines directly above them. */
+export function cut(text: string, paths: readonly Keys[]): string {
+  const source = new YamlSource(text);
+  const headings = paths.flatMap((path): Splice[] => {
+    const start = rangeOf(source.pairAt(path)?.key)[0];
+    return source.startsLine(start) ? [[source.headingStart(start), source.lineStart(start), ""]] : [];
+  });
+  return edit(spliced(text, headings), ...paths.map((path): Change => [path, undefined]));
 }

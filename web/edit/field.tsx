@@ -1,11 +1,12 @@
-import { type ReactNode, useId, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from "react";
 import type { ParamType } from "../../src/core/params.ts";
 import { ownMember } from "../../src/core/value-path.ts";
 import { parseWorkflow } from "../../src/workflow/parse.ts";
+import type { Path } from "../../src/workflow/place.ts";
 import { inlineYaml, type Keys } from "../document/yaml-edit.ts";
 import { Prose } from "../shell/parts.tsx";
-import { setAt } from "../state/draft.ts";
-import { editor } from "../state/state.ts";
+import { change, setAt } from "../state/draft.ts";
+import { type EditorState, editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 
 export type FieldSpec = ParamType & {
@@ -15,13 +16,20 @@ export type FieldSpec = ParamType & {
   readonly secret?: boolean;
 };
 
+/** About as many characters as fit across a field. */
+const LINE_LENGTH = 32;
+const MOST_ROWS = 12;
+
 function isText({ type }: FieldSpec): boolean {
   return type === "string" || type === "path" || type === "choice";
 }
 
 function textOf(value: unknown, spec: FieldSpec): string {
   if (value === undefined || value === null) return "";
-  return typeof value === "string" && (isText(spec) || value.includes("${")) ? value : inlineYaml(value);
+  return typeof value === "string" &&
+    (isText(spec) || value.includes("${") || valueFrom(value, spec) === value)
+    ? value
+    : inlineYaml(value);
 }
 
 /** What cannot be read stays text, for the checker to explain. */
@@ -41,43 +49,74 @@ interface TextBoxProps {
   readonly value: string;
   readonly placeholder?: string;
   readonly secret?: boolean;
-  onCommit(text: string): void;
+  /** The id of a list of suggestions. */
+  readonly list?: string;
+  /** Whether Shift-Enter starts a new line. A text with several lines always has room for them. */
+  readonly wraps?: boolean;
+  onCommit(text: string): unknown;
 }
 
 /** Gives up its text on Enter or on leaving, so that half a word is never run. */
-export function TextBox({ id, label, value, placeholder, secret, onCommit }: TextBoxProps): ReactNode {
+export function TextBox({
+  id,
+  label,
+  value,
+  placeholder,
+  secret,
+  list,
+  wraps,
+  onCommit,
+}: TextBoxProps): ReactNode {
   const [typed, setTyped] = useState<string>();
+  // A block of text ends with a line feed, which is not the user's to keep or lose.
+  const ending = value.endsWith("\n") ? "\n" : "";
+  const shown = value.slice(0, value.length - ending.length);
+  const isChanged = typed !== undefined && typed !== shown;
+  useEffect(() => {
+    if (!isChanged) return undefined;
+    editor.set({ isTyping: true });
+    return () => editor.set({ isTyping: false });
+  }, [isChanged]);
   const commit = (): void => {
-    if (typed !== undefined && typed !== value) onCommit(typed);
+    if (isChanged) onCommit(typed + ending);
     setTyped(undefined);
   };
-  return (
-    <input
-      id={id}
-      aria-label={label}
-      type={secret ? "password" : "text"}
-      autoComplete="off"
-      spellCheck={false}
-      value={typed ?? value}
-      placeholder={placeholder}
-      onChange={({ target }) => setTyped(target.value)}
-      onBlur={commit}
-      onKeyDown={({ key }) => (key === "Enter" ? commit() : key === "Escape" && setTyped(undefined))}
-    />
-  );
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === "Escape") setTyped(undefined);
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    commit();
+  };
+  const props = {
+    id,
+    placeholder,
+    onKeyDown,
+    "aria-label": label,
+    autoComplete: "off",
+    spellCheck: false,
+    value: typed ?? shown,
+    onChange: ({ target }: { target: { value: string } }) => setTyped(target.value),
+    onBlur: commit,
+  };
+  // An input would silently drop the line feeds.
+  if (value.includes("\n") || (wraps && !secret)) {
+    const rows = props.value
+      .split("\n")
+      .reduce((sum, { length }) => sum + Math.max(1, Math.ceil(length / LINE_LENGTH)), 0);
+    return <textarea {...props} rows={Math.min(rows, MOST_ROWS)} />;
+  }
+  return <input {...props} type={secret ? "password" : "text"} list={list} />;
 }
 
-function Control({
-  id,
-  path,
-  spec,
-  value,
-}: {
-  id: string;
-  path: Keys;
-  spec: FieldSpec;
-  value: unknown;
-}): ReactNode {
+interface ControlProps {
+  readonly id: string;
+  readonly path: Keys;
+  readonly spec: FieldSpec;
+  readonly value: unknown;
+  set(value: unknown): void;
+}
+
+function Control({ id, path, spec, value, set }: ControlProps): ReactNode {
   const usual = textOf(spec.default, spec);
   const shown = value ?? spec.default;
   const choices =
@@ -89,7 +128,7 @@ function Control({
         id={id}
         className={text ? "" : "unset"}
         value={text}
-        onChange={({ target }) => setAt(path, valueFrom(target.value, spec))}
+        onChange={({ target }) => set(valueFrom(target.value, spec))}
       >
         <option value="">{usual ? `${usual} (default)` : "not set"}</option>
         {choices.map((choice) => (
@@ -109,7 +148,7 @@ function Control({
           max={spec.max}
           step={spec.integer ? 1 : span / 100}
           value={shown}
-          onChange={({ target }) => setAt(path, target.valueAsNumber)}
+          onChange={({ target }) => set(target.valueAsNumber)}
         />
       )}
       {/^#[\da-f]{6}$/i.test(String(shown)) && (
@@ -117,7 +156,7 @@ function Control({
           type="color"
           aria-label={`Pick ${path.at(-1)}`}
           value={String(shown)}
-          onChange={({ target }) => setAt(path, target.value)}
+          onChange={({ target }) => set(target.value)}
         />
       )}
       <TextBox
@@ -125,35 +164,70 @@ function Control({
         value={text}
         placeholder={usual}
         secret={spec.secret}
-        onCommit={(typed) => setAt(path, valueFrom(typed, spec))}
+        wraps={path.at(-1) === "expression" || text.length > 2 * LINE_LENGTH}
+        onCommit={(typed) => set(valueFrom(typed, spec))}
       />
     </div>
   );
 }
 
+/** What is wrong at a path: a mistake, or why the run could not take the value. */
+function troubleAt({ review, notices, run }: EditorState, path: Keys, orBelow: boolean): string | undefined {
+  const isHere = (other: Path): boolean =>
+    (orBelow || other.length === path.length) && path.every((key, index) => String(other[index]) === key);
+  const mistake = review?.mistakes.find((each) => isHere(each.path));
+  if (mistake) return `${mistake.message} ${mistake.hint ?? ""}`;
+  const { unapplied } = notices;
+  const stands =
+    unapplied?.run === run.serial && unapplied.digest === review?.digest && run.digest !== unapplied.digest;
+  return stands && unapplied.paths.some(isHere) ? unapplied.message : undefined;
+}
+
+/** For a mistake in an entry as a whole, which no one field shows. */
+export function MistakeAt({ path }: { path: Keys }): ReactNode {
+  const trouble = useStore(editor, (state) => troubleAt(state, path, false));
+  return (
+    trouble && (
+      <p className="trouble">
+        <Prose text={trouble} />
+      </p>
+    )
+  );
+}
+
+interface FieldProps {
+  readonly path: Keys;
+  readonly spec: FieldSpec;
+  readonly label?: string;
+  /** For a value that others depend on. Gives the text with it. */
+  write?(text: string, value: unknown): string;
+  /** Says what is wrong with a value, which is then not written. */
+  refuse?(value: unknown): string | undefined;
+}
+
 /** Edits the value at one path of the workflow, and shows the mistake in it. */
-export function Field({
-  path,
-  spec,
-  label = path.at(-1),
-}: {
-  path: Keys;
-  spec: FieldSpec;
-  label?: string;
-}): ReactNode {
+export function Field({ path, spec, label = path.at(-1), write, refuse }: FieldProps): ReactNode {
   const id = useId();
   const value = useStore(editor, ({ outline }) => path.reduce(ownMember, outline.definition));
-  const mistake = useStore(editor, ({ review }) =>
-    review?.mistakes.find((each) => path.every((key, index) => each.path[index] === key)),
-  );
+  const found = useStore(editor, (state) => troubleAt(state, path, true));
+  const [refused, setRefused] = useState<{ typed: unknown; over: unknown; why: string }>();
+  const standing = refused?.over === value ? refused : undefined;
+  const trouble = standing?.why ?? found;
+  const set = (typed: unknown): void => {
+    const why = typed === undefined ? undefined : refuse?.(typed);
+    setRefused(why === undefined ? undefined : { typed, over: value, why });
+    if (why !== undefined) return;
+    if (write) change((text) => write(text, typed));
+    else setAt(path, typed);
+  };
   return (
-    <div className={mistake ? "field wrong" : "field"} title={spec.summary}>
+    <div className={trouble ? "field wrong" : "field"} title={spec.summary}>
       <label htmlFor={id} className={spec.adjustable ? "adjustable" : undefined}>
         {label}
       </label>
-      <Control id={id} path={path} spec={spec} value={value} />
+      <Control id={id} path={path} spec={spec} value={standing ? standing.typed : value} set={set} />
       <small>
-        <Prose text={mistake ? `${mistake.message} ${mistake.hint ?? ""}` : spec.summary} />
+        <Prose text={trouble ?? spec.summary} />
       </small>
     </div>
   );

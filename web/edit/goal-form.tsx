@@ -1,6 +1,9 @@
 import type { ReactNode } from "react";
 import { MEASURES } from "../../src/core/behavior.ts";
+import { messageOf } from "../../src/core/errors.ts";
 import { ownMember } from "../../src/core/value-path.ts";
+import { Mistakes, Place } from "../../src/workflow/place.ts";
+import { readGoal } from "../../src/workflow/rules.ts";
 import { recordOf } from "../document/outline.ts";
 import { edit } from "../document/yaml-edit.ts";
 import { change } from "../state/draft.ts";
@@ -10,6 +13,18 @@ import { Field } from "./field.tsx";
 
 const LIMITS = { atMost: "at most", atLeast: "at least" };
 const USUAL_LIMITS = ["atMost delay", "atMost load", "atLeast precision"];
+
+/** A limit that cannot be read is not written, so that the plan stays in view. */
+function refusalOf([, kind = "", measure = ""]: readonly string[], limit: unknown): string | undefined {
+  const mistakes = new Mistakes();
+  readGoal({ [kind]: { [measure]: limit } }, new Place(mistakes), []);
+  try {
+    mistakes.throwIfAny();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
 
 export function GoalForm(): ReactNode {
   const goal = recordOf(useStore(editor, ({ outline }) => ownMember(outline.definition, "goal")));
@@ -28,7 +43,13 @@ export function GoalForm(): ReactNode {
     limits
       .filter(({ isShown }) => isShown === shown)
       .map(({ path, label }) => (
-        <Field key={label} path={path} label={label} spec={{ type: "any", default: "no limit" }} />
+        <Field
+          key={label}
+          path={path}
+          label={label}
+          spec={{ type: "any", default: "no limit" }}
+          refuse={(limit) => refusalOf(path, limit)}
+        />
       ));
   return (
     <>

@@ -7,11 +7,14 @@ import { select } from "../graph/actions.ts";
 import { SHORTCUTS } from "../shell/keys.ts";
 import { Prose, Section } from "../shell/parts.tsx";
 import { change } from "../state/draft.ts";
+import { isPart, openPart } from "../state/files.ts";
 import { cardFor, editor, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Field, type FieldSpec, TextBox } from "./field.tsx";
 import { GoalForm } from "./goal-form.tsx";
 import { Behaviors, Inputs } from "./node-sections.tsx";
+import { showFormFor } from "./show-forms.tsx";
+import { InterfaceForm, MakePart } from "./sub-workflows.tsx";
 
 const MORE_KEYS: Readonly<Record<string, FieldSpec>> = {
   use: { type: "string", summary: NODE_KEYS.use },
@@ -43,23 +46,31 @@ export function Parameters({
   const path = ["nodes", node.name, "with"];
   const unknown = Object.keys(recordOf(node.written.with)).map((name) => [name, { type: "any" }]);
   const all: Record<string, FieldSpec> = { ...card?.params, ...Object.fromEntries(unknown), ...card?.params };
-  const specs = Object.entries(all).filter(([, spec]) => spec.adjustable || !adjustableOnly);
+  const show = adjustableOnly ? undefined : showFormFor(node, card?.params ?? {});
+  const specs = Object.entries(all).filter(
+    ([name, spec]) => (spec.adjustable || !adjustableOnly) && !show?.covers.includes(name),
+  );
   const takesAny = card !== undefined && !card.params && !adjustableOnly;
-  if (specs.length === 0 && !takesAny) return null;
+  if (specs.length === 0 && !takesAny) return show?.form;
   return (
-    <Section
-      title="Parameters"
-      aside={
-        isLive &&
-        specs.some(([, spec]) => spec.adjustable) && <span className="adjustable">takes effect at once</span>
-      }
-    >
-      {takesAny ? (
-        <Field path={path} spec={{ type: "any", summary: NODE_KEYS.with }} />
-      ) : (
-        specs.map(([name, spec]) => <Field key={name} path={[...path, name]} spec={spec} />)
-      )}
-    </Section>
+    <>
+      {show?.form}
+      <Section
+        title="Parameters"
+        aside={
+          isLive &&
+          specs.some(([, spec]) => spec.adjustable) && (
+            <span className="adjustable">takes effect at once</span>
+          )
+        }
+      >
+        {takesAny ? (
+          <Field path={path} spec={{ type: "any", summary: NODE_KEYS.with }} />
+        ) : (
+          specs.map(([name, spec]) => <Field key={name} path={[...path, name]} spec={spec} />)
+        )}
+      </Section>
+    </>
   );
 }
 
@@ -70,8 +81,8 @@ function NodeForm({ node }: { node: OutlineNode }): ReactNode {
       editor.set({ complaint: "A node's name must be its own, start with a letter, and have no dot." });
       return;
     }
-    change((text) => renameNode(text, node.name, name));
-    select(name);
+    const builtIns = editor.state.operators.map(({ use }) => use);
+    if (change((text) => renameNode(text, node.name, name, builtIns))) select(name);
   };
   return (
     <>
@@ -81,6 +92,11 @@ function NodeForm({ node }: { node: OutlineNode }): ReactNode {
           {node.use && <code>{node.use}</code>}{" "}
           <Prose text={card?.summary ?? (node.fuses ? "Joins its inputs by time." : "")} />
         </p>
+        {isPart(node.use) && (
+          <button type="button" onClick={() => openPart(node.name)}>
+            Open the sub-workflow
+          </button>
+        )}
       </div>
       <Parameters node={node} />
       {(card?.role !== "sensor" || node.wires.length > 0) && <Inputs node={node} />}
@@ -92,6 +108,7 @@ function NodeForm({ node }: { node: OutlineNode }): ReactNode {
         ))}
       </details>
       <div className="section">
+        <MakePart names={[node.name]} />
         <button
           type="button"
           className="danger"
@@ -108,10 +125,18 @@ export function Inspector(): ReactNode {
   const node = useStore(editor, ({ outline, selected }) =>
     outline.nodes.find(({ name }) => name === selected?.node),
   );
+  const selection = useStore(editor, (state) => state.selection);
+  const isInPart = useStore(editor, ({ trail }) => trail.length > 0);
   return (
     <aside className="side" aria-label="Inspector">
-      {node ? (
+      {selection.length > 1 ? (
+        <Section title={`${selection.length} nodes`}>
+          <MakePart names={selection} />
+        </Section>
+      ) : node ? (
         <NodeForm key={node.name} node={node} />
+      ) : isInPart ? (
+        <InterfaceForm />
       ) : (
         <>
           <Section title="Workflow">

@@ -3,30 +3,32 @@ import { MAIN_PORT } from "../../src/core/stream.ts";
 import { NODE_MATCH_RULES } from "../../src/workflow/definition.ts";
 import { BEHAVIOR_KEYS, INPUT_KEYS, NODE_KEYS } from "../../src/workflow/keys.ts";
 import { present } from "../../src/workflow/read.ts";
-import { connect, freeName, rewire } from "../document/operations.ts";
+import { connect, freeName, renameBehavior, rewire, setJoining } from "../document/operations.ts";
 import { type OutlineNode, recordOf, sourceOf, type Wire } from "../document/outline.ts";
-import { renameKey } from "../document/yaml-edit.ts";
-import { factsOf, lookOf } from "../graph/layout.ts";
+import { outputsIn } from "../graph/actions.ts";
+import { factsOf } from "../graph/layout.ts";
 import { IconButton, Section } from "../shell/parts.tsx";
 import { change, setAt } from "../state/draft.ts";
 import { editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { Field, TextBox } from "./field.tsx";
+import { Field, type FieldSpec, MistakeAt, TextBox } from "./field.tsx";
 
 export function Inputs({ node: { name, wires, fuses, written } }: { node: OutlineNode }): ReactNode {
   const state = useStore(editor, (all) => all);
-  const outputs = state.outline.nodes.flatMap((other) => {
-    const { role, ports } = lookOf(state, other);
-    return role === "actuator"
-      ? []
-      : [MAIN_PORT, ...ports].map((port) => sourceOf({ node: other.name, port }));
-  });
-  const replace = (index: number, ...wire: Wire[]): void =>
+  const outputs = outputsIn(state);
+  const replace = (index: number, ...wire: Wire[]): boolean =>
     change((text) => rewire(text, (all, owner) => (owner === name ? all.toSpliced(index, 1, ...wire) : all)));
-  const add = ([node = "", port = MAIN_PORT]: string[]): void =>
+  const add = ([node = "", port = MAIN_PORT]: string[]): boolean =>
     change((text) => connect(text, node, port, name));
   const names = wires.map((wire) => wire.name);
   const combines = written.match === "combine";
+  const joining = (key: string, spec: FieldSpec): ReactNode => (
+    <Field
+      path={["nodes", name, key]}
+      spec={spec}
+      write={(text, value) => setJoining(text, name, key, value)}
+    />
+  );
   return (
     <Section title="Inputs">
       {wires.map((wire, index) => (
@@ -70,29 +72,28 @@ export function Inputs({ node: { name, wires, fuses, written } }: { node: Outlin
           <option key={output}>{output}</option>
         ))}
       </select>
-      {(wires.length > 1 || fuses || combines) && (
-        <Field
-          path={["nodes", name, "match"]}
-          spec={{
-            type: "choice",
-            choices: NODE_MATCH_RULES,
-            default: fuses ? "nearest" : "none: merged",
-            summary: NODE_KEYS.match,
-          }}
-        />
-      )}
-      {(fuses || (wires.length > 1 && !combines)) && (
-        <Field path={["nodes", name, "window"]} spec={{ type: "duration", summary: NODE_KEYS.window }} />
-      )}
-      {combines && (
-        <Field path={["nodes", name, "initial"]} spec={{ type: "any", summary: NODE_KEYS.initial }} />
-      )}
+      <MistakeAt path={["nodes", name, "from"]} />
+      {(wires.length > 1 || fuses || combines) &&
+        joining("match", {
+          type: "choice",
+          choices: NODE_MATCH_RULES,
+          default: fuses ? "nearest" : "none: merged",
+          summary: NODE_KEYS.match,
+        })}
+      {(fuses || (wires.length > 1 && !combines)) &&
+        joining("window", { type: "duration", summary: NODE_KEYS.window })}
+      {combines &&
+        wires.map(({ name: input, settings }) => (
+          <Field
+            key={input}
+            label={`${input} at first`}
+            path={["nodes", name, "initial", input]}
+            spec={{ type: "any", default: settings.optional ? "nothing" : "wait for it" }}
+          />
+        ))}
       {fuses && (
         <>
-          <Field
-            path={["nodes", name, "lead"]}
-            spec={{ type: "choice", choices: names, default: names[0], summary: NODE_KEYS.lead }}
-          />
+          {joining("lead", { type: "choice", choices: names, default: names[0], summary: NODE_KEYS.lead })}
           <Field path={["nodes", name, "wait"]} spec={{ type: "duration", summary: NODE_KEYS.wait }} />
         </>
       )}
@@ -118,19 +119,19 @@ export function Behaviors({ node: { name, written } }: { node: OutlineNode }): R
         />
       )}
       {own.map((behavior) => (
-        <div className="behavior" key={behavior}>
+        <div className="card" key={behavior}>
           <div className="row">
             <TextBox
               label="Name of the behavior"
               value={behavior}
               onCommit={(to) =>
-                change((text) => renameKey(text, [...path, behavior], freeName(to || "usual", own)))
+                change((text) => renameBehavior(text, name, behavior, freeName(to || "usual", own)))
               }
             />
             <IconButton
               icon="close"
               label={`Remove behavior ${behavior}`}
-              onClick={() => setAt([...path, behavior], undefined)}
+              onClick={() => change((text) => renameBehavior(text, name, behavior, undefined))}
             />
           </div>
           {(["with", "precision", "delay", "resource"] as const).map((key) => (

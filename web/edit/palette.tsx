@@ -1,15 +1,10 @@
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import { addNode, FUSION } from "../graph/actions.ts";
+import { addNode, JOINS } from "../graph/actions.ts";
 import { DRAGGED_OPERATOR } from "../graph/canvas.tsx";
 import { editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 
-const FUSION_ENTRY = {
-  use: FUSION,
-  group: "Fusion",
-  role: "fusion",
-  summary: "Joins several inputs by time, within a window.",
-};
+const JOIN_ENTRIES = JOINS.map((join) => ({ ...join, group: "Fusion", role: "fusion" }));
 
 export function Palette(): ReactNode {
   const operators = useStore(editor, (state) => state.operators);
@@ -19,7 +14,7 @@ export function Palette(): ReactNode {
   const sought = query.trim().toLowerCase();
   const rank = ({ use }: { use: string }): number =>
     use === sought ? 0 : use.startsWith(sought) ? 1 : use.includes(sought) ? 2 : 3;
-  const found = [...(modules ?? []), FUSION_ENTRY, ...operators]
+  const found = [...(modules ?? []), ...JOIN_ENTRIES, ...operators]
     .filter(
       ({ use, group, role, summary }) =>
         group && sought.split(" ").every((word) => `${use} ${role} ${summary}`.toLowerCase().includes(word)),

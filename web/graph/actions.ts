@@ -1,21 +1,46 @@
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { present } from "../../src/workflow/read.ts";
 import { freeName, placeNodes } from "../document/operations.ts";
-import type { Point } from "../document/outline.ts";
+import { inputsOf, type Point, sourceOf } from "../document/outline.ts";
 import { edit } from "../document/yaml-edit.ts";
 import { change } from "../state/draft.ts";
-import { cardFor, editor } from "../state/state.ts";
-import { COLUMN_GAP, NODE_HEIGHT, NODE_WIDTH, placesOf } from "./layout.ts";
+import { cardFor, type EditorState, editor } from "../state/state.ts";
+import { COLUMN_GAP, lookOf, NODE_HEIGHT, NODE_WIDTH, placesOf } from "./layout.ts";
 
-/** The palette's entry for a node with no operator. */
-export const FUSION = "fusion";
+/** The palette's entries for nodes with no operator. */
+export const JOINS = [
+  { use: "fusion", summary: "Joins several inputs by time, within a window.", written: { window: "40ms" } },
+  {
+    use: "combine",
+    summary: "Keeps each input's newest value, and any input causes a result.",
+    written: { match: "combine" },
+  },
+];
+
+/** Without these, a node that is fresh from the palette would fail on most values. */
+const ALSO_NEEDED: Readonly<Record<string, readonly string[]>> = { "osc-out": ["address"] };
+
+/** All that a node can read from, as `node` or `node.port`. */
+export function outputsIn(state: EditorState): string[] {
+  const outputs = state.outline.nodes.flatMap((node) => {
+    const { role, ports } = lookOf(state, node);
+    return (role === "actuator" ? ports : [MAIN_PORT, ...ports]).map((port) =>
+      sourceOf({ node: node.name, port }),
+    );
+  });
+  return [...inputsOf(state.outline), ...outputs];
+}
 
 export function select(
   node: string | undefined,
   port = MAIN_PORT,
   selectedBy: "node" | "wire" = "node",
 ): void {
-  editor.set({ selectedBy, selected: node === undefined ? undefined : { node, port } });
+  editor.set({
+    selectedBy,
+    selected: node === undefined ? undefined : { node, port },
+    ...(node === undefined && { selection: [] }),
+  });
 }
 
 /** Every node's place is written down, so that none jumps when one is moved. */
@@ -43,12 +68,14 @@ export function addNode(use: string, dropped?: Point): void {
   const card = cardFor(state, use);
   const before = state.outline.nodes.find(({ name }) => name === state.selected?.node);
   const follows = !dropped && card?.role !== "sensor" && cardFor(state, before?.use)?.role !== "actuator";
-  const examples = Object.entries(card?.example ?? {}).filter(([param]) => card?.params?.[param]?.required);
+  const examples = Object.entries(card?.example ?? {}).filter(
+    ([param]) => card?.params?.[param]?.required || ALSO_NEEDED[use]?.includes(param),
+  );
   const written = present({
     use: card?.use,
     from: follows ? before?.name : undefined,
     with: examples.length > 0 ? Object.fromEntries(examples) : undefined,
-    window: card ? undefined : "40ms",
+    ...JOINS.find((join) => join.use === use)?.written,
   });
   const beside =
     follows && before?.place ? { x: before.place.x + NODE_WIDTH + COLUMN_GAP, y: before.place.y } : undefined;

@@ -3,8 +3,11 @@ import { type DragEvent, type ReactNode, useEffect, useRef, useState } from "rea
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { connect, removeNodes, rewire } from "../document/operations.ts";
 import type { Point } from "../document/outline.ts";
-import { Empty, IconButton } from "../shell/parts.tsx";
+import { FirstSteps } from "../edit/examples.tsx";
+import { graphHasKeys } from "../shell/keys.ts";
+import { IconButton } from "../shell/parts.tsx";
 import { change } from "../state/draft.ts";
+import { isPart, openPart } from "../state/files.ts";
 import { peekAt } from "../state/session.ts";
 import { type EditorState, editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
@@ -28,7 +31,8 @@ function nodesOf(
   earlier: readonly BoxNode[],
 ): BoxNode[] {
   const known = new Map(earlier.map((node) => [node.id, node]));
-  const keepsSelection = known.get(state.selected?.node ?? "")?.selected;
+  const keepsSelection =
+    known.get(state.selected?.node ?? "")?.selected || (!state.selected && state.selection.length > 1);
   return state.outline.nodes.map((node) => {
     const old = known.get(node.name);
     const data = lookOf(state, node);
@@ -81,6 +85,13 @@ const selectNode = (_: unknown, node: BoxNode): void => select(node.id);
 const selectWire = (_: unknown, edge: Edge): void =>
   select(edge.source, edge.sourceHandle ?? MAIN_PORT, "wire");
 const selectNothing = (): void => select(undefined);
+const mayDelete = async (): Promise<boolean> => graphHasKeys();
+const noteSelection = ({ nodes }: { nodes: BoxNode[] }): void =>
+  editor.set({ selection: nodes.map(({ id }) => id) });
+
+function openIfPart(_: unknown, { id }: BoxNode): void {
+  if (isPart(editor.state.outline.nodes.find(({ name }) => name === id)?.use)) void openPart(id);
+}
 
 function remove({ nodes, edges }: { nodes: BoxNode[]; edges: Edge[] }): void {
   const cut = new Set(edges.map(({ id }) => id));
@@ -170,7 +181,10 @@ export function Canvas(): ReactNode {
         }
         onNodeDragStop={keepPlaces}
         onConnect={wire}
+        onBeforeDelete={mayDelete}
         onDelete={remove}
+        onSelectionChange={noteSelection}
+        onNodeDoubleClick={edits ? openIfPart : undefined}
         onMoveEnd={peekInView}
         onViewportChange={({ zoom }) => setFar(zoom < LEAST_DETAILED_ZOOM)}
         nodesDraggable={edits}
@@ -192,12 +206,7 @@ export function Canvas(): ReactNode {
           {edits && <IconButton icon="tidy" label="Lay out (L)" onClick={tidy} />}
         </Panel>
       </ReactFlow>
-      {outline.nodes.length === 0 && (
-        <Empty title="Start with a sensor">
-          In Edit, press <kbd>/</kbd>, type <code>signal</code> and press <kbd>Enter</kbd>. Then drag from one
-          node's outlet to another's inlet, and press Run.
-        </Empty>
-      )}
+      {outline.nodes.length === 0 && <FirstSteps />}
     </section>
   );
 }

@@ -12,7 +12,7 @@ import { MAIN_PORT } from "../../src/core/stream.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
 import type { Point } from "../document/outline.ts";
 import { figure, milliseconds, showValue } from "../format.ts";
-import { editor, live } from "../state/state.ts";
+import { editor, live, runNameOf } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Picture } from "../watch/picture.tsx";
 import { type Look, NODE_WIDTH } from "./layout.ts";
@@ -21,9 +21,11 @@ const LANE_INSET = 8;
 
 export type BoxNode = Node<Look, "box">;
 
+const runName = (name: string): string => runNameOf(editor.state, name);
+
 function Readout({ name }: { name: string }): ReactNode {
   const peek = useStore(live, ({ peeks }) =>
-    peeks.has(name) ? showValue(peeks.get(name)).slice(0, 60) : undefined,
+    peeks.has(runName(name)) ? showValue(peeks.get(runName(name))).slice(0, 60) : undefined,
   );
   const settings = useStore(editor, ({ outline }) => {
     const params = outline.nodes.find((node) => node.name === name)?.written.with;
@@ -38,7 +40,7 @@ function Readout({ name }: { name: string }): ReactNode {
 }
 
 function Counts({ name }: { name: string }): ReactNode {
-  const figures = useStore(live, (state) => state.figures?.nodes[name]);
+  const figures = useStore(live, (state) => state.figures?.nodes[runName(name)]);
   const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
   if (!figures?.ports) return <div className="counts" />;
   const { portRates, emitted, delayMs, queued, dropped, status } = figures;
@@ -68,7 +70,7 @@ function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps
     editor,
     ({ review }) => review?.mistakes.find(({ path }) => path[0] === "nodes" && path[1] === name)?.message,
   );
-  const behavior = useStore(live, ({ figures }) => figures?.nodes[name]?.behavior);
+  const behavior = useStore(live, ({ figures }) => figures?.nodes[runName(name)]?.behavior);
   const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
   return (
     <div className={`box ${role}${mistake ? " wrong" : ""}`}>
@@ -79,7 +81,7 @@ function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps
         {isRunning && behavior && <span className="chip">{behavior}</span>}
       </div>
       <div className="caption">{caption}</div>
-      {showsVideo && <Picture of={name} />}
+      {showsVideo && <Picture of={runName(name)} />}
       <Readout name={name} />
       <Counts name={name} />
       {ports.map((port) => (

@@ -1,52 +1,20 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import type { ReactNode } from "react";
+import { ConflictView } from "../edit/conflict.tsx";
 import { Inspector } from "../edit/inspector.tsx";
 import { Palette } from "../edit/palette.tsx";
 import { Source, showLine } from "../edit/source.tsx";
+import { Trail } from "../edit/sub-workflows.tsx";
 import { select } from "../graph/actions.ts";
 import { Canvas } from "../graph/canvas.tsx";
 import { MeshView } from "../mesh/mesh-view.tsx";
 import { PlanView } from "../plan/plan-view.tsx";
-import { load } from "../state/draft.ts";
 import { editor, live, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { ProbePanel } from "../watch/probe-panel.tsx";
+import { Banners } from "./banners.tsx";
 import { Header } from "./header.tsx";
-import { Empty, Entries, IconButton } from "./parts.tsx";
-
-function Banners(): ReactNode {
-  const { link, conflict, complaint, run, base } = useStore(editor, (state) => state);
-  const dismiss = (): void => editor.set({ complaint: undefined, run: { ...run, error: undefined } });
-  const trouble = complaint ?? (run.error && `The run failed: ${run.error}`);
-  return (
-    <div role="alert">
-      {base && link !== "open" && (
-        <div className="banner warning">
-          {link === "lost"
-            ? "Tutti is not answering. Your edits are still here, and this page keeps trying. If the command has ended, start it again."
-            : "Tutti has been started again. Copy any unsaved text, and open the new address that it printed."}
-        </div>
-      )}
-      {conflict && (
-        <div className="banner warning">
-          <span>
-            {conflict.name} was changed outside the editor. Load it to go on; Undo then brings your edits
-            back.
-          </span>
-          <button type="button" onClick={() => load(conflict)}>
-            Load the file
-          </button>
-        </div>
-      )}
-      {trouble && (
-        <div className="banner error">
-          <span>{trouble}</span>
-          <IconButton icon="close" label="Dismiss" onClick={dismiss} />
-        </div>
-      )}
-    </div>
-  );
-}
+import { Empty, Entries } from "./parts.tsx";
 
 function Messages(): ReactNode {
   const log = useStore(live, (state) => state.log);
@@ -82,13 +50,17 @@ function Messages(): ReactNode {
 function Body(): ReactNode {
   const view = useStore(editor, (state) => state.view);
   const showsSource = useStore(editor, (state) => state.showsSource);
+  const conflict = useStore(editor, (state) => state.conflict);
+  const shown = useStore(editor, ({ trail }) => trail.at(-1)?.node);
+  if (view === "Edit" && conflict) return <ConflictView key={JSON.stringify(conflict)} conflict={conflict} />;
   if (view === "Plan") return <PlanView />;
   if (view === "Mesh") return <MeshView />;
   const edits = view === "Edit";
   return (
     <>
       {edits && !showsSource && <Palette />}
-      <div className="middle">
+      <div className="middle" key={shown}>
+        <Trail />
         {edits && showsSource ? (
           <Source />
         ) : (

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from "react";
 import { redo, save, startOrStop, undo } from "../state/draft.ts";
-import { editor, isUnsaved, showsText, VIEWS } from "../state/state.ts";
+import { type EditorState, editor, isUnsaved, showsText, VIEWS } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Icon, IconButton } from "./parts.tsx";
 
@@ -19,22 +19,33 @@ function switchTheme(): void {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
+function fileStatusOf(state: EditorState): string {
+  const { file, run, notices } = state;
+  if (file?.missing) return "Not on disk";
+  if (isUnsaved(state)) return "Edited";
+  const isUnapplied =
+    notices.unapplied?.run === run.serial &&
+    run.phase === "running" &&
+    run.digest !== notices.unapplied.digest;
+  return isUnapplied ? "Saved, but not applied" : file?.text === "" ? "Empty" : "Saved";
+}
+
 export function Header(): ReactNode {
   const state = useStore(editor, (all) => all);
-  const { base, view, run, review, past, future, paced, link } = state;
+  const { workflowName, view, run, review, past, future, paced, link } = state;
   const unsaved = isUnsaved(state);
   const isStopped = run.phase === "stopped";
   const hasMistakes = !review?.model;
   const lags = run.phase === "running" && review !== undefined && review.digest !== run.digest;
   useEffect(() => {
-    document.title = `${unsaved ? "• " : ""}${base?.name ?? "Editor"} – Tutti`;
-  }, [unsaved, base]);
+    document.title = `${unsaved ? "• " : ""}${workflowName ?? "Editor"} – Tutti`;
+  }, [unsaved, workflowName]);
   return (
     <header>
       <div className="brand">
         <img src="icon.svg" alt="Tutti" />
-        <strong>{base?.name}</strong>
-        {base && <span className="hint">{unsaved ? "Edited" : "Saved"}</span>}
+        <strong>{workflowName}</strong>
+        {state.file && <span className="hint">{fileStatusOf(state)}</span>}
       </div>
       <nav aria-label="Views">
         {VIEWS.map((name) => (
@@ -79,8 +90,14 @@ export function Header(): ReactNode {
         <button
           type="button"
           className={isStopped ? "primary" : ""}
-          disabled={link !== "open" || (isStopped && hasMistakes)}
-          title={isStopped && hasMistakes ? "Mend the mistakes first" : "Ctrl Enter"}
+          disabled={link !== "open" || (isStopped && hasMistakes && !state.isTyping)}
+          title={
+            isStopped && hasMistakes
+              ? review?.requests.length
+                ? "Allow its access first"
+                : "Mend the mistakes first"
+              : "Ctrl Enter"
+          }
           onClick={startOrStop}
         >
           <Icon name={isStopped ? "play" : "stop"} />

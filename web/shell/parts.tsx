@@ -5,6 +5,8 @@ import { clockTime } from "../format.ts";
 const ICONS = {
   plus: "M8 3v10M3 8h10",
   minus: "M3 8h10",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
   close: "M4 4l8 8M12 4l-8 8",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   tidy: "M1.5 6h4v4h-4zM10.5 2h4v4h-4zM10.5 10h4v4h-4zM5.5 8H8M10.5 4H8v8h2.5",

@@ -20,12 +20,12 @@ let socket: WebSocket | undefined;
 let lastId = 0;
 const awaited = new Map<number, (reply: Omit<Reply, "type" | "id">) => void>();
 
-/** Out of the address bar, where a shared screen would show it. */
+/** Out of the address bar, where a shared screen would show it, and into the store that this port's tabs share. */
 function takeToken(): string {
   const given = new URLSearchParams(location.search).get("token");
-  if (given) sessionStorage.setItem("token", given);
+  if (given) localStorage.setItem("token", given);
   history.replaceState(null, "", location.pathname);
-  return encodeURIComponent(sessionStorage.getItem("token") ?? "");
+  return encodeURIComponent(localStorage.getItem("token") ?? "");
 }
 
 function readPicture(message: ArrayBuffer): [string, ImageData] {
@@ -59,7 +59,8 @@ export function ask<Asked extends Command>(command: Asked): Promise<Results[Aske
   });
 }
 
-export function keepConnected(listener: Listener, token = takeToken()): void {
+export function keepConnected(listener: Listener): void {
+  const token = takeToken();
   const pictures: [string, ImageData][] = [];
   socket = new WebSocket(`ws://${location.host}/api/socket?token=${token}`);
   socket.binaryType = "arraybuffer";
@@ -80,6 +81,9 @@ export function keepConnected(listener: Listener, token = takeToken()): void {
     awaited.clear();
     const answer = await fetch(`api/token?token=${token}`).catch(() => undefined);
     editor.set({ link: answer?.status === 401 ? "refused" : "lost" });
-    if (editor.state.link === "lost") setTimeout(() => keepConnected(listener, token), RETRY_MS);
+    const retry = (): void => keepConnected(listener);
+    // A refused page waits until another tab has been given the new token.
+    if (editor.state.link === "lost" || takeToken() !== token) setTimeout(retry, RETRY_MS);
+    else addEventListener("storage", retry, { once: true });
   };
 }

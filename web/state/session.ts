@@ -1,7 +1,8 @@
 import { type Interest, PROBE_PICTURE, type Update } from "../../src/editor/protocol.ts";
-import { noteFile, requestReview } from "./draft.ts";
+import { goBack, noteFiles } from "./files.ts";
 import { keepConnected, tell } from "./link.ts";
-import { editor, isUnsaved, live } from "./state.ts";
+import { editor, live, runNameOf } from "./state.ts";
+import { isInStep, reconnect } from "./sync.ts";
 
 const KEPT_ENTRIES = 300;
 const KEPT_READINGS = 60;
@@ -26,7 +27,7 @@ function declareInterest(): void {
 }
 
 export function peekAt(nodes: readonly string[]): void {
-  nodesInView = nodes;
+  nodesInView = nodes.map((node) => runNameOf(editor.state, node));
   declareInterest();
 }
 
@@ -39,7 +40,7 @@ function extended<Entry>(
 }
 
 function onUpdate(update: Update, pictures: [string, ImageData][]): void {
-  const { operators, file, run, reading } = update;
+  const { operators, run, reading } = update;
   if (run && run.serial !== editor.state.run.serial) {
     live.set({ figures: undefined, model: undefined, readings: [], peeks: new Map() });
   }
@@ -47,7 +48,7 @@ function onUpdate(update: Update, pictures: [string, ImageData][]): void {
   if (!editor.state.base)
     editor.set({ view: update.mesh ? "Mesh" : run?.phase === "stopped" ? "Edit" : "Watch" });
   if (run) editor.set({ run });
-  if (file) void noteFile(file);
+  noteFiles(update);
   const { state } = live;
   const isWatched = reading !== undefined && reading.output === interest.output;
   const shown = pictures.filter(([of]) => of !== PROBE_PICTURE || isWatched);
@@ -65,14 +66,25 @@ function onUpdate(update: Update, pictures: [string, ImageData][]): void {
 
 export function startSession(): void {
   editor.subscribe(declareInterest);
-  addEventListener("beforeunload", (event) => isUnsaved(editor.state) && event.preventDefault());
+  let { view } = editor.state;
+  editor.subscribe(() => {
+    // The other views are of the whole workflow.
+    const hasLeftEdit = view === "Edit" && editor.state.view !== "Edit";
+    ({ view } = editor.state);
+    if (hasLeftEdit) void goBack(0);
+  });
+  // The command keeps the draft, so only what it has not got yet could be lost.
+  addEventListener(
+    "beforeunload",
+    (event) => (editor.state.isTyping || !isInStep()) && event.preventDefault(),
+  );
   keepConnected({
     onUpdate,
     onOpen() {
       editor.set({ link: "open" });
       live.set({ log: [], delays: [] });
       tell({ type: "watch", ...interest });
-      if (editor.state.base) void requestReview(false);
+      reconnect();
     },
   });
 }

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { isatty } from "node:tty";
 import { MistakeError } from "../../core/errors.ts";
+import { DraftStore } from "../../editor/edit/draft-store.ts";
 import { EditorSession } from "../../editor/editor-session.ts";
 import { MeshWatch } from "../../editor/mesh-watch.ts";
 import { type Vitals, vitalsOf } from "../../editor/metrics.ts";
@@ -15,17 +17,26 @@ import { runInTerminal } from "../run/run-in-terminal.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
 import type { Venue } from "../run/venue.ts";
 import { ALONE, inVenue, loadToRun } from "../run/venue.ts";
+import { askTerminal } from "./ask-terminal.ts";
 import { offerMetrics, peerVitalsOf } from "./metrics.ts";
 import type { EditorFlags } from "./options.ts";
 
 async function openSession(file: string, flags: EditorFlags, launch: Launch): Promise<EditorSession> {
   const { set = [], allow = [], pace, watch, key, state } = flags;
-  const grants = new Grants(allow, {
-    secret: [key ?? [], state ?? []].flat(),
-    readOnly: [file, flags.settings ?? []].flat(),
-  });
+  const secretPaths = [key ?? [], state ?? []].flat();
+  const grants = new Grants(allow, { secret: secretPaths, readOnly: [file, flags.settings ?? []].flat() });
   const isGranted = (grant: string): boolean => grants.refusalOf(grant) === undefined;
-  const session = new EditorSession({ file, set, pace, watch, launch, isGranted });
+  const session = new EditorSession({
+    file,
+    set,
+    pace,
+    watch,
+    launch,
+    isGranted,
+    secretPaths,
+    drafts: new DraftStore(file),
+    askTerminal: isatty(0) && isatty(2) && !flags.json ? askTerminal : undefined,
+  });
   await session.open();
   return session;
 }
@@ -40,10 +51,11 @@ async function serve(
   const { url, close } = await serveEditor({ session, mesh, port, vitals }).catch(blame("--port"));
   // It is the only way in, so it is printed even under --quiet.
   say(json ? JSON.stringify({ type: "editor", url }) : `The editor is at ${url} (this machine only).`);
-  return () => {
+  return async () => {
     mesh?.close();
-    session.close();
-    return close();
+    await close();
+    await session.close();
+    if (session.file.draft && !json) say("The unsaved edits are kept, and the editor will open with them.");
   };
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { ownMember } from "../../core/value-path.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { present } from "../../workflow/read.ts";
@@ -21,18 +22,25 @@ export function digestOf(definition: unknown): string {
   return createHash("sha256").update(JSON.stringify(rest)).digest("hex");
 }
 
-/** The running workflow's definition, with the goal, pins and adjustable parameters of a draft. */
-export function withLiveEdits(running: Workflow, draft: unknown): unknown {
+/**
+ * The running workflow's definition, with what an edit has changed of the goal, pins and adjustable parameters.
+ * What the edit leaves alone stays as it runs, even if a `control` node has set it otherwise.
+ */
+export function withLiveEdits(running: Workflow, before: unknown, after: unknown): unknown {
+  const valueAt = (...path: string[]): unknown => {
+    const [was, is, runs] = [before, after, running.definition].map((each) => path.reduce(ownMember, each));
+    return isDeepStrictEqual(was, is) ? runs : is;
+  };
   const nodes = membersOf(ownMember(running.definition, "nodes"));
   for (const { name, use, operator } of running.nodes) {
-    const edited = ownMember(ownMember(draft, "nodes"), name);
+    const edited = ownMember(ownMember(after, "nodes"), name);
     if (edited === undefined || ownMember(edited, "use") !== use) continue;
     const params = membersOf(ownMember(nodes[name], "with"));
     for (const [param, { adjustable }] of Object.entries(operator?.params ?? {})) {
-      if (adjustable) params[param] = ownMember(ownMember(edited, "with"), param);
+      if (adjustable) params[param] = valueAt("nodes", name, "with", param);
     }
     const given = Object.keys(present(params)).length > 0 ? present(params) : undefined;
-    nodes[name] = present({ ...membersOf(nodes[name]), with: given, pin: ownMember(edited, "pin") });
+    nodes[name] = present({ ...membersOf(nodes[name]), with: given, pin: valueAt("nodes", name, "pin") });
   }
-  return present({ ...membersOf(running.definition), goal: ownMember(draft, "goal"), nodes });
+  return present({ ...membersOf(running.definition), goal: valueAt("goal"), nodes });
 }

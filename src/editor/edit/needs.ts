@@ -9,6 +9,8 @@ export interface Need {
   readonly grant: string;
   /** Tells this use from others. To run a program with some arguments is not to run it with any. */
   readonly use: string;
+  /** A program's arguments and folder, in words. */
+  readonly command?: string;
 }
 
 export function entriesOf(map: unknown): [string, unknown][] {
@@ -43,8 +45,10 @@ export function needsOf(operator: Operator, params: Params): Need[] {
     grant.endsWith(":undefined") && !JSON.stringify(params).includes("undefined");
   return unlessItThrows(() => operator.access?.(params).map(String))
     .filter((grant) => !isIncomplete(grant))
-    .map((grant) => ({
-      grant,
-      use: grant.startsWith("exec:") ? JSON.stringify([grant, params.command, params.cwd]) : grant,
-    }));
+    .map((grant) => {
+      if (!grant.startsWith("exec:")) return { grant, use: grant };
+      const command =
+        params.command && JSON.stringify(params.command) + (params.cwd ? ` in ${params.cwd}` : "");
+      return { grant, use: JSON.stringify([grant, params.command, params.cwd]), command: command as string };
+    });
 }

@@ -25,7 +25,7 @@ export class Secrets {
   }
 
   /** Puts a stand-in, which `reveal` undoes, for each secret parameter and each password in a URL. */
-  hide(text: string): string {
+  readonly hide = (text: string): string => {
     let hidden = "";
     let reached = 0;
     for (const [start, end, value] of this.secretRanges(text)) {
@@ -33,7 +33,16 @@ export class Secrets {
       reached = end;
     }
     return (hidden + text.slice(reached)).replace(ADDRESS, (address) => this.hideInAddress(address));
-  }
+  };
+
+  /** For a draft that is kept. Where a stand-in has been moved, its secrets are left out, or it would show one later. */
+  readonly revealIfSafe = (hidden: string): string => {
+    try {
+      return this.reveal(hidden);
+    } catch {
+      return hidden.replace(STAND_IN, HIDDEN);
+    }
+  };
 
   /** Refuses a stand-in that has been moved to where its secret would show. */
   reveal(hidden: string): string {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folderWith } from "../../../test/support/command.ts";
-import { readContents, writeContents } from "./workflow-file.ts";
+import { prepareWrite, readContents } from "./workflow-file.ts";
 
 const TEXT = "# Café 🎭\nnodes:\n  tick: { use: timer }";
 const EDITED = `${TEXT}\n  new: { from: tick }\n`;
@@ -15,7 +15,7 @@ const ENCODERS = {
 async function afterEditing(bytes, edit) {
   const file = join(folderWith({ "flow.yaml": bytes }), "flow.yaml");
   const { text, version } = await readContents(file);
-  await writeContents(file, edit(text), version);
+  await (await prepareWrite(file, edit(text), version))();
   return readFileSync(file);
 }
 

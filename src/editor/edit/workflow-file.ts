@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { access, chmod, constants, readFile, realpath, stat } from "node:fs/promises";
+import { dirname } from "node:path";
 import { decodeText } from "../../connectors/text.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
@@ -12,11 +13,12 @@ export interface Contents {
   /** With lines ended by line feeds. */
   readonly text: string;
   readonly version: string;
+  readonly exists: boolean;
 }
 
-function contentsOf(bytes: Buffer): Contents {
+function contentsOf(bytes: Buffer, exists = true): Contents {
   const version = createHash("sha256").update(bytes).digest("hex");
-  return { bytes, text: decodeText(bytes).replace(/\r\n?/g, "\n"), version };
+  return { bytes, text: decodeText(bytes).replace(/\r\n?/g, "\n"), version, exists };
 }
 
 function fileMistake(file: string, message: string, hint?: string): MistakeError {
@@ -32,7 +34,7 @@ export async function readContents(file: string): Promise<Contents> {
     return contentsOf(await readFile(file));
   } catch (error) {
     if (error instanceof MistakeError) throw error;
-    if (ownMember(error, "code") === "ENOENT") return contentsOf(Buffer.alloc(0));
+    if (ownMember(error, "code") === "ENOENT") return contentsOf(Buffer.alloc(0), false);
     throw fileMistake(file, `The file cannot be read: ${messageOf(error)}`);
   }
 }
@@ -46,23 +48,33 @@ function encodeLike(text: string, bytes: Buffer): Buffer {
   return /^(?:feff|00)/.test(start) ? Buffer.from(marked, "utf16le").swap16() : Buffer.from(marked);
 }
 
-/** Writes only if the file is still at the version `base`, and only if the text differs. */
-export async function writeContents(file: string, text: string, base: string): Promise<Contents> {
+/**
+ * Throws unless the file can be written, and is still at the version `base` or has gone. Gives the function that
+ * writes it, which leaves a file with the same text alone.
+ */
+export async function prepareWrite(
+  file: string,
+  text: string,
+  base: string,
+): Promise<() => Promise<Contents>> {
   const present = await readContents(file);
-  if (present.text === text) return present;
-  if (present.version !== base) {
-    throw fileMistake(file, "The file was changed outside the editor, so nothing was saved.");
+  if (present.exists && present.text === text) return async () => present;
+  if (present.exists && present.version !== base) {
+    const message = "The file was changed outside the editor, so nothing was saved.";
+    throw fileMistake(file, message, "Open it here to bring the two together, and save again.");
   }
-  const bytes = encodeLike(text, present.bytes);
-  try {
-    // Renaming over the file would cut a link to it, and would pass over its permissions.
-    const target = await realpath(file).catch(() => file);
-    const mode = (await stat(target).catch(() => undefined))?.mode;
-    if (mode !== undefined) await access(target, constants.W_OK);
-    await writeAtomically(target, bytes, mode);
-    if (mode !== undefined) await chmod(target, mode);
-  } catch (error) {
+  const fail = (error: unknown): never => {
     throw fileMistake(file, `The file cannot be saved: ${messageOf(error)}`);
-  }
-  return contentsOf(bytes);
+  };
+  const bytes = encodeLike(text, present.bytes);
+  // Renaming over the file would cut a link to it, and would pass over its permissions.
+  const target = await realpath(file).catch(() => file);
+  const mode = (await stat(target).catch(() => undefined))?.mode;
+  for (const path of [dirname(target), ...(present.exists ? [target] : [])])
+    await access(path, constants.W_OK).catch(fail);
+  return async () => {
+    await writeAtomically(target, bytes, mode).catch(fail);
+    if (mode !== undefined) await chmod(target, mode).catch(fail);
+    return contentsOf(bytes);
+  };
 }

@@ -13,7 +13,7 @@ const MOST_LINKS = 40;
 const SHORTEST_HIDDEN = 3;
 
 /** Follows every link, even one whose target is yet to be made. */
-function realPathOf(path: string, linksLeft = MOST_LINKS): string {
+export function realPathOf(path: string, linksLeft = MOST_LINKS): string {
   try {
     return realpathSync.native(path);
   } catch {

@@ -5,7 +5,7 @@ import { suggest } from "../../core/suggest.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { Binding } from "../graph.ts";
 import { sourcesOf, withoutAnnotations } from "../inputs.ts";
-import { NODE_KEYS, SUB_WORKFLOW_KEYS } from "../keys.ts";
+import { NODE_KEYS, SUB_WORKFLOW_KEYS, TARGET_PARAMS } from "../keys.ts";
 import { LIMITS } from "../limits.ts";
 import type { NodeScope, OperatorAnswer } from "../node.ts";
 import { applyOverrides } from "../overrides.ts";
@@ -91,12 +91,6 @@ function pick(record: Params, keys: readonly string[]): Params {
 function placeOf({ file, line, column }: Location): string {
   return [file, line, column].filter((part) => part !== undefined).join(":");
 }
-
-/** The parameters of built-ins that name another node. */
-const TARGET_PARAMS: Readonly<Record<string, readonly string[]>> = {
-  control: ["set", "pin"],
-  "panel-out": ["to"],
-};
 
 /** A target is a node beside the one that names it, or else in the nearest workflow around that has the name. */
 function withFullTargets(node: unknown, { prefixOf }: Scope): unknown {

@@ -22,13 +22,13 @@ const MESSAGES = [
   { type: "stop", id: 3 },
   { type: "seen" },
 ];
-const WORDS = "a b b.out a. watch review output peeks plan id text".split(" ");
+const WORDS = "a b b.out a. watch edit serial output peeks plan id text".split(" ");
 const mutateText = byteMutator(MESSAGES.map((message) => JSON.stringify(message)));
 const mutateDraft = byteMutator([FLOW.replace("word", "•••1•••")], ["•••1•••", "•••2•••", "password: "]);
 /** A draft takes as long as fifty other messages, and its parsers have targets of their own. */
 const DRAFT_SHARE = 0.01;
 
-/** A page with no socket, on a workflow that runs. Only reviews reach the session, so nothing is saved or started. */
+/** A page with no socket, on a workflow that runs. Only drafts reach the session, so nothing is saved or started. */
 async function openPage() {
   const file = join(workerData.folder, "flow.yaml");
   writeFileSync(file, FLOW);
@@ -43,7 +43,8 @@ async function openPage() {
   const page = { clock, listeners: {} };
   const obey = session.obey.bind(session);
   session.obey = (command) => {
-    if (command.type === "review") page.review = obey(command);
+    if (command.type === "edit")
+      page.review = obey({ ...command, file: undefined, serial: session.file.serial });
     return page.review;
   };
   const socket = { on: (type, listener) => Object.assign(page.listeners, { [type]: listener }), send() {} };
@@ -57,15 +58,24 @@ let page = null;
 
 export const editorMessages = {
   make(random) {
-    if (random() < DRAFT_SHARE)
-      return JSON.stringify({ type: "review", id: 1, text: mutateDraft.text(random), live: false });
+    if (random() < DRAFT_SHARE) {
+      const base = { text: "", version: "" };
+      return JSON.stringify({
+        type: "edit",
+        id: 1,
+        serial: 0,
+        base,
+        text: mutateDraft.text(random),
+        live: false,
+      });
+    }
     return random() < 0.5 ? mutateText.text(random) : mutateJson(pick(random, MESSAGES), random, WORDS);
   },
   async feed(text) {
     page ??= await openPage();
     page.review = undefined;
     page.listeners.message(text);
-    if (page.review) assert(Array.isArray((await page.review).mistakes));
+    if (page.review) assert(Array.isArray((await page.review).review.mistakes));
     if (!text.includes("watch")) return;
     page.clock.advanceTo(page.clock.now() + 10_000);
     page.viewer.awaitsSeen = false;
