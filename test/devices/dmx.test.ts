@@ -5,7 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Packet } from "sacn";
 import { buildWorkflow, startWorkflow } from "tuttiflow";
 import { describe, expect, test } from "vitest";
-import { folderWith, tutti } from "../support/command.ts";
+import { folderWith, startTutti, tutti } from "../support/command.ts";
+import { end, meshIn } from "../support/mesh.ts";
 import { lacksProgram } from "../support/needs.ts";
 import {
   expectLevels,
@@ -287,4 +288,29 @@ test("universes that change together leave in the same frames", async () => {
   );
   for (const other of others)
     expect(other.slice(0, other.indexOf(30))).toEqual(first.slice(0, first.indexOf(30)));
+});
+
+test("a peer that leaves hands its lights over with no failsafe look and no end of the stream", async () => {
+  const { port, packets } = await startReceiver();
+  const nodes = {
+    feed,
+    lamp: { use: "sacn-out", from: "feed", where: "stage", with: { port, failsafe: 9 } },
+  };
+  const mesh = meshIn({ "show.json": { nodes } });
+  const flags = ["--tag", "stage", "--allow", `net:127.0.0.1:${port}`];
+  const peers = [await mesh.peer(flags)];
+  peers.push(await mesh.peer(flags, peers[0]));
+  const run = startTutti(["run", "show.json", "--key", "key", "--join", peers[0].address], { cwd: mesh.cwd });
+  await expectLevels(packets, [9]);
+  run.child.stdin.write('{"v":200}\n');
+  await expectLevels(packets, [200]);
+  const owner = await Promise.any(
+    peers.map((peer) => peer.waitFor("stderr", /sending universe/).then(() => peer)),
+  );
+  packets.length = 0;
+  await end(owner);
+  const count = packets.length;
+  await eventually(() => expect(packets.length).toBeGreaterThan(count + 1));
+  expect(sacnLooks(packets)).toEqual(["200"]);
+  expect(packets.filter((bytes) => bytes[112] === TERMINATED)).toEqual([]);
 });

@@ -35,10 +35,10 @@ export function expectLevels(packets, levels, universe = 1) {
 }
 
 /** Runs nodes in this process, and keeps what they say. */
-export async function startNodes(nodes, { folder } = {}) {
+export async function startNodes(nodes, { state } = {}) {
   const said = [];
   const onEvent = ({ message }) => void said.push(message);
-  const run = await startWorkflow(await buildWorkflow({ nodes }, { folder }), { onEvent });
+  const run = await startWorkflow(await buildWorkflow({ nodes }), { onEvent, state });
   onTestFinished(() => run.stop());
   return { run, said };
 }

@@ -16,11 +16,14 @@ const controls = {
   heat: { type: "readout", digits: 1, unit: "°C" },
 };
 
-async function startPanel(params = {}, nodes = {}) {
-  const { run, said } = await startNodes({
-    desk: { use: "panel", with: { port: 0, controls, ...params } },
-    ...nodes,
-  });
+async function startPanel(params = {}, nodes = {}, state = undefined) {
+  const { run, said } = await startNodes(
+    {
+      desk: { use: "panel", with: { port: 0, controls, ...params } },
+      ...nodes,
+    },
+    { state },
+  );
   const heard = {};
   for (const port of ["", ".go", ".master", ".blackout", ".pad", ".phones"]) {
     const values = [];
@@ -160,4 +163,13 @@ test("check finds a panel-out that leads nowhere", async () => {
   });
   expect(stderr).toMatch(/no panel "dsek".*Did you mean "desk".*no control "go" that shows a value/s);
   expect(status).toBe(2);
+});
+
+test("its values are state, which outlasts the loss of its file and of every phone", async () => {
+  const state = folderWith();
+  const first = await startPanel({}, {}, state);
+  await (await connectAsPhone(first.address)).input("blackout", true);
+  await first.run.stop();
+  const { heard } = await startPanel({}, {}, state);
+  await eventually(() => expect(heard[""]).toEqual([{ master: 1, blackout: true }]));
 });

@@ -184,8 +184,8 @@ describe.skipIf(lacksProgram("chromium"))("in Chromium", () => {
     await expectLevels(packets, [200, 9]);
     await phone.press("go");
     await expectLevels(packets, [100, 9]);
-    expect(sacnLooks(packets)).toEqual(["", "200,9", "100,9"]);
-    expect(sacnLooks(packets)).not.toContain("0,9");
+    // The blackout may have been under way at the crash, and is then played again after the look before it.
+    expect(sacnLooks(packets).join(" / ")).toMatch(/^(200,9 \/ )? \/ 200,9 \/ 100,9$/);
     expect(new Set([...before, ...packets].map((bytes) => new Packet(bytes).cid.join())).size).toBe(1);
   });
 

@@ -137,7 +137,7 @@ export class Output {
       const line = await open((trouble) => {
         for (const output of outputs) output.report(name, trouble);
       });
-      return new Universe(line, frameClock);
+      return new Universe(line, frameClock, () => [...outputs].some(({ context }) => context.mayAct()));
     });
     this.streams.push({
       name,

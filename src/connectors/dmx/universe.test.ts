@@ -147,3 +147,32 @@ test("keys that share one set of levels save it once", () => {
   const states = ["a", "b", "c"].map((key) => playback.set(lookOf(1, patch), key, 0));
   expect(states.map(({ held }) => held?.row)).toEqual([undefined, undefined, [1]]);
 });
+
+test("a universe is silent while its peer may not act, and ends without a word when it is handed over", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const send = vi.fn();
+  let mayAct = true;
+  const universe = new Universe(
+    { openingSends: 0, send, farewell: () => [send], close() {} },
+    new FrameClock(),
+    () => mayAct,
+  );
+  const playback = new Playback(patch, () => {});
+  playback.set(lookOf(1, patch), undefined, 0);
+  universe.sources.add(() => partsOf(playback));
+  universe.refresh();
+  const counts = [];
+  for (const [isAllowed, spanMs] of [
+    [true, 100],
+    [false, 5_000],
+    [true, 100],
+  ]) {
+    mayAct = isAllowed;
+    await vi.advanceTimersByTimeAsync(spanMs);
+    counts.push(send.mock.calls.length);
+  }
+  universe.isHandedOver = true;
+  await universe.close();
+  expect([...counts, send.mock.calls.length]).toEqual([3, 3, 6, 6]);
+});

@@ -26,6 +26,7 @@ export class Universe implements FrameSender {
   /** Another process carries the stream on, so it ends with no last look and no farewell. */
   isHandedOver = false;
   private readonly line: Line;
+  private readonly maySend: () => boolean;
   private readonly clock: FrameClock;
   private levels = Buffer.alloc(CHANNEL_COUNT);
   private merged = Buffer.alloc(CHANNEL_COUNT);
@@ -35,7 +36,9 @@ export class Universe implements FrameSender {
   private sentAtMs = -Infinity;
   private startAtMs = -Infinity;
 
-  constructor(line: Line, clock: FrameClock) {
+  /** While `maySend` is false, as on a peer that may have been replaced, its frames wait. */
+  constructor(line: Line, clock: FrameClock, maySend = (): boolean => true) {
+    this.maySend = maySend;
     this.line = line;
     this.clock = clock;
     clock.senders.add(this);
@@ -62,6 +65,11 @@ export class Universe implements FrameSender {
   onFrame(nowMs: number): boolean {
     this.merge();
     if (nowMs < this.dueMs) return false;
+    if (!this.maySend()) {
+      this.sendsLeft = SENDS_OF_A_CHANGE;
+      this.startAtMs = nowMs + FRAME_MS;
+      return false;
+    }
     this.line.send(this.usedLevels());
     this.sentAtMs = nowMs;
     this.sendsLeft = Math.max(this.sendsLeft - 1, 0);

@@ -14,7 +14,7 @@ const VERSION = 1;
 const MOST_BYTES = 2 ** 20;
 const SAVE_EVERY_MS = 200;
 
-/** What a panel keeps between runs. A sensor has no `state`, and the address must last without `--state` too. */
+/** What a panel keeps between runs. The address and the values must last without `--state` too. */
 export interface Remembered {
   token?: string;
   entries?: Entries;

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { networkInterfaces } from "node:os";
 import type { LiveSensorContext } from "../../core/context.ts";
+import { ownMember } from "../../core/value-path.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
 import { listen, respond } from "../web/listener.ts";
 import { isToken } from "../web/token.ts";
@@ -15,6 +16,7 @@ import { pageFiles } from "./page/files.ts";
 import { Phones } from "./phones.ts";
 
 const MOST_MESSAGE_BYTES = 2 ** 16;
+const PHONES_RETURN_MS = 3_000;
 
 type PanelContext = LiveSensorContext<PanelParams>;
 
@@ -85,7 +87,8 @@ export async function servePanel(context: PanelContext): Promise<void> {
   const memory = await Memory.open(file, context.warn);
   const token = params.token ?? memory.remembered.token ?? randomBytes(16).toString("base64url");
   const board = new Board(controlsOf(params.controls), context);
-  if (remember) board.merge(memory.remembered.entries);
+  if (remember)
+    for (const kept of [memory.remembered, context.state]) board.merge(ownMember(kept, "entries"));
   const tls = await certificateFor(context, board, memory);
   const scheme = tls ? "https" : "http";
   const origins = peers.map((peer) => new URL(`${scheme}://${peer}:${port}`).origin);
@@ -117,7 +120,10 @@ export async function servePanel(context: PanelContext): Promise<void> {
   });
   board.onChange = (control) => {
     phones.tell(control.name);
-    if (remember && holdsValue(control)) memory.keep({ entries: board.moved() });
+    if (!remember || !holdsValue(control)) return;
+    const kept = { entries: board.moved() };
+    memory.keep(kept);
+    context.state = kept;
   };
   const withdrawDisplay = offerDisplay(context, board);
   context.onClose(async () => {
@@ -130,8 +136,11 @@ export async function servePanel(context: PanelContext): Promise<void> {
   // Only now, so that a second run that fails for want of the port cannot change the first one's address.
   if (params.token === undefined && token !== memory.remembered.token) memory.keep({ token });
   await memory.flush();
-  // This peer may be taking over from one that knew better, and the workflow holds what that one told it.
-  if (peers.length === 0) board.announce();
+  if (peers.length > 0) {
+    // After a takeover a phone may know of a later change, and the workflow holds what it was last told.
+    const patience = setTimeout(() => board.announce(), PHONES_RETURN_MS);
+    context.onClose(() => clearTimeout(patience));
+  } else board.announce();
   phones.emitCount();
   const boundPort = Number(listener.authority.split(":").at(-1));
   const addresses = reachableHosts(params).map(
