@@ -9,7 +9,13 @@ import {
 } from "@codemirror/autocomplete";
 import { defaultKeymap, indentWithTab } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
-import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import {
+  bracketMatching,
+  HighlightStyle,
+  type IndentContext,
+  indentService,
+  syntaxHighlighting,
+} from "@codemirror/language";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
 import { Annotation } from "@codemirror/state";
@@ -73,6 +79,13 @@ function complete(context: CompletionContext): CompletionResult | null {
   return { from, options };
 }
 
+/** The line below a key with no value yet is indented further, which YAML's own rules cannot know. */
+function indentAfter(context: IndentContext, offset: number): number | undefined {
+  const { text } = context.lineAt(offset, -1);
+  const key = /^([ -]*)[^#]*:\s*(?:[|>][+-]?\s*)?(?:#.*)?$/.exec(text);
+  return key && context.simulatedBreak === offset ? (key[1] ?? "").length + context.unit : undefined;
+}
+
 function diagnosticsOf({ state: { doc } }: EditorView): Diagnostic[] {
   return (editor.state.review?.mistakes ?? []).flatMap(({ line, message, hint = "" }) => {
     if (line === undefined || doc.length === 0) return [];
@@ -104,6 +117,7 @@ function createView(parent: HTMLElement): EditorView {
       bracketMatching(),
       closeBrackets(),
       yaml(),
+      indentService.of(indentAfter),
       syntaxHighlighting(COLOURS),
       autocompletion({ override: [complete], icons: false }),
       keymap.of([

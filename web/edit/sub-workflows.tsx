@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { SUB_WORKFLOW_KEYS } from "../../src/workflow/keys.ts";
 import { freeName } from "../document/operations.ts";
+import { inputsOf, recordOf } from "../document/outline.ts";
 import { Section } from "../shell/parts.tsx";
 import { goBack, makePart } from "../state/files.ts";
 import { editor } from "../state/state.ts";
@@ -11,8 +12,12 @@ import { Field } from "./field.tsx";
 export function Trail(): ReactNode {
   const trail = useStore(editor, (state) => state.trail);
   const main = useStore(editor, (state) => state.workflowName);
+  const outline = useStore(editor, (state) => state.outline);
   const shown = trail.at(-1);
   if (!shown) return null;
+  const { output, ports } = recordOf(outline.definition);
+  const readersOf = (input: string): string[] =>
+    outline.nodes.flatMap(({ name, wires }) => (wires.some(({ node }) => node === input) ? name : []));
   return (
     <section className="trail" aria-label="Files">
       {[main, ...trail.slice(0, -1).map(({ file }) => file)].map((name, depth) => (
@@ -22,6 +27,19 @@ export function Trail(): ReactNode {
       ))}
       <b>{shown.file}</b>
       <span className="hint">as used by {shown.node}. An edit changes every node that uses this file.</span>
+      {inputsOf(outline).map((input) => (
+        <span className="chip" key={input}>
+          in: {input} → {readersOf(input).join(", ") || "nothing"}
+        </span>
+      ))}
+      {Object.entries({ out: output, ...recordOf(ports) }).map(
+        ([port, source]) =>
+          typeof source === "string" && (
+            <span className="chip" key={port}>
+              {port}: {source}
+            </span>
+          ),
+      )}
     </section>
   );
 }

@@ -135,6 +135,13 @@ export function Canvas(): ReactNode {
   };
   const fit = (): void => void flow.fitView(FIT).then(peekInView);
 
+  useEffect(() => {
+    // The graph's own size is measured a moment after the window's.
+    const refit = (): void => void setTimeout(() => flow.fitView(FIT), 100);
+    addEventListener("resize", refit);
+    return () => removeEventListener("resize", refit);
+  }, [flow]);
+
   // The picture follows nodes that are laid out automatically.
   const isAutomatic = outline.nodes.some(({ place }) => !place);
   const shape = `${nodes.length} ${edges.length}`;

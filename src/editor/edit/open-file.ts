@@ -49,9 +49,11 @@ export class OpenFile {
 
   setDraft(draft: Draft | undefined): void {
     const { text, version, draft: old } = this.state;
+    // Merging a restored draft with a newer file is not yet an edit of the user's.
+    const isMerge = old?.restored && draft?.base.version !== old.base.version;
     const isSaved = !draft || (draft.text === text && draft.base.version === version);
     if (isSaved ? old : draft.text !== old?.text || draft.base.version !== old.base.version)
-      this.update({ draft: isSaved ? undefined : draft });
+      this.update({ draft: isSaved ? undefined : present({ restored: isMerge || undefined, ...draft }) });
   }
 
   private update(changes: Partial<FileState>): void {
