@@ -118,7 +118,11 @@ test("a failure is placed in the file that has it", async () => {
     "b.ts": importing("throws"),
     "throws.ts": "// One\n// Two\nexport const by = JSON.parse('{');",
     "c.ts": importing("absent"),
-    "d #1.ts": "interface A {\n  a: 1;\n}\n\nexport default (n: A) => {\n  throw new Error('no');\n};",
+    "d #1.ts":
+      "interface A {\n  a: 1;\n}\n\nexport default (n: A) => {\n  throw new Error((collect(), 'no'));\n};\nimport { collect } from './collect.js';",
+    // The source map must outlast a collection.
+    "collect.js": `import v8 from "node:v8"; import vm from "node:vm";
+      v8.setFlagsFromString("--expose-gc"); export const collect = vm.runInNewContext("gc");`,
     "bad.yaml": "nodes: { a: { use: ./a.ts }, b: { use: ./b.ts }, c: { use: ./c.ts } }",
     "flow.yaml": flowUsing('"./d #1.ts"'),
   });

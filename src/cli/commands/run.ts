@@ -15,6 +15,7 @@ async function run(flow: string, flags: EditorFlags): Promise<void> {
   const load = (): Promise<Workflow> => loadToRun(flow, flags);
   // A mistake in the file is told before any peer is called.
   const workflow = flags.watch && !wantsMesh(flags) ? undefined : await load();
+  if (workflow && wantsMesh(flags)) (await import("../run/summary.ts")).checkStatsFile(flags, workflow);
   await inVenue(flags, async (venue) => {
     const metrics = flags.metrics && (await (await import("../ui/metrics.ts")).offerRunMetrics(flags, venue));
     const hooks = { ...metrics, venue };

@@ -46,7 +46,7 @@ export async function runInTerminal(
   hooks: RunHooks = {},
 ): Promise<void> {
   const { venue } = hooks;
-  checkStatsFile(flags, workflow, [flags.key ?? [], flags.settings ?? []].flat());
+  checkStatsFile(flags, workflow);
   if (!venue) return inVenue(flags, (joined) => runInTerminal(workflow, flags, { ...hooks, venue: joined }));
   const onEvent = (event: RunEvent): void => {
     printEvent(event, flags);

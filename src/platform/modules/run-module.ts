@@ -14,8 +14,15 @@ const ENTRY = "entry";
 const AS_MODULE = " as a module";
 const AS_MEMBERS = " as members";
 
+interface Instance {
+  readonly sources: ModuleSources;
+  readonly exports: unknown;
+  /** Node holds a source map only as long as its module. */
+  readonly module: Module;
+}
+
 /** Each file that has been run, with the sources that it had then. */
-const instances = new Map<string, { readonly sources: ModuleSources; readonly exports: unknown }>();
+const instances = new Map<string, Instance>();
 let bundles = 0;
 
 const quote = JSON.stringify;
@@ -38,7 +45,6 @@ class Bundle {
   readonly places: Record<string, object> = {};
   readonly require: NodeJS.Require;
   exports: unknown;
-  /** Node holds a source map only as long as its module. */
   private readonly module: Module;
   private readonly path: string;
   private readonly sources: ModuleSources;
@@ -87,7 +93,7 @@ class Bundle {
   }
 
   keep(file: string, exports: unknown): void {
-    instances.set(file, { sources: sourcesFrom(file, this.sources), exports });
+    instances.set(file, { sources: sourcesFrom(file, this.sources), exports, module: this.module });
   }
 
   private leaveOutside(found: PackageImport): OnResolveResult {
