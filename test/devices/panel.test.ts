@@ -173,3 +173,11 @@ test("its values are state, which outlasts the loss of its file and of every pho
   const { heard } = await startPanel({}, {}, state);
   await eventually(() => expect(heard[""]).toEqual([{ master: 1, blackout: true }]));
 });
+
+test("the file that release 0.2.0 wrote still gives its address and values", async () => {
+  const sample = readFileSync(new URL("../compatibility/samples/0.2.0/panel/panel.json", import.meta.url));
+  const file = join(folderWith({ "panel.json": sample }), "panel.json");
+  const { address } = await startPanel({ file, controls: { ...controls, go: "toggle" } });
+  expect(address.split("#")[1]).toBe(JSON.parse(sample).token);
+  expect((await connectAsPhone(address)).shown.go.value).toBe(true);
+});
