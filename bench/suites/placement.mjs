@@ -1,6 +1,7 @@
 // The planner of behaviors and places: beside brute force, against the clock, and beside other ways to place.
 import { mean, median, seeds, sized, timed } from "../measure.mjs";
 import { firstRelease, planned, roundRobin, source, videoEdge } from "../planner/placement-rivals.mjs";
+import { simulable, simulate } from "../planner/placement-runs.mjs";
 import { target } from "../report.mjs";
 
 const { bruteForce, costOf, flowOf, planOnMachines, randomCase, recheck } = source;
@@ -69,12 +70,26 @@ const rows = Object.keys(CONTENDERS).map((name, index) => {
   ];
 });
 
+const meshes = seeds(sized(8, 1)).map(simulable);
+const runs = [];
+for (const [name, contender] of [...Object.entries(CONTENDERS), ["Tutti, adapting with no rules"]]) {
+  const outcomes = [];
+  for (const example of meshes) outcomes.push(await simulate(example, contender?.(example)));
+  runs.push([
+    name,
+    mean(outcomes, ({ onTime }) => 100 * onTime),
+    mean(outcomes, ({ precision }) => precision),
+  ]);
+}
+
 export default {
   parts: [
     `Of ${small.length} small cases, ${feasible.length} have a plan that meets the goal.`,
     [["Tasks", "Machines", "First plan, ms", "Median, ms", "Goal met"], ...timings],
     `On ${examples.length} meshes of 3 to 8 machines. A plan that misses the goal counts as precision 0.`,
     [["Planner", "Goal met", "Mean precision", "Against Tutti, where it is met", "Worse", "Better"], ...rows],
+    `Run by the engine on ${meshes.length} simulated meshes of 3 or 4 peers. A late result counts as precision 0, and the worst end is taken.`,
+    [["Planner", "On time, %", "Precision within the goal"], ...runs],
   ],
   targets: [
     target("Mean loss against brute force", mean(losses), { atMost: 1 }, "%"),
@@ -86,5 +101,11 @@ export default {
       .map(([name, , precision]) =>
         target(`Precision against: ${name}`, rows[0][2] / precision, { atLeast: 1.001 }, "×"),
       ),
+    target(
+      "The same in runs, against the best of them",
+      runs[0][2] / Math.max(...runs.slice(1, -1).map((run) => run[2])),
+      { atLeast: 1.001 },
+      "×",
+    ),
   ],
 };

@@ -9,7 +9,10 @@ const HANDOVER_MS = 0.3;
  * Sensors and `filters` nodes after them, on unequal machines and links. A `venue` has smaller objects, no `where` on
  * its filters and a looser goal, so that a large one can be met, and its results go to the first machine.
  */
-export function randomCase(seed, { filters, machines, depth = filters, sensors = undefined, venue = false }) {
+export function randomCase(
+  seed,
+  { filters, machines, depth = filters, sensors = undefined, venue = false, joins = 0.25 },
+) {
   const random = seededRandom(seed);
   const whole = (least, most) => randomInteger(random, least, most);
   const oneOf = (items) => items[whole(0, items.length - 1)];
@@ -41,7 +44,7 @@ export function randomCase(seed, { filters, machines, depth = filters, sensors =
   }));
   for (let count = 0; count < filters; count++) {
     const open = [...tasks.keys()].filter((index) => tasks[index].level < depth);
-    const inputs = [...new Set([oneOf(open), ...(random() < 0.25 ? [oneOf(open)] : [])])];
+    const inputs = [...new Set([oneOf(open), ...(random() < joins ? [oneOf(open)] : [])])];
     let [precision, ms, bytes] = [1, 3 + 25 * random(), oneOf([100, 1e3, venue ? 1e4 : 5e4])];
     const options = Array.from({ length: whole(2, 3) }, () => {
       const option = { precision, ms, bytes };

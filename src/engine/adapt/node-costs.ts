@@ -36,6 +36,16 @@ interface Known extends Setting {
   readonly scatter: Scatter;
 }
 
+/** The setting before the one that runs. */
+interface Left {
+  readonly setting: Known;
+  /** What it would have taken if nothing had slowed it, and how many times that it took. */
+  readonly calmMs: number;
+  readonly strain: number;
+  /** Whether that was more than a stall. */
+  readonly isSure: boolean;
+}
+
 export function keyOf({ rank, input }: Setting): number {
   // Inputs are hashes, so no two lie within a list's length of each other.
   return input + rank;
@@ -54,8 +64,7 @@ export class NodeCosts {
   private hasMoved = false;
   /** What a setting that has seen no calm would take in one, going by the setting before. */
   private inferredCalmMs = Infinity;
-  /** The setting before, how much it was slowed, and whether that was more than a stall. */
-  private left: { readonly setting: Known; readonly strain: number; readonly isSure: boolean } | undefined;
+  private left: Left | undefined;
 
   /** Absent until the setting that runs has been timed. */
   get measuredMs(): number | undefined {
@@ -78,12 +87,17 @@ export class NodeCosts {
     if (this.running && keyOf(this.running) === keyOf(setting)) return false;
     const { current, level } = this;
     if (current && level.value !== undefined) {
-      const isSure = level.isEven || current.visits > 1;
+      const isSure = level.isEven || level.count >= TRUSTED_SAMPLES || current.visits > 1;
       // A stall that is already over must not be carried to the next setting.
       if (level.latest * STRAINED < level.value) this.slowdown = level.latest / current.shapeMs;
-      const strain = level.value / Math.min(this.calmMs, this.inferredCalmMs);
+      const calmMs = Math.min(this.calmMs, this.inferredCalmMs);
       const inheritsDoubt = !current.hasSeenCalm && !this.left?.isSure;
-      this.left = { setting: current, strain, isSure: isSure && !inheritsDoubt };
+      this.left = {
+        setting: current,
+        calmMs,
+        strain: level.value / calmMs,
+        isSure: isSure && !inheritsDoubt,
+      };
       // A second visit has tested the hope that the first saw only cold code.
       if (current.calmMs === Infinity || current.isCalmGuessed) {
         current.calmMs = level.value / (isSure ? 1 : WARM_UP_GAIN);
@@ -131,9 +145,14 @@ export class NodeCosts {
     this.current.scatter.add(busyMs / level.value);
   }
 
-  /** The setting's standard deviation as a share of its time, or 0 if that is not known. */
+  /** The setting's standard deviation as a share of its time. Until that is known, it is the slowest setting's, or 0. */
   scatterOf(setting: Setting): number {
-    return this.known.get(keyOf(setting))?.scatter.least ?? 0;
+    const own = this.known.get(keyOf(setting))?.scatter.least;
+    if (own !== undefined) return own;
+    let slowest: Known | undefined;
+    for (const known of this.known.values())
+      if (known.scatter.least !== undefined && known.shapeMs > (slowest?.shapeMs ?? 0)) slowest = known;
+    return slowest?.scatter.least ?? 0;
   }
 
   /** `doubt`, from 0 to 1, is how far the estimate may fall towards the least that the setting has taken. */
@@ -158,8 +177,8 @@ export class NodeCosts {
     known.visits++;
     known.hasSeenCalm ||= (this.left?.strain ?? 1) < STRAINED;
     if (!known.hasSeenCalm && this.left) {
-      const { setting: before, strain } = this.left;
-      const byRules = before.ruledMs > 0 ? (before.calmMs * setting.ruledMs) / before.ruledMs : 0;
+      const { setting: before, calmMs, strain } = this.left;
+      const byRules = before.ruledMs > 0 ? (calmMs * setting.ruledMs) / before.ruledMs : 0;
       this.inferredCalmMs = Math.max(ms / strain, byRules);
     }
     this.known.delete(key);

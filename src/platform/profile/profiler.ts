@@ -127,10 +127,16 @@ export async function profileWorkflow(workflow: Workflow, options: ProfilerOptio
   const recorded = Object.fromEntries(Object.entries(replay?.behaviors ?? {}).filter(isRecorded));
   const plans = trialPlans(varied, { ...Object.fromEntries(pins), ...recorded });
 
+  const [best, cheapest] = [plans[0], plans.at(-1)] as [Behaviors, Behaviors];
+  // The two ends hold up the fit of the delay. Each runs early and late, so that a drift of the machine falls on both.
+  const timed = plans.length > 1 ? [cheapest, ...plans, best] : plans;
+  const warming = plans.length > 1 ? [cheapest] : [];
+  const count = 1 + warming.length + timed.length;
+
   // This one warms the code up, and holding its inputs would disturb the times.
-  onTrial(1, plans.length + 1);
+  onTrial(1, count);
   const keeps = new Set(compared.map(({ name }) => name));
-  const rehearsal = await runTrial(harmless, plans[0] as Behaviors, { ...options, keeps });
+  const rehearsal = await runTrial(harmless, best, { ...options, keeps });
   if (measured.every(({ name }) => rehearsal.nodes.get(name)?.results === 0)) {
     throw new MistakeError({
       message: "No input came, so there is nothing to measure.",
@@ -145,10 +151,11 @@ export async function profileWorkflow(workflow: Workflow, options: ProfilerOptio
     );
 
   const trials: Trial[] = [];
-  for (const plan of plans) {
-    onTrial(trials.length + 2, plans.length + 1);
+  for (const plan of [...warming, ...timed]) {
+    onTrial(trials.length + 2, count);
     trials.push(await runTrial(harmless, plan, options));
   }
+  trials.splice(0, warming.length);
   const nodes = measured.map(
     (node): NodeProfile => ({
       name: node.name,
