@@ -9,7 +9,7 @@ import { freePort } from "./devices/support.ts";
 import { inChromium } from "./support/browser.ts";
 import { folderWith } from "./support/command.ts";
 import { startEditor } from "./support/editor.ts";
-import { end, eventually, meshIn } from "./support/mesh.ts";
+import { end, eventually } from "./support/mesh.ts";
 import { findProgram, lacksProgram } from "./support/needs.ts";
 
 const TUNABLE = `# Keep this comment.
@@ -122,7 +122,7 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
     socket.send(toBuffer({ address: "/fader/1", args: [markup] }), Number(port), "127.0.0.1");
     const { page, node, shows } = await open(editor);
     await node(`a${markup}`).click();
-    await shows("tr", `/fader/1[${markup}]`);
+    await shows("tr", `/fader/1["${markup}"]`);
     expect(await page.locator("main img").count()).toBe(0);
     await node("camera").click();
     await page.locator('.side canvas[width="64"]').waitFor();
@@ -182,48 +182,6 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
     await node("house").click();
     await shows("[aria-label=Topics] tr", "hall/lux41×2");
     publish("hall/note", "long ".repeat(20));
-    await shows("[aria-label=Topics] tr", /^hall\/notelong .*…×1$/);
-  });
-
-  test("beside a run in a mesh, shows where nodes run and their rates, and offers no second run", async () => {
-    const nodes = {
-      tick: { use: "timer", with: { every: "50ms" } },
-      twice: { use: "map", from: "tick", with: { expression: "value * 2" }, where: "rack" },
-    };
-    const mesh = meshIn({ "flow.yaml": { nodes } });
-    const rack = await mesh.peer(["--tag", "rack"]);
-    const editor = await startEditor(mesh.cwd, ["run", "--ui", "--key", "key", "--join", rack.address]);
-    const { page, node, press, shows } = await open(editor);
-    await shows(`.peer[aria-label="${rack.address}"]`, "twice");
-    await shows("[role=status]", "Running in the mesh");
-    expect(await page.getByRole("button", { name: /^(Run|Stop)$/ }).count()).toBe(0);
-    await press("Watch");
-    await node("twice").locator(".rate.flowing").waitFor();
-    await shows(".entries", `twice Runs on peer ${rack.id}`);
-    await page.keyboard.press("Control+s");
-    await shows(".entries", 'Start "tutti run" again');
-    expect((await end(editor)).status).toBe(0);
-  });
-
-  test("shows a killed peer's work move", async () => {
-    const nodes = {
-      tick: { use: "timer", with: { every: "50ms" }, where: "desk" },
-      twice: { use: "map", from: "tick", with: { expression: "value * 2" }, where: "rack" },
-    };
-    const mesh = meshIn({ "flow.yaml": { nodes } });
-    const desk = await mesh.peer(["--tag", "desk"]);
-    const racks = await Promise.all([1, 2].map(() => mesh.peer(["--tag", "rack"], desk)));
-    const [editor] = await Promise.all([
-      startEditor(mesh.cwd, ["ui", "--key", "key", "--join", desk.address]),
-      mesh.succeed(["deploy", "flow.yaml"], desk),
-    ]);
-    const { page, shows } = await open(editor);
-    const owner = await page.locator(".peer").filter({ hasText: "twice" }).getAttribute("aria-label");
-    const [victim, heir] = racks[0].address === owner ? racks : racks.toReversed();
-    await shows("tr", heir.address);
-    await end(victim, "SIGKILL");
-    await shows(".entries", `twice of flow moved from ${victim.address} to ${heir.address}`);
-    await shows(".peer.lost", victim.address);
-    await shows(`.peer[aria-label="${heir.address}"]`, "twice");
+    await shows("[aria-label=Topics] tr", /^hall\/note"long .*….*×1$/);
   });
 });

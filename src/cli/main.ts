@@ -18,6 +18,7 @@ import { addSimulateCommand } from "./commands/simulate.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addStopCommand } from "./commands/stop.ts";
 import { addUiCommand } from "./commands/ui.ts";
+import { addWatchCommand } from "./commands/watch.ts";
 import { EXIT, reportError, sayError, wantsJson } from "./output.ts";
 
 /** Each declares its options at once, and imports what does the work only when it runs. */
@@ -26,6 +27,7 @@ const COMMANDS = [
   addSetupCommand,
   addRunCommand,
   addUiCommand,
+  addWatchCommand,
   addCheckCommand,
   addPlanCommand,
   addProfileCommand,

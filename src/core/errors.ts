@@ -57,10 +57,14 @@ export function assert(condition: unknown, expectation: string): asserts conditi
   if (!condition) throw new Error(`Bug in Tutti: expected that ${expectation}`);
 }
 
+const LONGEST_THROWN = 1_000;
+
 /** Users' code may throw anything, even a value that cannot be made a string. */
 export function messageOf(thrown: unknown): string {
   try {
-    return thrown instanceof Error ? thrown.message : String(thrown);
+    if (thrown instanceof Error) return thrown.message;
+    const text = String(thrown);
+    return text === "[object Object]" ? JSON.stringify(thrown).slice(0, LONGEST_THROWN) : text;
   } catch {
     return "an error that cannot be shown";
   }

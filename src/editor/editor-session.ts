@@ -12,8 +12,8 @@ import { OpenFiles } from "./edit/open-files.ts";
 import { Reviewer, type ReviewerOptions, type Verdict } from "./edit/reviewer.ts";
 import { Secrets } from "./edit/secrets.ts";
 import { blamedParams } from "./edit/unapplied.ts";
-import type { Command, EditCommand, FileState, Notices, Results } from "./protocol.ts";
-import { type Launch, Runner } from "./runner.ts";
+import type { EditCommand, FileState, Notices, Results, SessionCommand } from "./protocol.ts";
+import { type Launch, Runner, type Staging } from "./runner.ts";
 
 export interface SessionOptions extends ReviewerOptions, AccessOptions {
   readonly launch: Launch;
@@ -69,7 +69,7 @@ export class EditorSession {
     await this.options.drafts?.whenWritten();
   }
 
-  obey(command: Command): Promise<unknown> {
+  obey(command: SessionCommand): Promise<unknown> {
     switch (command.type) {
       case "edit":
         return this.inTurn(() => this.edit(command));
@@ -96,18 +96,23 @@ export class EditorSession {
   }
 
   /** Runs what the file holds. Throws a `MistakeError` if that has mistakes. */
-  async start(pace: number | undefined): Promise<void> {
+  async start(pace: number | undefined, staging?: Staging): Promise<void> {
     const started = this.inTurn(async () => {
       await this.refresh();
       return this.savedWorkflow();
     }).then(async (workflow) => {
-      await this.runner.start(workflow, pace);
+      await this.runner.start(workflow, pace, staging);
       this.noteOutcome(workflow, this.runner.failure);
     });
     this.starting = started.catch(() => {});
     await started.finally(() => {
       this.starting = undefined;
     });
+  }
+
+  /** Nothing if the definition has mistakes here, or needs what has not been granted. */
+  async workflowOf(definition: unknown): Promise<Workflow | undefined> {
+    return (await this.reviewer.reviewDefinition(definition)).workflow;
   }
 
   private readonly warn = (error: unknown): void => this.runner.say("warning", messageOf(error));

@@ -3,7 +3,10 @@ import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { type Listener, listen, respond } from "../connectors/web/listener.ts";
 import { messageOf } from "../core/errors.ts";
 import type { NodeStats } from "../engine/observe/stats.ts";
-import type { RunHandle } from "../engine/run/run-handle.ts";
+import { Troubles } from "./watch/troubles.ts";
+import type { WatchedRun } from "./watch/watched-run.ts";
+
+const LOOK_EVERY_MS = 1_000;
 
 export interface Vitals {
   /** Whether the process is doing what it was started for. */
@@ -87,6 +90,25 @@ async function metricsText({ running, nodes }: Vitals): Promise<string> {
   return `${await registry.metrics()}\n${await processRegistry.metrics()}`;
 }
 
+/** Some troubles show only in how the counts change, so this looks every second, whether it is asked or not. */
+export function withTroubles(read: () => Vitals): () => Vitals {
+  const finders = new Troubles();
+  const look = (): Vitals => {
+    const { running, nodes } = read();
+    const nameOf = ({ workflow, node }: Vitals["nodes"][number]): string => `${workflow}.${node}`;
+    const troubles = finders.look(nodes.map((each) => [nameOf(each), each.stats]));
+    return {
+      running,
+      nodes: nodes.map((each) => ({
+        ...each,
+        stats: { ...each.stats, status: troubles.get(nameOf(each))?.status },
+      })),
+    };
+  };
+  setInterval(look, LOOK_EVERY_MS).unref();
+  return look;
+}
+
 /** Answers `/metrics` and `/health`, and any other path with 404. */
 export function answerVitals(path: string, response: ServerResponse, read: () => Vitals): void {
   if (path === "/metrics") {
@@ -104,7 +126,7 @@ export function answerVitals(path: string, response: ServerResponse, read: () =>
   } else respond(response, 404, "There is nothing here. Try /metrics or /health.\n");
 }
 
-export function vitalsOf(run: RunHandle | undefined): Vitals {
+export function vitalsOf(run: WatchedRun | undefined): Vitals {
   if (!run) return { running: false, nodes: [] };
   const workflow = run.workflow.name;
   const nodes = Object.entries(run.stats().nodes).map(([node, stats]) => ({
@@ -116,12 +138,13 @@ export function vitalsOf(run: RunHandle | undefined): Vitals {
 }
 
 export function serveMetrics(host: string, port: number, read: () => Vitals): Promise<Listener> {
+  const vitals = withTroubles(read);
   return listen({
     host,
     port,
     maxMessageBytes: 1,
     admits: () => false,
-    onRequest: ({ url = "" }, response) => answerVitals(url.split("?")[0] as string, response, read),
+    onRequest: ({ url = "" }, response) => answerVitals(url.split("?")[0] as string, response, vitals),
     onSocket: () => {},
     onTrouble: () => {},
   });

@@ -104,8 +104,9 @@ export interface Review {
 }
 
 export interface RunState {
-  /** It is `mesh` throughout beside `tutti run --join`, whose run the editor can only watch. */
   readonly phase: "stopped" | "starting" | "running" | "stopping";
+  /** Absent for the command's own way to run. */
+  readonly staging?: "deployed" | "replay";
   /** Counts runs, so that a page can tell a new one. */
   readonly serial: number;
   /** Why the last run ended, if it failed. */
@@ -113,7 +114,16 @@ export interface RunState {
   readonly digest?: string;
 }
 
+export interface Trouble {
+  /** The node's own, such as `offline`, or else `failing` or `matches nothing`. */
+  readonly status: string;
+  readonly reason?: string;
+}
+
 export interface NodeFigures extends NodeStats {
+  /** What it has emitted or acted on, less a fusion's misses. */
+  readonly results: number;
+  readonly trouble?: Trouble;
   /** Objects a second. */
   readonly inRate: number;
   readonly outRate: number;
@@ -142,8 +152,12 @@ export interface LogEntry {
 
 export interface Sample {
   readonly time: Micros;
+  /** When it was taken. */
+  readonly at: number;
   readonly key?: string;
   readonly value: unknown;
+  /** Objects came too fast to be followed, so newer ones may have passed. */
+  readonly isLetGo?: boolean;
 }
 
 export interface Sound {
@@ -153,6 +167,8 @@ export interface Sound {
 }
 
 export interface Timeline {
+  readonly inputs: readonly string[];
+  readonly lead: number;
   /** By input. */
   readonly arrivals: readonly (readonly Micros[])[];
   /** The time of each input's member, or null where it has none. */
@@ -164,7 +180,8 @@ export interface Timeline {
 
 export interface AddressRow {
   readonly address: string;
-  readonly count: number;
+  /** Absent where only samples are seen. */
+  readonly count?: number;
   readonly value: unknown;
 }
 
@@ -176,11 +193,13 @@ export interface Reading {
   readonly trace?: readonly Stamp[];
   readonly timeline?: Timeline;
   readonly addresses?: readonly AddressRow[];
+  /** The node's latest notes and warnings. */
+  readonly remarks?: readonly LogEntry[];
 }
 
 /** A binary message holds the length of this in four bytes, this as JSON, and then the pixels. */
 export interface PictureHeading {
-  /** A node's name, or `PROBE_PICTURE`. */
+  /** A node's name, `PROBE_PICTURE` or `BACKDROP_PICTURE`. */
   readonly of: string;
   readonly width: number;
   readonly height: number;
@@ -189,26 +208,84 @@ export interface PictureHeading {
 
 /** No node's name has a dot. */
 export const PROBE_PICTURE = ".probe";
+export const BACKDROP_PICTURE = ".backdrop";
 
 export interface MeshPeerCard {
   readonly id: string;
+  readonly name: string;
   readonly address: string;
+  readonly host: string;
   readonly tags: readonly string[];
   readonly load: number;
+  /** Whether it is the process that serves the page. */
+  readonly isSelf: boolean;
 }
 
 export interface MeshNodeCard {
   readonly name: string;
   readonly owner?: string;
-  readonly pool: readonly string[];
+  /** The other peers that could run it. */
+  readonly others: readonly string[];
   readonly behavior?: string;
   readonly rate?: number;
-  readonly waiting?: string;
+  readonly dropped: number;
+  readonly lost: number;
+  readonly trouble?: Trouble;
+  /** These are as in `tutti status --json`. */
+  readonly problems: readonly string[];
+  readonly risk?: string;
+  readonly standbys: readonly string[];
+  readonly gaps: readonly { readonly from: Micros | undefined; readonly to: Micros }[];
 }
+
+export interface MeshWorkflowCard {
+  readonly name: string;
+  readonly phase: "running" | "finished";
+  /** Absent if it is deployed. */
+  readonly origin?: string;
+  /** Whether it is the run that the other views show. */
+  readonly isShown: boolean;
+  readonly nodes: readonly MeshNodeCard[];
+}
+
+export type MeshCommand =
+  | { readonly type: "deploy"; readonly paced: boolean }
+  /** `follow` makes a deployed workflow the editor's run, and `undeploy` stops one. */
+  | { readonly type: "follow"; readonly name: string }
+  | { readonly type: "undeploy"; readonly name: string }
+  | { readonly type: "unfollow" };
+
+export interface RecordingCard {
+  /** From the workflow's folder. */
+  readonly name: string;
+  readonly bytes: number;
+  readonly at: number;
+}
+
+export interface ReplaySettings {
+  readonly name: string;
+  /** Where it starts, and where a loop goes back to. */
+  readonly startMs: number;
+  readonly loops: boolean;
+  /** Whether physical actuators act. */
+  readonly isArmed: boolean;
+}
+
+export interface RehearsalState {
+  readonly recording?: { readonly name: string; readonly lengthMs: number };
+  /** The one that plays, or that played last. */
+  readonly replay?: ReplaySettings & { readonly lengthMs: number; readonly positionMs: number };
+}
+
+export type RehearsalCommand =
+  | { readonly type: "recordings" }
+  | { readonly type: "endRecording" }
+  | { readonly type: "record"; readonly lossy: boolean }
+  | ({ readonly type: "replay" } & ReplaySettings);
 
 export interface MeshPicture {
   readonly peers: readonly MeshPeerCard[];
-  readonly workflows: readonly { readonly name: string; readonly nodes: readonly MeshNodeCard[] }[];
+  readonly workflows: readonly MeshWorkflowCard[];
   /** Those that have stopped answering. */
   readonly lost?: readonly MeshPeerCard[];
   readonly trouble?: string;
@@ -232,11 +309,14 @@ export interface Update {
   readonly peeks?: Readonly<Record<string, unknown>>;
   readonly reading?: Reading;
   readonly mesh?: MeshPicture;
+  readonly rehearsal?: RehearsalState;
 }
 
 export interface Interest {
   /** As `node.port`. */
   readonly output?: string;
+  /** The node whose frames are drawn on. */
+  readonly backdrop?: string;
   readonly peeks: readonly string[];
   readonly plan: boolean;
 }
@@ -267,7 +347,11 @@ export type Command =
   | { readonly type: "askTerminal"; readonly ids: readonly string[] }
   | { readonly type: "examples" }
   | { readonly type: "start"; readonly paced: boolean }
-  | { readonly type: "stop" };
+  | { readonly type: "stop" }
+  | MeshCommand
+  | RehearsalCommand;
+
+export type SessionCommand = Exclude<Command, MeshCommand | RehearsalCommand>;
 
 export interface Results {
   /** With no review, the edit was not taken. */
@@ -280,6 +364,14 @@ export interface Results {
   examples: readonly Example[];
   start: undefined;
   stop: undefined;
+  deploy: undefined;
+  follow: undefined;
+  unfollow: undefined;
+  undeploy: undefined;
+  recordings: readonly RecordingCard[];
+  record: undefined;
+  endRecording: undefined;
+  replay: undefined;
 }
 
 export type PageMessage =

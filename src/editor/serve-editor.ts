@@ -4,8 +4,9 @@ import type { IncomingMessage } from "node:http";
 import { listen, respond } from "../connectors/web/listener.ts";
 import { LIMITS } from "../workflow/limits.ts";
 import type { EditorSession } from "./editor-session.ts";
-import type { MeshWatch } from "./mesh-watch.ts";
+import type { MeshWatch } from "./mesh/mesh-watch.ts";
 import { answerVitals, type Vitals } from "./metrics.ts";
+import type { Rehearsals } from "./rehearsals.ts";
 import { Viewer } from "./viewer.ts";
 
 /** By path, the built page's files. They hold nothing of the user's, and so need no token. */
@@ -19,6 +20,7 @@ const PAGE_FILES = [
 export interface EditorOptions {
   readonly session: EditorSession;
   readonly mesh?: MeshWatch;
+  readonly rehearsals: Rehearsals;
   readonly port: number;
   vitals(): Vitals;
 }
@@ -33,7 +35,13 @@ function urlOf({ url = "" }: IncomingMessage): URL {
   return URL.parse(url, "http://editor") ?? new URL("http://editor/unreadable");
 }
 
-export async function serveEditor({ session, mesh, port, vitals }: EditorOptions): Promise<Editor> {
+export async function serveEditor({
+  session,
+  mesh,
+  rehearsals,
+  port,
+  vitals,
+}: EditorOptions): Promise<Editor> {
   const token = randomBytes(24).toString("base64url");
   const hasToken = (request: IncomingMessage): boolean => {
     const given = Buffer.from(urlOf(request).searchParams.get("token") ?? "");
@@ -53,7 +61,7 @@ export async function serveEditor({ session, mesh, port, vitals }: EditorOptions
     port,
     maxMessageBytes: 4 * LIMITS.fileBytes,
     admits: (request) => urlOf(request).pathname === "/api/socket" && hasToken(request),
-    onSocket: (socket) => new Viewer(socket, session, mesh),
+    onSocket: (socket) => new Viewer(socket, session, mesh, rehearsals),
     onRequest(request, response) {
       const path = urlOf(request).pathname;
       const file = files.get(path);

@@ -5,14 +5,18 @@ import { present } from "../workflow/read.ts";
 import { builtInCards, modelOf } from "./edit/cards.ts";
 import { EDITING_COMMANDS } from "./edit/commands.ts";
 import type { EditorSession } from "./editor-session.ts";
-import type { MeshWatch } from "./mesh-watch.ts";
+import type { MeshWatch } from "./mesh/mesh-watch.ts";
 import type { Command, PageMessage, Reply, Update } from "./protocol.ts";
+import type { Rehearsals } from "./rehearsals.ts";
+import { isMeshCommand, isRehearsalCommand, MESH_COMMANDS, REHEARSAL_COMMANDS } from "./watch/commands.ts";
 import { Peeks } from "./watch/peeks.ts";
 import { Probe } from "./watch/probe.ts";
 
 const UPDATE_EVERY_MS = 100;
 /** Nodes show their values at every so many updates. */
 const PEEK_EVERY = 2;
+/** The measured costs are sent at every so many counts. */
+const MODEL_EVERY = 2;
 const MOST_PEEKS = 60;
 const MOST_COMMANDS = 16;
 /** A page that asks and never reads is cut off. */
@@ -24,10 +28,13 @@ const PAGE_MESSAGE: z.ZodType<PageMessage> = z.discriminatedUnion("type", [
   ...EDITING_COMMANDS,
   z.object({ type: z.literal("start"), id, paced: z.boolean() }),
   z.object({ type: z.literal("stop"), id }),
+  ...MESH_COMMANDS,
+  ...REHEARSAL_COMMANDS,
   z.object({ type: z.literal("seen") }),
   z.object({
     type: z.literal("watch"),
     output: z.string().optional(),
+    backdrop: z.string().optional(),
     peeks: z.array(z.string()),
     plan: z.boolean(),
   }),
@@ -41,6 +48,7 @@ export class Viewer {
   private readonly socket: WebSocket;
   private readonly session: EditorSession;
   private readonly mesh: MeshWatch | undefined;
+  private readonly rehearsals: Rehearsals;
   private readonly peeks = new Peeks();
   private probe: Probe | undefined;
   private wantsPlan = false;
@@ -51,10 +59,16 @@ export class Viewer {
   private logLength = 0;
   private delaysLength = 0;
 
-  constructor(socket: WebSocket, session: EditorSession, mesh: MeshWatch | undefined) {
+  constructor(
+    socket: WebSocket,
+    session: EditorSession,
+    mesh: MeshWatch | undefined,
+    rehearsals: Rehearsals,
+  ) {
     this.socket = socket;
     this.session = session;
     this.mesh = mesh;
+    this.rehearsals = rehearsals;
     const timer = setInterval(() => this.guarded(() => this.update()), UPDATE_EVERY_MS);
     socket.on("message", (data) =>
       this.guarded(() => this.hear(PAGE_MESSAGE.parse(JSON.parse(String(data))))),
@@ -82,7 +96,7 @@ export class Viewer {
     else if (message.type !== "watch") void this.answer(message);
     else {
       this.wantsPlan = message.plan;
-      this.peeks.follow(message.peeks.slice(0, MOST_PEEKS));
+      this.peeks.follow(message.peeks.slice(0, MOST_PEEKS), message.backdrop);
       if (message.output === this.probe?.output) return;
       this.probe?.release();
       this.probe = message.output === undefined ? undefined : new Probe(message.output);
@@ -93,12 +107,19 @@ export class Viewer {
     const { id } = command;
     try {
       if (++this.commands > MOST_COMMANDS) throw new Error("The editor is busy. Try again.");
-      this.send({ type: "reply", id, result: await this.session.obey(command) });
+      this.send({ type: "reply", id, result: await this.obey(command) });
     } catch (error) {
       this.send({ type: "reply", id, error: this.session.secrets.scrub(messageOf(error)) });
     } finally {
       this.commands--;
     }
+  }
+
+  private obey(command: Command): Promise<unknown> {
+    if (isRehearsalCommand(command)) return this.rehearsals.obey(command);
+    if (!isMeshCommand(command)) return this.session.obey(command);
+    if (!this.mesh) throw new Error("The editor has joined no mesh. Start it with --key and --join.");
+    return this.mesh.obey(command);
   }
 
   private send(message: Update | Reply | Buffer): void {
@@ -112,14 +133,18 @@ export class Viewer {
     return value;
   }
 
+  private ifChanged<Value>(name: string, value: Value): Value | undefined {
+    return this.ifNew(name, JSON.stringify(value)) === undefined ? undefined : value;
+  }
+
   private update(): void {
     if (this.awaitsSeen) return;
     const { runner, file, secrets } = this.session;
     const { run, log, delays } = runner;
     const probed = this.probe?.take(runner, secrets.scrub);
-    const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(run, secrets.scrub) : undefined;
-    const hasNews = this.ifNew("run of reading", runner.state) !== undefined || run !== undefined;
-    const modelled = this.wantsPlan && this.ifNew("plan", run?.plan) && run?.modelled();
+    const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(runner) : undefined;
+    const moment = `${runner.state.serial} ${runner.state.digest} ${Math.floor(delays.length / MODEL_EVERY)}`;
+    const modelled = this.wantsPlan && run && this.ifNew("moment of model", moment) && run.modelled();
     const news: Omit<Update, "type"> = present({
       operators: this.updates++ === 0 ? builtInCards() : undefined,
       file: this.ifNew("file", file),
@@ -127,17 +152,21 @@ export class Viewer {
       notices: this.ifNew("notices", this.session.notices),
       run: this.ifNew("run", runner.state),
       figures: this.ifNew("figures", runner.figures),
-      model: modelled ? modelOf(modelled) : undefined,
+      model: modelled
+        ? this.ifChanged("model", [runner.state.serial, modelOf(modelled)] as const)?.[1]
+        : undefined,
       log: log.length > this.logLength ? log.since(this.logLength) : undefined,
       delays: delays.length > this.delaysLength ? delays.since(this.delaysLength) : undefined,
       peeks: peeked?.values.length ? Object.fromEntries(peeked.values) : undefined,
-      reading: hasNews ? probed?.reading : undefined,
+      reading: probed?.reading,
+      rehearsal: this.ifChanged("rehearsal", this.rehearsals.state),
       mesh: this.ifNew("mesh", this.mesh?.picture),
     });
     this.logLength = log.length;
     this.delaysLength = delays.length;
-    if (Object.keys(news).length === 0) return;
-    for (const picture of [probed?.picture, ...(peeked?.pictures ?? [])]) if (picture) this.send(picture);
+    const pictures = [probed?.picture ?? [], peeked?.pictures ?? []].flat();
+    if (Object.keys(news).length + pictures.length === 0) return;
+    for (const picture of pictures) this.send(picture);
     this.send({ type: "update", ...news });
     this.awaitsSeen = true;
   }

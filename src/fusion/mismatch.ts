@@ -58,6 +58,12 @@ function likelyCause(lead: Side, side: Side, isLive: boolean): string | undefine
   const overlap = Math.min(lead.latestTime, side.latestTime) - Math.max(lead.earliestTime, side.earliestTime);
   const usualGap = Math.max(span(lead) / lead.counts.received, span(side) / side.counts.received);
   if (Math.abs(offset) < side.window || (overlap > 0 && Math.abs(offset) < 2 * usualGap)) return undefined;
+  // Where the newest objects came as far apart as their times are, the clocks agree.
+  const silence = (side.latestEnteredAt ?? Number.NaN) - (lead.latestEnteredAt ?? Number.NaN);
+  if (Math.abs(offset - silence) < Math.max(side.window, Math.abs(offset) / 10)) {
+    const [silent, other] = silence < 0 ? [side, lead] : [lead, side];
+    return `"${silent.name}" has gone silent, while "${other.name}" goes on.`;
+  }
   const gap = `${formatDuration(Math.abs(offset))} ${offset > 0 ? "ahead of" : "behind"}`;
   const remedy = isLive
     ? "set the two clocks alike"

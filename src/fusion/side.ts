@@ -43,6 +43,8 @@ export class Side {
   isAway = false;
   earliestTime: Micros = Infinity;
   latestTime: Micros = -Infinity;
+  /** When the object with the latest time entered the workflow. */
+  latestEnteredAt: Micros | undefined = undefined;
   /** The results that it had a part in. */
   matches = 0;
   /** Of the values held, on live input. */
@@ -74,7 +76,10 @@ export class Side {
     const { time } = header;
     if (time < this.progress) counts.late++;
     if (time < this.earliestTime) this.earliestTime = time;
-    if (time > this.latestTime) this.latestTime = time;
+    if (time > this.latestTime) {
+      this.latestTime = time;
+      if (this.isLive) this.latestEnteredAt = header.enteredAt;
+    }
     counts.held++;
     return this.hold(value, header, counts.received++);
   }

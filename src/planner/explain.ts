@@ -36,6 +36,18 @@ export function withLimit(
   return { ...goal, [kind]: bound === undefined ? others : { ...others, [measure]: bound } };
 }
 
+const WRITTEN_DIGITS = 4;
+
+/** Rounds away from the limit's side, so that the goal as printed can be met. */
+export function writtenBound(kind: ExplainedLimit["kind"], bound: number): number {
+  const near = Number(bound.toPrecision(WRITTEN_DIGITS));
+  const sign = kind === "atMost" ? 1 : -1;
+  if (sign * (near - bound) >= -1e-12 * bound) return near;
+  return Number(
+    (near + sign * 10 ** (Math.floor(Math.log10(bound)) + 1 - WRITTEN_DIGITS)).toPrecision(WRITTEN_DIGITS),
+  );
+}
+
 function highest<T>(items: readonly T[], rate: (item: T) => number): T {
   return items.reduce((a, b) => (rate(b) > rate(a) ? b : a));
 }

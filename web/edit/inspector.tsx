@@ -3,6 +3,7 @@ import { OVERFLOWS, ROUTING_SCHEMES, THREADS } from "../../src/workflow/definiti
 import { NODE_KEYS, QUEUE_KEYS, WORKFLOW_KEYS } from "../../src/workflow/keys.ts";
 import { removeNodes, renameNode } from "../document/operations.ts";
 import { type OutlineNode, recordOf } from "../document/outline.ts";
+import { DrawButton } from "../floor/drawing.tsx";
 import { select } from "../graph/actions.ts";
 import { SHORTCUTS } from "../shell/keys.ts";
 import { Prose, Section } from "../shell/parts.tsx";
@@ -98,6 +99,7 @@ function NodeForm({ node }: { node: OutlineNode }): ReactNode {
           </button>
         )}
       </div>
+      <DrawButton node={node} />
       <Parameters node={node} />
       {(card?.role !== "sensor" || node.wires.length > 0) && <Inputs node={node} />}
       <Behaviors node={node} />

@@ -11,7 +11,8 @@ import { memo, type ReactNode } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
 import type { Point } from "../document/outline.ts";
-import { figure, milliseconds, showValue } from "../format.ts";
+import { count, figure, milliseconds, showValue } from "../format.ts";
+import { PeerTag } from "../mesh/placement.tsx";
 import { editor, live, runNameOf } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Picture } from "../watch/picture.tsx";
@@ -25,11 +26,13 @@ const runName = (name: string): string => runNameOf(editor.state, name);
 
 function Readout({ name }: { name: string }): ReactNode {
   const peek = useStore(live, ({ peeks }) =>
-    peeks.has(runName(name)) ? showValue(peeks.get(runName(name))).slice(0, 60) : undefined,
+    peeks.has(runName(name))
+      ? showValue(peeks.get(runName(name)), { isBrief: true }).slice(0, 60)
+      : undefined,
   );
   const settings = useStore(editor, ({ outline }) => {
     const params = outline.nodes.find((node) => node.name === name)?.written.with;
-    return params ? showValue(params).slice(1, -1) : "";
+    return params ? showValue(params).slice(1, -1).replaceAll('"', "") : "";
   });
   const isRunning = useStore(editor, ({ run }) => run.phase === "running");
   return isRunning && peek !== undefined ? (
@@ -43,22 +46,22 @@ function Counts({ name }: { name: string }): ReactNode {
   const figures = useStore(live, (state) => state.figures?.nodes[runName(name)]);
   const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
   if (!figures?.ports) return <div className="counts" />;
-  const { portRates, emitted, delayMs, queued, dropped, status } = figures;
+  const { portRates, results, delayMs, queued, dropped, trouble } = figures;
   const outRate = portRates[MAIN_PORT] || figures.outRate;
-  const reasons = Object.entries(dropped).map(([reason, count]) => `${figure(count)} ${reason}`);
-  const trouble =
-    status ??
-    (reasons.length === 1 ? reasons[0] : totalOf(dropped) > 0 && `${figure(totalOf(dropped))} dropped`);
+  const reasons = Object.entries(dropped).map(([reason, times]) => `${count(times)} ${reason}`);
+  const losses =
+    reasons.length === 1 ? reasons[0] : totalOf(dropped) > 0 && `${count(totalOf(dropped))} dropped`;
+  const flag = trouble?.status ?? figures.status ?? losses;
   return (
     <div className="counts">
-      <span className={outRate > 0 ? "rate flowing" : "rate"}>
-        {isRunning ? `${figure(outRate)}/s` : `${figure(emitted, 4)} out`}
+      <span className={outRate > 0 && !trouble ? "rate flowing" : "rate"}>
+        {isRunning ? `${figure(outRate)}/s` : `${count(results)} out`}
       </span>
       {delayMs !== undefined && <span title="Delay since the sensor">{milliseconds(delayMs)}</span>}
-      {queued > 1 && <span title="Objects that wait">{figure(queued)} queued</span>}
-      {trouble && (
-        <span className="flag warning" title={reasons.join(", ")}>
-          {trouble}
+      {queued > 1 && <span title="Objects that wait">{count(queued)} queued</span>}
+      {flag && (
+        <span className="flag warning" title={[trouble?.reason ?? [], reasons].flat().join(", ")}>
+          {flag}
         </span>
       )}
     </div>
@@ -90,6 +93,7 @@ function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps
           <Handle type="source" position={Position.Right} id={port} />
         </div>
       ))}
+      <PeerTag name={runName(name)} />
       {mistake && <div className="flag error">{mistake}</div>}
     </div>
   );

@@ -1,9 +1,10 @@
-import { type KeyboardEvent, type PointerEvent, type ReactNode, useRef } from "react";
+import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useRef } from "react";
 import type { Outcome } from "../../src/core/behavior.ts";
 import type { DelayPoint, LogEntry } from "../../src/editor/protocol.ts";
 import type { FrontierPoint } from "../../src/planner/frontier.ts";
 import { clockTime, figure, milliseconds } from "../format.ts";
 import { scaleOf } from "../watch/charts.tsx";
+import { TimePlot } from "../watch/time-plot.tsx";
 
 const WIDTH = 960;
 const [LEFT, RIGHT, TOP] = [56, WIDTH - 16, 30];
@@ -77,8 +78,11 @@ export function FrontierPlot({ points, chosen, running, limit, onLimit }: Fronti
     heldTicks.current = undefined;
   };
   const nudge = ({ key }: KeyboardEvent): void => {
-    if (key === "ArrowLeft" || key === "ArrowRight")
-      moveTo(at + (key === "ArrowLeft" ? -widest : widest) / 50);
+    // It steps from the limit itself, which may lie beyond the axis.
+    const from = limit ?? widest;
+    const step = Math.max(widest, from) / 50;
+    if (key === "ArrowLeft" && from > step) onLimit(Number((from - step).toPrecision(3)));
+    else if (key === "ArrowRight" && limit !== undefined) onLimit(Number((from + step).toPrecision(3)));
   };
   const steps = points
     .map(
@@ -94,8 +98,8 @@ export function FrontierPlot({ points, chosen, running, limit, onLimit }: Fronti
       tabIndex={0}
       aria-label="Delay limit"
       aria-valuemin={0}
-      aria-valuemax={widest}
-      aria-valuenow={at}
+      aria-valuemax={Math.max(widest, limit ?? 0)}
+      aria-valuenow={limit ?? widest}
       onPointerDown={grab}
       onPointerMove={follow}
       onLostPointerCapture={release}
@@ -134,6 +138,12 @@ export function FrontierPlot({ points, chosen, running, limit, onLimit }: Fronti
   );
 }
 
+const DELAY_LINES = [
+  { name: "measured", member: "measuredMs", tone: "s1" },
+  { name: "planned", member: "plannedMs", tone: "s0" },
+  { name: "goal", member: "limitMs", tone: "s2", isDashed: true },
+] as const;
+
 export function DelayPlot({
   points,
   changes,
@@ -141,36 +151,24 @@ export function DelayPlot({
   points: readonly DelayPoint[];
   changes: readonly LogEntry[];
 }): ReactNode {
-  const bottom = 176;
-  const [start, end] = [points[0]?.at ?? 0, points.at(-1)?.at ?? 0];
-  const up = ticksOver(
-    0,
-    Math.max(...points.flatMap((point) => [point.measuredMs ?? 0, point.plannedMs ?? 0, point.limitMs ?? 0])),
+  const lines = useMemo(
+    () =>
+      DELAY_LINES.map(({ member, ...line }) => ({
+        ...line,
+        points: points.flatMap(({ at, [member]: ms }) => (ms === undefined ? [] : [[at, ms] as const])),
+      })),
+    [points],
   );
-  const [x, y] = [scaleOf([start, end], LEFT, RIGHT), scaleOf(up, bottom, 12)];
-  const line = (member: keyof DelayPoint): string =>
-    points
-      .flatMap((point) => (point[member] === undefined ? [] : `${x(point.at)},${y(point[member])}`))
-      .join(" ");
+  const marks = changes.map(({ at }) => at);
   return (
-    <svg className="chart" viewBox={`0 0 ${WIDTH} ${bottom + 22}`} role="img" aria-label="Delay over time">
-      <Rows ticks={up} y={y} show={milliseconds} />
-      <text x={LEFT} y={bottom + 18}>
-        {clockTime(start)}
-      </text>
-      <text x={RIGHT} y={bottom + 18} textAnchor="end">
-        {clockTime(end)}
-      </text>
-      {changes
-        .filter(({ at }) => at >= start && at <= end)
-        .map(({ at, message }, index) => (
-          <path key={index} className="change" d={`M${x(at)} ${bottom}V12l-4 -7h8l-4 7`}>
-            <title>{message}</title>
-          </path>
-        ))}
-      <polyline className="limit" points={line("limitMs")} />
-      <polyline className="series s0" points={line("plannedMs")} />
-      <polyline className="series s1" points={line("measuredMs")} />
-    </svg>
+    <TimePlot
+      label="Measured and planned delay"
+      lines={lines}
+      marks={marks}
+      height={200}
+      startsAtZero
+      showX={clockTime}
+      showY={milliseconds}
+    />
   );
 }

@@ -12,6 +12,7 @@ import { PlanView } from "../plan/plan-view.tsx";
 import { editor, live, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { ProbePanel } from "../watch/probe-panel.tsx";
+import { RehearsalBar } from "../watch/rehearsal-bar.tsx";
 import { Banners } from "./banners.tsx";
 import { Header } from "./header.tsx";
 import { Empty, Entries } from "./parts.tsx";
@@ -68,6 +69,7 @@ function Body(): ReactNode {
             <Canvas />
           </ReactFlowProvider>
         )}
+        {!edits && <RehearsalBar />}
         <Messages />
       </div>
       {edits ? <Inspector /> : <ProbePanel />}

@@ -11,6 +11,8 @@ const PHASES = {
   stopping: "Finishing…",
 };
 
+const STAGINGS = { deployed: "Deployed", replay: "Replaying" };
+
 function switchTheme(): void {
   const { style } = document.documentElement;
   const isDark = style.colorScheme
@@ -75,7 +77,11 @@ export function Header(): ReactNode {
           </label>
         ) : (
           <span role="status" className={`phase ${link === "open" ? run.phase : ""}`}>
-            {link === "open" ? PHASES[run.phase] : "Offline"}
+            {link === "open"
+              ? run.phase === "running" && run.staging
+                ? STAGINGS[run.staging]
+                : PHASES[run.phase]
+              : "Offline"}
           </span>
         )}
         <button

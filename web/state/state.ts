@@ -8,6 +8,7 @@ import type {
   Notices,
   OperatorCard,
   Reading,
+  RehearsalState,
   Review,
   RunState,
 } from "../../src/editor/protocol.ts";
@@ -69,8 +70,9 @@ export interface LiveState {
   readonly delays: readonly DelayPoint[];
   readonly peeks: ReadonlyMap<string, unknown>;
   readonly pictures: ReadonlyMap<string, ImageData>;
-  /** The recent readings of the watched output, oldest first. */
-  readonly readings: readonly Reading[];
+  /** What has been seen of the watched output. */
+  readonly reading?: Reading;
+  readonly rehearsal?: RehearsalState;
   readonly mesh?: MeshPicture;
 }
 
@@ -95,7 +97,6 @@ export const live = new Store<LiveState>({
   delays: [],
   peeks: new Map(),
   pictures: new Map(),
-  readings: [],
 });
 
 export function isUnsaved({ base, text, file, review, isTyping, conflict }: EditorState): boolean {

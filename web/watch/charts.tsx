@@ -1,14 +1,19 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import type { Stamp } from "../../src/core/stream.ts";
+import { SECOND } from "../../src/core/time.ts";
 import type { Sample, Sound, Timeline } from "../../src/editor/protocol.ts";
+import { briefNumber, streamOf } from "../../src/editor/watch/show-value.ts";
 import { figure, milliseconds } from "../format.ts";
+import { type Line, TimePlot } from "./time-plot.tsx";
 
 const WIDTH = 348;
-const PLOT_HEIGHT = 116;
 const MOST_SERIES = 6;
 const LANE = 30;
 const LANE_LEFT = 72;
 const TIMELINE_LEADS = 16;
+const MOST_WITHOUT_LEAD = 200;
+const LONG_SILENCE = SECOND;
+const BY_NAME = new Intl.Collator("en", { numeric: true });
 const QUIETEST_DB = -60;
 
 /** Maps the extent of some numbers onto a stretch of the picture. */
@@ -18,65 +23,43 @@ export function scaleOf(values: readonly number[], from: number, to: number): (v
 }
 
 function numbersIn(value: unknown, path = ""): [string, number][] {
-  if (typeof value === "number" || typeof value === "boolean") return [[path || "value", Number(value)]];
+  if (typeof value === "number" || typeof value === "boolean") return [[path, Number(value)]];
   if (typeof value !== "object" || value === null) return [];
   return Object.entries(value).flatMap(([name, part]) => numbersIn(part, path ? `${path}.${name}` : name));
 }
 
-export function seriesOf(samples: readonly Sample[]): Map<string, [number, number][]> {
-  const series = new Map<string, [number, number][]>();
+/** One for each number of each key, address or topic, in seconds before the newest sample. */
+function linesOf(samples: readonly Sample[]): { lines: Line[]; leftOut: number } {
+  const newest = samples.at(-1)?.time ?? 0;
+  const all = new Map<string, [number, number][]>();
   for (const { time, key, value } of samples) {
-    for (const [name, number] of numbersIn(value, key)) {
-      if (!series.has(name) && series.size < MOST_SERIES) series.set(name, []);
-      series.get(name)?.push([time, number]);
+    for (const [path, number] of numbersIn(value)) {
+      const name = `${streamOf(key, value)} ${path}`.trim() || "value";
+      if (!all.has(name)) all.set(name, []);
+      all.get(name)?.push([(time - newest) / SECOND, number]);
     }
   }
-  return series;
+  // By name, so that a line keeps its colour as the samples go by.
+  const lines = [...all]
+    .sort(([a], [b]) => BY_NAME.compare(a, b))
+    .slice(0, MOST_SERIES)
+    .map(([name, points], index) => ({ name, points: points.sort(([a], [b]) => a - b), tone: `s${index}` }));
+  return { lines, leftOut: all.size - lines.length };
 }
 
-export function Plot({ series }: { series: ReadonlyMap<string, [number, number][]> }): ReactNode {
-  const points = [...series.values()].flat();
-  const values = points.map(([, value]) => value);
-  const x = scaleOf(
-    points.map(([time]) => time),
-    44,
-    WIDTH - 6,
-  );
-  const y = scaleOf(values, PLOT_HEIGHT - 8, 8);
+export function ValuePlot({ samples }: { samples: readonly Sample[] }): ReactNode {
+  const { lines, leftOut } = useMemo(() => linesOf(samples), [samples]);
+  if (lines.length === 0) return null;
   return (
     <>
-      <svg
-        className="chart well"
-        viewBox={`0 0 ${WIDTH} ${PLOT_HEIGHT}`}
-        role="img"
-        aria-label="Recent values"
-      >
-        {[...series].map(([name, line], index) => (
-          <polyline
-            key={name}
-            className={`series s${index}`}
-            // A lone reading, as from a slow sensor, shows as a dot.
-            strokeLinecap="round"
-            style={line.length === 1 ? { strokeWidth: 5 } : undefined}
-            points={[...line, ...line.slice(-1)]
-              .map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`)
-              .join(" ")}
-          />
-        ))}
-        <text x={6} y={13}>
-          {figure(Math.max(...values))}
-        </text>
-        <text x={6} y={PLOT_HEIGHT - 5}>
-          {figure(Math.min(...values))}
-        </text>
-      </svg>
-      <div className="legend">
-        {[...series.keys()].map((name, index) => (
-          <span key={name} className={`s${index}`}>
-            {name}
-          </span>
-        ))}
-      </div>
+      <TimePlot
+        label="Recent values"
+        lines={lines}
+        height={140}
+        showX={(x) => `${figure(x)} s`}
+        showY={briefNumber}
+      />
+      {leftOut > 0 && <p className="hint">{leftOut} more are not plotted.</p>}
     </>
   );
 }
@@ -112,23 +95,21 @@ export function Meters({ sound: { levels, wave } }: { sound: Sound }): ReactNode
   );
 }
 
-export function FusionTimeline({
-  parts,
-  inputs,
-  lead,
-}: {
-  parts: readonly Timeline[];
-  inputs: readonly string[];
-  lead: number;
-}): ReactNode {
-  const matches = parts.flatMap((part) => part.matches);
-  const misses = parts.flatMap((part) => part.misses);
+export function FusionTimeline({ timeline }: { timeline: Timeline }): ReactNode {
+  const { inputs, lead, arrivals, matches, misses, partial } = timeline;
   const settled = [...matches.flatMap((times) => times[lead] ?? []), ...misses]
     .sort((a, b) => a - b)
     .slice(-TIMELINE_LEADS);
-  if (settled.length < 2) return <p className="hint">Waiting for the lead input, {inputs[lead]}.</p>;
-  const [start, end] = [settled[0] as number, settled.at(-1) as number];
-  const x = scaleOf(settled, LANE_LEFT + 8, WIDTH - 10);
+  // The lanes go on while the lead is slow or silent, for the other inputs' objects are worth seeing.
+  const newest = Math.max(...settled, ...arrivals.flatMap((times) => times.slice(-1)));
+  const oldest = Math.min(
+    ...(settled.length > 1
+      ? settled
+      : [...settled, ...arrivals.flatMap((times) => times.slice(-MOST_WITHOUT_LEAD))]),
+  );
+  const end = newest - (settled.at(-1) ?? -Infinity) > LONG_SILENCE ? newest : (settled.at(-1) as number);
+  const span = Math.max(end - oldest, 0);
+  const x = scaleOf([oldest, end], LANE_LEFT + 8, WIDTH - 10);
   const y = (input: number): number => LANE * (input + 0.5);
   const isShown = (time: number | null | undefined): time is number =>
     typeof time === "number" && x(time) >= LANE_LEFT && x(time) <= WIDTH;
@@ -145,12 +126,9 @@ export function FusionTimeline({
           <g key={input}>
             <text y={y(input) + 4}>{name.slice(0, 11)}</text>
             <path className="grid" d={`M${LANE_LEFT} ${y(input)}H${WIDTH}`} />
-            {parts
-              .flatMap(({ arrivals }) => arrivals[input] ?? [])
-              .filter(isShown)
-              .map((time, index) => (
-                <circle key={index} className="unused" cx={x(time)} cy={y(input)} r={2.5} />
-              ))}
+            {[...new Set(arrivals[input]?.filter(isShown).map((time) => Math.round(x(time))))].map((cx) => (
+              <circle key={cx} className="unused" cx={cx} cy={y(input)} r={2.5} />
+            ))}
           </g>
         ))}
         {shown.map((times, index) => (
@@ -177,7 +155,9 @@ export function FusionTimeline({
         <span className="bad">missed</span>
         <span className="unused">unused</span>
         <em>
-          {parts.at(-1)?.partial ? "a sample of" : "the last"} {milliseconds((end - start) / 1_000)}
+          {Number.isFinite(newest)
+            ? `${partial ? "a sample of" : "the last"} ${milliseconds(span / 1_000)}`
+            : "nothing yet"}
         </em>
       </div>
     </>

@@ -1,31 +1,43 @@
 import { type ReactNode, useState } from "react";
-import { type AddressRow, PROBE_PICTURE } from "../../src/editor/protocol.ts";
+import { type AddressRow, PROBE_PICTURE, type Reading, type Sample } from "../../src/editor/protocol.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
 import { type OutlineNode, sourceOf } from "../document/outline.ts";
 import { Parameters } from "../edit/inspector.tsx";
-import { figure, milliseconds, shorten, showValue } from "../format.ts";
-import { Empty, Section, Tile } from "../shell/parts.tsx";
-import { editor, type LiveState, live } from "../state/state.ts";
+import { DrawButton } from "../floor/drawing.tsx";
+import { clockTime, count, figure, milliseconds, showValue } from "../format.ts";
+import { Placement } from "../mesh/placement.tsx";
+import { Empty, Entries, Section, Tile } from "../shell/parts.tsx";
+import { editor, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { FusionTimeline, Meters, Plot, seriesOf, Trace } from "./charts.tsx";
-import { Picture } from "./picture.tsx";
+import { FusionTimeline, Meters, Trace, ValuePlot } from "./charts.tsx";
+import { Frame } from "./picture.tsx";
 
-const LONGEST_VALUE = 40;
-const WHY_NO_VALUE: Readonly<Record<string, string>> = {
-  stopped: "Press Run to see what passes here.",
-  mesh: "A run in a mesh shows its counts, and not its values.",
-};
+const LONGEST_IN_A_ROW = 32;
+/** A value that is older than this shows when it came. */
+const OLD_AFTER_MS = 3_000;
+
+function Contents({ value }: { value: unknown }): ReactNode {
+  const line = showValue(value);
+  if (line.length <= LONGEST_IN_A_ROW) return line;
+  return (
+    <details>
+      <summary>{`${showValue(value, { isBrief: true }).slice(0, LONGEST_IN_A_ROW - 12)}…`}</summary>
+      <pre>{showValue(value, { indent: "" })}</pre>
+    </details>
+  );
+}
 
 function Addresses({ rows }: { rows: readonly AddressRow[] }): ReactNode {
-  if (rows.length === 0) return <p className="hint">Nothing has come in. Check where the sender sends to.</p>;
   return (
     <table>
       <tbody>
-        {rows.map(({ address, count, value }) => (
+        {rows.map(({ address, count: times, value }) => (
           <tr key={address}>
             <th>{address}</th>
-            <td className="mono">{shorten(showValue(value), LONGEST_VALUE)}</td>
-            <td className="count">×{figure(count, 4)}</td>
+            <td className="mono">
+              <Contents value={value} />
+            </td>
+            <td className="count">{times !== undefined && `×${count(times)}`}</td>
           </tr>
         ))}
       </tbody>
@@ -36,44 +48,69 @@ function Addresses({ rows }: { rows: readonly AddressRow[] }): ReactNode {
 function Accounts({ name, port }: { name: string; port: string }): ReactNode {
   const figures = useStore(live, (state) => state.figures?.nodes[name]);
   if (!figures?.ports) return null;
-  const { role, outRate, portRates, delayMs, queued, dropped, fusion } = figures;
-  const losses = Object.entries({
+  const { role, outRate, portRates, ports, results, delayMs, queued, dropped, fusion, trouble } = figures;
+  const acts = role === "actuator";
+  const tallies = Object.entries({
     ...dropped,
     unmatched: fusion?.unmatched ?? 0,
     "cut short": fusion?.cutShort ?? 0,
-  }).filter(([, count]) => count > 0);
+  })
+    .filter(([, times]) => times > 0)
+    .map(([reason, times]) => `${count(times)} ${reason}`);
+  const passed = acts ? `${count(results)} acted on` : `${count(ports[port] ?? 0)} out`;
   return (
     <div className="section">
+      {trouble && (
+        <p className="alarm">
+          <b>{trouble.status}</b> {trouble.reason}
+        </p>
+      )}
       <div className="tiles">
-        <Tile label="a second" value={figure(role === "actuator" ? outRate : (portRates[port] ?? 0))} />
+        <Tile label="a second" value={figure(acts ? outRate : (portRates[port] ?? 0))} />
         <Tile label="delay" value={delayMs === undefined ? "–" : milliseconds(delayMs)} />
-        <Tile label="queued" value={figure(queued, 4)} />
+        <Tile label="queued" value={count(queued)} />
         <Tile
           label="dropped"
-          value={figure(totalOf(dropped), 4)}
+          value={count(totalOf(dropped))}
           tone={totalOf(dropped) > 0 ? "bad" : undefined}
         />
       </div>
-      {losses.length > 0 && (
-        <p className="hint">{losses.map(([reason, count]) => `${figure(count, 4)} ${reason}`).join(" · ")}</p>
-      )}
+      <p className="hint tallies">{[passed, ...tallies].join(" · ")}</p>
     </div>
   );
 }
 
+function noteOn({ key, at, isLetGo }: Sample): string {
+  const age = Date.now() - at > OLD_AFTER_MS && `from ${clockTime(at)}`;
+  return [key && `key ${key}`, isLetGo && "newer ones went by unseen", age].filter(Boolean).join(" · ");
+}
+
+function WhyNoValue({ name, isListening }: { name: string; isListening: boolean }): ReactNode {
+  const isStopped = useStore(editor, ({ run }) => run.phase === "stopped");
+  const status = useStore(live, ({ figures }) => figures?.nodes[name]?.trouble?.status);
+  if (isStopped) return <p className="hint">Press Run to see what passes here.</p>;
+  if (status) return <p className="hint">No value has been seen here. The node's state is “{status}”.</p>;
+  const words = isListening
+    ? "The node has taken nothing in. Its messages tell where it listens, and what it ignores."
+    : "No value has been seen here yet.";
+  return <p className="hint">{words}</p>;
+}
+
+interface Shown {
+  readonly reading: Reading | undefined;
+  readonly picture: ImageData | undefined;
+}
+
 function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNode {
-  const [held, setHeld] = useState<LiveState["readings"]>();
-  const newest = useStore(live, (state) => state.readings);
-  const hasPicture = useStore(live, ({ pictures }) => pictures.has(PROBE_PICTURE));
-  const phase = useStore(editor, ({ run }) => run.phase);
-  const readings = held ?? newest;
-  const samples = readings.flatMap((reading) => reading.samples);
+  const [held, setHeld] = useState<Shown>();
+  const newest: Shown = {
+    reading: useStore(live, (state) => state.reading),
+    picture: useStore(live, ({ pictures }) => pictures.get(PROBE_PICTURE)),
+  };
+  const { reading, picture } = held ?? newest;
+  const { samples = [], sound, trace, addresses, timeline } = reading ?? {};
+  const remarks = newest.reading?.remarks;
   const last = samples.at(-1);
-  const series = hasPicture ? undefined : seriesOf(samples);
-  const sound = readings.findLast((reading) => reading.sound)?.sound;
-  const trace = readings.findLast((reading) => reading.trace?.length)?.trace;
-  const addresses = readings.at(-1)?.addresses;
-  const inputs = node.wires.map(({ name }) => name);
   return (
     <>
       <div className="heading row spread">
@@ -87,25 +124,29 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
         </button>
       </div>
       <Accounts name={node.name} port={port} />
-      {addresses && (
+      {remarks && (
+        <Section title="What it has said">
+          <Entries entries={remarks.map(({ node: _, ...entry }) => entry)} otherwise="" />
+        </Section>
+      )}
+      {addresses && addresses.length > 0 && (
         <Section title={node.use === "mqtt-in" ? "Topics" : "Addresses"}>
           <Addresses rows={addresses} />
         </Section>
       )}
-      <Section title="Value" aside={last?.key && `key ${last.key}`}>
-        {hasPicture && <Picture of={PROBE_PICTURE} />}
+      <Section title="Value" aside={last && noteOn(last)}>
+        {picture && <Frame picture={picture} />}
         {sound && <Meters sound={sound} />}
-        {series && series.size > 0 && <Plot series={series} />}
-        {last && !hasPicture && !sound && <pre className="value">{showValue(last.value, "")}</pre>}
-        {!last && <p className="hint">{WHY_NO_VALUE[phase] ?? "Nothing has passed here lately."}</p>}
+        {!picture && <ValuePlot samples={samples} />}
+        {last && !sound && (
+          <pre className={picture ? "hint" : "value"}>{showValue(last.value, { indent: "" })}</pre>
+        )}
+        {!last && <WhyNoValue name={node.name} isListening={addresses !== undefined} />}
       </Section>
-      {node.fuses && readings.length > 0 && (
+      <DrawButton node={node} />
+      {timeline && (
         <Section title="Fusion">
-          <FusionTimeline
-            parts={readings.flatMap(({ timeline }) => timeline ?? [])}
-            inputs={inputs}
-            lead={Math.max(0, inputs.indexOf(String(node.written.lead)))}
-          />
+          <FusionTimeline timeline={timeline} />
         </Section>
       )}
       {trace && trace.length > 1 && (
@@ -113,6 +154,7 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
           <Trace stamps={trace} />
         </Section>
       )}
+      <Placement name={node.name} />
     </>
   );
 }

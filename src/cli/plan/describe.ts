@@ -1,5 +1,5 @@
 import { type Goal, MEASURES, type Measure, type Outcome } from "../../core/behavior.ts";
-import { type ExplainedLimit, type Explanation, objectiveOf } from "../../planner/explain.ts";
+import { type ExplainedLimit, type Explanation, objectiveOf, writtenBound } from "../../planner/explain.ts";
 import type { Frontier } from "../../planner/frontier.ts";
 import type { Plan } from "../../planner/plan.ts";
 import { formatTable } from "../output.ts";
@@ -22,14 +22,6 @@ export function figure(value: number): string {
 
 export function amount(measure: Measure, value: number): string {
   return `${figure(value)}${UNITS[measure]}`;
-}
-
-/** Rounds away from the limit's side, so that the goal as printed can be met. */
-function writtenBound(kind: ExplainedLimit["kind"], bound: number): number {
-  const near = Number(bound.toPrecision(DIGITS));
-  const sign = kind === "atMost" ? 1 : -1;
-  if (sign * (near - bound) >= -1e-12 * bound) return near;
-  return Number((near + sign * 10 ** (Math.floor(Math.log10(bound)) + 1 - DIGITS)).toPrecision(DIGITS));
 }
 
 function writtenGoal(goal: Goal | undefined, limits: readonly ExplainedLimit[]): string {

@@ -12,6 +12,8 @@ import { checkStatsFile, printSummary } from "./summary.ts";
 import type { Venue } from "./venue.ts";
 import { inVenue } from "./venue.ts";
 
+const OFFERED_AFTER_MS = 1_000;
+
 export interface RunHooks {
   /** Where it runs, if the caller has joined the mesh already. */
   readonly venue?: Venue;
@@ -39,6 +41,15 @@ async function startInterruptibly(
   }
 }
 
+/** To `tutti watch`. A run that is over at once does not pay for it. */
+function offerSoon(run: RunHandle, onEvent: (event: RunEvent) => void): void {
+  const offer = async (): Promise<void> =>
+    (await import("../watch/offer.ts")).offerToWatchers(run, (message) => onEvent({ type: "note", message }));
+  const timer = setTimeout(offer, OFFERED_AFTER_MS).unref();
+  const cancel = (): void => clearTimeout(timer);
+  run.finished.then(cancel, cancel);
+}
+
 /** Runs a workflow to its end, with its messages, panel and summary on standard error. */
 export async function runInTerminal(
   workflow: Workflow,
@@ -63,6 +74,7 @@ export async function runInTerminal(
 
   const unwatch = watchProcess(run);
   hooks.onStart?.(run);
+  offerSoon(run, onEvent);
   const hidePanel = wantsPanel(flags) ? showPanel(() => run.stats(), run.mode !== "recorded") : undefined;
   try {
     await run.finished;

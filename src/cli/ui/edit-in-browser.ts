@@ -4,8 +4,9 @@ import { isatty } from "node:tty";
 import { MistakeError } from "../../core/errors.ts";
 import { DraftStore } from "../../editor/edit/draft-store.ts";
 import { EditorSession } from "../../editor/editor-session.ts";
-import { MeshWatch } from "../../editor/mesh-watch.ts";
-import { type Vitals, vitalsOf } from "../../editor/metrics.ts";
+import { MeshWatch } from "../../editor/mesh/mesh-watch.ts";
+import { type Vitals, vitalsOf, withTroubles } from "../../editor/metrics.ts";
+import { Rehearsals } from "../../editor/rehearsals.ts";
 import type { Launch } from "../../editor/runner.ts";
 import { serveEditor } from "../../editor/serve-editor.ts";
 import { loadWorkflow } from "../../platform/load-workflow.ts";
@@ -47,8 +48,15 @@ async function serve(
   { port = 0, json }: EditorFlags,
   vitals: () => Vitals,
   mesh: MeshWatch | undefined,
+  rehearsals: Rehearsals,
 ): Promise<() => Promise<void>> {
-  const { url, close } = await serveEditor({ session, mesh, port, vitals }).catch(blame("--port"));
+  const { url, close } = await serveEditor({
+    session,
+    mesh,
+    rehearsals,
+    port,
+    vitals: withTroubles(vitals),
+  }).catch(blame("--port"));
   // It is the only way in, so it is printed even under --quiet.
   say(json ? JSON.stringify({ type: "editor", url }) : `The editor is at ${url} (this machine only).`);
   return async () => {
@@ -76,7 +84,11 @@ async function editUntilInterrupted(
     for (const signal of STOP_SIGNALS) process.on(signal, resolve);
   });
   await offerMetrics(flags, vitals);
-  const close = await serve(session, flags, vitals, connection && new MeshWatch(connection, runner));
+  const mesh = connection && new MeshWatch(connection, session);
+  const rehearsals = new Rehearsals(session, file, (workflow, pace, hooks) =>
+    runInTerminal(workflow, { ...flags, pace, state: undefined }, { ...hooks, venue: ALONE }),
+  );
+  const close = await serve(session, flags, vitals, mesh, rehearsals);
   try {
     // A peer must not stay in its mesh for the sake of an idle page.
     const isOver = member ? Promise.race([interrupted, runner.whenInputEnds()]) : interrupted;
@@ -86,7 +98,8 @@ async function editUntilInterrupted(
       if (runner.failure) throw runner.failure;
     }
     await isOver;
-    // The run has heard the signal too, and drains.
+    mesh?.close();
+    // A run of this process has heard the signal too, and drains.
     await runner.whenEnded();
     if (flags.ui && runner.failure) throw runner.failure;
   } finally {

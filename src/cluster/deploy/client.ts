@@ -108,10 +108,12 @@ export class MeshClient {
   }
 
   /** Ends the deployed workflow of that name, and any runs of it. */
-  async stop(name: string): Promise<void> {
+  async stop(name: string, { onlyDeployed = false } = {}): Promise<void> {
     await this.sync();
     const workflows = summariseWorkflows(await this.reports(), this.parts.registry.entries());
-    const named = workflows.filter((workflow) => workflow.name === name);
+    const named = workflows.filter(
+      (workflow) => workflow.name === name && !(onlyDeployed && workflow.origin),
+    );
     if (named.length === 0) {
       const names = workflows.map((workflow) => workflow.name);
       const hint = names.length > 0 ? suggest(name, names) : "It has none.";

@@ -19,6 +19,7 @@ import { versionOf } from "./screening.ts";
 import { seeOut } from "./see-out.ts";
 import type { PeerReport, WorkflowReport } from "./topics.ts";
 import type { MeshEvent } from "./types.ts";
+import { Watchers } from "./watchers.ts";
 
 /** What a peer needs of the machine that it runs on. */
 export interface PeerHost {
@@ -81,11 +82,13 @@ export class Hosting {
   private readonly shares = new Map<string, Share>();
   private readonly changes = new Map<string, Promise<void>>();
   private readonly drains = new Set<() => void>();
+  private readonly watchers: Watchers;
   private isClosed = false;
 
   constructor(options: HostingOptions) {
     const { substrate, rpc, host, roundTrip, onMalformed } = options;
     this.options = options;
+    this.watchers = new Watchers(rpc, this.shares, host);
     this.directory = new PoolDirectory(substrate, {
       tags: host.profile.tags,
       roundTrip,
@@ -317,8 +320,9 @@ export class Hosting {
     substrate.send(origin, { type: "mesh.event", run: deployment.id, event: forwarded }, "control");
   }
 
-  private tell({ running }: Share, event: RunEvent): void {
-    this.options.report({ ...event, workflow: running.publication.name });
+  private tell(share: Share, event: RunEvent): void {
+    this.watchers.note(share, event);
+    this.options.report({ ...event, workflow: share.running.publication.name });
   }
 
   private warn(workflow: string, error: unknown): void {

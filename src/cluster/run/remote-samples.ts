@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Micros } from "../../core/time.ts";
 import { SECOND } from "../../core/time.ts";
-import type { SampleSpec } from "../../engine/observe/sampler.ts";
+import type { SampleSpec, Samples } from "../../engine/observe/sampler.ts";
 import { Sampler } from "../../engine/observe/sampler.ts";
+import { withSmallFrames } from "../../operators/media/vision/small-frames.ts";
 import type { Rpc } from "../rpc.ts";
 import { topic } from "../rpc.ts";
 import type { RunContext } from "./run-context.ts";
@@ -15,7 +16,13 @@ export const SAMPLES = topic({
   question: z.object({
     run: z.number(),
     sampler: z.number(),
-    spec: z.object({ kind: z.enum(["objects", "times", "matches"]), node: z.string(), port: z.string() }),
+    spec: z.object({
+      kind: z.enum(["objects", "times", "matches"]),
+      node: z.string(),
+      port: z.string(),
+      most: z.int().positive().optional(),
+      side: z.int().positive().optional(),
+    }),
   }),
   answer: z.array(z.unknown()),
   lane: "data",
@@ -54,7 +61,10 @@ export class RemoteSamples {
     if (!run.tasks.find(spec.node)) return [];
     const sampler = this.serving.get(asker)?.sampler ?? new Sampler(run, spec);
     this.serving.set(asker, { sampler, usedAt: clock.now() });
-    return sampler.take();
+    const { kind, side } = sampler.spec;
+    if (kind !== "objects" || side === undefined) return sampler.take();
+    const objects = sampler.take() as Samples["objects"][];
+    return objects.map((object) => ({ ...object, value: withSmallFrames(object.value, side) }));
   }
 
   tick(): void {

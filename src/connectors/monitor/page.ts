@@ -6,6 +6,7 @@ const HTML = `<!doctype html>
 <link rel="icon" href="data:,">
 <link rel="stylesheet" href="page.css">
 <header><b>tutti</b><h1></h1><span id="rate"></span><span id="state" role="status">connecting</span></header>
+<p id="alarm" role="alert"></p>
 <main></main>
 <template><section><div class="frames"></div><pre></pre><footer><h2></h2><time></time></footer></section></template>
 <script type="module" src="page.js"></script>
@@ -21,6 +22,10 @@ h1, h2 { margin: 0; flex: 1; font: inherit; font-weight: 600; overflow-wrap: any
 #rate, #state, time { color: #9aa3b5; font-size: 13px; font-variant-numeric: tabular-nums; }
 #state::before { content: "●"; margin-right: 6px; }
 #state.live { color: #5ad691; }
+#alarm { margin: 0; padding: 14px 20px; font-size: 28px; font-weight: 600; text-align: center; background: #f5b84b; color: #0e1014; }
+#alarm:empty { display: none; }
+#alarm:not(:empty) + main canvas, #alarm.stopped + main pre { filter: grayscale(1); opacity: .3; }
+#alarm.stopped { background: #ff7585; }
 main { flex: 1; display: flex; flex-wrap: wrap; gap: 16px; padding: 20px; justify-content: center; align-content: center; }
 main:empty::before { content: "Waiting for the first value"; color: #9aa3b5; }
 section { display: flex; flex-direction: column; min-width: 260px; max-width: 100%; overflow: hidden;
@@ -41,9 +46,23 @@ const sections = new Map();
 const images = new WeakMap();
 let count = 0;
 let countBefore;
+let state = "connecting";
+let changedAt;
+// A value stands for as long as its sensor is quiet, but a picture that stands still would pass for a live one.
+const STILL_AFTER_SECONDS = { picture: 3, value: 30 };
 
-function setState(state) {
-  Object.assign(document.querySelector("#state"), { textContent: state, className: state });
+function showState() {
+  const seconds = Math.floor((performance.now() - changedAt) / 1000);
+  const isStill = seconds >= STILL_AFTER_SECONDS[main.querySelector("canvas") ? "picture" : "value"];
+  const word = state === "live" && isStill ? "still" : state;
+  const alarms = { stopped: "Stopped: Tutti is not answering", still: "Nothing new for " + seconds + " s" };
+  Object.assign(document.querySelector("#state"), { textContent: word, className: word });
+  Object.assign(document.querySelector("#alarm"), { textContent: alarms[word] ?? "", className: word });
+}
+
+function setState(next) {
+  state = next;
+  showState();
 }
 
 function draw(canvas, { name, width, height, format }, bytes) {
@@ -98,6 +117,8 @@ function show(update, pixels) {
     sections.delete(key);
   }
   for (const card of update.cards) showCard(card, pixels);
+  if (update.cards.length > 0) changedAt = performance.now();
+  showState();
 }
 
 function connect() {
@@ -122,6 +143,7 @@ setInterval(() => {
   const isCounting = countBefore !== undefined;
   document.querySelector("#rate").textContent = isCounting ? count - countBefore + " a second" : "";
   if (isCounting) countBefore = count;
+  showState();
 }, 1000);
 connect();
 `;

@@ -106,9 +106,9 @@ class Receiver implements Hearer, PacketSink {
     if (isWanted || this.hasSaidUnwanted) return;
     this.hasSaidUnwanted = true;
     const shown = JSON.stringify(message.address);
-    this.listeners[0]?.context.note(
-      `Messages that match no \`address\` are ignored. The first was ${shown}.`,
-    );
+    // Any of the nodes may be the one whose address is mistyped.
+    for (const { context } of this.listeners)
+      context.note(`Messages that match no \`address\` are ignored. The first was ${shown}.`);
   }
 }
 

@@ -10,6 +10,7 @@ import { planWorkflow } from "../../planner/plan.ts";
 import { findUsed } from "../../platform/expand-workflow.ts";
 import { FILE_CHECKS } from "../../platform/load-workflow.ts";
 import { realPathOf } from "../../platform/mesh/grants.ts";
+import { findProfile } from "../../platform/profile/find-profile.ts";
 import { checkWorkflow, type OperatorAnswer, usesOf } from "../../workflow/check.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { type ParsedWorkflow, parseWorkflow } from "../../workflow/parse.ts";
@@ -195,12 +196,10 @@ export class Reviewer {
     } catch (error) {
       diagnostics = diagnosticsOf(error);
     }
-    return this.verdictOf(pass, nodes, {
-      definition,
-      workflow,
-      diagnostics,
-      refusals: [...refusals.values()],
-    });
+    // The page plans with the costs that `tutti plan` and a run would use.
+    const profiled = workflow && (await findProfile(workflow, () => {}))?.apply(workflow);
+    const findings = { definition, workflow, diagnostics, refusals: [...refusals.values()] };
+    return this.verdictOf(pass, nodes, findings, profiled);
   }
 
   /** What each `use` of a file names, with a sub-workflow as one operator, and which of its nodes are such. */
@@ -331,6 +330,7 @@ export class Reviewer {
     pass: Pass,
     facts: ReadonlyMap<string, NodeFacts>,
     findings: Pick<Verdict, "definition" | "workflow" | "diagnostics" | "refusals">,
+    planned = findings.workflow,
   ): Verdict {
     const { definition, workflow, diagnostics } = findings;
     const { seenFrom, subWorkflows } = pass;
@@ -352,7 +352,7 @@ export class Reviewer {
         ),
       ),
       modules: [...this.cardsIn(seenFrom ? this.wayTo(dirname(seenFrom.path)) : "").values()],
-      model: workflow && modelOf(workflow),
+      model: planned && modelOf(planned),
       recorded: workflow !== undefined && modeOf(workflow.nodes, undefined) === "recorded",
       digest: digestOf(definition),
     };

@@ -1,36 +1,52 @@
-import type { RunHandle } from "../../engine/run/run-handle.ts";
-import { pictureOf, previewOf } from "./previews.ts";
+import { MAIN_PORT } from "../../core/stream.ts";
+import { BACKDROP_PICTURE } from "../protocol.ts";
+import type { Runner } from "../runner.ts";
+import type { Newest } from "./latest.ts";
+import { pictureOf } from "./previews.ts";
 import { Samplers } from "./samplers.ts";
 
-const THUMBNAIL_SIDE = 168;
+const BACKDROP_SIDE = 960;
 
-/** Takes a value from each node in view: the last of a burst, since it may stay on show for long. */
+/** Gives one page the newest value of each node in view, and the frames that it draws on. */
 export class Peeks {
-  private samplers = new Map<string, Samplers>();
+  /** What the page has been given of each node. */
+  private given = new Map<string, Newest | undefined>();
+  private backdrop: { readonly node: string; readonly samplers: Samplers; hasBegun?: boolean } | undefined;
 
-  follow(nodes: readonly string[]): void {
+  follow(nodes: readonly string[], backdrop: string | undefined): void {
+    this.given = new Map(nodes.map((node) => [node, undefined]));
+    if (backdrop === this.backdrop?.node) return;
     this.release();
-    this.samplers = new Map(nodes.map((node) => [node, new Samplers()]));
+    const samplers = new Samplers({ most: 1, side: BACKDROP_SIDE });
+    this.backdrop = backdrop === undefined ? undefined : { node: backdrop, samplers };
   }
 
-  take(
-    run: RunHandle | undefined,
-    scrub: (text: string) => string,
-  ): { values: [string, unknown][]; pictures: Buffer[] } {
+  take(runner: Runner): { values: [string, unknown][]; pictures: Buffer[] } {
     const values: [string, unknown][] = [];
-    const pictures: Buffer[] = [];
-    for (const [node, sampler] of this.samplers) {
-      for (const { value } of sampler.takeObjects(run, node).slice(-1)) {
-        values.push([node, previewOf(value, scrub)]);
-        const showsVideo = run?.node(node)?.operator?.output === "video";
-        const picture = showsVideo && pictureOf(value, node, THUMBNAIL_SIDE);
-        if (picture) pictures.push(picture);
-      }
+    const pictures = [this.takeBackdrop(runner)];
+    for (const [node, given] of this.given) {
+      const newest = runner.latest.of(`${node}.${MAIN_PORT}`);
+      if (!newest || newest === given) continue;
+      this.given.set(node, newest);
+      values.push([node, newest.sample.value]);
+      pictures.push(runner.latest.thumbnailOf(node, newest));
     }
-    return { values, pictures };
+    return { values, pictures: pictures.filter((picture) => picture !== undefined) };
   }
 
   release(): void {
-    for (const sampler of this.samplers.values()) sampler.release();
+    this.backdrop?.samplers.release();
+  }
+
+  /** The first may be the last frame of a run that has ended. */
+  private takeBackdrop({ run, latest }: Runner): Buffer | undefined {
+    const { backdrop } = this;
+    if (!backdrop) return undefined;
+    const { node, samplers, hasBegun } = backdrop;
+    const newest =
+      samplers.takeObjects(run, node, MAIN_PORT).at(-1) ??
+      (hasBegun ? undefined : latest.of(`${node}.${MAIN_PORT}`));
+    backdrop.hasBegun = true;
+    return pictureOf(newest?.value, BACKDROP_PICTURE, BACKDROP_SIDE);
   }
 }

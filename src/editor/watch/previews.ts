@@ -1,12 +1,17 @@
 import type { AudioBlock } from "../../core/kinds.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
+import type { Samples } from "../../engine/observe/sampler.ts";
 import { isWholeFrame } from "../../operators/media/values.ts";
-import { resizeNearest } from "../../operators/media/vision/scaling.ts";
-import type { PictureHeading, Sound } from "../protocol.ts";
+import { type SmallFrame, smallFrame } from "../../operators/media/vision/small-frames.ts";
+import type { PictureHeading, Sample, Sound } from "../protocol.ts";
+import { described, streamOf } from "./show-value.ts";
+
+/** Takes secrets out of a text. */
+export type Scrub = (text: string) => string;
 
 const DEEPEST = 6;
-const MOST_ITEMS = 32;
-const MOST_PARTS = 200;
+const MOST_ITEMS = 64;
+const MOST_PARTS = 300;
 const LONGEST_TEXT = 500;
 const MOST_CHANNELS = 16;
 const WAVE_POINTS = 160;
@@ -21,47 +26,77 @@ function within<Part>(value: unknown, is: (part: unknown) => part is Part): Part
   return is(value) ? value : isRecord(value) ? Object.values(value).find(is) : undefined;
 }
 
-/** A small copy of any value, which JSON can hold. */
-export function previewOf(value: unknown, scrub: (text: string) => string): unknown {
+/** A small copy of any value, which JSON can hold. What it leaves out, it says. */
+export function previewOf(value: unknown, scrub: Scrub): unknown {
   let partsLeft = MOST_PARTS;
   const copy = (part: unknown, depth: number): unknown => {
     partsLeft--;
-    if (typeof part === "number") return Number.isFinite(part) ? part : String(part);
+    if (typeof part === "number") return Number.isFinite(part) ? part : described(String(part));
     if (typeof part === "boolean" || part === null || part === undefined) return part ?? null;
     if (typeof part !== "object") {
       const text = scrub(String(part).slice(0, 4 * LONGEST_TEXT));
-      return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+      const cut = text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+      return typeof part === "string" ? cut : described(cut);
     }
-    if (isWholeFrame(part)) return `${part.width}×${part.height} ${part.format}`;
-    if (isBlock(part)) return `${part.channels.length} × ${part.channels[0]?.length} samples`;
-    if (depth === DEEPEST || partsLeft <= 0) return "…";
+    if (isWholeFrame(part)) {
+      const { width, height } = (part as SmallFrame).shrunkFrom ?? part;
+      return described(`${width}×${height} ${part.format}`);
+    }
+    if (isBlock(part)) return described(`${part.channels.length} × ${part.channels[0]?.length} samples`);
+    if (part instanceof Date) return described(part.toJSON() ?? "Invalid Date");
+    if (depth === DEEPEST || partsLeft <= 0) return described("…");
+    if (part instanceof Map || part instanceof Set) return copy([...part], depth);
     if (Array.isArray(part) || ArrayBuffer.isView(part)) {
       const list = part as ArrayLike<unknown>;
       const length = Math.min(list.length, MOST_ITEMS);
       const items = Array.from({ length }, (_, index) => copy(list[index], depth + 1));
-      return list.length > length ? [...items, `… ${list.length - length} more`] : items;
+      return list.length > length ? [...items, described(`… ${list.length - length} more`)] : items;
     }
-    const names = Object.keys(part).slice(0, MOST_ITEMS);
-    return Object.fromEntries(names.map((name) => [copy(name, 0), copy(ownMember(part, name), depth + 1)]));
+    const names = Object.keys(part);
+    const members = names
+      .slice(0, MOST_ITEMS)
+      .map((name) => [copy(name, 0), copy(ownMember(part, name), depth + 1)]);
+    if (names.length > MOST_ITEMS) members.push(["…", described(`${names.length - MOST_ITEMS} more`)]);
+    return Object.fromEntries(members);
   };
   try {
     return copy(value, 0);
   } catch {
-    return "a value that cannot be shown";
+    return described("a value that cannot be shown");
   }
+}
+
+export function sampleOf(
+  { value, header: { time, key }, isLetGo }: Samples["objects"],
+  scrub: Scrub,
+): Sample {
+  const preview = previewOf(value, scrub);
+  return { time, at: Date.now(), key: key && scrub(key), value: preview, isLetGo: isLetGo || undefined };
+}
+
+/** About `most` of some objects, evenly spread within each stream, and with the newest of each. */
+export function thinned(objects: readonly Samples["objects"][], most: number): Samples["objects"][] {
+  const stride = Math.ceil(objects.length / most);
+  const counts = new Map<string, number>();
+  const kept = objects.toReversed().filter(({ value, header }) => {
+    const stream = streamOf(header.key, value);
+    const count = counts.get(stream) ?? 0;
+    counts.set(stream, count + 1);
+    return count % stride === 0;
+  });
+  return kept.slice(0, 2 * most).reverse();
 }
 
 /** The binary message for the frame in a value, if there is one, shrunk to fit a square. */
 export function pictureOf(value: unknown, of: string, side: number): Buffer | undefined {
   const frame = within(value, isWholeFrame);
   if (!frame) return undefined;
-  const scale = Math.min(1, side / Math.max(frame.width, frame.height));
-  const [width, height] = [Math.ceil(frame.width * scale), Math.ceil(frame.height * scale)];
-  const heading: PictureHeading = { of, width, height, channels: frame.format === "rgb24" ? 3 : 1 };
+  const { width, height, format, data } = smallFrame(frame, side);
+  const heading: PictureHeading = { of, width, height, channels: format === "rgb24" ? 3 : 1 };
   const json = Buffer.from(JSON.stringify(heading));
   const length = Buffer.alloc(4);
   length.writeUInt32BE(json.length);
-  return Buffer.concat([length, json, (scale < 1 ? resizeNearest(frame, width, height) : frame).data]);
+  return Buffer.concat([length, json, data]);
 }
 
 export function soundOf(values: readonly unknown[]): Sound | undefined {

@@ -1,14 +1,19 @@
 import { UNMATCHED_PORT } from "../../core/stream.ts";
-import type { Sampler, Samples } from "../../engine/observe/sampler.ts";
-import type { RunHandle } from "../../engine/run/run-handle.ts";
+import type { Samples } from "../../engine/observe/sampler.ts";
+import type { Bounds, Taker, WatchedRun } from "./watched-run.ts";
 
 /** The samplers of one view. An edit or a new run may change what they must read, so each `take` names that again. */
 export class Samplers {
-  private readonly kept = new Map<string, Sampler>();
-  private run: RunHandle | undefined;
+  private readonly kept = new Map<string, Taker>();
+  private readonly bounds: Bounds;
+  private run: WatchedRun | undefined;
+
+  constructor(bounds: Bounds) {
+    this.bounds = bounds;
+  }
 
   take<Kind extends keyof Samples>(
-    run: RunHandle | undefined,
+    run: WatchedRun | undefined,
     kind: Kind,
     node: string,
     port?: string,
@@ -17,16 +22,23 @@ export class Samplers {
     this.run = run;
     if (!run) return [];
     const name = `${kind} ${node}.${port}`;
-    const sampler = (this.kept.get(name) as Sampler<Kind> | undefined) ?? run.sampler(kind, node, port);
+    const sampler =
+      (this.kept.get(name) as Taker<Kind> | undefined) ?? run.sampler(kind, node, port, this.bounds);
     this.kept.set(name, sampler);
     return sampler.take();
   }
 
-  /** An actuator emits nothing, so what goes into it stands for it. */
-  takeObjects(run: RunHandle | undefined, name: string, port?: string): Samples["objects"][] {
+  /** The newest comes last. An actuator emits nothing, so what goes into it, by any input, stands for it. */
+  takeObjects(run: WatchedRun | undefined, name: string, port: string): Samples["objects"][] {
     const node = run?.node(name);
-    const [input] = node?.operator?.role === "actuator" && port !== UNMATCHED_PORT ? node.inputs : [];
-    return this.take(run, "objects", input?.node ?? name, input?.port ?? port);
+    // Where only other peers have the operator, only its counts tell its role.
+    const role = node?.operator?.role ?? (node?.use && !node.operator && run?.stats().nodes[name]?.role);
+    if (!node || role !== "actuator" || port === UNMATCHED_PORT) return this.take(run, "objects", name, port);
+    const outputs = new Map(node.inputs.map((input) => [`${input.node}.${input.port}`, input]));
+    const objects = [...outputs.values()].flatMap((input) =>
+      this.take(run, "objects", input.node, input.port),
+    );
+    return outputs.size > 1 ? objects.sort((a, b) => a.header.enteredAt - b.header.enteredAt) : objects;
   }
 
   release(): void {

@@ -11,10 +11,13 @@ import { outputsOf } from "./taps.ts";
 /** Each is for one `take`. */
 export const MOST_SAMPLED = 200;
 const MOST_BYTES = 2 ** 18;
+/** Past its quota, a sampler of objects keeps only the newest, for up to this many. */
+const MOST_FOLLOWED = 4_096;
 
 /** What a sampler keeps of each object. `matches` has the times of the members of each result of a fusion. */
 export interface Samples {
-  readonly objects: { readonly value: unknown; readonly header: Header };
+  /** `isLetGo` marks the last before the sampler let go, so newer ones may have passed. */
+  readonly objects: { readonly value: unknown; readonly header: Header; readonly isLetGo?: boolean };
   readonly times: Micros;
   readonly matches: (Micros | null)[];
 }
@@ -23,6 +26,10 @@ export interface SampleSpec<Kind extends keyof Samples = keyof Samples> {
   readonly kind: Kind;
   readonly node: string;
   readonly port: string;
+  /** How many objects to keep at most. The last is the newest. */
+  readonly most?: number;
+  /** Frames from another peer are shrunk to fit a square of this many pixels. */
+  readonly side?: number;
 }
 
 /** Takes a few objects from any node and then lets go of it, so that a fast channel pays for those alone. */
@@ -30,7 +37,6 @@ export class Sampler<Kind extends keyof Samples = keyof Samples> {
   readonly spec: SampleSpec<Kind>;
   private readonly run: RunController;
   private items: unknown[] = [];
-  private quota = MOST_SAMPLED;
   private detach: Cancel | undefined;
 
   constructor(run: RunController, spec: SampleSpec<Kind>) {
@@ -61,16 +67,24 @@ export class Sampler<Kind extends keyof Samples = keyof Samples> {
       return task instanceof ProcessorTask ? task.watchFusion(note) : undefined;
     }
     if (!outputsOf(task.node).includes(port)) return undefined;
-    const tap = tapOf((value, header) => {
-      if (kind === "objects" && this.items.length === 0)
-        this.quota = Math.min(MOST_SAMPLED, MOST_BYTES / sizeOf(value));
-      this.add(kind === "times" ? header.time : { value, header });
-    });
+    const tap = tapOf(kind === "times" ? (_, header) => this.add(header.time) : this.keeperOfObjects());
     task.outlet(port).connect(tap);
     return () => task.outlet(port).disconnect(tap);
   }
 
+  private keeperOfObjects(): (value: unknown, header: Header) => void {
+    const { items } = this;
+    let quota = Math.min(this.spec.most ?? MOST_SAMPLED, MOST_SAMPLED);
+    let count = 0;
+    return (value, header) => {
+      if (count === 0 && quota > 1) quota = Math.min(quota, Math.ceil(MOST_BYTES / (sizeOf(value) || 1)));
+      const isLetGo = ++count === MOST_FOLLOWED;
+      items[Math.min(count, quota) - 1] = { value, header, isLetGo };
+      if (isLetGo) this.release();
+    };
+  }
+
   private add(item: unknown): void {
-    if (this.items.push(item) >= this.quota) this.release();
+    if (this.items.push(item) >= MOST_SAMPLED) this.release();
   }
 }

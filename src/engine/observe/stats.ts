@@ -23,6 +23,8 @@ export interface NodeStats {
   readonly behavior?: string;
   /** Such as `stale` or `offline`. */
   readonly status?: string;
+  /** Why it is stuck or quarantined, or what its latest fault was. */
+  readonly fault?: string;
   /** Objects that came in, or for a sensor, that it read. */
   readonly received: number;
   /** Objects that left by any port, or for an actuator, that it acted on. */

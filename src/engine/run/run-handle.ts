@@ -8,7 +8,7 @@ import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 import { graphOf } from "../../workflow/public.ts";
 import { iterateResults } from "../observe/results.ts";
-import type { Samples } from "../observe/sampler.ts";
+import type { SampleSpec, Samples } from "../observe/sampler.ts";
 import { Sampler } from "../observe/sampler.ts";
 import type { RunStats } from "../observe/stats.ts";
 import type { LiveFeed } from "../sensors/live-feed.ts";
@@ -52,8 +52,13 @@ export class RunHandle {
     return this.run.revise(workflow);
   }
 
-  sampler<Kind extends keyof Samples>(kind: Kind, node: string, port = MAIN_PORT): Sampler<Kind> {
-    return new Sampler(this.run, { kind, node, port });
+  sampler<Kind extends keyof Samples>(
+    kind: Kind,
+    node: string,
+    port = MAIN_PORT,
+    bounds?: Pick<SampleSpec, "most" | "side">,
+  ): Sampler<Kind> {
+    return new Sampler(this.run, { ...bounds, kind, node, port });
   }
 
   subscribe(output: string, listener: (value: never, time: Micros, key: string | undefined) => void): Cancel {

@@ -1,0 +1,31 @@
+import type { MeshNodeCard, MeshPeerCard, MeshPicture } from "../../src/editor/protocol.ts";
+
+export interface Loss {
+  readonly words: string;
+  readonly isHarmless?: boolean;
+}
+
+/** What would follow, in each workflow, if a peer or its whole machine were lost now. */
+export function lossesOf(peer: MeshPeerCard, { peers, workflows }: MeshPicture): Loss[] {
+  const isApart = (id: string): boolean => peers.some((other) => other.id === id && other.host !== peer.host);
+  return workflows.flatMap(({ name, phase, origin, nodes }): Loss[] => {
+    if (phase !== "running") return [];
+    if (origin === peer.id) return [{ words: `Ends the run of ${name}.` }];
+    const own = nodes.filter(({ owner }) => owner === peer.id);
+    const listed = (test: (node: MeshNodeCard) => boolean): string =>
+      own
+        .filter(test)
+        .map((node) => node.name)
+        .join(", ");
+    const stopped = listed(({ others }) => others.length === 0);
+    const gapped = listed(({ others, risk }) => others.length > 0 && risk !== undefined);
+    const moved = listed(({ others, risk }) => others.length > 0 && risk === undefined);
+    const local = listed(({ others }) => others.length > 0 && !others.some(isApart));
+    return [
+      stopped && { words: `Stops ${stopped} of ${name}: no other peer can take over.` },
+      gapped && { words: `Moves ${gapped} of ${name}, and what comes meanwhile is missed.` },
+      moved && { words: `Moves ${moved} of ${name} to another peer.`, isHarmless: true },
+      local && { words: `With all of the machine ${peer.host}, stops ${local} of ${name}.` },
+    ].filter((loss) => loss !== "");
+  });
+}
