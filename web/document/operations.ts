@@ -39,7 +39,8 @@ function unjoined(wires: readonly Wire[]): Joining {
 
 /** Sees to it that a fusion has a window, and a lead that is fit to be one. */
 function withLead({ wires, keys }: Joining, window: unknown): Joining {
-  const isPlain = ({ settings }: Wire): boolean => Object.keys(settings).length === 0;
+  const isPlain = ({ settings }: Wire): boolean =>
+    ["feedback", ...JOINED_INPUT_KEYS].every((key) => !settings[key]);
   const named = wires.find(({ name }) => name === keys.lead);
   const lead = named ?? wires.find(isPlain) ?? wires.find(({ settings }) => !settings.feedback);
   const lacksWindow = wires.some((wire) => wire !== lead && wire.settings.window === undefined);

@@ -23,6 +23,8 @@ function harmless(text: string): string {
 /** Whether the user types yes. No answer within two minutes is a no. */
 export async function askTerminal(wishes: readonly string[]): Promise<boolean> {
   if (await isInBackground()) throw new Error("The command runs in the background. Bring it back with fg.");
+  if (["data", "readable"].some((event) => process.stdin.listenerCount(event) > 0))
+    throw new Error("The workflow is reading the terminal. Stop it first.");
   const list = wishes.map((wish) => `  - ${harmless(wish)}\n`).join("");
   say(
     `The editor asks that the workflow may:\n${list}Type yes and press Enter to allow this, or only Enter to refuse.`,
