@@ -56,7 +56,7 @@ await build({
     index: "./src/index.ts",
     "log-worker": "./src/connectors/logs/numeric/job-thread.ts",
     tutti: "./src/cli/launch.ts",
-    "sensor-worker": "./src/platform/worker/sensor-thread.ts",
+    watchdog: "./src/platform/guard/watchdog.ts",
     worker: "./src/platform/worker/thread.ts",
   },
   splitting: true,

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { guardProcess } from "../platform/guard/main-thread.ts";
 import { addCheckCommand } from "./commands/check.ts";
 import { addDeployCommand } from "./commands/deploy.ts";
 import { addInitCommand } from "./commands/init.ts";
@@ -19,7 +20,7 @@ import { addStatusCommand } from "./commands/status.ts";
 import { addStopCommand } from "./commands/stop.ts";
 import { addUiCommand } from "./commands/ui.ts";
 import { addWatchCommand } from "./commands/watch.ts";
-import { EXIT, reportError, sayError, wantsJson } from "./output.ts";
+import { EXIT, reportError, sayError, sayWarning, wantsJson } from "./output.ts";
 
 /** Each declares its options at once, and imports what does the work only when it runs. */
 const COMMANDS = [
@@ -64,6 +65,12 @@ if (!wantsJson() && /^[^-].*\.(?:ya?ml|json)$/i.test(process.argv[2] ?? ""))
 
 // Whoever reads the output may stop early, as with `| head`. Writers that care learn of it from their callbacks.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+guardProcess({
+  json: wantsJson(),
+  runsWorkflows: ["run", "record", "replay", "ui", "peer"].includes(process.argv[2] ?? ""),
+  warn: sayWarning,
+});
 
 // Standard output is for data, and users' modules print too.
 Object.assign(console, { log: console.error, info: console.error, debug: console.error });

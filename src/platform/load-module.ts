@@ -4,6 +4,7 @@ import { MistakeError, messageOf } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import { ownMember } from "../core/value-path.ts";
 import { toOperator } from "../workflow/operator-shape.ts";
+import { expectModules } from "./guard/main-thread.ts";
 import { type ModuleSources, sourcesOf } from "./modules/module-sources.ts";
 import { runModule } from "./modules/run-module.ts";
 
@@ -11,6 +12,7 @@ const EXPORT_HINT =
   "Export a function (value, context) => result as the default, or the result of defineOperator.";
 
 const loaded = new WeakMap<ModuleSources, Promise<Operator>>();
+const origins = new WeakMap<Operator, ModuleSources>();
 
 /** The first of `files` in a stack trace, with its line and column. */
 function placeInStack(error: unknown, files: readonly string[]): string | undefined {
@@ -52,12 +54,26 @@ async function importOperator(path: string, sources: ModuleSources): Promise<Ope
  * those. Throws a `MistakeError` if the module holds no operator.
  */
 export async function loadOperatorModule(path: string, onRead?: (file: string) => void): Promise<Operator> {
+  expectModules();
   const sources = await sourcesOf(path, onRead).catch((error) => {
     throw loadFailure(path, error);
   });
+  return operatorFrom(path, sources);
+}
+
+/** The text that an operator was loaded from, so that a thread runs the same code whatever the files now hold. */
+export function sourcesBehind(operator: Operator | undefined): ModuleSources | undefined {
+  return operator && origins.get(operator);
+}
+
+/** Gives the same operator each time for the same `sources`. */
+export function operatorFrom(path: string, sources: ModuleSources): Promise<Operator> {
   const operator = loaded.get(sources) ?? importOperator(path, sources);
   loaded.set(sources, operator);
   // What it lacked may be there by the next try.
-  operator.catch(() => loaded.delete(sources));
+  operator.then(
+    (made) => origins.set(made, sources),
+    () => loaded.delete(sources),
+  );
   return operator;
 }

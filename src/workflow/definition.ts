@@ -72,6 +72,7 @@ export interface NodeDefinition extends Annotated {
     overflow?: (typeof OVERFLOWS)[number];
   };
   readonly thread?: (typeof THREADS)[number];
+  readonly deadline?: Quantity;
   readonly concurrency?: number;
   readonly delivery?: "at-least-once" | "at-most-once";
   readonly standby?: boolean;

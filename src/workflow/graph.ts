@@ -93,6 +93,10 @@ export interface WorkflowNode {
   readonly thread: "main" | "worker";
   /** Whether a plan may give it a worker, since its operator allows that and `thread` is not written. */
   readonly mayUseWorker?: true;
+  /** `thread: main` was written, so that no peer and no fault takes it off the main thread. */
+  readonly staysOnMain?: true;
+  /** How long one call may take, where that is written. */
+  readonly deadline?: Micros;
   /** How many calls of an async operator may be under way at once. Results keep their order. */
   readonly concurrency: number;
   readonly delivery?: (typeof DELIVERIES)[number];

@@ -53,6 +53,8 @@ export const NODE_KEYS = {
   key: "A path into the value, which sets the key of the objects that this node emits.",
   queue: "Bounds the objects that wait for this node.",
   thread: "Where the operator runs.",
+  deadline:
+    "How long one call of the operator may take before its object is dropped and the node is set aside.",
   concurrency: "How many calls of an async operator may be under way at once. Results keep their order.",
   delivery: "For an actuator in a mesh: whether what was under way at a crash is done again, or lost.",
   standby: "For a sensor in a mesh: `false` keeps other peers from listening until they take it over.",

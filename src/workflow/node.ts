@@ -12,7 +12,16 @@ import { toOperator } from "./operator-shape.ts";
 import { type ParamScope, specOf } from "./params.ts";
 import type { Place } from "./place.ts";
 import { checkFailoverKeys, checkRouting, readNeeds, readQueue, readRouting } from "./placement.ts";
-import { likelyName, present, readBoolean, readChoice, readCount, readKeys, readText } from "./read.ts";
+import {
+  likelyName,
+  present,
+  readBoolean,
+  readChoice,
+  readCount,
+  readDuration,
+  readKeys,
+  readText,
+} from "./read.ts";
 
 /**
  * What a node's `use` names. `"elsewhere"` means that it cannot be had here: the node then has no `operator`,
@@ -128,6 +137,8 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     queue: readQueue(written.queue, place.at("queue")),
     thread: use === undefined ? "main" : (thread ?? defaultThread(operator, use, modulePath)),
     mayUseWorker: (thread === undefined && allowsWorker(operator, use, modulePath)) || undefined,
+    staysOnMain: (thread === "main" && modulePath !== undefined) || undefined,
+    deadline: readDuration(written.deadline, place.at("deadline"), 1),
     concurrency: readCount(written.concurrency, place.at("concurrency"), LIMITS.concurrency) ?? 1,
     delivery: readChoice(written.delivery, place.at("delivery"), DELIVERIES),
     standby: readBoolean(written.standby, place.at("standby")),

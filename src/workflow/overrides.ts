@@ -17,6 +17,7 @@ const SETTABLE_NODE_KEYS = [
   "wait",
   "pin",
   "thread",
+  "deadline",
   "concurrency",
   "where",
   "routing",

@@ -130,6 +130,7 @@ function nodeSchema(operators: ReadonlyMap<string, Operator>): Schema {
       overflow: { enum: OVERFLOWS },
     }),
     thread: { enum: THREADS },
+    deadline: ref("duration"),
     concurrency: { ...COUNT, maximum: LIMITS.concurrency },
     delivery: { enum: DELIVERIES },
     standby: { type: "boolean" },

@@ -3,7 +3,7 @@ import { Member } from "../../platform/mesh/member.ts";
 import { isLoopback } from "../../platform/mesh/network/address.ts";
 import type { Mesh } from "../../platform/mesh/types.ts";
 import { say, sayWarning } from "../output.ts";
-import { SAME_PRESS_MS, STOP_SIGNALS } from "../run/signals.ts";
+import { isReportedExit, SAME_PRESS_MS, STOP_SIGNALS } from "../run/signals.ts";
 import type { MetricsFlags } from "../ui/options.ts";
 import { type MeshFlags, meshOptionsOf } from "./options.ts";
 
@@ -18,8 +18,10 @@ export function sayReady({ id, name, addresses }: Mesh, { json }: MeshFlags): vo
 export async function servePeer(flags: MeshFlags & MetricsFlags): Promise<void> {
   // One workflow's stray callback must not end the others that this peer runs.
   for (const event of ["unhandledRejection", "uncaughtException"])
-    process.on(event, (cause) =>
-      sayWarning(`an error outside any call: ${cause?.stack ?? messageOf(cause)}`),
+    process.on(
+      event,
+      (cause) =>
+        isReportedExit(cause) || sayWarning(`an error outside any call: ${cause?.stack ?? messageOf(cause)}`),
     );
   const member = await Member.join(meshOptionsOf(flags));
   if (flags.metrics) await (await import("../ui/metrics.ts")).offerPeerMetrics(flags, member);

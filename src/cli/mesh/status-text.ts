@@ -53,7 +53,9 @@ function nodeRows([name, node]: [string, NodeSummary]): string[][] {
 }
 
 export function formatWorkflow({ name, version, phase, origin, nodes }: WorkflowSummary): string {
-  const title = `${name}: ${phase}, version ${version}, ${origin ? `run by ${shortId(origin)}` : "deployed"}`;
+  const troubled = Object.keys(nodes).filter((node) => nodes[node]?.stats?.fault !== undefined);
+  const faults = troubled.length > 0 ? ` with faults in ${troubled.join(", ")}` : "";
+  const title = `${name}: ${phase}${faults}, version ${version}, ${origin ? `run by ${shortId(origin)}` : "deployed"}`;
   const rows = Object.entries(nodes).flatMap(nodeRows);
   const heading = ["node", "peer", "out/s", "out", "dropped", "lost", "moves", ""];
   return rows.length === 0 ? title : `${title}\n${formatTable([heading, ...rows], [2, 3, 4, 5, 6])}`;

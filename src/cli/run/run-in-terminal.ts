@@ -1,10 +1,12 @@
 import type { RunEvent } from "../../engine/observe/events.ts";
 import type { RunHandle } from "../../engine/run/run-handle.ts";
+import { beforeForcedExit, refusedExits } from "../../platform/guard/main-thread.ts";
 import { findProfile } from "../../platform/profile/find-profile.ts";
 import type { StartOptions } from "../../platform/run.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { printEvent } from "../events.ts";
 import type { MeshFlags } from "../mesh/options.ts";
+import { EXIT } from "../output.ts";
 import type { RunFlags } from "./options.ts";
 import { showPanel, wantsPanel } from "./panel.ts";
 import { STOP_SIGNALS, watchProcess } from "./signals.ts";
@@ -76,11 +78,17 @@ export async function runInTerminal(
   hooks.onStart?.(run);
   offerSoon(run, onEvent);
   const hidePanel = wantsPanel(flags) ? showPanel(() => run.stats(), run.mode !== "recorded") : undefined;
+  const conclude = (): void => {
+    hidePanel?.();
+    printSummary(workflow.name, run.stats(), flags);
+  };
+  const forget = beforeForcedExit(conclude);
   try {
     await run.finished;
   } finally {
-    hidePanel?.();
+    forget();
     unwatch();
-    printSummary(workflow.name, run.stats(), flags);
+    conclude();
   }
+  if (refusedExits() > 0) process.exitCode = EXIT.failed;
 }

@@ -1,5 +1,6 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { RunStats } from "../../engine/observe/stats.ts";
+import { ExitCalled } from "../../engine/task/node-error.ts";
 import { say } from "../output.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -13,6 +14,11 @@ export interface Stoppable {
   stop(): unknown;
   abort(error?: Error): unknown;
   stats(): RunStats;
+}
+
+/** An operator's `process.exit` throws, after its node has been set aside for it. */
+export function isReportedExit(cause: unknown): boolean {
+  return cause instanceof ExitCalled && cause.isReported;
 }
 
 function waitingNodes({ nodes }: RunStats): string {
@@ -42,8 +48,10 @@ export function watchProcess(run: Stoppable): () => void {
     ...Object.fromEntries(STOP_SIGNALS.map((signal) => [signal, interrupt])),
     // A stray callback in a user's operator belongs to no object, and should not stop the show.
     unhandledRejection: (cause) =>
+      isReportedExit(cause) ||
       say(`warning: a promise that nothing awaits was rejected: ${messageOf(cause)}`),
     uncaughtException: (cause) =>
+      isReportedExit(cause) ||
       run.abort(
         new FaultError(
           "uncaught",

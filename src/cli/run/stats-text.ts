@@ -31,7 +31,7 @@ function fusionDetails({ fused, unmatched, cutShort, inputs }: FusionStats): str
   ];
 }
 
-function details({ behavior, fusion, ports, filtered, dropped, queued }: NodeStats): string[] {
+function details({ behavior, fusion, ports, filtered, dropped, queued, fault }: NodeStats): string[] {
   const usesOtherPorts = Object.entries(ports).some(([port, sent]) => port !== MAIN_PORT && sent > 0);
   const byPort = !fusion && usesOtherPorts ? listCounts(ports) : "";
   return [
@@ -40,6 +40,7 @@ function details({ behavior, fusion, ports, filtered, dropped, queued }: NodeSta
     byPort && `by port: ${byPort}`,
     listCounts({ "filtered out": filtered, "left waiting": fusion ? 0 : queued }),
     totalOf(dropped) > 0 && `dropped: ${listCounts(dropped)}`,
+    fault,
   ].filter((line) => typeof line === "string" && line !== "") as string[];
 }
 

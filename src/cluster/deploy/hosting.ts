@@ -196,6 +196,11 @@ export class Hosting {
       const { publication, origin, screening } = running;
       const nodes = new Map(Object.entries(describeRun(cluster).nodes));
       for (const node of failures.keys()) if (nodes.get(node)?.rate) failures.delete(node);
+      for (const [node, status] of nodes) {
+        const { stats } = status;
+        const fault = stats?.fault && this.options.host.hideValues(stats.fault);
+        if (stats && fault) nodes.set(node, { ...status, stats: { ...stats, fault } });
+      }
       const { name, version } = publication;
       return {
         name,

@@ -43,6 +43,7 @@ export function summariseNode(name: string, views: Views): NodeSummary {
   });
   const standbys = seen.flatMap(([id, { standby }]) => (standby === true ? id : []));
   const hasFailed = views.some(([, { failures }]) => failures.has(name));
+  const faults = owned?.stats?.fault === undefined ? [] : [owned.stats.fault];
   return {
     peer,
     moves: Math.max(0, generation - 1),
@@ -55,7 +56,7 @@ export function summariseNode(name: string, views: Views): NodeSummary {
     doubtful: seen.reduce((sum, [, node]) => sum + node.doubtful, 0),
     gaps: (owned ?? seen[0]?.[1])?.gaps ?? [],
     served: Object.fromEntries(seen.flatMap(([id, { served }]) => (served > 0 ? [[id, served]] : []))),
-    problems: !owned && (hasFailed || reasons.length === views.length) ? listReasons(reasons) : [],
+    problems: !owned && (hasFailed || reasons.length === views.length) ? listReasons(reasons) : faults,
   };
 }
 

@@ -35,7 +35,7 @@ export interface NodeSummary {
   readonly doubtful: number;
   /** The latest spans, in microseconds, in which no peer listened to a sensor. `from` is absent where it is not known. */
   readonly gaps: readonly { readonly from: number | undefined; readonly to: number }[];
-  /** Why it is not running, where peers can say. */
+  /** Why it is not running, or what has gone wrong with it, where peers can say. */
   readonly problems: readonly string[];
 }
 

@@ -48,7 +48,8 @@ export async function watchStart({
       .filter(([node, { problems }]) => problems.length > 0 && hasFailedEverywhere(node))
       .map(([node, { problems }]) => [`${node}: It failed to start.`, ...problems].join("\n  "));
     const now = clock.now();
-    const isUp = current.length > 0 && Object.values(nodes).every(({ stats }) => stats);
+    const isOpening = current.some(([, report]) => [...report.nodes.values()].some((node) => node.isOpening));
+    const isUp = !isOpening && current.length > 0 && Object.values(nodes).every(({ stats }) => stats);
     upSince = isUp ? Math.min(upSince, now) : Infinity;
     const isDecided = failures.length > 0 || now - upSince >= PROBATION;
     if ((await isOver()) || isDecided || isWaiting || now > deadline) return { nodes, failures };

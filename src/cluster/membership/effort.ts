@@ -40,6 +40,12 @@ export class Effort {
     return result;
   }
 
+  /** Counts time on the thread that a workflow's modules share. It takes room, and keeps no ping waiting. */
+  addAside(span: Micros): void {
+    this.spent += span;
+    this.whole?.addAside(span);
+  }
+
   private add(span: Micros, now: Micros): void {
     this.spent += span;
     this.turnOver(now);

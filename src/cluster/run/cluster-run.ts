@@ -14,7 +14,7 @@ import { isHelper } from "../../engine/run/graph.ts";
 import type { Peers } from "../../engine/run/peers.ts";
 import type { ControllerOptions } from "../../engine/run/run-controller.ts";
 import { RunController } from "../../engine/run/run-controller.ts";
-import type { Owner, RunState } from "../../engine/run/run-state.ts";
+import type { Decision, Owner, RunState } from "../../engine/run/run-state.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
 import type { StateChanges } from "../../engine/run/state-reader.ts";
 import type { FirstPlan, Version } from "../../engine/run/version.ts";
@@ -48,6 +48,7 @@ import { Ledger } from "./ledger.ts";
 import type { LinksHost } from "./links-host.ts";
 import type { Body, Post, RunMessageType } from "./messages.ts";
 import { Offers } from "./offers.ts";
+import { Quarantine } from "./quarantine.ts";
 import { RemoteSamples } from "./remote-samples.ts";
 import type { LossReason } from "./run-context.ts";
 import { SensorLinks } from "./sensor-links.ts";
@@ -101,6 +102,7 @@ export class ClusterRun implements Peers, Recipients {
   readonly sensorLinks = new Set<SensorLinks>();
   private readonly peer: PeerParts;
   private readonly dansNodes: DansNodes;
+  private readonly quarantine = new Quarantine(this, () => this.gossip.broadcast());
   private readonly linksHost: LinksHost;
   private readonly efforts = new WeakMap<Clock, Effort>();
   /** The nodes that another peer could run, as last seen with the lease held, and when each lost a peer unawares. */
@@ -115,7 +117,9 @@ export class ClusterRun implements Peers, Recipients {
   private isLeaving = false;
 
   constructor(peer: PeerParts, deployment: Deployment) {
-    const { substrate, directory, rpc, threads } = peer;
+    const { substrate, directory, rpc } = peer;
+    const isGuest = deployment.origin !== substrate.id;
+    const threads = (isGuest && peer.threads?.forGuest?.()) || peer.threads;
     const { version, mode, pace, adapts, report } = deployment;
     this.peer = peer;
     this.deployment = deployment;
@@ -180,6 +184,7 @@ export class ClusterRun implements Peers, Recipients {
           this.taskLinks.delete(links.node);
       },
     };
+    this.run.afterwards(() => threads?.close?.());
     this.run.afterwards(() => this.close());
   }
 
@@ -336,8 +341,10 @@ export class ClusterRun implements Peers, Recipients {
     const effort = new Effort(this.clock, this.effort);
     const equipped = this.measured(environment, effort);
     this.efforts.set(equipped.clock, effort);
+    const createHere = (setup: ExecutorSetup): Executor | undefined =>
+      environment.createExecutor?.({ ...setup, onSharedThreadTime: (span) => effort.addAside(span) });
     const createExecutor = (setup: ExecutorSetup): Executor | undefined => {
-      if (isFixed || setup.routing === "pinned") return environment.createExecutor?.(setup);
+      if (isFixed || setup.routing === "pinned") return this.quarantine.admit(setup, epoch, createHere);
       return setup.routing === "spread" ? new SpreadExecutor(this, epoch, setup) : new Collector(setup);
     };
     const isFenced = !isFixed && node.operator?.role === "actuator";
@@ -361,6 +368,7 @@ export class ClusterRun implements Peers, Recipients {
 
   onOwner(owner: Owner, former: Owner | undefined): void {
     const { node, peer, epoch } = owner;
+    this.quarantine.onOwner(owner, former);
     this.hasNews ||= !this.isHearing || peer === this.self;
     this.wake();
     if (epoch !== former?.epoch || owner.state !== former.state) this.placement.review();
@@ -376,7 +384,8 @@ export class ClusterRun implements Peers, Recipients {
   }
 
   /** Decisions are rare, and may start from a peer that knows no owner, so each peer passes them on. */
-  onDecision(): void {
+  onDecision(decision: Decision): void {
+    this.quarantine.onDecision(decision);
     this.hasNews = true;
     this.wake();
   }

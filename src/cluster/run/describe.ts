@@ -1,6 +1,7 @@
 import { timingOf } from "../../core/operator.ts";
 import type { NodeStats } from "../../engine/observe/stats.ts";
 import { isHelper } from "../../engine/run/graph.ts";
+import type { Placed } from "../../engine/run/local-tasks.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
 import { SensorTask } from "../../engine/sensors/sensor-task.ts";
 import type { Task } from "../../engine/task/processor-task.ts";
@@ -25,6 +26,7 @@ export function describeNode(share: ClusterRun, node: WorkflowNode): NodeStatus 
     behavior: run.planning.behaviorOf(name).name,
     waiting,
     stats: statsOf(run.tasks.find(name)),
+    isOpening: isOpening(run.tasks.placed.get(name)),
     rate: ledger.rateOf(name),
     served: share.offered.servers.get(name)?.served ?? 0,
     kept: graph.inputs(name).reduce((sum, channel) => sum + (share.outboxOf(channel)?.keptCount ?? 0), 0),
@@ -50,6 +52,11 @@ function standbyOf({ graph, run, standbys }: ClusterRun, node: WorkflowNode): No
   if (task instanceof SensorTask && task.memory.position !== undefined) return undefined;
   const may = mayStandBy(node, behavior);
   return standbys.ready.has(name) || (may === true ? (standbys.troubleOf(name) ?? "") : may);
+}
+
+function isOpening(placed: Placed | undefined): boolean {
+  const { task, group } = placed ?? {};
+  return task instanceof ProcessorTask ? task.phase === "opening" : group?.isOpen === false;
 }
 
 /** The objects of a node that DANS routes do not pass through its owner, which sees only their outcomes. */

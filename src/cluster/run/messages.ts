@@ -66,6 +66,7 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   ending: z.literal(true),
   saver: z.literal(true),
   failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),
+  trial: z.object({ epoch: count, operator: z.number(), lostOwner: peer, isUnderWay: z.boolean() }),
   timekeeper: peer,
   wallOffset: z.number(),
   keeper: z.boolean(),

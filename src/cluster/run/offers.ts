@@ -36,6 +36,7 @@ export class Offers {
     // Joining first keeps its place in the pools that both versions use.
     const pools = [...new Set(fit.map(version.poolOf))].map((pool) => this.directory.join(pool));
     this.withdraw();
+    this.context.run.options.threads?.prepare?.(fit);
     for (const { name } of fit) this.nodes.add(name);
     this.memberships = [...pools, ...fit.filter(isDans).map(({ name }) => this.dansNodes.serve(name))];
     for (const [name, { node }] of this.servers) {

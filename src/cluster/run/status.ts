@@ -14,6 +14,8 @@ export interface NodeStatus {
   readonly waiting: string | undefined;
   /** Where this peer is its owner. */
   readonly stats: NodeStats | undefined;
+  /** Whether its operator has yet to open here. */
+  readonly isOpening?: boolean;
   /** Objects a second that it lately emitted or acted on here. */
   readonly rate: number | undefined;
   /** Calls of its operator that this peer has run for the pool. */

@@ -87,8 +87,7 @@ export class Standby implements ContextSource, NodeLog {
       calls,
       () => this.successor ?? this.memory,
     );
-    const sensor =
-      (node.thread === "worker" && environment.sensorOnWorker?.(node)) || (node.operator as SensorSpec);
+    const sensor = environment.guardSensor?.(node, this) ?? (node.operator as SensorSpec);
     const onOpen = (): void => {
       this.isOpen = true;
       this.setStatus(this.status);

@@ -5,6 +5,7 @@ import type { Micros } from "../../core/time.ts";
 import { Ports, portNamesOf } from "../../engine/channel/ports.ts";
 import type { Environment } from "../../engine/task/environment.ts";
 import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
+import { PASS_ON, retire } from "../../engine/task/executor.ts";
 import { LocalExecutor } from "../../engine/task/local-executor.ts";
 import { CountingLog } from "../../engine/task/node-log.ts";
 import { needsReopening } from "../../engine/task/params-change.ts";
@@ -12,8 +13,6 @@ import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { type Parcel, packParcels } from "../channel/batch.ts";
 import type { PackedOutcome } from "../run/messages.ts";
 import { MOST_DEPTH } from "./spread-executor.ts";
-
-const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
 
 interface Outcome {
   readonly results: Parcel[];
@@ -84,7 +83,7 @@ export class CallServer {
   close(): Eventually {
     this.state = "closed";
     this.executor.abandon();
-    return andThen(this.opening, () => this.attempt(() => this.executor.close()));
+    return andThen(this.opening, () => this.attempt(() => retire(this.executor)));
   }
 
   private attempt(work: () => Eventually): Eventually {

@@ -5,13 +5,6 @@ import type { RunController } from "../run/run-controller.ts";
 import { type Executor, retire, snapshotOf } from "../task/executor.ts";
 import type { ProcessorTask } from "../task/processor-task.ts";
 
-/** What a plan needs in order to use workers. */
-export interface WorkerSupport {
-  readonly cores?: number;
-  /** Whether a worker would find the node's operator. */
-  canLoad?(node: WorkflowNode): boolean;
-}
-
 /** Moves this peer's operators between the main thread and workers, as the run state says, and loses no object. */
 export class ThreadChanges {
   private readonly run: RunController;

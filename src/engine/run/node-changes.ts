@@ -21,6 +21,8 @@ export function keepsOperator(before: WorkflowNode, after: WorkflowNode): boolea
   return (
     before.operator === after.operator &&
     before.thread === after.thread &&
+    before.staysOnMain === after.staysOnMain &&
+    before.deadline === after.deadline &&
     before.concurrency === after.concurrency &&
     !pairs.some(([old, params]) => needsReopening(after.operator, old, params))
   );

@@ -6,13 +6,12 @@ import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Adapter } from "../adapt/adapter.ts";
-import type { WorkerSupport } from "../adapt/thread-changes.ts";
 import { Pressure } from "../channel/pressure.ts";
 import type { RunEvent } from "../observe/events.ts";
 import { reportWarnings } from "../observe/events.ts";
 import type { RunStats } from "../observe/stats.ts";
 import { Taps } from "../observe/taps.ts";
-import type { Environment, Mode } from "../task/environment.ts";
+import type { Environment, Mode, Threads } from "../task/environment.ts";
 import { blameNode } from "../task/node-error.ts";
 import type { NodeState, Task } from "../task/processor-task.ts";
 import { Edit } from "./edit.ts";
@@ -33,8 +32,7 @@ export interface ControllerOptions {
   readonly clock: Clock;
   readonly mode: Mode;
   readonly pace?: number;
-  /** What gives `thread: worker` its threads. */
-  readonly threads?: Pick<Environment, "createExecutor" | "sensorOnWorker"> & WorkerSupport;
+  readonly threads?: Threads;
   readonly peers?: Peers;
   /** Without it, the plan stays as the rules give it, whatever the run measures. */
   createAdapter?(run: RunController): Adapter;

@@ -44,6 +44,13 @@ export interface Decisions {
   readonly keeper: boolean;
   /** The latest spans of time in which no peer listened to the sensor that is the subject. */
   readonly gaps: readonly { readonly from: Micros | undefined; readonly to: Micros }[];
+  /** The subject is a node whose last owner was lost. Its new one is making calls that may have caused that. */
+  readonly trial: {
+    readonly epoch: number;
+    readonly operator: number;
+    readonly lostOwner: string;
+    readonly isUnderWay: boolean;
+  };
   /** The peer whose clock stamps live objects, where there is no origin. */
   readonly timekeeper: string;
   /** The wall clock less the workflow's, in microseconds, once the timekeeper's has been set. */

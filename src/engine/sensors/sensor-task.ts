@@ -78,7 +78,7 @@ export class SensorTask implements ContextSource {
 
   get operator(): SensorSpec {
     const { node, environment } = this;
-    return (node.thread === "worker" && environment.sensorOnWorker?.(node)) || (node.operator as SensorSpec);
+    return environment.guardSensor?.(node, this.log) ?? (node.operator as SensorSpec);
   }
 
   get params(): Params {
@@ -156,6 +156,7 @@ export class SensorTask implements ContextSource {
       role: "sensor",
       behavior: this.behavior.name,
       status: this.log.status,
+      fault: this.log.fault,
       received: this.sent + totalOf(dropped),
       emitted: this.sent,
       ports: this.ports.counts(),

@@ -29,6 +29,8 @@ export class Call
   outcomes = 0;
   /** Until the operator has returned, or its promise has settled. */
   running = false;
+  /** While later nodes run within its `emit`. */
+  isEmitting = false;
   /** Results that must wait for those of earlier calls. */
   heldBack: (() => void)[] | undefined = undefined;
   /** Progress that came after this object, and leaves after its results. */
@@ -124,7 +126,10 @@ export class Call
       return;
     }
     const start = this.timing ? clock.now() : 0;
-    this.send(port === undefined ? ports.main : ports.named(port), value);
+    const outlet = port === undefined ? ports.main : ports.named(port);
+    this.isEmitting = true;
+    this.send(outlet, value);
+    this.isEmitting = false;
     if (this.timing) this.timing.downstream += clock.now() - start;
   }
 }

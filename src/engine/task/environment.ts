@@ -1,9 +1,11 @@
 import type { Clock } from "../../core/clock.ts";
+import type { Eventually } from "../../core/eventually.ts";
 import type { SensorSpec } from "../../core/operator.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import type { Pressure } from "../channel/pressure.ts";
 import type { RunEvent } from "../observe/events.ts";
 import type { Executor, ExecutorSetup } from "./executor.ts";
+import type { NodeLog } from "./node-log.ts";
 
 /**
  * - `recorded`: objects come in time order, as fast as they are taken, and every queue blocks.
@@ -28,8 +30,21 @@ export interface Environment {
   flushes?(): boolean;
   /** False while another peer may have taken the node over. */
   mayAct?(): boolean;
-  /** What stands in for a sensor that is to run on a worker. Without this, it runs here. */
-  sensorOnWorker?(node: WorkflowNode): SensorSpec;
+  /** What stands in for a sensor, to run it on a worker or start it again. Where it gives nothing, none does. */
+  guardSensor?(node: WorkflowNode, log: NodeLog): SensorSpec | undefined;
   /** Runs an operator somewhere else, such as on a worker. Where it gives nothing, the operator runs here. */
   createExecutor?(setup: ExecutorSetup): Executor | undefined;
+}
+
+/** What gives operators their threads, and watches them for faults. */
+export interface Threads extends Pick<Environment, "createExecutor" | "guardSensor"> {
+  readonly cores?: number;
+  /** Whether a worker would find the node's operator. */
+  canLoad?(node: WorkflowNode): boolean;
+  /** For a workflow that another process brought, whose modules are kept off the main thread. */
+  forGuest?(): Threads;
+  /** Gets ready for nodes that may come to this peer. */
+  prepare?(nodes: readonly WorkflowNode[]): void;
+  /** For those of a guest, when its run has ended. */
+  close?(): Eventually;
 }

@@ -4,19 +4,24 @@ import type { ProcessorSpec } from "../../core/operator.ts";
 import type { Params } from "../../core/params.ts";
 import type { Header, Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import type { Routing } from "../../workflow/graph.ts";
+import type { Routing, WorkflowNode } from "../../workflow/graph.ts";
 import type { Ports } from "../channel/ports.ts";
 import type { Mode } from "./environment.ts";
 import type { KeyRecord, KeyTable } from "./key-table.ts";
 import type { NodeLog } from "./node-log.ts";
 
-export interface ExecutorSetup {
+/** The operator of a node that has no `use`. */
+export const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
+
+export interface ExecutorSetup extends Pick<WorkflowNode, "staysOnMain" | "deadline" | "needs"> {
   readonly name: string;
   readonly workflow: string;
   readonly operator: ProcessorSpec;
   /** How the workflow names the operator, so that another thread can find it. */
   readonly use: string | undefined;
   readonly modulePath: string | undefined;
+  /** Whether the operator is one that Tutti put there, and no workflow names. */
+  readonly isInternal?: boolean;
   readonly thread: "main" | "worker";
   readonly concurrency: number;
   readonly routing?: Routing["scheme"];
@@ -24,6 +29,10 @@ export interface ExecutorSetup {
   readonly clock: Clock;
   readonly log: NodeLog;
   readonly ports: Ports;
+  /** A call has been left under way. */
+  onWaiting?(): void;
+  /** A call has kept a thread that other nodes use too, and that is not the main one. */
+  onSharedThreadTime?(span: Micros): void;
   /** A call that was under way has ended. */
   onSettled(): void;
   /** The operator spent `busy` on this object. */

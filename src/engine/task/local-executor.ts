@@ -12,7 +12,7 @@ import { Call, type CallHost } from "./call.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
 import { KeyTable, MOST_KEYS } from "./key-table.ts";
 import { BaseContext } from "./node-context.ts";
-import { describeThrow } from "./node-error.ts";
+import { describeThrow, ExitCalled } from "./node-error.ts";
 import type { NodeLog } from "./node-log.ts";
 import { Timers } from "./timers.ts";
 
@@ -74,6 +74,19 @@ export class LocalExecutor implements Executor, CallHost {
 
   get pending(): number {
     return this.underWay.length;
+  }
+
+  get oldestCall(): object | undefined {
+    return this.underWay.at(0);
+  }
+
+  /** Stops waiting for the oldest call, and counts its object as dropped. */
+  giveUp(reason: string): void {
+    const call = this.underWay.at(0);
+    if (!call?.running) return;
+    call.drop(reason);
+    call.running = false;
+    this.releaseInOrder();
   }
 
   open(params: Params): Eventually {
@@ -185,7 +198,8 @@ export class LocalExecutor implements Executor, CallHost {
     try {
       result = this.operator[hook]?.(call);
     } catch (error) {
-      this.log.warn(`${hook} threw: ${describeThrow(error, this.setup.modulePath)}`);
+      if (!(error instanceof ExitCalled))
+        this.log.warn(`${hook} threw: ${describeThrow(error, this.setup.modulePath)}`);
     }
     call.running = false;
     if (this.isThenable(result)) {
@@ -212,22 +226,24 @@ export class LocalExecutor implements Executor, CallHost {
   }
 
   private reportThrow(call: Call, error: unknown): void {
-    call.drop("error", `The operator threw: ${describeThrow(error, this.setup.modulePath)}`);
+    if (error instanceof ExitCalled) call.drop("crashed");
+    else call.drop("error", `The operator threw: ${describeThrow(error, this.setup.modulePath)}`);
   }
 
   private await(call: Call, result: PromiseLike<unknown>): void {
     this.setAside(call);
     const { underWay } = this;
     const settle = (value: unknown): void => {
-      if (underWay !== this.underWay) return;
+      if (underWay !== this.underWay || !call.running) return;
       this.endTiming(call);
       this.conclude(call, value);
       this.releaseInOrder();
     };
     Promise.resolve(result).then(settle, (error) => {
-      if (underWay === this.underWay) this.reportThrow(call, error);
+      if (underWay === this.underWay && call.running) this.reportThrow(call, error);
       settle(undefined);
     });
+    this.setup.onWaiting?.();
   }
 
   /** Leaves a call its context, and makes a new one for the calls behind it. */

@@ -1,6 +1,16 @@
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 
+/** What `process.exit` throws in an operator, in place of ending the process. */
+export class ExitCalled extends Error {
+  /** Whether a node has been charged with it, so that whoever catches it need say no more. */
+  isReported = false;
+
+  constructor(code: unknown) {
+    super(`It called process.exit(${code ?? ""})`);
+  }
+}
+
 /** An error's message, with the line of the user's module that threw it. */
 export function describeThrow(error: unknown, modulePath: string | undefined): string {
   const stack = (error instanceof Error && error.stack) || "";

@@ -13,6 +13,8 @@ export interface NodeLog {
   warn(message: string): void;
   drop(reason: string, message?: string): void;
   setStatus(status?: string): void;
+  /** For the engine's word on a node that misbehaves. It is shown beside the operator's own status. */
+  setFault?(status: string | undefined, reason: string | undefined): void;
   fail(error: unknown): void;
 }
 
@@ -20,6 +22,8 @@ export interface NodeLog {
 export class CountingLog implements NodeLog {
   readonly dropped = new Map<string, number>();
   status: string | undefined;
+  fault: string | undefined;
+  private statuses: { own?: string; fault?: string } = {};
   private readonly node: string;
   private readonly environment: Environment;
   private readonly onDrop: ((reason: string) => void) | undefined;
@@ -62,12 +66,22 @@ export class CountingLog implements NodeLog {
   }
 
   setStatus(status?: string): void {
-    if (status === this.status) return;
-    this.status = status;
-    this.environment.report({ type: "status", node: this.node, status });
+    if (status !== this.statuses.own) this.show({ ...this.statuses, own: status });
+  }
+
+  setFault(status: string | undefined, reason: string | undefined): void {
+    this.fault = reason;
+    if (status !== this.statuses.fault) this.show({ ...this.statuses, fault: status });
   }
 
   fail(error: unknown): void {
     this.environment.fail(error);
+  }
+
+  private show(statuses: CountingLog["statuses"]): void {
+    const { own, fault } = statuses;
+    this.statuses = statuses;
+    this.status = own && fault ? `${fault}, ${own}` : (fault ?? own);
+    this.environment.report({ type: "status", node: this.node, status: this.status });
   }
 }

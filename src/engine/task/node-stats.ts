@@ -31,6 +31,7 @@ export function statsOf(counters: NodeCounters, behavior: string | undefined, ac
     role: acts ? "actuator" : fusion ? "fusion" : "filter",
     behavior,
     status: log.status,
+    fault: log.fault,
     received,
     // An actuator may find that it has lost an object only after the call that took it.
     emitted: acts

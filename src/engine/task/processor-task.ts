@@ -8,10 +8,11 @@ import { Outlet } from "../channel/outlet.ts";
 import { Ports, portNamesOf } from "../channel/ports.ts";
 import type { Counts, NodeStats } from "../observe/stats.ts";
 import { addCounts } from "../observe/stats.ts";
+import { isHelper } from "../run/graph.ts";
 import type { SensorTask } from "../sensors/sensor-task.ts";
 import type { Backlog } from "./backlog.ts";
 import type { Environment } from "./environment.ts";
-import { type Executor, type ExecutorSetup, retire } from "./executor.ts";
+import { type Executor, type ExecutorSetup, PASS_ON, retire } from "./executor.ts";
 import { FusionJunction, type FusionWatcher } from "./fusion-junction.ts";
 import { InputQueue, type InputQueueSnapshot } from "./input-queue.ts";
 import type { Junction } from "./junction.ts";
@@ -23,8 +24,6 @@ import { CountingLog } from "./node-log.ts";
 import { statsOf } from "./node-stats.ts";
 import { needsReopening } from "./params-change.ts";
 import { addStamp, Stamper } from "./stamper.ts";
-
-const PASS_ON: ProcessorSpec = { stateless: true, process: (value) => value };
 
 /** All of a task but its keys, as plain data. Objects' values, which nobody changes, are not copied. */
 export interface NodeSnapshot {
@@ -324,7 +323,7 @@ export class ProcessorTask {
   }
 
   private executorSetup(node: WorkflowNode): ExecutorSetup {
-    const { name, operator, use, modulePath, thread, concurrency } = node;
+    const { name, operator, use, modulePath, thread, staysOnMain, concurrency, deadline, needs } = node;
     const { workflow, mode, clock, flushes, mayAct } = this.environment;
     return {
       name,
@@ -332,8 +331,12 @@ export class ProcessorTask {
       operator: (operator ?? PASS_ON) as ProcessorSpec,
       use,
       modulePath,
+      isInternal: !operator || isHelper(node),
       thread,
+      staysOnMain,
       concurrency,
+      deadline,
+      needs,
       routing: node.routing.scheme,
       mode,
       clock,

@@ -22,3 +22,24 @@ export function countFrames(value: unknown): void {
     if (bytes?.buffer instanceof SharedArrayBuffer) countSharedBytes(bytes.length);
   }
 }
+
+const MOST_VISITS = 200;
+
+/** A `Buffer` would cross threads as a bare `Uint8Array`. Those that a short search finds are sent in a list too. */
+export function buffersIn(message: unknown): Uint8Array[] | undefined {
+  const found: Uint8Array[] = [];
+  const parts = [message];
+  for (const part of parts) {
+    if (Buffer.isBuffer(part)) found.push(part);
+    else if (!ArrayBuffer.isView(part)) {
+      for (const member of Array.isArray(part) ? part.slice(0, MOST_VISITS) : Object.values(part as object)) {
+        if (typeof member === "object" && member !== null && parts.length < MOST_VISITS) parts.push(member);
+      }
+    }
+  }
+  return found.length > 0 ? found : undefined;
+}
+
+export function restoreBuffers(buffers: readonly Uint8Array[] | undefined): void {
+  for (const bytes of buffers ?? []) Object.setPrototypeOf(bytes, Buffer.prototype);
+}

@@ -1,18 +1,24 @@
+import { Deque } from "../../core/deque.ts";
 import { messageOf } from "../../core/errors.ts";
-import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
-import type { Micros } from "../../core/time.ts";
+import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
 import { snapshotOf } from "../../engine/task/executor.ts";
 import { KeyTable } from "../../engine/task/key-table.ts";
-import { fromRecord, type Reply, type Request, relay } from "./protocol.ts";
+import type { Guard, Runner } from "../guard/guarded-executor.ts";
+import type { Fault } from "../guard/health.ts";
+import { sourcesBehind } from "../load-module.ts";
+import { type FindThread, memoryLimitOf, ownThread, type Tenancy } from "./operator-thread.ts";
+import type { NodeData, Output, ProcessorMessage, Remark, Reply, Request } from "./protocol.ts";
+import { fromRecord, relay, steadyTime } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
-import { type Pending, WorkerLink } from "./worker-link.ts";
 
 /** Sending ahead hides the round trip, but what has been sent is out of the queue's reach and only ages. */
 const MOST_SENT_AHEAD = 32;
 const QUICK_CALL: Micros = 200;
+/** For how long the main thread's word that an actuator may act holds on the other. */
+const LEASE = 200 * MILLISECOND;
 /** Stands for the reply of a thread that has ended. */
 const SILENCE: Reply = {
   type: "reply",
@@ -20,70 +26,133 @@ const SILENCE: Reply = {
   keys: [],
   filtered: 0,
   busy: 0,
+  kept: 0,
   neededProgress: Infinity,
 };
 
-interface Sent extends Pending {
+interface Sent {
+  readonly request: Request;
+  readonly then: ((reply: Reply) => void) | undefined;
   /** Progress that came after this request, and leaves after its results. */
   progressAfter: Micros;
+  /** The results that have left, and those that the thread has sent. They differ if the call is made again. */
+  passed: number;
+  heard: number;
 }
 
-/** Runs an operator on a thread of its own. A copy of the state stays here, so a crash costs one object. */
-export class WorkerExecutor implements Executor {
+function opensOrCloses({ request }: Sent): boolean {
+  return request.type === "open" || request.type === "close";
+}
+
+/**
+ * Runs an operator on another thread. A copy of the state stays here, so a crash costs at most one object.
+ * After a crash it is down: requests are kept, and go to a new thread at the next `open`.
+ */
+export class WorkerExecutor implements Executor, Runner {
   filtered = 0;
   measuresAll = true;
+  readonly executor = this;
   private readonly setup: ExecutorSetup;
+  private readonly guard: Guard;
   readonly keys = new KeyTable(() => {});
-  private link: WorkerLink<Sent> | undefined;
-  private params: Params = {};
+  private findThread: FindThread;
+  private thread: Tenancy | undefined;
+  /** Its place on a shared thread, between `abandon` and `close`. What still comes from there is ignored. */
+  private abandoned: Tenancy | undefined;
+  private readonly lease: Float64Array | undefined;
+  private unanswered = new Deque<Sent>();
+  /** What is to be sent once the operator has opened on a new thread. */
+  private kept: Sent[] = [];
+  private answered = 0;
+  private hasRun = false;
+  private isRestored = false;
+  private isRunning = false;
   private progress: Micros = -Infinity;
   private needed: Micros = Infinity;
   private quick = false;
 
-  constructor(setup: ExecutorSetup) {
+  constructor(setup: ExecutorSetup, guard: Guard, findThread = ownThread) {
     this.setup = setup;
-    shareFramesBetweenThreads();
+    this.guard = guard;
+    this.findThread = findThread;
+    this.lease = setup.mayAct && new Float64Array(new SharedArrayBuffer(8));
+  }
+
+  get isShared(): boolean {
+    return this.findThread !== ownThread;
+  }
+
+  get isDown(): boolean {
+    return this.hasRun && !this.isRunning;
+  }
+
+  get isHeldUp(): boolean {
+    return this.thread?.isHeldUp === true || this.setup.mayAct?.() === false;
+  }
+
+  get oldestCall(): object | undefined {
+    const oldest = this.unanswered.at(0);
+    return oldest?.request.type === "push" ? oldest : undefined;
   }
 
   get pending(): number {
-    return this.link?.unanswered.length ?? 0;
+    return this.unanswered.length + this.kept.length;
   }
 
   get full(): boolean {
-    return this.pending >= (this.quick || this.setup.mode === "recorded" ? MOST_SENT_AHEAD : 1);
+    // An action that has been sent ahead is beyond recall if the node moves to another peer.
+    const sendsAhead = this.setup.mode === "recorded" || (this.quick && !this.lease);
+    return this.pending >= Math.max(sendsAhead ? MOST_SENT_AHEAD : 1, this.concurrency);
   }
 
-  open(params: Params): Promise<void> {
-    this.params = params;
-    const { name, workflow, use, modulePath, mode, ports } = this.setup;
-    this.link ??= new WorkerLink(
-      { name, workflow, use, modulePath, mode, ports: Object.keys(ports.counts()) },
-      {
-        onMessage: (message) => relay(message, this.setup.log),
-        onCrash: (cause, unanswered) => this.recover(cause, unanswered as Sent[]),
-      },
-    );
-    return this.ask({ type: "open", params, snapshot: snapshotOf(this) });
+  private get concurrency(): number {
+    return this.setup.thread === "worker" ? 1 : this.setup.concurrency;
+  }
+
+  async open(params: Params): Promise<void> {
+    const isFresh = !this.thread;
+    this.thread ??= this.join();
+    const snapshot = this.isRestored || (isFresh && this.hasRun) ? snapshotOf(this) : undefined;
+    this.isRestored = false;
+    await this.ask({ type: "open", params, snapshot });
+    this.hasRun = this.isRunning = this.thread !== undefined;
+    for (const sent of this.kept.splice(0)) this.transmit(sent);
   }
 
   adjust(params: Params): void {
-    this.params = params;
-    if (this.link) this.send({ type: "adjust", params });
+    if (this.isRunning) this.send({ type: "adjust", params });
   }
 
   /** The thread stays, so that a change of behavior does not pay for starting one. It holds nothing open. */
   async close(goesOn = false): Promise<void> {
-    if (this.link) await this.ask({ type: "close", goesOn });
+    this.closeAbandoned(goesOn);
+    if (this.isRunning) await this.ask({ type: "close", goesOn });
   }
 
-  async dispose(): Promise<void> {
-    const { link } = this;
-    this.link = undefined;
-    await link?.terminate();
+  dispose(): Promise<void> {
+    this.closeAbandoned(false);
+    return this.leave();
+  }
+
+  private closeAbandoned(goesOn: boolean): void {
+    this.abandoned?.send({ type: "abandon", goesOn } satisfies Request);
+    void this.abandoned?.leave();
+    this.abandoned = undefined;
+  }
+
+  private async leave(): Promise<void> {
+    const { thread } = this;
+    const unanswered = this.takeUnanswered();
+    await thread?.leave();
     // Whoever waits for it to open or close would wait for ever.
-    for (const { request, onReply } of link?.unanswered ?? []) {
-      if (request.type === "open" || request.type === "close") onReply(SILENCE);
-    }
+    for (const { then } of unanswered.filter(opensOrCloses)) then?.(SILENCE);
+  }
+
+  isolate(): void {
+    const { kept } = this;
+    void this.dispose();
+    this.kept = kept;
+    this.findThread = ownThread;
   }
 
   push(value: unknown, header: Header): void {
@@ -91,6 +160,7 @@ export class WorkerExecutor implements Executor {
       this.send({ type: "push", progress: this.progress, value: shareFrame(value), header }, (reply) => {
         this.quick = reply.busy < QUICK_CALL;
         this.setup.onMeasured(value, header, reply.busy);
+        if (this.isShared) this.setup.onSharedThreadTime?.(reply.kept);
       });
     } catch (error) {
       this.setup.log.drop(
@@ -102,14 +172,14 @@ export class WorkerExecutor implements Executor {
 
   advance(time: Micros): void {
     this.progress = Math.max(this.progress, time);
-    const last = this.link?.unanswered.at(this.pending - 1);
+    const last = this.kept.at(-1) ?? this.unanswered.at(this.unanswered.length - 1);
     if (last) last.progressAfter = this.progress;
     else if (this.progress >= this.needed) this.send({ type: "advance", progress: this.progress });
     else this.setup.ports.advance(this.progress);
   }
 
   rewind(time: Micros): void {
-    for (const sent of this.link?.unanswered ?? []) sent.progressAfter = -Infinity;
+    for (const sent of [...this.unanswered, ...this.kept]) sent.progressAfter = -Infinity;
     this.progress = time;
     this.send({ type: "rewind", progress: time }, () => this.setup.ports.rewind(time));
   }
@@ -119,11 +189,24 @@ export class WorkerExecutor implements Executor {
     this.send({ type, progress: this.progress }, () => this.setup.ports.end());
   }
 
+  giveUp(reason: string): void {
+    if (this.isRunning)
+      this.thread?.send({ type: "give-up", reason, answered: this.answered } satisfies Request);
+    else for (const sent of this.kept.splice(0)) this.forgo(sent, reason);
+  }
+
   abandon(): number {
-    const unanswered = [...(this.link?.unanswered ?? [])];
+    const abandoned = [...this.unanswered, ...this.kept];
+    const { thread } = this;
+    if (abandoned.length === 0) return 0;
+    if (this.isShared && thread) {
+      // The thread goes on, so the operator must still let go of what it has opened. `close` says how.
+      this.abandoned = thread;
+      this.thread = undefined;
+    }
     // A thread that is stuck in a call would never answer a request to close.
-    if (unanswered.length > 0) void this.dispose();
-    return unanswered.filter(({ request }) => request.type === "push").length;
+    void this.leave();
+    return abandoned.filter(({ request }) => request.type === "push").length;
   }
 
   neededProgress(): Micros {
@@ -135,60 +218,139 @@ export class WorkerExecutor implements Executor {
   }
 
   restore({ keys, reached }: ExecutorSnapshot): void {
+    this.isRestored = true;
     this.keys.replaceAll(keys);
     this.progress = reached;
   }
 
+  private join(): Tenancy {
+    const { setup, concurrency, isShared } = this;
+    const { name, workflow, use, modulePath, mode, clock } = setup;
+    const ports = Object.keys(setup.ports.counts());
+    const memoryLimit = memoryLimitOf(setup, mode, isShared);
+    const data: NodeData = {
+      name,
+      workflow,
+      use,
+      modulePath,
+      mode,
+      ports,
+      concurrency,
+      sources: sourcesBehind(setup.operator),
+      memoryLimit,
+      lease: this.lease,
+    };
+    this.answered = 0;
+    const thread: Tenancy = this.findThread(data).join<ProcessorMessage>({
+      data,
+      clock,
+      health: this.guard.health,
+      isOpening: () => [...this.unanswered].slice(0, 1).some(opensOrCloses),
+      onMessage: (message) => thread === this.thread && this.receive(message),
+      onEnded: (fault) => thread === this.thread && this.recover(fault),
+    });
+    if (this.lease) {
+      const renew = (): void => (thread === this.thread ? this.renewLease() : clearInterval(timer));
+      const timer = setInterval(renew, LEASE / MILLISECOND / 4).unref();
+    }
+    return thread;
+  }
+
+  private renewLease(): void {
+    if (this.lease) this.lease[0] = this.setup.mayAct?.() ? steadyTime() + LEASE : 0;
+  }
+
   private ask(request: Request): Promise<void> {
-    return new Promise((resolve, reject) =>
-      this.send(request, ({ error }) => (error ? reject(fromRecord(error)) : resolve())),
-    );
+    return new Promise((resolve, reject) => {
+      const then = ({ error }: Reply): void => (error ? reject(fromRecord(error)) : resolve());
+      this.transmit({ request, then, progressAfter: -Infinity, passed: 0, heard: 0 });
+    });
   }
 
-  private send(request: Request, then?: (reply: Reply) => void): void {
-    const onReply = (reply: Reply): void => {
-      this.absorb(reply);
+  private send(request: Request, then?: Sent["then"]): void {
+    const progressAfter = "progress" in request ? request.progress : -Infinity;
+    const sent: Sent = { request, then, progressAfter, passed: 0, heard: 0 };
+    if (this.isRunning) this.transmit(sent);
+    else this.kept.push(sent);
+  }
+
+  private transmit(sent: Sent): void {
+    this.renewLease();
+    this.thread?.send(sent.request);
+    if (this.unanswered.length === 0) this.thread?.setBusy(true);
+    sent.heard = 0;
+    this.unanswered.push(sent);
+    this.setup.onWaiting?.();
+  }
+
+  private receive(message: ProcessorMessage | Remark): void {
+    const oldest = this.unanswered.at(0) as Sent;
+    if (message.type === "outputs") this.passOn(message.outputs, oldest);
+    else if (message.type === "exit") this.guard.onFault({ kind: "exit", message: message.message });
+    else if (message.type === "outgrown") this.guard.onFault({ kind: "leak", message: message.message });
+    else if (message.type !== "reply") relay(message, this.setup.log);
+    else {
+      this.answered++;
+      this.unanswered.shift();
+      if (this.unanswered.length === 0) this.thread?.setBusy(false);
+      for (const record of message.keys) this.keys.put(record);
+      this.filtered += message.filtered;
+      this.needed = message.neededProgress;
+      this.passOn(message.outputs, oldest);
       // Later requests may yet fire the next timer, so progress stops short of it.
-      this.setup.ports.advance(Math.min(sent.progressAfter, this.needed));
-      then?.(reply);
+      this.setup.ports.advance(Math.min(oldest.progressAfter, this.needed));
+      oldest.then?.(message);
       this.setup.onSettled();
-    };
-    request.wallOffset = this.setup.clock.wallOffset?.();
-    const sent: Sent = {
-      request,
-      onReply,
-      progressAfter: "progress" in request ? request.progress : -Infinity,
-    };
-    this.link?.send(sent);
+    }
   }
 
-  private absorb({ keys, outputs, filtered, neededProgress }: Reply): void {
-    for (const record of keys) this.keys.put(record);
-    this.filtered += filtered;
-    this.needed = neededProgress;
+  private passOn(outputs: readonly Output[], cause: Sent): void {
     for (const { port, value, header } of outputs) {
+      if (++cause.heard <= cause.passed) continue;
+      cause.passed++;
       countFrames(value);
       this.setup.ports.named(port).push(value, header);
     }
   }
 
-  private recover(cause: string, [culprit, ...innocent]: Sent[]): void {
-    const { log } = this.setup;
-    const message = `Its worker crashed: ${cause}`;
-    const request = culprit?.request;
-    this.link = undefined;
-    if (request?.type === "open" || request?.type === "close") {
-      culprit?.onReply({ ...SILENCE, error: { code: "worker-crashed", message } });
+  private takeUnanswered(): Sent[] {
+    const all = [...this.unanswered, ...this.kept];
+    this.thread = undefined;
+    this.isRunning = false;
+    this.unanswered = new Deque();
+    this.kept = [];
+    return all;
+  }
+
+  /** Settles a request that will not be made. */
+  private forgo({ request, then, progressAfter }: Sent, reason: string): void {
+    if (request.type === "push") this.setup.log.drop(reason);
+    else then?.(SILENCE);
+    this.setup.ports.advance(Math.min(progressAfter, this.needed));
+  }
+
+  private recover(fault: Fault | undefined): void {
+    const { guard } = this;
+    const oldest = this.unanswered.at(0);
+    const all = this.takeUnanswered();
+    const culprit = fault && !fault.isBetweenCalls ? oldest : undefined;
+    const opening = all.find(({ request }) => request.type === "open");
+    this.kept = all.filter((sent) => sent !== culprit && !opensOrCloses(sent));
+    if (opening && !fault) {
+      this.thread = this.join();
+      this.transmit({ ...opening, request: { ...opening.request, snapshot: snapshotOf(this) } as Request });
       return;
     }
-    if (request?.type === "push") log.drop("crashed", message);
-    else log.warn(message);
+    const error = fault && { code: "worker-crashed", message: fault.message };
+    for (const { then } of all.filter(opensOrCloses)) then?.({ ...SILENCE, error });
+    if (opening) return;
     // A timer that ends the thread would end each new one too.
-    for (const { header, timer } of request?.type === "advance" ? this.keys.records() : []) {
+    for (const { header, timer } of culprit?.request.type === "advance" ? this.keys.records() : []) {
       if (timer !== undefined && timer <= this.progress) this.keys.setTimer(header, undefined);
     }
-    this.open(this.params).catch((error) => log.fail(error));
-    for (const sent of innocent) (this.link as WorkerLink<Sent> | undefined)?.send(sent);
-    if (request?.type === "end" || request?.type === "rewind") culprit?.onReply(SILENCE);
+    if (culprit && !opensOrCloses(culprit)) this.forgo(culprit, fault?.kind === "loop" ? "stuck" : "crashed");
+    if (fault) guard.onFault(fault);
+    else guard.onThreadLost();
+    this.setup.onSettled();
   }
 }

@@ -1,124 +1,120 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
 import type { Batch, LiveSensorContext, SensorContext } from "../../core/context.ts";
 import { FaultError } from "../../core/errors.ts";
-import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import { type SensorSpec, timingOf } from "../../core/operator.ts";
-import { describeThrow } from "../../engine/task/node-error.ts";
+import type { NodeLog } from "../../engine/task/node-log.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
-import {
-  fromRecord,
-  type Remark,
-  relay,
-  type SensorMessage,
-  type SensorRequest,
-  type WorkerData,
-} from "./protocol.ts";
+import type { Guard } from "../guard/guarded-executor.ts";
+import { listenAndRetry } from "../guard/guarded-sensor.ts";
+import { type Fault, Health } from "../guard/health.ts";
+import { sourcesBehind } from "../load-module.ts";
+import { type FindThread, memoryLimitOf, ownThread, type Tenancy } from "./operator-thread.ts";
+import type { NodeData, Remark, SensorMessage, SensorRequest } from "./protocol.ts";
+import { fromRecord, relay } from "./protocol.ts";
 import { countFrames } from "./shared-frames.ts";
 
-const RESTART_DELAY_MS = 250;
 /** A sensor that is stuck in a loop would never answer a request to close. */
 const CLOSING_PATIENCE_MS = 2_000;
 
 type Done = Extract<SensorMessage, { type: "done" }>;
 
-/** One life of a sensor's thread. */
-class SensorThread {
-  onCrash: ((error: FaultError) => void) | undefined;
-  private readonly worker: Worker;
+/** One life of a sensor on a thread. */
+class SensorOnThread {
+  private readonly thread: Tenancy;
   private readonly context: SensorContext;
-  private readonly awaitingAnswer: ((done: Done) => void)[] = [];
+  private readonly guard: Guard;
+  private readonly awaitingAnswer = new Map<Done["of"], (done?: Done) => void>();
   private crash: FaultError | undefined;
   private paramsSent: SensorContext["params"] | undefined;
 
-  constructor({ name, use, modulePath }: WorkflowNode, context: SensorContext) {
-    const workerData: WorkerData = {
+  constructor(node: WorkflowNode, context: SensorContext, guard: Guard, findThread: FindThread) {
+    const { name, use, modulePath } = node;
+    const { workflow, clock } = context;
+    const mode = context.live ? "live" : "recorded";
+    const memoryLimit = memoryLimitOf(node, mode, findThread !== ownThread);
+    const sources = sourcesBehind(node.operator);
+    const data: NodeData = {
       name,
       use,
       modulePath,
-      workflow: context.workflow,
-      mode: context.live ? "live" : "recorded",
+      sources,
+      workflow,
+      mode,
       ports: [],
+      concurrency: 1,
+      memoryLimit,
     };
-    shareFramesBetweenThreads();
     this.context = context;
-    this.worker = new Worker(new URL("./sensor-worker.js", import.meta.url), { workerData, execArgv: [] });
-    let cause: string | undefined;
-    this.worker.on("message", (message) => this.receive(message));
-    this.worker.on("error", (error) => {
-      cause = describeThrow(error, modulePath);
+    this.guard = guard;
+    this.thread = findThread(data).join<SensorMessage>({
+      data,
+      clock,
+      health: guard.health,
+      isOpening: () => this.awaitingAnswer.has("listen"),
+      onMessage: (message) => this.receive(message),
+      onEnded: (fault) => this.onEnded(fault),
     });
-    this.worker.on("exit", (code) => {
-      this.crash = new FaultError(
-        "worker-crashed",
-        `Its worker crashed: ${cause ?? `it exited with status ${code}`}`,
-      );
-      for (const answer of this.awaitingAnswer.splice(0)) answer({ type: "done" });
-      this.onCrash?.(this.crash);
-    });
+    this.thread.setBusy(true);
+    context.onClose(() => this.close());
   }
 
-  async ask(type: "listen" | "read" | "close"): Promise<Batch | undefined> {
-    this.send({ type, params: this.context.params });
-    const done = this.crash
-      ? undefined
-      : await new Promise<Done>((resolve) => this.awaitingAnswer.push(resolve));
+  async ask(type: Done["of"]): Promise<Batch | undefined> {
+    if (this.crash) throw this.crash;
+    const { params, state, position } = this.context as LiveSensorContext;
+    this.send({ type, params, memory: { state, position } });
+    const done = await new Promise<Done | undefined>((resolve) => this.awaitingAnswer.set(type, resolve));
     if (done?.error) throw fromRecord(done.error);
     if (this.crash) throw this.crash;
     return done?.batch;
   }
 
-  async close(): Promise<void> {
-    this.onCrash = undefined;
+  private async close(): Promise<void> {
     const patience = sleep(CLOSING_PATIENCE_MS, undefined, { ref: false });
     await Promise.race([this.ask("close").catch(() => {}), patience]);
-    await this.worker.terminate();
+    await this.thread.leave();
+    this.answerAll();
+  }
+
+  private answerAll(): void {
+    for (const answer of this.awaitingAnswer.values()) answer();
+    this.awaitingAnswer.clear();
+  }
+
+  private onEnded(fault: Fault | undefined): void {
+    const isOpening = this.awaitingAnswer.has("listen");
+    this.crash = new FaultError("worker-crashed", fault?.message ?? "Another node has ended their thread.");
+    this.answerAll();
+    if (isOpening) return;
+    if (fault) this.guard.onFault(fault);
+    else this.guard.onThreadLost();
   }
 
   private send(request: SensorRequest): void {
     this.paramsSent = request.params ?? this.paramsSent;
-    this.worker.postMessage(request);
+    this.thread.send(request);
   }
 
   private receive(message: SensorMessage | Remark): void {
     const context = this.context as LiveSensorContext;
-    if (message.type === "done") this.awaitingAnswer.shift()?.(message);
-    else if (message.type === "end") context.end();
+    if (message.type === "done") {
+      this.awaitingAnswer.get(message.of)?.(message);
+      this.awaitingAnswer.delete(message.of);
+    } else if (message.type === "end") context.end();
+    else if (message.type === "exit") this.guard.onFault({ kind: "exit", message: message.message });
+    else if (message.type === "memory") Object.assign(context, message.memory);
     else if (message.type !== "emit") relay(message, context);
     else {
       const taken = (): void =>
         this.send({ type: "taken", params: context.params === this.paramsSent ? undefined : context.params });
       countFrames(message.value);
+      Object.assign(context, message.memory);
       if (context.emit(message.value, message.time, message.port)) taken();
       else void context.ready().then(taken);
     }
   }
 }
 
-async function listenOnThread(node: WorkflowNode, context: LiveSensorContext): Promise<void> {
-  let thread: SensorThread | undefined;
-  let closed = false;
-  const start = async (): Promise<void> => {
-    if (closed) return;
-    thread = new SensorThread(node, context);
-    await thread.ask("listen");
-    thread.onCrash = ({ message }) => {
-      context.warn(message);
-      sleep(RESTART_DELAY_MS)
-        .then(start)
-        .catch((error) => closed || context.fail(error));
-    };
-  };
-  context.onClose(() => {
-    closed = true;
-    return thread?.close();
-  });
-  await start();
-}
-
-async function* readOnThread(node: WorkflowNode, context: SensorContext): AsyncGenerator<Batch> {
-  const thread = new SensorThread(node, context);
-  context.onClose(() => thread.close());
+async function* readAll(thread: SensorOnThread): AsyncGenerator<Batch> {
   for (let next = thread.ask("read"), batch = await next; batch; batch = await next) {
     // The thread reads ahead while this batch is played. A failure is seen when its turn comes.
     next = thread.ask("read");
@@ -128,13 +124,29 @@ async function* readOnThread(node: WorkflowNode, context: SensorContext): AsyncG
   }
 }
 
-/** A sensor that runs the node's own on a thread. */
-export function sensorOnWorker(node: WorkflowNode): SensorSpec {
+/** A sensor that runs the node's own on a thread. One that loops or leaks gets a thread of its own. */
+export function sensorOnWorker(node: WorkflowNode, log: NodeLog, firstThread = ownThread): SensorSpec {
   const sensor = node.operator as SensorSpec;
+  let findThread = firstThread;
   return {
     ...sensor,
     timing: (params) => timingOf(sensor, params),
-    listen: (context) => listenOnThread(node, context),
-    read: (context) => readOnThread(node, context),
+    listen: (outer) =>
+      listenAndRetry(node, log, outer, async (context, guard) => {
+        const onFault = (fault: Fault): void => {
+          if (fault.kind === "loop" || fault.kind === "leak") findThread = ownThread;
+          guard.onFault(fault);
+        };
+        await new SensorOnThread(node, context, { ...guard, onFault }, findThread).ask("listen");
+      }),
+    read: (context) => {
+      // A recording cannot go on from the middle, so a fault is the sensor's failure.
+      const health = new Health(node, "recorded", log);
+      const onFault = ({ kind, message }: Fault): void =>
+        void (kind === "exit" && log.fail(new Error(message)));
+      return readAll(
+        new SensorOnThread(node, context, { health, onFault, onThreadLost: () => {} }, findThread),
+      );
+    },
   };
 }

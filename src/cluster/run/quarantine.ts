@@ -1,0 +1,233 @@
+import type { Eventually } from "../../core/eventually.ts";
+import { hashText } from "../../core/hash.ts";
+import type { Params } from "../../core/params.ts";
+import type { Header } from "../../core/stream.ts";
+import type { Micros } from "../../core/time.ts";
+import { MILLISECOND, SECOND } from "../../core/time.ts";
+import type { Decision, Owner } from "../../engine/run/run-state.ts";
+import { DelegatingExecutor } from "../../engine/task/delegating-executor.ts";
+import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
+import { LocalExecutor } from "../../engine/task/local-executor.ts";
+import { shortId } from "../substrate.ts";
+import type { SharedVersion } from "./deployment.ts";
+import type { RunContext } from "./run-context.ts";
+
+/** For the news of a trial to leave this process before the operator is called. */
+const TIME_TO_TELL = 2 * MILLISECOND;
+const CLOCK_ERROR = 20 * MILLISECOND;
+const READING_AGAIN = 10 * SECOND;
+/** A node that is merely slow must not keep the others waiting for their trials. */
+const LONGEST_TURN = 100 * MILLISECOND;
+
+/**
+ * Keeps a node from taking down one peer after another, as by a crash in native code, which no thread holds in.
+ *
+ * A peer that takes a module over from a lost owner gives it the objects that the lost owner had, and one of those
+ * may have been the cause. So it tells the other peers before it makes those calls, and again after them. If it is
+ * lost in between, the node has taken two owners down, and later owners do not run it. A peer that is lost at any
+ * other time counts against no node.
+ */
+export class Quarantine {
+  private readonly context: RunContext;
+  private readonly broadcast: () => void;
+  /** By node, the owner that the present one replaced, unless that gave it up, and a time by which it was lost. */
+  private readonly lostOwners = new Map<string, { peer: string; at: Micros }>();
+  private readonly confined = new Set<string>();
+  /** Trials take turns, so that a crash falls in one node's alone. The first is under way. */
+  private readonly turns: (() => void)[] = [];
+
+  /** `broadcast` tells the other peers of the run state at once. */
+  constructor(context: RunContext, broadcast: () => void) {
+    this.context = context;
+    this.broadcast = broadcast;
+  }
+
+  onOwner(owner: Owner, former: Owner | undefined): void {
+    if (owner.epoch === former?.epoch) return;
+    const { clock, contacts } = this.context;
+    if (former?.state === "held" && former.peer !== owner.peer)
+      this.lostOwners.set(owner.node, { peer: former.peer, at: clock.now() - contacts.silence(former.peer) });
+    else this.lostOwners.delete(owner.node);
+  }
+
+  /** An owner that was only frozen or cut off may yet tell that its calls ended. The node then starts again. */
+  onDecision({ kind, subject, value }: Decision): void {
+    const isCleared = kind === "trial" && !(value as Decision<"trial">["value"]).isUnderWay;
+    if (isCleared && this.confined.delete(subject)) this.context.run.vacate(subject);
+  }
+
+  /** Gives the executor of a node that this peer has been given under `epoch`. */
+  admit(
+    setup: ExecutorSetup,
+    epoch: number,
+    create: (setup: ExecutorSetup) => Executor | undefined,
+  ): Executor | undefined {
+    const { name } = setup;
+    if (setup.modulePath === undefined) return create(setup);
+    const { state, clock, run, graph } = this.context;
+    const node = graph.find(name);
+    const operator = hashText((node && (run.version as SharedVersion).moduleOf?.(node)) ?? "");
+    const trial = state.get("trial", name);
+    this.confined.delete(name);
+    // An edit opens its operators before its version is the run's.
+    if (node?.operator !== setup.operator) return create(setup);
+    if (trial?.value.isUnderWay && trial.value.operator === operator && trial.value.epoch !== epoch) {
+      this.confined.add(name);
+      return confine(setup, [trial.value.lostOwner, trial.by], () => !this.confined.has(name));
+    }
+    const lost = this.lostOwners.get(name);
+    if (!lost) return create(setup);
+    this.lostOwners.delete(name);
+    const announce = (isUnderWay: boolean): void => {
+      state.decide("trial", { epoch, operator, lostOwner: lost.peer, isUnderWay }, 0, name);
+      this.broadcast();
+    };
+    return new ExecutorOnTrial(setup, create, setup.clock.now() - (clock.now() - lost.at), (begin) => {
+      const endTurn = (): void => {
+        if (this.turns[0] !== turn) return;
+        this.turns.shift();
+        this.turns[0]?.();
+      };
+      const turn = (): void => {
+        announce(true);
+        const cancel = clock.at(clock.now() + LONGEST_TURN, endTurn);
+        clock.at(clock.now() + TIME_TO_TELL, () =>
+          begin(() => {
+            announce(false);
+            cancel();
+            endTurn();
+          }),
+        );
+      };
+      if (this.turns.push(turn) === 1) turn();
+    });
+  }
+}
+
+/** Drops every object, and keeps the state for a mended operator. */
+function confine(setup: ExecutorSetup, owners: readonly string[], isLifted: () => boolean): Executor {
+  const reason =
+    `It is quarantined, since it took down two peers, ${owners.map(shortId).join(" and ")}. ` +
+    "It runs again once its module is changed, or the workflow is stopped and started.";
+  setup.log.warn(reason);
+  setup.log.setFault?.("quarantined", reason);
+  const executor = new LocalExecutor({
+    ...setup,
+    operator: { process: (_value, context) => context.drop("quarantined") },
+  });
+  const dispose = (): void => (isLifted() ? setup.log.setFault?.(undefined, undefined) : undefined);
+  return Object.assign(executor, { dispose });
+}
+
+/** Calls `begin` once the other peers have been told of a trial. `begin` is given what ends it. */
+type Trial = (begin: (end: () => void) => void) => void;
+
+/** Makes a trial of the opening, of the first call, and of the calls for objects that the lost owner may have had. */
+class ExecutorOnTrial extends DelegatingExecutor {
+  protected readonly inner: Executor;
+  private readonly setup: ExecutorSetup;
+  private readonly trial: Trial;
+  private readonly lostAt: Micros;
+  /** What waits for its trial to begin. */
+  private waiting: (() => void)[] | undefined;
+  private endTrial: (() => void) | undefined;
+  private hasOpened = false;
+  private hasCalled = false;
+
+  constructor(
+    setup: ExecutorSetup,
+    create: (setup: ExecutorSetup) => Executor | undefined,
+    lostAt: Micros,
+    trial: Trial,
+  ) {
+    super();
+    const onSettled = (): void => {
+      setup.onSettled();
+      this.endWhenIdle();
+    };
+    this.inner = create({ ...setup, onSettled }) ?? new LocalExecutor({ ...setup, onSettled });
+    this.setup = setup;
+    this.trial = trial;
+    this.lostAt = lostAt;
+  }
+
+  override get full(): boolean {
+    return this.waiting !== undefined || this.inner.full;
+  }
+
+  override get pending(): number {
+    return this.inner.pending + (this.waiting ? 1 : 0);
+  }
+
+  override open(params: Params): Eventually {
+    if (this.hasOpened) return this.inner.open(params);
+    this.hasOpened = true;
+    // An operator that fails to open has harmed no peer.
+    return new Promise<() => void>(this.trial).then(async (end) => {
+      try {
+        await this.inner.open(params);
+      } finally {
+        end();
+      }
+    });
+  }
+
+  override push(value: unknown, header: Header): void {
+    const isSuspect = !this.hasCalled || this.mayHaveReachedLostOwner(header);
+    this.hasCalled = true;
+    if (!isSuspect) this.endWhenIdle();
+    if (!isSuspect || this.endTrial) {
+      this.inner.push(value, header);
+      return;
+    }
+    const waiting = [() => this.inner.push(value, header)];
+    this.waiting = waiting;
+    this.trial((end) => {
+      this.endTrial = end;
+      this.waiting = undefined;
+      for (const work of waiting) work();
+      this.setup.onSettled();
+      this.endWhenIdle();
+    });
+  }
+
+  override advance(time: Micros): void {
+    this.inOrder(() => this.inner.advance(time));
+  }
+
+  override rewind(time: Micros): void {
+    this.inOrder(() => this.inner.rewind(time));
+  }
+
+  override end(): void {
+    this.inOrder(() => this.inner.end());
+  }
+
+  override abandon(): number {
+    const waited = this.waiting?.splice(0).length ? 1 : 0;
+    this.waiting = undefined;
+    this.conclude();
+    return waited + this.inner.abandon();
+  }
+
+  private mayHaveReachedLostOwner({ time, enteredAt }: Header): boolean {
+    const age = this.lostAt + CLOCK_ERROR - time;
+    // Recorded input is read again, and a timer makes its objects again, so these enter anew.
+    if (this.setup.mode === "recorded") return enteredAt <= this.lostAt + READING_AGAIN;
+    return enteredAt <= this.lostAt + CLOCK_ERROR || (age >= 0 && age < READING_AGAIN);
+  }
+
+  private inOrder(work: () => void): void {
+    if (this.waiting) this.waiting.push(work);
+    else work();
+  }
+
+  private endWhenIdle(): void {
+    if (this.inner.pending === 0) this.conclude();
+  }
+
+  private conclude(): void {
+    this.endTrial?.();
+    this.endTrial = undefined;
+  }
+}
