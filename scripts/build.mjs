@@ -58,6 +58,7 @@ await build({
     tutti: "./src/cli/launch.ts",
     watchdog: "./src/platform/guard/watchdog.ts",
     worker: "./src/platform/worker/thread.ts",
+    "worker-process": "./src/platform/worker/process.ts",
   },
   splitting: true,
   format: "esm",

@@ -301,6 +301,7 @@ describe("on peers", { timeout: 180_000 }, () => {
       eventually(() => mesh.alive().find((peer) => callsOn(peer) > 10) ?? expect.fail("It runs nowhere."));
     for (let deaths = 0; deaths < 2; deaths++) await end(await owner(), "SIGKILL");
     await owner();
+    await eventually(async () => expect((await mesh.nodesOf("flow")).bad.rate).toBeLessThan(30));
 
     writeFileSync(join(mesh.cwd, "go"), "");
     await eventually(() =>
@@ -320,7 +321,7 @@ describe("on peers", { timeout: 180_000 }, () => {
       stats: { status: "quarantined" },
       problems: [expect.stringMatching(/two peers/)],
     });
-    expect(bad.stats.dropped.quarantined).toBeGreaterThan(0);
+    expect(bad.stats.dropped.crashed).toBeGreaterThan(0);
     expect([good.problems, count.problems]).toEqual([[], []]);
 
     writeFileSync(join(mesh.cwd, "ops/bad.mjs"), operator("", "false"));

@@ -14,7 +14,7 @@ import { isHelper } from "../../engine/run/graph.ts";
 import type { Peers } from "../../engine/run/peers.ts";
 import type { ControllerOptions } from "../../engine/run/run-controller.ts";
 import { RunController } from "../../engine/run/run-controller.ts";
-import type { Decision, Owner, RunState } from "../../engine/run/run-state.ts";
+import type { Owner, RunState } from "../../engine/run/run-state.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
 import type { StateChanges } from "../../engine/run/state-reader.ts";
 import type { FirstPlan, Version } from "../../engine/run/version.ts";
@@ -384,8 +384,7 @@ export class ClusterRun implements Peers, Recipients {
   }
 
   /** Decisions are rare, and may start from a peer that knows no owner, so each peer passes them on. */
-  onDecision(decision: Decision): void {
-    this.quarantine.onDecision(decision);
+  onDecision(): void {
     this.hasNews = true;
     this.wake();
   }

@@ -4,10 +4,11 @@ import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
-import type { Decision, Owner } from "../../engine/run/run-state.ts";
+import type { Decision, Decisions, Owner } from "../../engine/run/run-state.ts";
 import { DelegatingExecutor } from "../../engine/task/delegating-executor.ts";
 import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
 import { LocalExecutor } from "../../engine/task/local-executor.ts";
+import type { NodeLog } from "../../engine/task/node-log.ts";
 import { shortId } from "../substrate.ts";
 import type { SharedVersion } from "./deployment.ts";
 import type { RunContext } from "./run-context.ts";
@@ -24,15 +25,14 @@ const LONGEST_TURN = 100 * MILLISECOND;
  *
  * A peer that takes a module over from a lost owner gives it the objects that the lost owner had, and one of those
  * may have been the cause. So it tells the other peers before it makes those calls, and again after them. If it is
- * lost in between, the node has taken two owners down, and later owners do not run it. A peer that is lost at any
- * other time counts against no node.
+ * lost in between, the node is a suspect, and its next owner makes those calls in a process of its own. If that
+ * fails too, the node has taken two owners down, and stays in such a process. Otherwise the losses were chance.
  */
 export class Quarantine {
   private readonly context: RunContext;
   private readonly broadcast: () => void;
   /** By node, the owner that the present one replaced, unless that gave it up, and a time by which it was lost. */
   private readonly lostOwners = new Map<string, { peer: string; at: Micros }>();
-  private readonly confined = new Set<string>();
   /** Trials take turns, so that a crash falls in one node's alone. The first is under way. */
   private readonly turns: (() => void)[] = [];
 
@@ -50,74 +50,113 @@ export class Quarantine {
     else this.lostOwners.delete(owner.node);
   }
 
-  /** An owner that was only frozen or cut off may yet tell that its calls ended. The node then starts again. */
-  onDecision({ kind, subject, value }: Decision): void {
-    const isCleared = kind === "trial" && !(value as Decision<"trial">["value"]).isUnderWay;
-    if (isCleared && this.confined.delete(subject)) this.context.run.vacate(subject);
-  }
-
   /** Gives the executor of a node that this peer has been given under `epoch`. */
-  admit(
-    setup: ExecutorSetup,
-    epoch: number,
-    create: (setup: ExecutorSetup) => Executor | undefined,
-  ): Executor | undefined {
+  admit(setup: ExecutorSetup, epoch: number, create: CreateExecutor): Executor | undefined {
     const { name } = setup;
-    if (setup.modulePath === undefined) return create(setup);
     const { state, clock, run, graph } = this.context;
     const node = graph.find(name);
-    const operator = hashText((node && (run.version as SharedVersion).moduleOf?.(node)) ?? "");
-    const trial = state.get("trial", name);
-    this.confined.delete(name);
-    // An edit opens its operators before its version is the run's.
-    if (node?.operator !== setup.operator) return create(setup);
-    if (trial?.value.isUnderWay && trial.value.operator === operator && trial.value.epoch !== epoch) {
-      this.confined.add(name);
-      return confine(setup, [trial.value.lostOwner, trial.by], () => !this.confined.has(name));
+    // An edit opens its operators before its version is the run's, and a changed one starts with a clean record.
+    if (setup.modulePath === undefined || !node || node.operator !== setup.operator) {
+      if (state.get("trial", name)?.value.confirmed) setup.log.setFault?.(undefined, undefined);
+      return create(setup);
     }
+    const operator = hashText((run.version as SharedVersion).moduleOf?.(node) ?? "");
+    const earlier = state.get("trial", name);
     const lost = this.lostOwners.get(name);
-    if (!lost) return create(setup);
     this.lostOwners.delete(name);
+    const lostAt = setup.clock.now() - (lost ? clock.now() - lost.at : 0);
+    const isSuspect = earlier?.value.isUnderWay && earlier.value.operator === operator;
+    if (isSuspect && (earlier.value.epoch !== epoch || earlier.value.confirmed))
+      return this.isolate(setup, create, lostAt, earlier, epoch);
+    if (!lost) return create(setup);
+    const trial = { epoch, operator, lostOwner: lost.peer };
+    return new ExecutorOnTrial(setup, create, lostAt, (begin) => this.takeTurn(name, trial, begin));
+  }
+
+  private announce(node: string, trial: Decisions["trial"]): void {
+    this.context.state.decide("trial", trial, 0, node);
+    this.broadcast();
+  }
+
+  private takeTurn(
+    node: string,
+    trial: Omit<Decisions["trial"], "isUnderWay">,
+    begin: Parameters<Trial>[0],
+  ): void {
+    const { state, clock } = this.context;
     const announce = (isUnderWay: boolean): void => {
-      state.decide("trial", { epoch, operator, lostOwner: lost.peer, isUnderWay }, 0, name);
-      this.broadcast();
+      // An owner that wakes from a freeze must not speak for its successor.
+      if (state.ownerOf(node)?.epoch === trial.epoch) this.announce(node, { ...trial, isUnderWay });
     };
-    return new ExecutorOnTrial(setup, create, setup.clock.now() - (clock.now() - lost.at), (begin) => {
-      const endTurn = (): void => {
-        if (this.turns[0] !== turn) return;
-        this.turns.shift();
-        this.turns[0]?.();
-      };
-      const turn = (): void => {
-        announce(true);
-        const cancel = clock.at(clock.now() + LONGEST_TURN, endTurn);
-        clock.at(clock.now() + TIME_TO_TELL, () =>
-          begin(() => {
-            announce(false);
-            cancel();
-            endTurn();
-          }),
-        );
-      };
-      if (this.turns.push(turn) === 1) turn();
-    });
+    const endTurn = (): void => {
+      if (this.turns[0] !== turn) return;
+      this.turns.shift();
+      this.turns[0]?.();
+    };
+    const turn = (): void => {
+      announce(true);
+      const cancel = clock.at(clock.now() + LONGEST_TURN, endTurn);
+      clock.at(clock.now() + TIME_TO_TELL, () =>
+        begin(() => {
+          announce(false);
+          cancel();
+          endTurn();
+        }),
+      );
+    };
+    if (this.turns.push(turn) === 1) turn();
+  }
+
+  /** Runs a suspect in a process of its own, where it either fails again or clears its name. */
+  private isolate(
+    setup: ExecutorSetup,
+    create: CreateExecutor,
+    lostAt: Micros,
+    { value: trial, by }: Decision<"trial">,
+    epoch: number,
+  ): Executor {
+    const { name, log: own } = setup;
+    const { clock, run } = this.context;
+    const owners = [trial.lostOwner, trial.confirmed ?? by];
+    const reason = `It is quarantined in a process of its own, since it took down two peers, ${owners.map(shortId).join(" and ")}.`;
+    let isConfirmed = false;
+    const confirm = (): void => {
+      isConfirmed = true;
+      own.warn(reason);
+      own.setFault?.("quarantined", reason);
+      this.announce(name, { ...trial, confirmed: owners[1] });
+    };
+    if (trial.confirmed) confirm();
+    const log: NodeLog = {
+      note: (message) => own.note(message),
+      warn: (message) => own.warn(message),
+      drop: (why, message) => own.drop(why, message),
+      setStatus: (status) => own.setStatus(status),
+      fail: (error) => own.fail(error),
+      setFault: (status, fault) => {
+        if (status === "set aside" && !isConfirmed) confirm();
+        if (isConfirmed) own.setFault?.("quarantined", [reason, fault].filter(Boolean).join(" "));
+        else own.setFault?.(status, fault);
+      },
+    };
+    const clear = (): void => {
+      if (isConfirmed) return;
+      this.announce(name, { ...trial, isUnderWay: false });
+      // It starts again beside the workflow's other modules, whose variables it may share.
+      run.vacate(name, epoch);
+    };
+    const apart = { ...setup, log, inOwnProcess: true };
+    return new ExecutorOnTrial(
+      apart,
+      create,
+      lostAt,
+      (begin) => begin(() => {}),
+      () => clock.defer(clear),
+    );
   }
 }
 
-/** Drops every object, and keeps the state for a mended operator. */
-function confine(setup: ExecutorSetup, owners: readonly string[], isLifted: () => boolean): Executor {
-  const reason =
-    `It is quarantined, since it took down two peers, ${owners.map(shortId).join(" and ")}. ` +
-    "It runs again once its module is changed, or the workflow is stopped and started.";
-  setup.log.warn(reason);
-  setup.log.setFault?.("quarantined", reason);
-  const executor = new LocalExecutor({
-    ...setup,
-    operator: { process: (_value, context) => context.drop("quarantined") },
-  });
-  const dispose = (): void => (isLifted() ? setup.log.setFault?.(undefined, undefined) : undefined);
-  return Object.assign(executor, { dispose });
-}
+type CreateExecutor = (setup: ExecutorSetup) => Executor | undefined;
 
 /** Calls `begin` once the other peers have been told of a trial. `begin` is given what ends it. */
 type Trial = (begin: (end: () => void) => void) => void;
@@ -131,14 +170,17 @@ class ExecutorOnTrial extends DelegatingExecutor {
   /** What waits for its trial to begin. */
   private waiting: (() => void)[] | undefined;
   private endTrial: (() => void) | undefined;
+  /** Called once, when all the objects that may have been the cause are through. */
+  private onPassed: (() => void) | undefined;
   private hasOpened = false;
   private hasCalled = false;
 
   constructor(
     setup: ExecutorSetup,
-    create: (setup: ExecutorSetup) => Executor | undefined,
+    create: CreateExecutor,
     lostAt: Micros,
     trial: Trial,
+    onPassed?: () => void,
   ) {
     super();
     const onSettled = (): void => {
@@ -148,6 +190,7 @@ class ExecutorOnTrial extends DelegatingExecutor {
     this.inner = create({ ...setup, onSettled }) ?? new LocalExecutor({ ...setup, onSettled });
     this.setup = setup;
     this.trial = trial;
+    this.onPassed = onPassed;
     this.lostAt = lostAt;
   }
 
@@ -175,7 +218,11 @@ class ExecutorOnTrial extends DelegatingExecutor {
   override push(value: unknown, header: Header): void {
     const isSuspect = !this.hasCalled || this.mayHaveReachedLostOwner(header);
     this.hasCalled = true;
-    if (!isSuspect) this.endWhenIdle();
+    if (!isSuspect && this.inner.pending === 0) {
+      this.conclude();
+      this.onPassed?.();
+      this.onPassed = undefined;
+    }
     if (!isSuspect || this.endTrial) {
       this.inner.push(value, header);
       return;

@@ -50,6 +50,8 @@ export interface Decisions {
     readonly operator: number;
     readonly lostOwner: string;
     readonly isUnderWay: boolean;
+    /** The second owner that was lost, once the node has failed in a process of its own too. */
+    readonly confirmed?: string;
   };
   /** The peer whose clock stamps live objects, where there is no origin. */
   readonly timekeeper: string;

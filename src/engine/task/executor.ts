@@ -22,6 +22,8 @@ export interface ExecutorSetup extends Pick<WorkflowNode, "staysOnMain" | "deadl
   readonly modulePath: string | undefined;
   /** Whether the operator is one that Tutti put there, and no workflow names. */
   readonly isInternal?: boolean;
+  /** For an operator that may crash the process that it runs in. It wins over `thread`. */
+  readonly inOwnProcess?: boolean;
   readonly thread: "main" | "worker";
   readonly concurrency: number;
   readonly routing?: Routing["scheme"];

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import { getHeapStatistics } from "node:v8";
 import type { Worker } from "node:worker_threads";
 import { startWorker } from "../../connectors/native-calls.ts";
@@ -8,6 +9,7 @@ import { describeThrow } from "../../engine/task/node-error.ts";
 import type { Fault, GuardedNode, Health } from "../guard/health.ts";
 import { formatMs, isBuiltIn, STUCK_AFTER_MS, TICK_MS, tickWhile } from "../guard/health.ts";
 import { formatMegabytes, MEGABYTE, threadMemoryLimit } from "../guard/memory.ts";
+import { ProcessWorker } from "./process-worker.ts";
 import type { Envelope, NodeData, Order, Remark, ThreadData } from "./protocol.ts";
 import { fromRecord, MARK, steadyTime, THREAD_ITSELF } from "./protocol.ts";
 import { buffersIn, restoreBuffers } from "./shared-frames.ts";
@@ -42,7 +44,8 @@ export interface Tenancy {
 /** Gives the thread that a node is to join now. */
 export type FindThread = (node: NodeData) => OperatorThread;
 
-export const ownThread: FindThread = (node) => new OperatorThread(false, node.memoryLimit);
+export const ownThread: FindThread = (node) => new OperatorThread("own", node.memoryLimit);
+export const ownProcess: FindThread = (node) => new OperatorThread("process", node.memoryLimit);
 
 export function memoryLimitOf(node: GuardedNode, mode: Mode, isShared: boolean): number {
   const isLimited = isShared || (mode !== "recorded" && !isBuiltIn(node));
@@ -53,7 +56,7 @@ export function memoryLimitOf(node: GuardedNode, mode: Mode, isShared: boolean):
 export class OperatorThread {
   hasEnded = false;
   private readonly isShared: boolean;
-  private readonly worker: Worker;
+  private readonly worker: EventEmitter & Pick<Worker, "postMessage" | "ref" | "unref">;
   private readonly terminate: () => Promise<void>;
   private readonly marks = new Int32Array(new SharedArrayBuffer(8));
   private readonly tenants = new Map<number, Tenant<never>>();
@@ -63,7 +66,8 @@ export class OperatorThread {
   private beats = 0;
   private stall: { ms: number; memory: number; named?: Health } | undefined;
 
-  constructor(isShared: boolean, memoryLimit: number) {
+  constructor(kind: "own" | "shared" | "process", memoryLimit: number) {
+    const isShared = kind === "shared";
     shareFramesBetweenThreads();
     this.isShared = isShared;
     const workerData: ThreadData = { marks: this.marks, isShared };
@@ -71,7 +75,10 @@ export class OperatorThread {
     const resourceLimits = needsMore ? { maxOldGenerationSizeMb: (2 * memoryLimit) / MEGABYTE } : {};
     // The build puts the thread's program beside every file of the bundle.
     const program = new URL("./worker.js", import.meta.url);
-    const { worker, terminate } = startWorker(program, { workerData, resourceLimits, execArgv: [] });
+    const apart = kind === "process" ? new ProcessWorker(this.marks) : undefined;
+    const { worker, terminate }: { worker: OperatorThread["worker"]; terminate: () => Promise<void> } = apart
+      ? { worker: apart, terminate: () => apart.terminate() }
+      : startWorker(program, { workerData, resourceLimits, execArgv: [] });
     [this.worker, this.terminate] = [worker, terminate];
     let error: (Error & { code?: string }) | undefined;
     worker.on("message", (envelope: Envelope) => this.receive(envelope));

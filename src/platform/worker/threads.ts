@@ -7,7 +7,7 @@ import { type GuardedNode, isBuiltIn } from "../guard/health.ts";
 import { runOnMainThread } from "../guard/main-executor.ts";
 import { threadMemoryLimit } from "../guard/memory.ts";
 import { sourcesBehind } from "../load-module.ts";
-import { type FindThread, OperatorThread } from "./operator-thread.ts";
+import { type FindThread, OperatorThread, ownProcess } from "./operator-thread.ts";
 import { WorkerExecutor } from "./worker-executor.ts";
 import { sensorOnWorker } from "./worker-sensor.ts";
 
@@ -24,6 +24,8 @@ function threadsWith(shared?: FindThread): Threads {
     canLoad: ({ modulePath, use, operator }) =>
       modulePath !== undefined || BUILT_INS.get(use ?? "") === operator,
     createExecutor: (setup) => {
+      if (setup.inOwnProcess)
+        return new GuardedExecutor(setup, (own, guard) => new WorkerExecutor(own, guard, ownProcess));
       if (setup.thread === "worker") return new GuardedExecutor(setup, alone);
       if (shared && mayLeaveMain(setup))
         return new GuardedExecutor(setup, (own, guard) => new WorkerExecutor(own, guard, shared));
@@ -42,7 +44,7 @@ function threadsWith(shared?: FindThread): Threads {
 function forGuest(): Threads {
   let thread: OperatorThread | undefined;
   const find = (memoryLimit: number): OperatorThread => {
-    if (!thread || thread.hasEnded) thread = new OperatorThread(true, memoryLimit);
+    if (!thread || thread.hasEnded) thread = new OperatorThread("shared", memoryLimit);
     return thread;
   };
   return {

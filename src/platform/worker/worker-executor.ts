@@ -75,11 +75,12 @@ export class WorkerExecutor implements Executor, Runner {
     this.setup = setup;
     this.guard = guard;
     this.findThread = findThread;
-    this.lease = setup.mayAct && new Float64Array(new SharedArrayBuffer(8));
+    const hasLease = setup.mayAct !== undefined && !setup.inOwnProcess;
+    this.lease = hasLease ? new Float64Array(new SharedArrayBuffer(8)) : undefined;
   }
 
   get isShared(): boolean {
-    return this.findThread !== ownThread;
+    return this.findThread !== ownThread && !this.setup.inOwnProcess;
   }
 
   get isDown(): boolean {
@@ -101,7 +102,7 @@ export class WorkerExecutor implements Executor, Runner {
 
   get full(): boolean {
     // An action that has been sent ahead is beyond recall if the node moves to another peer.
-    const sendsAhead = this.setup.mode === "recorded" || (this.quick && !this.lease);
+    const sendsAhead = this.setup.mode === "recorded" || (this.quick && !this.setup.mayAct);
     return this.pending >= Math.max(sendsAhead ? MOST_SENT_AHEAD : 1, this.concurrency);
   }
 
