@@ -1,5 +1,7 @@
-import { rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { init as lexerReady, parse } from "es-module-lexer";
 import { build as bundle } from "esbuild";
 import { writeNotices } from "./notices.mjs";
 
@@ -31,10 +33,6 @@ const forNode = {
   bundle: true,
   platform: "node",
   target: "node20",
-  // Commander is CommonJS, and requires Node's own modules.
-  banner: {
-    js: `import { createRequire as $createRequire } from "node:module"; const require = $createRequire(import.meta.url);`,
-  },
   // The build for Node prints to standard output when LOG_STREAM or LOG_TOKENS is set.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   plugins: [leaveOtherPackages],
@@ -55,13 +53,33 @@ await build({
   entryPoints: {
     index: "./src/index.ts",
     "log-worker": "./src/connectors/logs/numeric/job-thread.ts",
-    tutti: "./src/cli/launch.ts",
     watchdog: "./src/platform/guard/watchdog.ts",
     worker: "./src/platform/worker/thread.ts",
     "worker-process": "./src/platform/worker/process.ts",
   },
   splitting: true,
   format: "esm",
+});
+
+// Node 20 can cache the compiled code only of a classic script, and without that cache a short run takes over twice
+// as long. So the command is one such script: a function that src/cli/launch.ts calls with what a module would have.
+const { outputFiles } = await build({
+  ...forNode,
+  entryPoints: ["./src/cli/main.ts"],
+  format: "cjs",
+  define: { "import.meta": "$importMeta" },
+  write: false,
+});
+await lexerReady;
+const { text } = outputFiles[0];
+const starts = parse(text)[0].map(({ ss }) => ss);
+const body = [0, ...starts].map((start, index) => text.slice(start, starts[index])).join("$");
+writeFileSync("dist/command.js", `(function (require, $import, $importMeta) {"use strict";${body}})`);
+await build({
+  ...forNode,
+  entryPoints: { tutti: "./src/cli/launch.ts" },
+  format: "esm",
+  define: { BUILD_HASH: JSON.stringify(createHash("sha256").update(body).digest("hex")) },
 });
 
 // Apart from the rest, with nothing of Node's in it, so that a browser can load it.

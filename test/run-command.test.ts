@@ -158,3 +158,15 @@ test("a module may throw the library's errors, from a copy of its own", async ()
     stderr: expect.stringContaining("f: No such cue."),
   });
 });
+test("a code cache that is another build's, or cannot be written, changes nothing", async () => {
+  const cwd = project("export default (n) => n;");
+  const values = async (XDG_CACHE_HOME) =>
+    valuesIn((await tutti(["run"], { cwd, env: { XDG_CACHE_HOME } })).stdout);
+  expect(await values(join(cwd, "log.csv"))).toEqual([1, 2, 3]);
+  await values(cwd);
+  const cache = join(cwd, "tuttiflow/run.code");
+  const { length } = readFileSync(cache);
+  writeFileSync(cache, Buffer.alloc(length, "stale"));
+  expect(await values(cwd)).toEqual([1, 2, 3]);
+  expect(readFileSync(cache, "latin1")).toMatch(/^[0-9a-f]{64}/);
+});

@@ -36,6 +36,8 @@ interface Backup {
   sentAt: Micros;
   /** When it was first sent what it has yet to confirm. */
   waitingSince: Micros | undefined;
+  /** It lacks the sensor's newest state. */
+  isStale?: boolean;
 }
 
 /**
@@ -140,10 +142,10 @@ export class SourceLog {
   onLogged({ node, epoch, to }: Body<"route.logged">, from: PeerId): void {
     const backup = this.backups.get(from);
     if (!backup || node !== this.sensor.name || epoch !== this.epoch || to > this.tail) return;
-    if (to > backup.confirmed || to >= backup.sent)
-      backup.waitingSince = to >= backup.sent ? undefined : this.context.clock.now();
+    if (to >= backup.sent) backup.waitingSince = undefined;
     backup.confirmed = to;
     this.letGo(to);
+    if (backup.sent < this.tail) this.flush();
   }
 
   close(): void {
@@ -183,9 +185,12 @@ export class SourceLog {
     const now = context.clock.now();
     this.sentState = sensor.memory.state;
     for (const [peer, backup] of backups) {
-      if (backup.sent >= this.tail && !hasNewState && now - backup.sentAt < HEARTBEAT) continue;
+      // What comes while it waits for an answer shares the next message.
+      backup.isStale ||= hasNewState;
+      if (backup.waitingSince !== undefined) continue;
+      if (backup.sent >= this.tail && !backup.isStale && now - backup.sentAt < HEARTBEAT) continue;
       this.send(peer, Math.max(backup.sent, this.head));
-      Object.assign(backup, { sent: this.tail, sentAt: now, waitingSince: backup.waitingSince ?? now });
+      Object.assign(backup, { sent: this.tail, sentAt: now, waitingSince: now, isStale: false });
     }
   }
 

@@ -174,18 +174,21 @@ test("large state crosses in slices, and after that only what changes does", asy
       onLinkClosed: (listener) => peer.onLinkClosed(listener),
     });
   const world = simulatedMesh(4, { wrap });
-  const keys = 9_000;
-  const run = world.start({
-    input: {
-      live: rows(2 * keys, { period: 250, value: (number) => ({ id: number % keys }) }),
-      key: "id",
-      on: [0],
+  const keys = 5_000;
+  const run = world.start(
+    {
+      input: {
+        live: rows(2 * keys, { period: 450, value: (number) => ({ id: number % keys }) }),
+        key: "id",
+        on: [0],
+      },
+      tally: { use: "count", from: "input", on: [1, 2] },
+      out: { use: "collect", from: "tally" },
     },
-    tally: { use: "count", from: "input", on: [1, 2] },
-    out: { use: "collect", from: "tally", on: [3] },
-  });
+    { origin: 0, keeps: ["input", "out"] },
+  );
   crashAt(world, run, 5, "tally");
   await world.finish(run);
   expect(run.values()).toEqual(upTo(2 * keys).map((number) => (number <= keys ? 1 : 2)));
-  expect(Math.max(...sizes)).toBeLessThan(keys / 3);
+  expect(Math.max(...sizes)).toBeLessThan(keys * 0.6);
 });
