@@ -21,6 +21,9 @@ export const TIMED = {
   "people-live": 140,
   "mesh-hop": 55,
   "mesh-failover": 95,
+  "mesh-promise": 50,
+  "mesh-state": 80,
+  "mesh-idle": 40,
   "mesh-spread": 45,
   "adapt-mesh": 40,
   "adapt-join": 58,
@@ -29,4 +32,4 @@ export const TIMED = {
 };
 
 /** These run in virtual time, and so all at once. Their seconds are for sharing the cores in that way. */
-export const SIMULATED = { "mesh-seeds": 320, "mesh-routing": 40, "mesh-scale": 200, dans: 130 };
+export const SIMULATED = { "mesh-seeds": 900, "mesh-routing": 40, "mesh-scale": 200, dans: 130 };

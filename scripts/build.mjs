@@ -28,6 +28,20 @@ const leaveOtherPackages = {
   },
 };
 
+/** The command reads its whole script at each start, so it finds the mesh's packages in a file of their own. */
+const meshPackages = new Set();
+const setMeshPackagesApart = {
+  name: "set-mesh-packages-apart",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/mesh-packages\.cjs$/ }, ({ path }) => ({ path, external: true }));
+    bundler.onResolve({ filter: MESH_PACKAGES }, ({ path }) => ({ path, namespace: "apart" }));
+    bundler.onLoad({ filter: /./, namespace: "apart" }, ({ path }) => {
+      meshPackages.add(path);
+      return { contents: `module.exports = require("./mesh-packages.cjs")["${path}"]();` };
+    });
+  },
+};
+
 const forNode = {
   outdir: "dist",
   bundle: true,
@@ -68,7 +82,18 @@ const { outputFiles } = await build({
   entryPoints: ["./src/cli/main.ts"],
   format: "cjs",
   define: { "import.meta": "$importMeta" },
+  plugins: [setMeshPackagesApart, leaveOtherPackages],
+  minifyWhitespace: true,
+  lineLimit: 200,
   write: false,
+});
+const loaders = [...meshPackages].map((name) => `exports["${name}"] = () => require("${name}");`);
+await build({
+  ...forNode,
+  stdin: { contents: loaders.join("\n"), resolveDir: "." },
+  outdir: undefined,
+  outfile: "dist/mesh-packages.cjs",
+  format: "cjs",
 });
 await lexerReady;
 const { text } = outputFiles[0];

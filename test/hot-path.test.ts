@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
+import { folderWith, tutti } from "./support/command.ts";
 import { recorded, runToEnd, valuesOf } from "./support/runs.ts";
 
 /** Well past the count at which the compiler optimises a hop. */
@@ -55,4 +56,23 @@ describe("a node that has grown hot", () => {
     const printed = execFileSync(process.execPath, flags, { encoding: "utf8" });
     expect(Number(printed)).toBe((NUMBERS.length * (NUMBERS.length + 1)) / 2);
   });
+});
+
+test("a chain of 10,000 nodes runs", async () => {
+  const nodes = { n0: { use: recorded(NUMBERS.slice(0, 20).map((n) => [n, n])) } };
+  const add = (n, { emit }) => emit(n + 1);
+  for (let index = 1; index < 10_000; index++) nodes[`n${index}`] = { use: add, from: `n${index - 1}` };
+  expect(valuesOf(await runToEnd(nodes), "n9999")).toEqual(NUMBERS.slice(0, 20).map((n) => n + 9_999));
+});
+
+test("a run on one machine loads nothing of the mesh", async () => {
+  const cwd = folderWith({
+    "flow.yaml": "nodes: { tick: { use: timer, with: { count: 1 } } }",
+    "loaded.cjs": 'process.on("exit", () => console.error(Object.keys(require.cache).join()));',
+  });
+  const loadedBy = async (...args) =>
+    (await tutti(args, { cwd, env: { NODE_OPTIONS: "--require ./loaded.cjs" } })).stderr;
+  expect(await loadedBy("run")).not.toMatch(/mesh-packages|libp2p|zod/);
+  await tutti(["keygen", "key"], { cwd });
+  expect(await loadedBy("run", "--key", "key")).toContain("mesh-packages");
 });

@@ -2,9 +2,21 @@
 import { parentPort } from "node:worker_threads";
 import { loadSource } from "../load-source.mjs";
 
-const { checkSeed } = await loadSource("src/simulator/workflow/check-seed.ts");
+const { checkSeed, checkRoomSeed } = await loadSource(
+  "src/simulator/workflow/check-seed.ts",
+  "src/simulator/workflow/check-room-seed.ts",
+);
 
 parentPort.on("message", async (seed) => {
   const { problems, results, moves, edits, runs } = await checkSeed(seed);
-  parentPort.postMessage({ problem: problems[0], results, moves, edits, workflows: runs.length });
+  const room = await checkRoomSeed(seed);
+  parentPort.postMessage({
+    problem: problems[0] ?? room.problems[0],
+    presses: room.presses,
+    repeats: room.repeats,
+    results,
+    moves,
+    edits,
+    workflows: runs.length,
+  });
 });

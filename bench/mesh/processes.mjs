@@ -1,7 +1,7 @@
 // Starts peers and their rivals on loopback, and ends them all when the suite exits.
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { TUTTI } from "../programs.mjs";
@@ -25,7 +25,7 @@ export function start(program, args) {
     const records = [];
     createInterface({ input }).on("line", (line) => {
       if (line.startsWith("{")) records.push({ ...JSON.parse(line), seenAtMs: performance.now() });
-      else console.error(line);
+      else if (input === child.stdout || /^(error|warning)/i.test(line)) console.error(line);
     });
     return records;
   });
@@ -39,15 +39,46 @@ async function startMember(args, seed) {
   return { ...member, id, address: addresses[0] };
 }
 
-export function startPeer(tag, seed) {
-  return startMember(["peer", "--tag", tag, "--operators", join(import.meta.dirname, "operators")], seed);
+export function startPeer(tag, seed, ...flags) {
+  return startMember(
+    ["peer", "--tag", tag, "--operators", join(import.meta.dirname, "operators"), ...flags],
+    seed,
+  );
 }
 
-export function startRun(nodes, seed) {
+export function startRun(nodes, seed, ...flags) {
   writeFileSync(join(folder, "flow.json"), JSON.stringify({ nodes }));
-  return startMember(["run", "flow.json"], seed);
+  return startMember(["run", "flow.json", ...flags], seed);
 }
 
 export function movesIn({ events }) {
   return events.filter(({ message }) => message?.startsWith("Moved to"));
+}
+
+export async function deploy(nodes, seed) {
+  writeFileSync(join(folder, "flow.json"), JSON.stringify({ nodes }));
+  const { exited } = start(process.execPath, [
+    TUTTI,
+    "deploy",
+    "flow.json",
+    "--key",
+    "key",
+    "--join",
+    seed.address,
+  ]);
+  const [status] = await exited;
+  if (status !== 0) throw new Error(`The deploy ended with status ${status}`);
+}
+
+/** The peer that last said that it runs a node. */
+export function ownerOf(node, peers) {
+  const tookAt = ({ events }) =>
+    events.findLast((event) => event.node === node && /this peer\.$/.test(event.message))?.seenAtMs ?? -1;
+  return peers.filter((peer) => tookAt(peer) >= 0).sort((a, b) => tookAt(b) - tookAt(a))[0];
+}
+
+/** The processor time that a child has taken, from Linux's count of hundredths of a second. */
+export function cpuMsOf({ child }) {
+  const fields = readFileSync(`/proc/${child.pid}/stat`, "latin1").split(") ")[1].split(" ");
+  return 10 * (Number(fields[11]) + Number(fields[12]));
 }

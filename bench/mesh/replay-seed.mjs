@@ -17,10 +17,22 @@ if (!/^\d+$/.test(process.argv[2])) {
   console.error("Give a seed: node bench/mesh/replay-seed.mjs 17");
   process.exit(2);
 }
-const { checkSeed } = await loadSource("src/simulator/workflow/check-seed.ts");
+const { checkSeed, checkRoomSeed } = await loadSource(
+  "src/simulator/workflow/check-seed.ts",
+  "src/simulator/workflow/check-room-seed.ts",
+);
 const { problems, runs, transcript } = await checkSeed(Number(process.argv[2]));
 for (const { workflow, theme } of runs)
   console.log([`${workflow.name}: ${theme}`, ...workflow.nodes.map(describeNode)].join("\n"));
 console.log(transcript.join("\n"));
 console.log(problems.length > 0 ? problems.join("\n") : "The output equals one process's.");
-if (problems.length > 0) process.exitCode = 1;
+const room = await checkRoomSeed(Number(process.argv[2]));
+console.log(
+  [
+    "",
+    "The room:",
+    ...room.transcript,
+    ...(room.problems.length > 0 ? room.problems : ["No press was lost."]),
+  ].join("\n"),
+);
+if (problems.length + room.problems.length > 0) process.exitCode = 1;

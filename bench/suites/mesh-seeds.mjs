@@ -15,11 +15,24 @@ const checks = await inLanes(threads, seeds(sized(2_000, 10)), async (thread, se
   if (check.problem) console.error(`seed ${seed}: ${check.problem}`);
   return check;
 });
-const totals = ["workflows", "results", "moves"].map((name) => sum(checks, (check) => check[name]));
+const totals = ["workflows", "results", "moves", "edits", "presses", "repeats"].map((name) =>
+  sum(checks, (check) => check[name]),
+);
 
 export default {
   parts: [
-    [["Seeds", "Workflows", "Results compared", "Changes of owner"], [checks.length, ...totals].map(whole)],
+    [
+      [
+        "Seeds",
+        "Workflows",
+        "Results compared",
+        "Changes of owner",
+        "Edits",
+        "Presses in rooms",
+        "Commands repeated",
+      ],
+      [checks.length, ...totals].map(whole),
+    ],
   ],
   targets: [target("Seeds that fail", checks.filter(({ problem }) => problem).length, { atMost: 0 })],
 };

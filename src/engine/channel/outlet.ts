@@ -7,6 +7,11 @@ export interface HeaderStamper {
   stamp(value: unknown, header: Header): Header;
 }
 
+/** A task's queue. If it is empty and its operator runs on this thread, `admit` counts an object and gives the executor. */
+interface Admitting extends Inlet {
+  admit(): Inlet | undefined;
+}
+
 /** The sending end of one port's edges. Objects pass by direct calls. */
 export class Outlet implements Inlet {
   sent = 0;
@@ -14,6 +19,7 @@ export class Outlet implements Inlet {
   ended = false;
   /** Replaced and never changed, so that a target may connect or leave in the middle of a delivery. */
   private targets: readonly Inlet[] = [];
+  private onlyQueue: Admitting | undefined = undefined;
   private readonly awaitingEnd: (() => void)[] = [];
   private readonly stamper: HeaderStamper | undefined;
 
@@ -26,7 +32,7 @@ export class Outlet implements Inlet {
   }
 
   connect(target: Inlet): void {
-    this.targets = [...this.targets, target];
+    this.setTargets([...this.targets, target]);
     if (this.ended) target.end();
   }
 
@@ -37,7 +43,7 @@ export class Outlet implements Inlet {
   }
 
   disconnect(target: Inlet): void {
-    this.targets = this.targets.filter((other) => other !== target);
+    this.setTargets(this.targets.filter((other) => other !== target));
   }
 
   push(value: unknown, header: Header): void {
@@ -47,6 +53,15 @@ export class Outlet implements Inlet {
     const stamped = needsStamp ? stamper.stamp(value, header) : header;
     if (targets.length === 1) (targets[0] as Inlet).push(value, stamped);
     else this.pushToAll(value, stamped);
+  }
+
+  /** Sends an untraced object, or gives the executor that the caller is to run it through. */
+  pass(value: unknown, header: Header): Inlet | undefined {
+    const { onlyQueue, stamper } = this;
+    const next = onlyQueue === undefined || stamper?.stampsAll === true ? undefined : onlyQueue.admit();
+    if (next === undefined) this.push(value, header);
+    else this.sent++;
+    return next;
   }
 
   advance(time: Micros): void {
@@ -67,6 +82,12 @@ export class Outlet implements Inlet {
     this.ended = true;
     for (const target of this.targets) target.end();
     for (const callback of this.awaitingEnd.splice(0)) callback();
+  }
+
+  private setTargets(targets: Inlet[]): void {
+    const [first] = targets;
+    this.targets = targets;
+    this.onlyQueue = first && targets.length === 1 && "admit" in first ? (first as Admitting) : undefined;
   }
 
   private pushToAll(value: unknown, header: Header): void {

@@ -55,6 +55,13 @@ export class InputQueue implements Inlet {
     else this.enqueue(value, header);
   }
 
+  admit(): Inlet | undefined {
+    const { executor } = this;
+    if (this.clear !== true || executor.isLocal !== true || executor.full === true) return undefined;
+    this.received++;
+    return executor;
+  }
+
   advance(time: Micros): void {
     if (time <= this.progress) return;
     this.progress = time;

@@ -7,6 +7,7 @@ import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { changeHeader } from "../channel/headers.ts";
+import type { Outlet } from "../channel/outlet.ts";
 import type { Ports } from "../channel/ports.ts";
 import { Call, type CallHost } from "./call.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
@@ -20,8 +21,13 @@ import { Timers } from "./timers.ts";
 const SLOW_CALL: Micros = 20;
 const CALLS_PER_SAMPLE = 256;
 
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof value === "object" && typeof (value as { then?: unknown } | null)?.then === "function";
+}
+
 /** Runs an operator on this thread. */
 export class LocalExecutor implements Executor, CallHost {
+  readonly isLocal = true;
   readonly name: string;
   readonly workflow: string;
   readonly clock: Clock;
@@ -35,6 +41,7 @@ export class LocalExecutor implements Executor, CallHost {
   full = false;
   filtered = 0;
   measuresAll = false;
+  private readonly main: Outlet;
   private readonly setup: ExecutorSetup;
   private readonly operator: ProcessorSpec;
   private readonly timers: Timers;
@@ -58,6 +65,7 @@ export class LocalExecutor implements Executor, CallHost {
     this.live = setup.mode !== "recorded";
     this.log = setup.log;
     this.ports = setup.ports;
+    this.main = setup.ports.main;
     this.salt = hashText(setup.name);
     this.keys = new KeyTable((count) =>
       this.log.warn(`It has over ${MOST_KEYS} keys, and forgot the state of the ${count} longest unused.`),
@@ -111,23 +119,27 @@ export class LocalExecutor implements Executor, CallHost {
     return this.operator.close?.(this.resource, this.ending, goesOn);
   }
 
-  push(value: unknown, header: Header): void {
-    const { call } = this;
-    const timed = --this.untilSample < 0 || header.trace !== undefined;
-    if (this.keepsTime) this.timers.catchUpWith(header);
-    if (timed) this.startTiming(call);
-    call.begin(value, header);
-    let result: unknown;
-    try {
-      result = this.operator.process(value, call);
-    } catch (error) {
-      this.reportThrow(call, error);
-    }
-    if (timed || result === undefined || !call.isUntouched || this.isThenable(result))
-      this.finish(call, result);
-    else {
+  /** A chain of plain filters runs in this one loop, which costs far less than a nested call for each hop. */
+  push(first: unknown, header: Header): void {
+    let value = first;
+    for (let executor: LocalExecutor | undefined = this; executor !== undefined; ) {
+      const call: Call = executor.call;
+      const timed = --executor.untilSample < 0 || header.trace !== undefined;
+      if (executor.keepsTime === true) executor.timers.catchUpWith(header);
+      if (timed) executor.startTiming(call);
+      call.begin(value, header);
+      try {
+        value = executor.operator.process(value, call);
+      } catch (error) {
+        value = undefined;
+        executor.reportThrow(call, error);
+      }
+      if (timed || value === undefined || !call.isUntouched || isThenable(value)) {
+        executor.finish(call, value);
+        return;
+      }
       call.running = false;
-      this.ports.main.push(result, header);
+      executor = executor.main.pass(value, header) as LocalExecutor | undefined;
     }
   }
 
@@ -202,14 +214,14 @@ export class LocalExecutor implements Executor, CallHost {
         this.log.warn(`${hook} threw: ${describeThrow(error, this.setup.modulePath)}`);
     }
     call.running = false;
-    if (this.isThenable(result)) {
+    if (isThenable(result)) {
       result.then(undefined, () => {});
       this.log.warn(`${hook} returned a promise, which is ignored. It must not be async.`);
     } else if (result !== undefined && hook !== "onResume") call.send(this.ports.main, result);
   }
 
   private finish(call: Call, result: unknown): void {
-    if (this.isThenable(result)) {
+    if (isThenable(result)) {
       if (!call.timing) this.startTiming(call);
       this.await(call, result);
       return;
@@ -281,9 +293,5 @@ export class LocalExecutor implements Executor, CallHost {
     call.timing = undefined;
     this.untilSample = this.measuresAll || busy > SLOW_CALL ? 0 : CALLS_PER_SAMPLE;
     this.setup.onMeasured(call.value, call.cause, busy);
-  }
-
-  private isThenable(value: unknown): value is PromiseLike<unknown> {
-    return typeof value === "object" && typeof (value as { then?: unknown } | null)?.then === "function";
   }
 }
