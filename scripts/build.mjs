@@ -91,6 +91,7 @@ const loaders = [...meshPackages].map((name) => `exports["${name}"] = () => requ
 await build({
   ...forNode,
   stdin: { contents: loaders.join("\n"), resolveDir: "." },
+  conditions: ["module-sync", "module"],
   outdir: undefined,
   outfile: "dist/mesh-packages.cjs",
   format: "cjs",
