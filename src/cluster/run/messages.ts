@@ -120,7 +120,8 @@ const log = z.object({
   counts,
   memory: z.object({ state: z.unknown(), position: z.unknown() }),
   at: z.number(),
-  /** A hash of the sensor's operator and parameters. */
+  /** The version's serial, and a hash of the sensor's operator and parameters in it. */
+  version: count,
   operator: z.number(),
 });
 

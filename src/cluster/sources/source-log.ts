@@ -201,11 +201,12 @@ export class SourceLog {
       (_, index) => this.entries.at(from - this.head + index) as Logged,
     );
     const post = (): void => {
-      const { operator } = this.host.made(sensor.node);
+      const { version, operator } = this.host.made(sensor.node);
       const about = {
         counts: sensor.stats(),
         memory: { ...sensor.memory },
         at: sensor.clock.now(),
+        version,
         operator,
       };
       const log = {

@@ -45,7 +45,9 @@ export class Takeover {
     this.recalling = undefined;
     const { log } = recalled;
     const trail = log ? entriesOf(log) : [];
-    const isSame = log?.operator === host.made(sensor.node).operator;
+    const made = host.made(sensor.node);
+    // Paths and variables may differ between peers, so the hash counts only across versions.
+    const isSame = log && (log.version === made.version || log.operator === made.operator);
 
     if (log) this.log.resume(log);
     if (log) sensor.carried = addCounts(log.counts, sensor.stats(), -1);

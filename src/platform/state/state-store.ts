@@ -128,7 +128,7 @@ export class StateStore {
     Object.assign(copy, {
       held,
       encoded: keys.serial === 0 ? encoded : undefined,
-      savedAt: isNews ? realClock.now() : before?.savedAt,
+      savedAt: isNews ? realClock.now() + (realClock.wallOffset?.() ?? 0) : before?.savedAt,
     });
     this.nodes.set(name, copy);
     if (!isNews) return;
