@@ -56,7 +56,7 @@ describe.skipIf(lacksProgram("chromium"))("the editor in a mesh", () => {
     await press("Mesh");
     await shows(".peer.lost", victim.id);
     await shows(".entries", `paint of flow moved from ${victim.id} to ${heir.id}`);
-    await shows(`.peer[aria-label=${heir.id}] .losses`, "Stops paint of flow");
+    await shows(`.peer[aria-label=${heir.id}] .losses`, "no other peer can run: paint.");
     return heir;
   }
 
@@ -72,7 +72,8 @@ describe.skipIf(lacksProgram("chromium"))("the editor in a mesh", () => {
     for (const { id } of racks) await view.shows(".peer", id);
     await view.press("Deploy");
     await view.shows("[role=status]", "Deployed");
-    await view.shows(".peer[aria-label=desk] .losses", "Stops tick of flow");
+    await view.shows(".peer[aria-label=desk] .losses", "no other peer can run: tick.");
+    await view.shows(".losses", "these move: paint.");
     await tuneAndKill(view, racks);
 
     // It outlives the editor, and another finds it.
@@ -101,7 +102,7 @@ describe.skipIf(lacksProgram("chromium"))("the editor in a mesh", () => {
     const editor = await startEditor(mesh.cwd, ["run", "--ui", ...flags]);
     const view = await open(editor);
     await view.shows(".peer[aria-label=desk]", "(this peer)");
-    await view.shows(".peer[aria-label=desk] .losses", "Ends the run of flow");
+    await view.shows(".peer[aria-label=desk] .losses", "The run of flow ends");
     const heir = await tuneAndKill(view, [first, second]);
     const { stdout } = await mesh.succeed(["watch", "tick", "--count", "1"], heir);
     expect(stdout).toMatch(/^\d\d:\d\d:\d\d\.\d .* \d+\n$/);

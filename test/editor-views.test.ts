@@ -185,7 +185,7 @@ describe.skipIf(lacksProgram("chromium"))("what the editor shows of a run", () =
     await shows("[aria-label='What it has said']", `127.0.0.1:${closed}`);
   });
 
-  test("Hold freezes video, and a monitor's picture dims when it stands still or the run ends", async () => {
+  test("Hold freezes video, and the pages say so when the run freezes or ends", async () => {
     const editor = await running({
       camera: { use: "stage-camera", with: { width: 64, height: 48, fps: 10 } },
       wall: { use: "monitor", from: "camera", with: { port: 0 } },
@@ -213,6 +213,7 @@ describe.skipIf(lacksProgram("chromium"))("what the editor shows of a run", () =
     editor.child.kill("SIGSTOP");
     await wall.shows("#alarm", "Nothing new for");
     expect(await opacity()).toBe("0.3");
+    await page.locator(".banner.stale").waitFor();
     await end(editor, "SIGKILL");
     await wall.shows("#alarm", "Stopped");
     expect(await opacity()).toBe("0.3");

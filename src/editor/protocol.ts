@@ -126,6 +126,7 @@ export interface NodeFigures extends NodeStats {
   readonly trouble?: Trouble;
   /** Objects a second. */
   readonly inRate: number;
+  /** By its main port, or while that is silent, of all its results. */
   readonly outRate: number;
   readonly portRates: Readonly<Record<string, number>>;
 }

@@ -1,4 +1,5 @@
-import { mkdir, readdir, stat } from "node:fs/promises";
+import { mkdirSync, readdirSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
 import type { Recorder } from "../connectors/recording/recorder.ts";
 import type { Recording } from "../connectors/recording/scan.ts";
@@ -130,13 +131,13 @@ export class Rehearsals {
     const { runner } = this.session;
     const { createRecorder } = await import("../connectors/recording/recorder.ts");
     const jpeg = isLossy ? await (await import("../connectors/containers/jpeg.ts")).loadJpeg() : undefined;
-    const folder = dirname(this.file);
-    await mkdir(join(folder, FOLDER), { recursive: true });
-    const taken = await readdir(join(folder, FOLDER));
     const { run, state, figures } = runner;
     if (this.take) return;
     if (!run || state.phase !== "running" || state.staging)
       throw new MistakeError({ message: "Only a run that was started with Run can be recorded." });
+    const folder = dirname(this.file);
+    mkdirSync(join(folder, FOLDER), { recursive: true });
+    const taken = readdirSync(join(folder, FOLDER));
     const stem = `${parse(this.file).name}-${timeForName()}`;
     const twins = taken.filter((other) => other.startsWith(stem)).length;
     const name = `${FOLDER}/${stem}${twins > 0 ? `-${twins + 1}` : ""}.mcap`;

@@ -172,6 +172,7 @@ export class Runner {
   }
 
   private follow(run: WatchedRun): void {
+    if (this.state.staging === "deployed") this.written = run.workflow;
     this.addresses.follow(run);
     this.latest.follow(run);
     this.state = { ...this.state, digest: digestOf(run.workflow.definition) };

@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import type { WebSocket } from "ws";
 import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
@@ -13,6 +14,9 @@ import { Peeks } from "./watch/peeks.ts";
 import { Probe } from "./watch/probe.ts";
 
 const UPDATE_EVERY_MS = 100;
+/** A run that keeps this share of the thread busy has no time to spare, and a page is then updated less often. */
+const BUSY_SHARE = 0.8;
+const BUSY_UPDATE_EVERY_MS = 500;
 /** Nodes show their values at every so many updates. */
 const PEEK_EVERY = 2;
 /** The measured costs are sent at every so many counts. */
@@ -54,6 +58,7 @@ export class Viewer {
   private wantsPlan = false;
   private awaitsSeen = false;
   private updates = 0;
+  private lastUpdate = { atMs: -Infinity, effort: performance.eventLoopUtilization() };
   private commands = 0;
   private readonly sent = new Map<string, unknown>();
   private logLength = 0;
@@ -139,10 +144,13 @@ export class Viewer {
 
   private update(): void {
     if (this.awaitsSeen) return;
+    const isBusy = performance.eventLoopUtilization(this.lastUpdate.effort).utilization > BUSY_SHARE;
+    if (isBusy && performance.now() - this.lastUpdate.atMs < BUSY_UPDATE_EVERY_MS) return;
+    this.lastUpdate = { atMs: performance.now(), effort: performance.eventLoopUtilization() };
     const { runner, file, secrets } = this.session;
     const { run, log, delays } = runner;
     const probed = this.probe?.take(runner, secrets.scrub);
-    const peeked = this.updates % PEEK_EVERY === 0 ? this.peeks.take(runner) : undefined;
+    const peeked = isBusy || this.updates % PEEK_EVERY === 0 ? this.peeks.take(runner) : undefined;
     const moment = `${runner.state.serial} ${runner.state.digest} ${Math.floor(delays.length / MODEL_EVERY)}`;
     const modelled = this.wantsPlan && run && this.ifNew("moment of model", moment) && run.modelled();
     const news: Omit<Update, "type"> = present({

@@ -46,8 +46,7 @@ function Counts({ name }: { name: string }): ReactNode {
   const figures = useStore(live, (state) => state.figures?.nodes[runName(name)]);
   const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
   if (!figures?.ports) return <div className="counts" />;
-  const { portRates, results, delayMs, queued, dropped, trouble } = figures;
-  const outRate = portRates[MAIN_PORT] || figures.outRate;
+  const { outRate, results, delayMs, queued, dropped, trouble } = figures;
   const reasons = Object.entries(dropped).map(([reason, times]) => `${count(times)} ${reason}`);
   const losses =
     reasons.length === 1 ? reasons[0] : totalOf(dropped) > 0 && `${count(totalOf(dropped))} dropped`;

@@ -10,7 +10,7 @@ export function lossesOf(peer: MeshPeerCard, { peers, workflows }: MeshPicture):
   const isApart = (id: string): boolean => peers.some((other) => other.id === id && other.host !== peer.host);
   return workflows.flatMap(({ name, phase, origin, nodes }): Loss[] => {
     if (phase !== "running") return [];
-    if (origin === peer.id) return [{ words: `Ends the run of ${name}.` }];
+    if (origin === peer.id) return [{ words: `The run of ${name} ends.` }];
     const own = nodes.filter(({ owner }) => owner === peer.id);
     const listed = (test: (node: MeshNodeCard) => boolean): string =>
       own
@@ -22,10 +22,10 @@ export function lossesOf(peer: MeshPeerCard, { peers, workflows }: MeshPicture):
     const moved = listed(({ others, risk }) => others.length > 0 && risk === undefined);
     const local = listed(({ others }) => others.length > 0 && !others.some(isApart));
     return [
-      stopped && { words: `Stops ${stopped} of ${name}: no other peer can take over.` },
-      gapped && { words: `Moves ${gapped} of ${name}, and what comes meanwhile is missed.` },
-      moved && { words: `Moves ${moved} of ${name} to another peer.`, isHarmless: true },
-      local && { words: `With all of the machine ${peer.host}, stops ${local} of ${name}.` },
+      stopped && { words: `In ${name}, no other peer can run: ${stopped}.` },
+      gapped && { words: `In ${name}, these move, and miss what comes meanwhile: ${gapped}.` },
+      moved && { words: `In ${name}, these move: ${moved}.`, isHarmless: true },
+      local && { words: `If its whole machine is lost, no peer is left for: ${local}.` },
     ].filter((loss) => loss !== "");
   });
 }

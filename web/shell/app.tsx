@@ -13,6 +13,7 @@ import { editor, live, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { ProbePanel } from "../watch/probe-panel.tsx";
 import { RehearsalBar } from "../watch/rehearsal-bar.tsx";
+import { StaleBanner } from "../watch/stale.tsx";
 import { Banners } from "./banners.tsx";
 import { Header } from "./header.tsx";
 import { Empty, Entries } from "./parts.tsx";
@@ -84,6 +85,7 @@ export function App(): ReactNode {
     <>
       <Header />
       <Banners />
+      <StaleBanner />
       <main className={isOpen && link !== "open" ? "offline" : undefined}>
         {isOpen && <Body />}
         {!isOpen && link === "refused" && (

@@ -162,12 +162,16 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
 export function ProbePanel(): ReactNode {
   const selected = useStore(editor, (state) => state.selected);
   const node = useStore(editor, ({ outline }) => outline.nodes.find(({ name }) => name === selected?.node));
+  // A recording stands in for the sensors, so their parameters do nothing.
+  const isReplay = useStore(editor, ({ run }) => run.staging === "replay");
   return (
     <aside className="side wide" aria-label="Probe">
       {node && selected ? (
         <>
           <Readings key={sourceOf(selected)} node={node} port={selected.port} />
-          <Parameters key={`${node.name}.`} node={node} adjustableOnly />
+          {!(isReplay && node.wires.length === 0) && (
+            <Parameters key={`${node.name}.`} node={node} adjustableOnly />
+          )}
         </>
       ) : (
         <Empty title="Click a wire or a node">

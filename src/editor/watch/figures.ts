@@ -1,4 +1,4 @@
-import { UNMATCHED_PORT } from "../../core/stream.ts";
+import { MAIN_PORT, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { NodeStats, RunStats } from "../../engine/observe/stats.ts";
 import { isHelper } from "../../engine/run/graph.ts";
 import type { DelayPoint, Figures, NodeFigures } from "../protocol.ts";
@@ -44,7 +44,9 @@ export class Tally {
         fault: node.fault && this.scrub(node.fault),
         results: resultsOf(node),
         inRate: rate(node.received, before.received),
-        outRate: rate(resultsOf(node), resultsOf(before)),
+        outRate:
+          rate(node.ports[MAIN_PORT] ?? 0, before.ports[MAIN_PORT]) ||
+          rate(resultsOf(node), resultsOf(before)),
         portRates: Object.fromEntries(ports),
         trouble: trouble && { ...trouble, reason: trouble.reason && this.scrub(trouble.reason) },
       };
