@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { freePort } from "./devices/support.ts";
 import { inChromium } from "./support/browser.ts";
 import { folderWith, jsonLines, tutti } from "./support/command.ts";
-import { startEditor } from "./support/editor.ts";
+import { connectAsPage, startEditor } from "./support/editor.ts";
 import { end, eventually } from "./support/mesh.ts";
 import { lacksProgram } from "./support/needs.ts";
 
@@ -35,6 +35,17 @@ async function oscSender(editor, node) {
 }
 
 const healthOf = async ({ url }) => (await fetch(new URL("/health", url))).json();
+
+test("a run with no time to spare updates a page at most twice a second", async () => {
+  const flood = `export default { role: "sensor", *read() { for (let n = 0; ; n++) yield { times: [n], values: [n] }; } };`;
+  const page = await connectAsPage(await running({ flood: { use: "./flood.js" } }, { "flood.js": flood }));
+  page.tell({ type: "watch", output: "flood.out", peeks: [], plan: false });
+  const takenAt = () => page.state.reading.samples.at(-1).at;
+  await eventually(() => expect(takenAt()).toBeDefined());
+  const [updates, since] = [page.updates, takenAt()];
+  await eventually(() => expect(page.updates).toBeGreaterThanOrEqual(updates + 3));
+  expect(takenAt() - since).toBeGreaterThan(1_000);
+});
 
 describe.skipIf(lacksProgram("chromium"))("what the editor shows of a run", () => {
   const open = inChromium();
