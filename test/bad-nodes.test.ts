@@ -284,9 +284,9 @@ describe("on peers", { timeout: 180_000 }, () => {
     expect(mesh.values().filter(({ n }) => n < 0)).toEqual([]);
   });
 
-  test("a node that takes two owners down is quarantined until it is mended, and a plain death blames none", async () => {
+  test("a node that takes two owners down is quarantined until it is mended", async () => {
     const kill = `process.kill(process.pid, "SIGKILL");`;
-    const mesh = await meshOf(5, {
+    const mesh = await meshOf(3, {
       "ops/bad.mjs": operator(kill, FLAG),
       "ops/good.mjs": "export default ({ n }) => ({ good: n });",
       "flow.json": flow("flow", {
@@ -297,11 +297,7 @@ describe("on peers", { timeout: 180_000 }, () => {
     });
     await mesh.succeed(["deploy", "flow.json"], mesh.peers[0]);
     const callsOn = (peer) => mesh.values().filter(({ pid }) => pid === peer.child.pid).length;
-    const owner = () =>
-      eventually(() => mesh.alive().find((peer) => callsOn(peer) > 10) ?? expect.fail("It runs nowhere."));
-    for (let deaths = 0; deaths < 2; deaths++) await end(await owner(), "SIGKILL");
-    await owner();
-    await eventually(async () => expect((await mesh.nodesOf("flow")).bad.rate).toBeLessThan(30));
+    await eventually(() => expect(mesh.peers.some((peer) => callsOn(peer) > 0)).toBe(true));
 
     writeFileSync(join(mesh.cwd, "go"), "");
     await eventually(() =>
@@ -328,5 +324,33 @@ describe("on peers", { timeout: 180_000 }, () => {
     await mesh.succeed(["deploy", "flow.json"], survivor);
     await eventually(() => expect(callsOn(survivor)).toBeGreaterThan(0));
     expect((await mesh.nodesOf("flow")).bad.problems).toEqual([]);
+  });
+
+  test("a node whose owners are killed in its calls by chance is not", async () => {
+    const mesh = await meshOf(3, {
+      "ops/slow.mjs": `export default async ({ n }) => {
+        console.log("called");
+        while (!${FLAG}) await new Promise((resolve) => setTimeout(resolve, 20));
+        return { n, pid: process.pid };
+      };`,
+      "flow.json": flow("flow", {
+        slow: { use: "./ops/slow.mjs", from: "count", deadline: "1h" },
+        out: out("slow"),
+      }),
+    });
+    await mesh.succeed(["deploy", "flow.json"], mesh.peers[0]);
+    const caller = () =>
+      eventually(
+        () => mesh.alive().find(({ output }) => /called/.test(output.stderr)) ?? expect.fail("No call."),
+      );
+    for (let deaths = 0; deaths < 2; deaths++) await end(await caller(), "SIGKILL");
+    const survivor = await caller();
+    writeFileSync(join(mesh.cwd, "go"), "");
+    const isOnPeer = ({ pid }) => pid === survivor.child.pid;
+    await eventually(() => expect(survivor.values().some(isOnPeer)).toBe(true));
+    const counts = survivor.values().map(({ n }) => n);
+    expect(isOnPeer(survivor.values()[0])).toBe(false);
+    expect(counts).toEqual(counts.map((_, index) => index + 1));
+    expect(survivor.output.stderr).not.toMatch(/quarantined/);
   });
 });
