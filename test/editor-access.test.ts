@@ -1,7 +1,16 @@
 import { execFileSync, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { existsSync, linkSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  linkSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { fromBuffer, toBuffer } from "osc-min";
 import { Packet } from "sacn";
@@ -228,6 +237,17 @@ test("a kept draft is private, keeps its secrets, and is put aside if it cannot 
   expect([second.saved(), again.heard.includes("sesame")]).toEqual([`# more\n${text}`, false]);
   await end(second);
   expect(existsSync(kept)).toBe(false);
+
+  rmSync(join(cwd, "flow.yaml"));
+  copyFileSync(new URL("compatibility/samples/0.2.0/editor/drafts.json", import.meta.url), kept);
+  const third = await startEditor(cwd);
+  const later = await connectAsPage(third);
+  await later.save(later.state.file.draft.text);
+  expect([third.saved(), third.saved("part.yaml")]).toEqual([
+    "nodes:\n  part: { use: ./part.yaml }\n",
+    "output: tick\nnodes:\n  tick: { use: timer }\n",
+  ]);
+  await end(third);
 
   writeFileSync(kept, "{");
   expect((await connectAsPage(await startEditor(cwd))).state.log[0].message).toContain(`${kept}.unread`);

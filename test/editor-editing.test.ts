@@ -98,6 +98,34 @@ describe.skipIf(lacksProgram("chromium"))("editing in Chromium", () => {
     expect(editor.output.stderr.match(/Reloaded/g)).toHaveLength(1);
   });
 
+  test("a tab that was cut off merges what it typed meanwhile, and shows a clash with the other tab", async () => {
+    const { page, node, enter, press, shows, saves, editor } = await edit(WAVE);
+    let link = null;
+    let isCutOff = false;
+    await page.routeWebSocket(/api\/socket/, (socket) => {
+      link = socket;
+      if (isCutOff) socket.close();
+      else socket.connectToServer();
+    });
+    await page.reload();
+    await node("wave").click();
+    isCutOff = true;
+    await link.close();
+    await shows(".banner", "not answering");
+    await enter("amplitude", "3");
+    const second = await open(editor);
+    await second.node("wave").click();
+    await second.enter("amplitude", "4");
+    await second.node("tick").click();
+    await second.enter("every", "2s");
+    await second.press("Save");
+    await second.shows(".brand", "Saved");
+    isCutOff = false;
+    await shows(".clash", /amplitude: 3.*amplitude: 4/);
+    await press("Keep mine");
+    expect(await saves()).toBe(WAVE.replace("amplitude: 2", "amplitude: 3").replace("1s", "2s"));
+  });
+
   test("the forms keep lines, comments and anchors, leave a valid file, and keep their keys", async () => {
     const { page, node, press, enter, shows, saves, cwd } = await edit(COMMENTED);
     await node("lamp").click();

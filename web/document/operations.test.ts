@@ -2,8 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { connect, placeNodes, removeNodes, renameNode } from "./operations.ts";
+import { connect, placeNodes, removeNodes, renameBehavior, renameNode } from "./operations.ts";
 import { outlineOf } from "./outline.ts";
+import { renameCue, renameState } from "./show-operations.ts";
 import { edit } from "./yaml-edit.ts";
 
 const FLOW = `# A room
@@ -121,4 +122,21 @@ test("any value can be set and removed, in any style of file", () => {
     ),
     { seed: 1, numRuns: 400 },
   );
+});
+
+test("what names a cue, a state or a behavior follows its renaming and its removal", () => {
+  const text = `nodes:
+  a: { with: { list: [{ name: one, next: two }, { name: two }] }, behaviors: { fine: {}, rough: {} }, pin: fine }
+  b: { with: { initial: "on", states: { "off": { when: { "on": x }, after: 1s, next: "on" }, "on": {} } } }
+`;
+  const nodes = (edited) => parse(edited).nodes;
+  expect(nodes(renameCue(text, "a", 1, "end")).a.with.list).toEqual([
+    { name: "one", next: "end" },
+    { name: "end" },
+  ]);
+  expect(nodes(renameCue(text, "a", 1, undefined)).a.with.list).toEqual([{ name: "one" }]);
+  expect(renameState(text, "b", "on", "lit").replaceAll('"lit"', "lit")).toBe(text.replaceAll('"on"', "lit"));
+  expect(nodes(renameState(text, "b", "on", undefined)).b.with).toEqual({ states: { off: {} } });
+  expect(renameBehavior(text, "a", "fine", "best")).toBe(text.replaceAll("fine", "best"));
+  expect(nodes(renameBehavior(text, "a", "fine", undefined)).a.pin).toBeUndefined();
 });
