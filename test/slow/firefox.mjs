@@ -110,6 +110,19 @@ const STEPS = {
     await expectEcho("/other");
     await shows(".side", "/fader");
   },
+  async "plots values, records them, and replays them"() {
+    await press("Record");
+    await shows(".rehearsal", "End recording");
+    for (let times = 0; times < 3; times++) await expectEcho("/other");
+    await shows(".plot .legend", "/fader args.0 0.5");
+    await press("Stop");
+    await shows(".entries", "Recorded 3 objects");
+    await press("Replay");
+    await shows(".entries", "The replay has ended");
+    await shows(".side", "[0.5]×3");
+    await press("Run");
+    await shows("[role=status]", "Running");
+  },
   async "refuses a limit that cannot be read"() {
     await press("Plan");
     await enter("delay at most", "2,5ms");
