@@ -70,7 +70,7 @@ const rows = Object.keys(CONTENDERS).map((name, index) => {
   ];
 });
 
-const meshes = seeds(sized(8, 1)).map(simulable);
+const meshes = seeds(sized(12, 1)).map(simulable);
 const runs = [];
 for (const [name, contender] of [...Object.entries(CONTENDERS), ["Tutti, adapting with no rules"]]) {
   const outcomes = [];

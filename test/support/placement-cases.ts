@@ -103,7 +103,7 @@ export function flowOf({ tasks }, ranks) {
 /** `places` gives each task's `{ machine, thread }`. */
 export function costOf({ site, limitMs }, { flow, ends, turns }, places) {
   const machines = site.machines.map(({ cores }) => ({
-    main: { freeMs: 0, share: 0 },
+    main: { freeMs: 0, share: 0, ms: 0 },
     cores: Array(Math.max(1, cores - 1)).fill(0),
     workerShare: 0,
     sending: { fromMs: 0, freeMs: 0, share: 0 },
@@ -133,7 +133,14 @@ export function costOf({ site, limitMs }, { flow, ends, turns }, places) {
     const share = (ms * hertz) / 1_000;
     if (inputs.length === 0) doneMs[index] = 0;
     else if (thread === "main") {
-      here.main = { freeMs: Math.max(readyMs, here.main.freeMs) + ms, share: here.main.share + share };
+      const { main } = here;
+      const meetsNext = readyMs > main.freeMs && readyMs >= 1_000 / hertz;
+      const waitMs = meetsNext ? Math.max(0, main.ms - (readyMs % (1_000 / hertz))) : 0;
+      here.main = {
+        freeMs: Math.max(readyMs + waitMs, main.freeMs) + ms,
+        share: main.share + share,
+        ms: main.ms + ms,
+      };
       doneMs[index] = here.main.freeMs;
     } else {
       const core = here.cores.indexOf(Math.min(...here.cores));

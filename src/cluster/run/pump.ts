@@ -1,13 +1,15 @@
 import type { Clock } from "../../core/clock.ts";
 import type { Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import { MILLISECOND } from "../../core/time.ts";
+import { MILLISECOND, SECOND } from "../../core/time.ts";
 import type { Pressure } from "../../engine/channel/pressure.ts";
 import type { Inbox } from "../channel/inbox.ts";
 
 /** After this long, pings and other nodes get their turn. */
 const LONGEST_TURN: Micros = 5 * MILLISECOND;
 const MOST_PER_READING = 64;
+const SLOW_CALL: Micros = MILLISECOND;
+const MOST_YIELDS = 4;
 
 export interface Pumped {
   readonly inboxes: readonly Inbox[];
@@ -25,6 +27,7 @@ export class Pump {
   private isDue = false;
   /** How many entries go between two readings of the clock. */
   private perReading = 1;
+  private slowUntil: Micros = -Infinity;
 
   constructor(clock: Clock, target: Pumped) {
     this.clock = clock;
@@ -34,7 +37,20 @@ export class Pump {
   wake(): void {
     if (this.isDue) return;
     this.isDue = true;
-    this.clock.defer(() => this.target.inTurn(() => this.turn()));
+    this.queue(MOST_YIELDS);
+  }
+
+  /** Results of calls that ran meanwhile leave first, or other peers would sit idle through a slow call here. */
+  private queue(yieldsLeft: number): void {
+    const { clock } = this;
+    const queuedAt = clock.now();
+    clock.defer(() => {
+      const start = clock.now();
+      if (yieldsLeft > 0 && start < this.slowUntil && start - queuedAt >= SLOW_CALL)
+        return this.queue(yieldsLeft - 1);
+      this.target.inTurn(() => this.turn());
+      if (clock.now() - start >= SLOW_CALL) this.slowUntil = start + 2 * SECOND;
+    });
   }
 
   private turn(): void {

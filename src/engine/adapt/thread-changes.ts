@@ -28,12 +28,15 @@ export class ThreadChanges {
   }
 
   follow(): void {
-    const { state, tasks } = this.run;
+    const { state, tasks, isUpToDate, isSettling } = this.run;
+    if (!isUpToDate || isSettling) return;
     for (const task of tasks.processors()) {
-      const toWorker = state.get("onWorker", task.node.name)?.value ?? false;
-      const isDue =
-        toWorker !== this.isOnWorker(task) && task.phase === "running" && this.mayChange(task.node);
-      if (!isDue || this.changing.has(task)) continue;
+      const { node, phase } = task;
+      // An edit may have written `thread: main` since.
+      const toWorker = this.mayChange(node) && state.get("onWorker", node.name)?.value === true;
+      if (toWorker === this.isOnWorker(task) || this.changing.has(task) || this.failed.has(node.name))
+        continue;
+      if (phase !== "running" || task.outlet(MAIN_PORT).ended) continue;
       this.changing.add(task);
       void this.change(task, toWorker).finally(() => this.changing.delete(task));
     }

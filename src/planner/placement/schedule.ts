@@ -9,7 +9,7 @@ export const HANDOVER_MS = 0.3;
 const [WORK_MS, LATE_MS, UTILIZATION, OVERLOAD, RESOURCE, LOAD, TOTALS] = [0, 1, 2, 3, 4, 5, 6];
 // Then, for each machine: these, and when each of its spare cores is free.
 const [MAIN_FREE, MAIN_SHARE, MAIN_TURN, WORKER_SHARE] = [0, 1, 2, 3];
-const [SEND_FROM, SEND_FREE, SEND_SHARE, CORES_FREE] = [4, 5, 6, 7];
+const [MAIN_MS, SEND_FROM, SEND_FREE, SEND_SHARE, CORES_FREE] = [4, 5, 6, 7, 8];
 const MOST_SPARE_CORES = 64;
 
 /**
@@ -17,6 +17,7 @@ const MOST_SPARE_CORES = 64;
  *
  * - Nodes take their turns in the order in which they would start if nothing held them up.
  * - A main thread makes one call at a time. A worker takes the spare core that is free first.
+ * - What comes to a main thread after a later object has entered waits for that object's calls there.
  * - A machine sends one result at a time, once for each reader on another machine, and the link adds its delay.
  * - Threads, spare cores and each machine's sending are also used for a share of their time, which is limited.
  */
@@ -165,8 +166,7 @@ export class Schedule {
     const ms = this.ms[node] as number;
     const readyMs = this.receive(node, seat, false);
     if (seat.thread === "apart") return readyMs + ms * seat.slowness;
-    if (seat.thread === "main")
-      return Math.max(readyMs, this.state[at + MAIN_FREE] as number) + ms * seat.slowness;
+    if (seat.thread === "main") return this.turnAt(at, node, readyMs) + ms * seat.slowness;
     return (
       Math.max(readyMs, this.state[this.freeCore(seat.machine)] as number) + ms * seat.slowness + HANDOVER_MS
     );
@@ -187,7 +187,8 @@ export class Schedule {
       const turnMs = this.turnsMs[machine] as number;
       this.use(at + MAIN_SHARE, (ms * perMs) / (this.shares[machine] as number));
       if (turnMs < Infinity) this.use(at + MAIN_TURN, ms / turnMs);
-      if (!isSensor) doneMs = state[at + MAIN_FREE] = Math.max(doneMs, state[at + MAIN_FREE] as number) + ms;
+      if (!isSensor) doneMs = state[at + MAIN_FREE] = this.turnAt(at, node, doneMs) + ms;
+      if (!isSensor) state[at + MAIN_MS] = (state[at + MAIN_MS] as number) + ms;
     } else {
       this.note(0, (ms * perMs) / seat.width);
       if (thread === "worker")
@@ -206,6 +207,15 @@ export class Schedule {
     if (!this.isEnd[node]) return;
     state[WORK_MS] = Math.max(state[WORK_MS] as number, doneMs);
     state[LATE_MS] = (state[LATE_MS] as number) + Math.max(0, doneMs - this.dueMs);
+  }
+
+  /** When a node that is ready gets the main thread of the machine whose state is `at`. */
+  private turnAt(at: number, node: number, readyMs: number): number {
+    const freeMs = this.state[at + MAIN_FREE] as number;
+    if (readyMs <= freeMs) return freeMs;
+    const periodMs = 1_000 / (this.hertz[node] as number);
+    if (readyMs < periodMs) return readyMs;
+    return readyMs + Math.max(0, (this.state[at + MAIN_MS] as number) - (readyMs % periodMs));
   }
 
   /** When a node's inputs are all at its seat. */
