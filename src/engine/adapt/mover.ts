@@ -2,6 +2,7 @@ import { hashText } from "../../core/hash.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { isBelow } from "../../planner/aim.ts";
 import { arrange } from "../../planner/placement/arrange.ts";
+import type { Demand } from "../../planner/placement/demand.ts";
 import { type Arrangement, Judge, PLACED, type Problem } from "../../planner/placement/judge.ts";
 import { MOST_UTILIZATION, type Seat } from "../../planner/placement/site.ts";
 import type { RunController } from "../run/run-controller.ts";
@@ -26,10 +27,12 @@ const BUDGET = 40_000;
 const LEAST_GAIN = { quality: 0.002, cost: 0.1, miss: 0.05 };
 /** The times of quicker calls say little of a peer's speed, and moving them gains nothing. */
 const LEAST_TELLING_MS = 0.5;
+/** A trip to a worker costs about as much as a quicker call. */
+const LEAST_WORKER_MS = 1;
 /** A peer that no node has run on is tried if it would help to be this many times as fast. */
 const HOPED_SPEED = 4;
 /** With no goal, a thread is relieved sooner. Recorded input would come faster if it could. */
-const PRESSURE = { noGoal: 1.15, recorded: 1.6 };
+const PRESSURE = { noGoal: 1.15, recorded: 1.3 };
 /** While results are late, their delay is mostly backlog, so only this share of the limit is allowed for. */
 const LATE_ALLOWANCE = 0.15;
 
@@ -47,6 +50,17 @@ interface Proposal {
 }
 
 type Offers = ReadonlyMap<string, ReadonlySet<string>>;
+
+/** Recorded input comes as fast as the first sensor's thread lets it, so what no node takes of that is the sensor's. */
+function fillMainThread({ ms, hertz }: Demand, seats: Problem["seats"]): void {
+  const machine = seats[0]?.[0]?.machine;
+  const isThere = ([home]: readonly Seat[]): boolean => home?.thread === "main" && home.machine === machine;
+  const busyMs = seats.reduce(
+    (sum, each, node) => sum + (isThere(each) ? (ms[node] as number) * (hertz[node] as number) : 0),
+    0,
+  );
+  if (hertz[0]) ms[0] = (ms[0] as number) + Math.max(0, 1_000 - busyMs) / hertz[0];
+}
 
 /**
  * On the leader: moves nodes to other peers and threads, where a plan with those moves beats every plan without.
@@ -126,7 +140,7 @@ export class Mover {
   }
 
   private isTroubled({ isLate, present }: QualityController): boolean {
-    return isLate || present.utilization * this.pressure > MOST_UTILIZATION;
+    return this.run.mode === "recorded" || isLate || present.utilization * this.pressure > MOST_UTILIZATION;
   }
 
   private couldBeBetter({ measuredModel }: QualityController): boolean {
@@ -206,12 +220,13 @@ export class Mover {
       const { mayMove, mayChangeThread } = facts[node] ?? {};
       const isResting = now < (this.rests.get(name)?.until ?? now);
       if (isResting || isTied.has(node) || watched[node]?.costs.measuredMs === undefined) return [home];
+      const isHeavy = (watched[node]?.costs.measuredMs ?? 0) >= LEAST_WORKER_MS;
       const others = peers.flatMap((peer, machine) => {
         const isOffered = mayMove && offers.get(peer)?.has(name) && name !== run.planning.leadingNode;
         if (machine !== home.machine && !isOffered) return [];
         const slowness = machine === home.machine ? 1 : this.speeds.ratioOf(name, survey.peerOf(name), peer);
         const hasCores = (site.machines[machine]?.cores ?? 1) > 1;
-        const threads: Seat["thread"][] = mayChangeThread ? ["main", "worker"] : [home.thread];
+        const threads: Seat["thread"][] = mayChangeThread && isHeavy ? ["main", "worker"] : [home.thread];
         return threads
           .filter(
             (thread) =>
@@ -224,6 +239,7 @@ export class Mover {
     const measured = measuredModel.demands();
     const demandOf: Problem["demandOf"] = (choice) => {
       const demand = measured(choice);
+      if (run.mode === "recorded") fillMainThread(demand, seats);
       return pressure === 1 ? demand : { ...demand, hertz: demand.hertz.map((hertz) => hertz * pressure) };
     };
     const problem = { model, aim, site, seats, start, demandOf, room: UPGRADE.room };
