@@ -64,7 +64,7 @@ export interface ProcessorSpec<
   accepts?(params: P): readonly Kind[];
   /** Each result depends on one object alone, so that any instance may handle any object. */
   readonly stateless?: boolean;
-  /** It shares no memory with other modules and gives plain data, so a plan may put it on a thread of its own. */
+  /** It shares no memory with other modules, gives plain data and remembers only in its state, so a plan may give it a thread. */
   readonly mayUseWorker?: boolean;
   /** An actuator that moves things in the real world, which a replay keeps off unless it is armed. */
   readonly physical?: boolean;

@@ -93,7 +93,12 @@ function checkRole({ operator, use, thread }: WorkflowNode, inputCount: number, 
 function allowsWorker(operator: Operator | undefined, use: unknown, modulePath: string | undefined): boolean {
   if (!operator || typeof use !== "string" || operator.role === "sensor") return false;
   const isHeavy = operator.role !== "actuator" && (operator.input === "video" || operator.input === "audio");
-  return operator.mayUseWorker ?? (modulePath === undefined && isHeavy && !ownMember(operator, "thread"));
+  // What it has learnt in its resource, such as a background, would not go along.
+  const forgets = operator.open !== undefined && !operator.stateless;
+  return (
+    operator.mayUseWorker ??
+    (modulePath === undefined && isHeavy && !forgets && !ownMember(operator, "thread"))
+  );
 }
 
 /** A built-in that would block the main thread, such as a neural model, asks for a worker. */
