@@ -48,7 +48,7 @@ async function openPage() {
     return page.review;
   };
   const socket = { on: (type, listener) => Object.assign(page.listeners, { [type]: listener }), send() {} };
-  page.viewer = new Viewer(socket, session, undefined);
+  page.viewer = new Viewer(socket, session, undefined, { state: {}, obey() {} });
   // It would turn any throw into a warning.
   page.viewer.guarded = (work) => work();
   return page;
@@ -79,6 +79,7 @@ export const editorMessages = {
     if (!text.includes("watch")) return;
     page.clock.advanceTo(page.clock.now() + 10_000);
     page.viewer.awaitsSeen = false;
+    page.viewer.lastUpdate.atMs = -Infinity;
     page.viewer.update();
   },
   refuses: (error) =>
