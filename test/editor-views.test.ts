@@ -364,7 +364,10 @@ describe.skipIf(lacksProgram("chromium"))("what the editor shows of a run", () =
         [3, 7],
       ]),
     });
-    await press("Close");
+    await page.getByLabel("Point 1 of far").press("3");
+    await page.keyboard.press("Escape");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await shows("[aria-label=Probe] h2", "areas");
 
     await draw("floor");
     await page.mouse.click(...(await inFrame(0.5, 0.3)));

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { BACKDROP_PICTURE } from "../../src/editor/protocol.ts";
 import { pointsIn } from "../../src/operators/media/positions/points.ts";
 import type { OutlineNode } from "../document/outline.ts";
@@ -11,6 +11,11 @@ import { Calibration } from "./calibration.tsx";
 import { type Mapping, mappingOf, marksOf, PICTURE_ITSELF, sourcesOf } from "./geometry.ts";
 import { Dot } from "./sheet.tsx";
 import { Zones } from "./zones.tsx";
+
+/** Undo and Save still work, but no other key reaches the page behind. */
+function keepPlainKeys(event: KeyboardEvent): void {
+  if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+}
 
 function Positions({ of, mapping }: { of: string; mapping: Mapping }): ReactNode {
   const value = useStore(live, ({ peeks }) => peeks.get(of));
@@ -45,7 +50,13 @@ function Drawing({ node, onClose }: { node: OutlineNode; onClose(): void }): Rea
       ? `Waiting for a frame from ${camera}.`
       : `Run the workflow to see ${camera} here.`;
   return (
-    <dialog className="drawing nokey" ref={dialog} aria-label={`Draw ${name}`} onClose={onClose}>
+    <dialog
+      className="drawing nokey"
+      ref={dialog}
+      aria-label={`Draw ${name}`}
+      onKeyDown={keepPlainKeys}
+      onClose={onClose}
+    >
       <div className="row">
         <h2>{name}</h2>
         <span className="hint grows">{hasPicture ? `on the picture of ${camera}` : whyNoPicture}</span>
