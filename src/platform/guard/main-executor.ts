@@ -75,7 +75,9 @@ class MainThreadCalls {
   }
 
   watched(): ProcessorSpec {
-    const { operator } = this.setup;
+    const { operator, modulePath, deadline } = this.setup;
+    // A function that a program gave is the program's own to watch.
+    if (modulePath === undefined && deadline === undefined) return operator;
     const { open, close, onTimer, onEnd, onResume } = operator;
     return {
       ...operator,
