@@ -2,11 +2,12 @@ import { hashText } from "../../core/hash.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { isBelow } from "../../planner/aim.ts";
 import { arrange } from "../../planner/placement/arrange.ts";
-import type { Demand } from "../../planner/placement/demand.ts";
+import type { Choice, Demand } from "../../planner/placement/demand.ts";
 import { type Arrangement, Judge, PLACED, type Problem } from "../../planner/placement/judge.ts";
 import { MOST_UTILIZATION, type Seat } from "../../planner/placement/site.ts";
 import type { RunController } from "../run/run-controller.ts";
 import { delayOf } from "./forecast.ts";
+import type { MeasuredModel } from "./measured-model.ts";
 import { PeerSpeeds } from "./peer-speeds.ts";
 import { type QualityController, UPGRADE } from "./quality-controller.ts";
 import type { Survey } from "./survey.ts";
@@ -20,6 +21,7 @@ const PROBATION = 500 * MILLISECOND;
 const SEARCH_GAP = { least: 500 * MILLISECOND, most: 8 * SECOND };
 /** Each move of a node that has lately moved waits twice as long as the one before. */
 const REST = { first: 2 * SECOND, longest: 600 * SECOND, forgottenAfter: 60 * SECOND };
+const PROMISE = { dueAfter: 3 * SECOND, lasts: 10 * SECOND };
 /** A search runs between objects, so it must be over in a few milliseconds. */
 const BUDGET = 40_000;
 
@@ -45,6 +47,8 @@ interface Move {
 interface Proposal {
   readonly moves: readonly Move[];
   readonly reason: string;
+  /** The behaviors that the moves are for. */
+  readonly choice?: Choice;
   /** The node that is to try a peer of unknown speed, which may prove far slower. */
   readonly scout?: string;
 }
@@ -65,8 +69,8 @@ function fillMainThread({ ms, hertz }: Demand, seats: Problem["seats"]): void {
 /**
  * On the leader: moves nodes to other peers and threads, where a plan with those moves beats every plan without.
  *
- * It plans behaviors and seats together, and carries out only the seats. The quality controller then steps up by
- * the same model, once the times in the new places bear the plan out.
+ * It plans behaviors and seats together, and carries out the seats first. The quality controller then steps up by
+ * the same model, once the times in the new places bear the plan out, or else is made to try it once.
  */
 export class Mover {
   private readonly run: RunController;
@@ -83,7 +87,8 @@ export class Mover {
   private surveyingSince: Micros = Infinity;
   private peers: readonly string[] = [];
   private news: { readonly what: string; readonly at: Micros } | undefined;
-  private choice: unknown;
+  private choice: Choice | undefined;
+  private promised: { readonly choice: Choice; readonly of: MeasuredModel; readonly at: Micros } | undefined;
 
   constructor(run: RunController, survey: Survey) {
     this.run = run;
@@ -107,6 +112,7 @@ export class Mover {
     const hasChoice = measuredModel.workflow.nodes.some(({ mayUseWorker }) => mayUseWorker);
     if (!run.peers && !hasChoice) return;
     this.learn(controller);
+    this.keepPromise(controller, now);
     const isContent = !this.isTroubled(controller) && !this.couldBeBetter(controller);
     if (isContent || run.state.get("ending")) {
       this.hasSeenGain = false;
@@ -121,8 +127,10 @@ export class Mover {
     if (now - this.movedAt < SETTLING || now < this.nextSearchAt) return;
 
     const proposal = this.propose(controller, offers, now);
-    if (proposal && this.hasSeenGain) this.carryOut(proposal, now);
-    else if (proposal) {
+    if (proposal && this.hasSeenGain) {
+      this.carryOut(proposal, now);
+      this.promised = proposal.choice && { choice: proposal.choice, of: measuredModel, at: now };
+    } else if (proposal) {
       this.hasSeenGain = true;
       if (proposal.scout) controller.lighten(proposal.scout, "while it tries another peer", now);
       const salt = hashText(`${run.self} ${run.version.workflow.name} ${now}`);
@@ -145,6 +153,15 @@ export class Mover {
 
   private couldBeBetter({ measuredModel }: QualityController): boolean {
     return PLACED.has(measuredModel.aim.measure) || !measuredModel.isIdeal(measuredModel.choice);
+  }
+
+  /** A cheap behavior's overheads make a better one look worse than it is, so a move's plan gets one try. */
+  private keepPromise(controller: QualityController, now: Micros): void {
+    const { promised } = this;
+    if (!promised || now - this.movedAt < PROMISE.dueAfter || controller.isLate) return;
+    this.promised = undefined;
+    const isCurrent = promised.of === controller.measuredModel && now - promised.at < PROMISE.lasts;
+    if (isCurrent) controller.attempt(promised.choice, "which is what the nodes moved for", now);
   }
 
   private searchSoon(): void {
@@ -172,6 +189,7 @@ export class Mover {
     if (!isFirst) this.news = { what: hasJoined ? "a peer has joined" : "a peer has gone", at: now };
     this.peers = peers;
     this.rests.clear();
+    if (!hasJoined) this.promised = undefined;
     this.searchSoon();
   }
 
@@ -187,7 +205,8 @@ export class Mover {
     );
     const best = arrange(problem, BUDGET);
     const gain = this.gainOf(controller, problem, staying, best);
-    if (gain) return { moves: this.movesOf(problem, best), reason: `which ${gain}${cause}` };
+    if (gain)
+      return { moves: this.movesOf(problem, best), choice: best.choice, reason: `which ${gain}${cause}` };
 
     const { machines } = problem.site;
     const isOnOffer = (machine: number): boolean =>

@@ -121,6 +121,16 @@ export class QualityController {
     if (last > 0 && choice[node] !== last) this.switchTo(choice.with(node, last), reason, now);
   }
 
+  /** Steps up to a plan that the forecast doubts, and lets the results decide. */
+  attempt(choice: Choice, reason: string, now: Micros): void {
+    const { measuredModel } = this;
+    const costOf = (each: Choice): number =>
+      measuredModel.scoreOf(measuredModel.forecast(each), AS_STATED).cost;
+    if (!isBelow(costOf(choice), costOf(measuredModel.choice))) return;
+    this.backoff.retried(now);
+    this.switchTo(choice, reason, now);
+  }
+
   /** Notes one call. `rank` is the place of its behavior. Says whether a review is due. */
   observe(node: number, rank: number, busy: Micros, delay: Micros, now: Micros): boolean {
     const { costs, setting, inputSince } = this.measuredModel.watched[node] as Watched;
