@@ -92,6 +92,10 @@ export class Outbox implements Inlet {
     return this.kept.tail;
   }
 
+  get isSettled(): boolean {
+    return this.linked && this.keptCount === 0 && this.pacer.isConfirmed;
+  }
+
   get keptCount(): number {
     return this.kept.tail - this.kept.head;
   }
@@ -170,8 +174,7 @@ export class Outbox implements Inlet {
     if (this.context.mode !== "recorded") this.retention.limitAge(this.watchedFor, this.delivery());
     this.flush();
     this.updatePressure();
-    const settled = this.linked && this.keptCount === 0 && this.pacer.isConfirmed;
-    if (settled) {
+    if (this.isSettled) {
       this.heardAt = this.watchedFor;
       this.postponePoll();
     } else if (now >= this.pollAt) this.send([], true);

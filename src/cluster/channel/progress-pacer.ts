@@ -6,7 +6,7 @@ import type { PeerId } from "../substrate.ts";
 
 const RECORDED_GAP = 5 * MILLISECOND;
 const UNASKED_GAP = 200 * MILLISECOND;
-const UNUSED_GAP = SECOND;
+const UNUSED_GAP = 10 * SECOND;
 
 function hasSeveralInputs({ inputs }: WorkflowNode): boolean {
   return inputs.length > 1;

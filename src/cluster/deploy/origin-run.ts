@@ -58,6 +58,8 @@ export class OriginRun {
   private readonly waiting = new Set<string>();
   private readonly reports = new Map<PeerId, WorkflowReport>();
   private readonly risks = new Map<string, number>();
+  /** The nodes that no member could run. Others that wait may have a peer that is only cut off. */
+  private unfit = new Set<string>();
   private share!: Share;
   private cancelCount: Cancel = () => {};
   private stoppedAt: Micros | undefined;
@@ -120,7 +122,7 @@ export class OriginRun {
       plan,
       kept: nodesKeptByOrigin(workflow, this.options.pace),
     });
-    const { publication, unplaced } = await survey(
+    const { publication, unplaced, isComplete } = await survey(
       rpc,
       members().filter((peer) => peer !== self),
       draft,
@@ -136,6 +138,7 @@ export class OriginRun {
     const nowhere = [...unplaced].flatMap(([node, reasons]): [string, string[]][] =>
       refusals.has(node) ? [[node, [`this peer: ${refusals.get(node)}`, ...reasons]]] : [],
     );
+    this.unfit = new Set(isComplete ? nowhere.map(([node]) => node) : []);
     const screening = { workflow, refusals, shortages: new Map() };
     return { edition: { publication, serial, origin: self, screening }, unplaced: new Map(nowhere) };
   }
@@ -244,7 +247,10 @@ export class OriginRun {
     if (run.phase !== "running") return;
     void this.count().then(() => this.tellRisks());
     if (run.state.get("ending")) this.stoppedAt ??= now;
-    if (waiting.size === 0 || now - (this.stoppedAt ?? now) < LONGEST_WAIT_AT_STOP) return;
+    const patience = [...waiting].some((node) => this.unfit.has(node))
+      ? LONGEST_WAIT_AT_STOP
+      : run.graph.longestHold;
+    if (waiting.size === 0 || now - (this.stoppedAt ?? now) < patience) return;
     const message = `Ended before all was known to be delivered: no peer runs ${[...waiting].join(", ")}.`;
     void run.abort(new FaultError("undelivered", message));
   }

@@ -2,7 +2,7 @@ import { MistakeError } from "../../core/errors.ts";
 import { hashText } from "../../core/hash.ts";
 import type { Random } from "../../core/random.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { isHelper, isStandIn } from "../../engine/run/graph.ts";
+import { isHelper, isStandIn, usesTimers } from "../../engine/run/graph.ts";
 import type { FirstPlan, Version } from "../../engine/run/version.ts";
 import { refuseUnrunnable } from "../../engine/run/version.ts";
 import { modeOf } from "../../engine/sensors/sensor-group.ts";
@@ -118,6 +118,7 @@ export async function publish(
         behaviors: node.behaviors.flatMap(({ name }) => name ?? []),
         rules: node.behaviors.map(({ rules }) => ({ ...rules })),
         planned: ownMember(plan.behaviors, node.name) as string | undefined,
+        usesTimers: usesTimers(node),
         isKept,
       };
     }),

@@ -1,5 +1,5 @@
 import type { Rules } from "../../core/behavior.ts";
-import type { HelperNode } from "../../engine/run/graph.ts";
+import type { HelperNode, RemoteNode } from "../../engine/run/graph.ts";
 import { helperNode } from "../../engine/run/graph.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
@@ -19,12 +19,12 @@ export interface Screening {
 /** Gives the nodes that lack their operators the behaviors that other peers see, and adds the origin's helpers. */
 function aligned(workflow: Workflow, { name: workflowName, nodes, helpers = [] }: Publication): Workflow {
   const published = new Map(nodes.map((node) => [node.name, node]));
-  const align = (node: WorkflowNode): WorkflowNode => {
-    const names = published.get(node.name)?.behaviors ?? [];
-    if (node.operator || names.length === 0) return node;
+  const align = (node: WorkflowNode): RemoteNode => {
+    const { behaviors: names = [], usesTimers } = published.get(node.name) ?? {};
+    if (node.operator) return node;
     const named = (name: string): Behavior =>
       node.behaviors.find((behavior) => behavior.name === name) ?? { name, params: {}, rules: {} };
-    return { ...node, behaviors: names.map(named) };
+    return { ...node, usesTimers, behaviors: names.length > 0 ? names.map(named) : node.behaviors };
   };
   const present = new Set(workflow.nodes.map(({ name }) => name));
   const added = helpers.flatMap(({ name, inputs }): HelperNode[] => {

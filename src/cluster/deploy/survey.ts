@@ -22,6 +22,8 @@ export function listReasons(reasons: Iterable<readonly [PeerId, string]>): strin
 export interface Survey {
   /** With the mode that the sensors' own peers say that they have. */
   readonly publication: Publication;
+  /** Whether every peer that was asked has answered. */
+  readonly isComplete: boolean;
   /** For each node that none of the peers can run, their reasons. */
   readonly unplaced: ReadonlyMap<string, readonly string[]>;
 }
@@ -45,7 +47,11 @@ export async function survey(
     .filter(({ operator, inputs }) => !operator && inputs.length === 0)
     .some(({ name }) => answers.flatMap(([, { isLive }]) => isLive.get(name) ?? [])[0] ?? true);
   const mode = hasLiveElsewhere ? "live" : publication.mode;
-  return { publication: { ...publication, mode }, unplaced: new Map(unplaced) };
+  return {
+    publication: { ...publication, mode },
+    isComplete: answers.length === peers.length,
+    unplaced: new Map(unplaced),
+  };
 }
 
 export function describeUnplaced(reasons: readonly string[]): string {

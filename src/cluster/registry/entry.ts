@@ -42,6 +42,7 @@ export const PUBLICATION = z.object({
       /** Each behavior's cost rules as the publisher has them, so that every peer plans alike. */
       rules: z.array(z.record(z.string(), z.unknown())).optional(),
       planned: name.optional(),
+      usesTimers: z.boolean().optional(),
       /** Stays with the peer that runs the workflow. */
       isKept: z.boolean(),
     }),

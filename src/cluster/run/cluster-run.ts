@@ -5,6 +5,7 @@ import { allOf, andThen, guarded } from "../../core/eventually.ts";
 import { hashText } from "../../core/hash.ts";
 import { flawIn } from "../../core/plain-data.ts";
 import type { Micros } from "../../core/time.ts";
+import { SECOND } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { Adapter } from "../../engine/adapt/adapter.ts";
 import type { Sampler } from "../../engine/observe/sampler.ts";
@@ -54,6 +55,8 @@ import type { LossReason } from "./run-context.ts";
 import { SensorLinks } from "./sensor-links.ts";
 import { TaskLinks } from "./task-links.ts";
 import { Timekeeping } from "./timekeeping.ts";
+
+const QUIET_TICK = SECOND;
 
 /** What all the runs on one peer share. */
 export interface PeerParts extends Pick<DansParts, "dans" | "checked"> {
@@ -111,6 +114,7 @@ export class ClusterRun implements Peers, Recipients {
   private needsQuorum = false;
   private readonly flawed = new Set<string>();
   private followed: Version | undefined;
+  private tickAllAt: Micros = -Infinity;
   private hasNews = false;
   private isHearing = false;
   private isWaking = false;
@@ -234,7 +238,7 @@ export class ClusterRun implements Peers, Recipients {
     } finally {
       this.isHearing = false;
     }
-    if (type === "route.table") this.wake();
+    if (type === "route.table" && ownMember(body, "digest") === undefined) this.wake();
   }
 
   /** Ticks soon, for something has happened that should not wait for the next tick. */
@@ -368,6 +372,7 @@ export class ClusterRun implements Peers, Recipients {
 
   onOwner(owner: Owner, former: Owner | undefined): void {
     const { node, peer, epoch } = owner;
+    this.tickAllAt = -Infinity;
     this.quarantine.onOwner(owner, former);
     this.hasNews ||= !this.isHearing || peer === this.self;
     this.wake();
@@ -468,7 +473,11 @@ export class ClusterRun implements Peers, Recipients {
     if (this.mode === "live" && this.isActive && this.mayStart() && this.standbys.tick()) this.hasNews = true;
     let isStarting = tasks.nodes.size > tasks.placed.size;
     for (const links of this.sensorLinks) links.tick();
+    const now = this.clock.now();
+    const ticksAll = now >= this.tickAllAt;
+    if (ticksAll) this.tickAllAt = now + QUIET_TICK;
     for (const links of this.taskLinks.values()) {
+      if (links.isQuiet && !ticksAll) continue;
       links.tick();
       isStarting ||= links.task.phase === "new" || links.task.phase === "closed";
     }

@@ -42,12 +42,13 @@ export class Gossip {
     );
   }
 
-  tell(peer: PeerId, wantsAnswer = false): void {
+  /** If `isBrief`, a digest stands for the state. */
+  tell(peer: PeerId, wantsAnswer = false, isBrief = false): void {
     const { self, state, post } = this.context;
     if (peer === self) return;
     const { offers, standsBy, load, skew } = this.host.standing();
     post(peer, "route.table", {
-      ...state.contents(),
+      ...(isBrief ? { owners: [], decisions: [], digest: state.digest } : state.contents()),
       offers: [...offers],
       standsBy: [...standsBy],
       load,
@@ -71,7 +72,12 @@ export class Gossip {
 
   onTable(table: Body<"route.table">, from: PeerId): void {
     const { state, clock } = this.context;
-    const { offers, load, skew, version } = table;
+    const { offers, load, skew, version, digest = state.digest } = table;
+    // Until the states have been exchanged, it has not been heard in full.
+    if (digest !== state.digest) {
+      this.ask(from);
+      return;
+    }
     this.heard.set(from, {
       offers: new Set(offers),
       standsBy: new Set(table.standsBy),
@@ -80,7 +86,7 @@ export class Gossip {
       version,
       at: clock.now(),
     });
-    const knowsMore = state.merge(table);
+    const knowsMore = table.digest === undefined && state.merge(table);
     if (table.wantsAnswer || knowsMore) this.tell(from);
   }
 
@@ -91,7 +97,7 @@ export class Gossip {
     this.roundAt = now + Math.max(ROUND_GAP, 2 * contacts.longestRoundTrip());
     const audience = this.host.audience();
     const next = audience[this.rounds++ % audience.length];
-    if (next !== undefined) this.tell(next);
+    if (next !== undefined) this.tell(next, false, true);
     for (const [peer, { at }] of this.heard) if (now - at > REMEMBERED_FOR) this.heard.delete(peer);
     for (const [peer, at] of this.askedAt) if (now - at > REMEMBERED_FOR) this.askedAt.delete(peer);
   }

@@ -202,6 +202,8 @@ export const SCHEMAS = {
     ...ofRun,
     owners: z.array(owner),
     decisions: z.array(decision),
+    /** Stands for the owners and decisions, which are then left out. */
+    digest: z.number().optional(),
     wantsAnswer: z.boolean(),
     /** The nodes that the sender would take on. */
     offers: z.array(name),

@@ -53,6 +53,8 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
   readonly effort: Effort;
   readonly store: CheckpointStore | undefined;
   inboxes: readonly Inbox[] = [];
+  /** Whether it has nothing under way and no neighbour on another peer, and so needs only a rare tick. */
+  isQuiet = false;
   /** While a movable task waits for its last checkpoint. */
   recalling: Recall | undefined;
   private readonly context: RunContext;
@@ -132,6 +134,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
   }
 
   rewire(): void {
+    this.isQuiet = false;
     const { context, inboxes } = this;
     const { graph, run } = context;
     const channels = graph.inputs(this.node).filter((channel) => !graph.isDirect(channel));
@@ -184,6 +187,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     const { executor, phase } = this.task;
     if (phase === "running" && executor instanceof SpreadExecutor) executor.tick();
     this.checkpoint();
+    this.isQuiet = this.mayRest();
   }
 
   onData(data: Body<"route.data">): void {
@@ -214,6 +218,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
 
   /** Moves the checkpoint on, and asks senders for the progress that this node or any after it waits for. */
   followUp(): void {
+    this.isQuiet = false;
     if (this.isFollowingUp || !this.isLinked) return;
     this.isFollowingUp = true;
     const { clock, mode, run } = this.context;
@@ -317,6 +322,21 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     proceed?.();
     this.checkpointer.outdate();
     this.pump.wake();
+  }
+
+  private mayRest(): boolean {
+    const { task, context, inboxes } = this;
+    const isHere = (node: string): boolean => context.run.tasks.nodes.has(node);
+    return (
+      this.store !== undefined &&
+      !this.acts &&
+      task.node.routing.scheme === "pinned" &&
+      task.queue.length + task.executor.pending === 0 &&
+      inboxes.length === 1 &&
+      inboxes.every(({ channel, hasArrivals }) => isHere(channel.from) && !hasArrivals) &&
+      this.outboxes.every((outbox) => isHere(outbox.channel.to) && outbox.isSettled) &&
+      this.checkpointer.isCurrent
+    );
   }
 
   private isOwner(): boolean {

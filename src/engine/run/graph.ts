@@ -64,9 +64,14 @@ export function isElsewhere({ use, operator }: WorkflowNode): boolean {
   return use !== undefined && !operator;
 }
 
-/** A peer need not have the operators that it does not run, and then assumes that they use timers. */
-function usesTimers({ use, operator }: WorkflowNode): boolean {
-  return operator ? "onTimer" in operator || "onEnd" in operator : use !== undefined;
+/** A node whose operator only other peers have, with what its publisher says of that. */
+export interface RemoteNode extends WorkflowNode {
+  readonly usesTimers?: boolean;
+}
+
+/** Of an operator that nothing is known of, it is assumed. */
+export function usesTimers({ use, operator, usesTimers: said }: RemoteNode): boolean {
+  return operator ? "onTimer" in operator || "onEnd" in operator : (said ?? use !== undefined);
 }
 
 /** One version of a workflow, compiled: a task for each node, by name, and the channels between them. */

@@ -122,6 +122,7 @@ export class RunState {
   private readonly owners = new Map<string, Owner>();
   private readonly decisions = new Map<string, Decision>();
   private count = 0;
+  private cachedDigest: number | undefined;
 
   constructor(self: string, listener: StateListener) {
     this.self = self;
@@ -136,6 +137,7 @@ export class RunState {
     const former = this.owners.get(owner.node);
     if (!isLaterOwner(owner, former)) return;
     this.owners.set(owner.node, owner);
+    this.cachedDigest = undefined;
     this.listener.onOwner(owner, former);
   }
 
@@ -151,6 +153,17 @@ export class RunState {
 
   decide<Kind extends keyof Decisions>(kind: Kind, value: Decisions[Kind], serial = 0, subject = ""): void {
     this.adopt({ kind, subject, serial, count: this.count + 1, by: this.self, value });
+  }
+
+  /** Equal for two copies that hold the same. */
+  get digest(): number {
+    this.cachedDigest ??= [
+      ...[...this.owners.values()].map(
+        ({ node, epoch, state, readyFor }) => `${node} ${epoch} ${state} ${readyFor}`,
+      ),
+      ...[...this.decisions].map(([name, { serial, count, by }]) => `${name} ${serial} ${count} ${by}`),
+    ].reduce((sum, entry) => (sum + hashText(entry)) % 2 ** 52, 0);
+    return this.cachedDigest;
   }
 
   contents(): StateContents {
@@ -175,6 +188,7 @@ export class RunState {
     this.count = Math.max(this.count, decision.count);
     if (!isLaterDecision(decision, this.get(decision.kind, decision.subject))) return;
     this.decisions.set(`${decision.kind} ${decision.subject}`, decision);
+    this.cachedDigest = undefined;
     this.listener.onDecision(decision);
   }
 }
