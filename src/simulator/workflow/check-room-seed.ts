@@ -56,9 +56,12 @@ function problemsIn({ presses, commands }: SimulatedRoom, happenings: readonly H
     const { count, payload } = command.value as { count: number; payload: number };
     const cause = happenings.findLast(({ at }) => at <= command.at);
     const when = `at ${formatDuration(command.at)}, after a ${cause?.kind}`;
-    if (count === last.count && cause) cause.repeats++;
-    else if (count !== last.count + 1)
-      problems.push(`the counter went from ${last.count} to ${count} ${when}`);
+    // What a peer had sent as it was cut off arrives when the cut heals.
+    if (cause && (count === last.count || (count < last.count && cause.kind === "cut"))) {
+      cause.repeats++;
+      continue;
+    }
+    if (count !== last.count + 1) problems.push(`the counter went from ${last.count} to ${count} ${when}`);
     if (payload !== presses[count - 1])
       problems.push(`press ${count} was ${presses[count - 1]}, not ${payload}, ${when}`);
     if (cause?.kind === "crash" && command.at - last.at > SECOND)

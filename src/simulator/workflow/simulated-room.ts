@@ -17,7 +17,7 @@ export interface Command {
   readonly at: Micros;
 }
 
-/** A broker with a button behind it, and two devices. As over TCP, a peer that is cut off hears the broker late. */
+/** A broker with a button behind it, and two devices. As over TCP, what is sent to or by a peer that is cut off comes late. */
 export class SimulatedRoom {
   /** The payloads that were pressed, in order. */
   readonly presses: number[] = [];
@@ -43,10 +43,17 @@ export class SimulatedRoom {
   }
 
   operatorsOn(peer: SimulatedPeer): Map<string, Operator> {
+    const unsent: (() => void)[] = [];
+    const flush = (): void => {
+      if (this.cutOff.has(peer)) peer.machine.after(200 * MILLISECOND, flush);
+      else for (const deliver of unsent.splice(0)) deliver();
+    };
+    const send = (name: keyof SimulatedRoom["commands"], value: unknown): void => {
+      if (unsent.push(() => this.commands[name].push({ value, at: peer.machine.trueTime() })) === 1) flush();
+    };
     const device = (name: keyof SimulatedRoom["commands"]): Operator => ({
       role: "actuator",
-      process: (value) =>
-        void (this.cutOff.has(peer) || this.commands[name].push({ value, at: peer.machine.trueTime() })),
+      process: (value) => send(name, value),
     });
     return new Map<string, Operator>([
       ["button", { role: "sensor", standby: () => true, listen: (context) => this.listen(peer, context) }],
