@@ -242,13 +242,13 @@ describe("on peers", { timeout: 180_000 }, () => {
       "ops/sensor.mjs": `import { shared } from "./shared.mjs";
         export default { role: "sensor", listen({ emit }) {
           shared.word = "hello";
-          for (let n = 0; n < 6; n++) emit(Buffer.from("n" + n));
+          for (let n = 0; n < 30; n++) emit(Buffer.from("n" + n));
         } };`,
       "ops/slow.mjs": `import { isMainThread } from "node:worker_threads";
         import { shared } from "./shared.mjs";
         export default async (bytes) => {
           shared.most = Math.max(shared.most, ++shared.overlap);
-          while (shared.most < 3) await new Promise((resolve) => setTimeout(resolve, 5));
+          await new Promise((resolve) => setTimeout(resolve, shared.most < 3 ? 200 : 0));
           shared.overlap--;
           return [bytes.toString(), shared.word, shared.most, isMainThread];
         };`,
@@ -261,9 +261,9 @@ describe("on peers", { timeout: 180_000 }, () => {
       },
     });
     await mesh.succeed(["deploy", "flow.json"], mesh.peers[0]);
-    await eventually(() =>
-      expect(mesh.values()).toEqual([0, 1, 2, 3, 4, 5].map((n) => [`n${n}`, "hello", 3, false])),
-    );
+    await eventually(() => expect(mesh.values()).toHaveLength(30));
+    expect(mesh.values()).toEqual(mesh.values().map((_, n) => [`n${n}`, "hello", expect.any(Number), false]));
+    expect(mesh.values().at(-1)[2]).toBe(3);
   });
 
   test("a module that is edited on a peer's disk does not run there before it is deployed", async () => {
