@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { exitProcess } from "../platform/guard/exit.ts";
 import { guardProcess } from "../platform/guard/main-thread.ts";
 import { addCheckCommand } from "./commands/check.ts";
 import { addDeployCommand } from "./commands/deploy.ts";
@@ -97,7 +98,8 @@ async function main(): Promise<void> {
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
   );
-  process.off("exit", reportStall).exit();
+  process.off("exit", reportStall);
+  exitProcess();
 }
 
 void main();

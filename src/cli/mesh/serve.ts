@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
+import { exitProcess } from "../../platform/guard/exit.ts";
 import { Member } from "../../platform/mesh/member.ts";
 import { isLoopback } from "../../platform/mesh/network/address.ts";
 import type { Mesh } from "../../platform/mesh/types.ts";
@@ -29,7 +30,7 @@ export async function servePeer(flags: MeshFlags & MetricsFlags): Promise<void> 
     let firstAt: number | undefined;
     const onSignal = (): void => {
       firstAt ??= performance.now();
-      if (performance.now() - firstAt > SAME_PRESS_MS) process.exit(1);
+      if (performance.now() - firstAt > SAME_PRESS_MS) exitProcess(1);
       resolve(undefined);
     };
     for (const signal of STOP_SIGNALS) process.on(signal, onSignal);

@@ -1,6 +1,7 @@
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { RunStats } from "../../engine/observe/stats.ts";
 import { ExitCalled } from "../../engine/task/node-error.ts";
+import { exitProcess } from "../../platform/guard/exit.ts";
 import { say } from "../output.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -34,7 +35,7 @@ export function watchProcess(run: Stoppable): () => void {
   const interrupt = (): void => {
     if (performance.now() - pressedAt < SAME_PRESS_MS) return;
     pressedAt = performance.now();
-    if (++presses === 3) process.exit(1);
+    if (++presses === 3) exitProcess(1);
     if (presses === 2) {
       run.abort(new FaultError("interrupted", "Interrupted before all was delivered."));
       return;

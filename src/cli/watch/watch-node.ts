@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { FaultError, MistakeError } from "../../core/errors.ts";
 import { suggest } from "../../core/suggest.ts";
 import { descriptionIn, showValue } from "../../editor/watch/show-value.ts";
+import { exitProcess } from "../../platform/guard/exit.ts";
 import { type MeshFlags, visitOptionsOf, wantsMesh } from "../mesh/options.ts";
 import { print, say } from "../output.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
@@ -64,7 +65,7 @@ async function show(
   const plainly = (_: string, part: unknown): unknown => descriptionIn(part) ?? part;
   let [left, told, heardAtMs, toldAtMs] = [count, "", performance.now(), performance.now()];
   process.stdout.once("error", () => (left = 0));
-  for (const signal of STOP_SIGNALS) process.once(signal, () => process.exit());
+  for (const signal of STOP_SIGNALS) process.once(signal, () => exitProcess());
   tell(`Watching ${output} of ${run.workflow} (${run.where}).`);
   for await (const { samples, rate, trouble } of sightings) {
     const state = trouble ? `${output}: ${trouble.status}. ${trouble.reason ?? ""}`.trim() : "";

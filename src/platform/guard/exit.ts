@@ -1,9 +1,11 @@
 import { syncBuiltinESMExports } from "node:module";
 import { ExitCalled } from "../../engine/task/node-error.ts";
 
-/** Replaces this thread's `process.exit` with one that throws, unless `refuses` says false. */
-export function trapExit(refuses: (called: ExitCalled) => boolean): void {
-  const exit = process.exit.bind(process);
+/** Ends the process. Tutti's own code must use this, since `process.exit` is taken for an operator's. */
+export const exitProcess: typeof process.exit = process.exit.bind(process);
+
+/** Replaces this thread's `process.exit` with one that tells `onCalled`, and throws. */
+export function trapExit(onCalled: (called: ExitCalled) => void): void {
   process.exit = function trapped(code): never {
     const called = new ExitCalled(code);
     const { stackTraceLimit } = Error;
@@ -11,8 +13,8 @@ export function trapExit(refuses: (called: ExitCalled) => boolean): void {
     Error.stackTraceLimit = 100;
     Error.captureStackTrace(called, trapped);
     Error.stackTraceLimit = stackTraceLimit;
-    if (refuses(called)) throw called;
-    return code === undefined ? exit() : exit(code);
+    onCalled(called);
+    throw called;
   };
   syncBuiltinESMExports();
 }

@@ -1,10 +1,9 @@
 // Watches the operators that run on the main thread. Only the command takes over `process.exit` and Ctrl-C for
 // that, by `guardProcess`: in a program, those are the program's own.
 import { closeSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import { describeThrow, type ExitCalled } from "../../engine/task/node-error.ts";
-import { trapExit } from "./exit.ts";
+import { exitProcess, trapExit } from "./exit.ts";
 import { type Fault, type GuardedNode, tickWhile } from "./health.ts";
 import { MARK, QUIT_HOOK, type WatchdogData, type WatchedNode } from "./watchdog-protocol.ts";
 
@@ -63,13 +62,7 @@ export function dismiss(id: number): void {
 
 export function guardProcess(options: ProcessGuard): void {
   guard = options;
-  const ownFolders = [new URL(".", import.meta.url).href, fileURLToPath(new URL(".", import.meta.url))];
-  trapExit((called) => {
-    const caller = called.stack?.split("\n")[1] ?? "";
-    if (ownFolders.some((folder) => caller.includes(folder))) return false;
-    charge(called);
-    return true;
-  });
+  trapExit(charge);
 }
 
 function ignore(): void {}
@@ -97,7 +90,7 @@ function charge(called: ExitCalled): void {
 
 function startWatchdog({ json }: ProcessGuard): Worker {
   // Node would take the signal back from the watchdog each time that the first listener is added.
-  const interrupt = (): void => void (process.listenerCount("SIGINT") === 1 && process.exit(130));
+  const interrupt = (): void => void (process.listenerCount("SIGINT") === 1 && exitProcess(130));
   process.prependListener("SIGINT", interrupt);
   Object.defineProperty(globalThis, Symbol.for(QUIT_HOOK), { value: quit });
   const workerData: WatchdogData = { marks, json };
@@ -122,6 +115,6 @@ function quit(): void {
   } finally {
     // Node would add a line about waiting for a debugger, which is how the watchdog got here.
     process.once("exit", () => closeSync(2));
-    process.exit(1);
+    exitProcess(1);
   }
 }

@@ -200,7 +200,6 @@ if (isShared) {
     called.isReported = guests.get(id)?.serve !== undefined;
     const message = `${describeThrow(called, guests.get(id)?.data.modulePath)}.`;
     if (called.isReported) post(id, { type: "exit", message });
-    return true;
   });
 }
 setInterval(beat, TICK_MS / 2).unref();
