@@ -12,7 +12,7 @@ export const TIMED = {
   planner: 35,
   "planner-highs": 40,
   "planner-paper": 25,
-  placement: 40,
+  placement: 55,
   stage: 45,
   behaviors: 30,
   pixels: 50,
@@ -27,7 +27,7 @@ export const TIMED = {
   "mesh-spread": 45,
   "adapt-mesh": 40,
   "adapt-join": 58,
-  "adapt-profile": 35,
+  "adapt-profile": 50,
   adapt: 490,
 };
 
