@@ -24,7 +24,7 @@ export interface Runner {
   readonly isShared: boolean;
   /** Its thread has ended. Calls that were sent to it go on at the next `open`. */
   readonly isDown: boolean;
-  /** Its thread is starting, or is kept busy, which that thread's own watch deals with. */
+  /** What it waits for is its thread, and not a promise. The thread's own watch deals with that. */
   readonly isHeldUp: boolean;
   /** Stands for the oldest call under way. */
   readonly oldestCall: object | undefined;

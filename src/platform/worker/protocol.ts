@@ -99,6 +99,8 @@ export type ProcessorMessage =
   | Reply
   /** Results of the oldest call, which is still under way. */
   | { readonly type: "outputs"; readonly outputs: readonly Output[] }
+  /** The oldest call has begun, and its promise is pending. */
+  | { readonly type: "awaiting" }
   /** Its state has grown too large to be copied. */
   | { readonly type: "outgrown"; readonly message: string };
 

@@ -8,6 +8,7 @@ import { tapOf } from "../../engine/channel/outlet.ts";
 import { Ports } from "../../engine/channel/ports.ts";
 import type { KeyRecord } from "../../engine/task/key-table.ts";
 import { LocalExecutor } from "../../engine/task/local-executor.ts";
+import { tickWhile } from "../guard/health.ts";
 import { formatMegabytes, MEGABYTE } from "../guard/memory.ts";
 import type { ErrorRecord, Output, ProcessorMessage, Request } from "./protocol.ts";
 import { steadyTime, toRecord } from "./protocol.ts";
@@ -32,6 +33,7 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
   const outputs: Output[] = [];
   let isOccupied = false;
   let isFlushDue = false;
+  let isTelling = false;
   let leaseCheck: NodeJS.Timeout | undefined;
   let answered = 0;
   let filtered = 0;
@@ -55,6 +57,15 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
     clock,
     log,
     mayAct,
+    onWaiting: () => {
+      if (isTelling) return;
+      isTelling = true;
+      tickWhile(() => {
+        isTelling = executor.pending > 0;
+        if (isTelling) tell({ type: "awaiting" });
+        return isTelling;
+      });
+    },
     onSettled: serve,
     onTimerSet: () => {},
     onMeasured: (_value, _header, spent) => {

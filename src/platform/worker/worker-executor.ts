@@ -64,6 +64,7 @@ export class WorkerExecutor implements Executor, Runner {
   /** What is to be sent once the operator has opened on a new thread. */
   private kept: Sent[] = [];
   private answered = 0;
+  private awaited: Sent | undefined;
   private hasRun = false;
   private isRestored = false;
   private isRunning = false;
@@ -88,7 +89,9 @@ export class WorkerExecutor implements Executor, Runner {
   }
 
   get isHeldUp(): boolean {
-    return this.thread?.isHeldUp === true || this.setup.mayAct?.() === false;
+    // On a busy thread a call may wait long for its turn, which is no fault of this node's.
+    const hasYetToBegin = this.oldestCall !== undefined && this.oldestCall !== this.awaited;
+    return hasYetToBegin || this.thread?.isHeldUp === true || this.setup.mayAct?.() === false;
   }
 
   get oldestCall(): object | undefined {
@@ -287,6 +290,7 @@ export class WorkerExecutor implements Executor, Runner {
   private receive(message: ProcessorMessage | Remark): void {
     const oldest = this.unanswered.at(0) as Sent;
     if (message.type === "outputs") this.passOn(message.outputs, oldest);
+    else if (message.type === "awaiting") this.awaited = oldest;
     else if (message.type === "exit") this.guard.onFault({ kind: "exit", message: message.message });
     else if (message.type === "outgrown") this.guard.onFault({ kind: "leak", message: message.message });
     else if (message.type !== "reply") relay(message, this.setup.log);
