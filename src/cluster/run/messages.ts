@@ -63,6 +63,7 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   readers: z.array(name),
   inForce: z.literal(true),
   withdrawn: z.literal(true),
+  stalled: z.literal(true),
   ending: z.literal(true),
   saver: z.literal(true),
   failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),

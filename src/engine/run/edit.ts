@@ -111,10 +111,12 @@ export class Edit {
       const mayRest = graph.inputs(name).every(({ from, feedback }) => feedback || isReady(from));
       if (mayRest && this.rests(placed)) state.setOwner({ ...owner, readyFor: version.serial });
     }
+    const isStalled = (): boolean => state.get("stalled")?.serial === version.serial;
+    if (run.peers?.cannotSettle && (state.get("stalled")?.serial ?? 0) < version.serial)
+      state.decide("stalled", true, version.serial);
     const decides = run.isOrigin || run.peers?.origin === undefined;
     const isDue =
-      decides &&
-      (this.isOverdue || run.peers?.cannotSettle || graph.nodes.every(({ name }) => isReady(name)));
+      decides && (this.isOverdue || isStalled() || graph.nodes.every(({ name }) => isReady(name)));
     if (!isDue && (state.get("inForce")?.serial ?? 0) <= run.version.serial) return;
     // This peer may have skipped the version that others have just put in force, and they must not wait for it.
     if (run.peers && run.peers.origin === undefined) state.decide("inForce", true, version.serial);

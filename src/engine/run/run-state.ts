@@ -35,6 +35,8 @@ export interface Decisions {
   /** The version with this decision's serial has taken over, or never will. */
   readonly inForce: true;
   readonly withdrawn: true;
+  /** The tasks cannot come to rest for the version with this serial, so it takes over without that. */
+  readonly stalled: true;
   /** The sensors take no more input. */
   readonly ending: true;
   /** The peer that is the subject saves the nodes' state. */
