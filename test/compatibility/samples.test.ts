@@ -233,7 +233,7 @@ describe("a peer's folder", () => {
 });
 
 describe("a later version is refused, and left as it is", () => {
-  const STATE = ["tutti-state 1", "tutti-state 2"];
+  const STATE = ["tutti-state 1", "tutti-state 3"];
   test.each([
     ["workflow", "every-key.yaml", ["version: 1", "version: 2"], ["run", "every-key.yaml"]],
     ["state", "saved/saved%20state.state", STATE, ["run", "--state", "saved"]],
@@ -252,7 +252,7 @@ describe("a later version is refused, and left as it is", () => {
     edit(file, from, to);
     const before = read(file, "hex");
     const { status, stderr } = await tutti(args, { cwd });
-    const later = sample === "recording" ? 3 : 2;
+    const later = ["recording", "state"].includes(sample) ? 3 : 2;
     expect(stderr).toMatch(
       new RegExp(`(version|format)( is)? ${later}\\b.* reads.* 1\\b.*upgrade Tutti`, "is"),
     );
@@ -266,7 +266,7 @@ describe("a later version is refused, and left as it is", () => {
     edit("saved/deployed/show.state", ...STATE);
     const before = read("saved/deployed/show.state", "hex");
     const peer = startTutti(PEER, { cwd });
-    await peer.waitFor("stderr", /show\.state: The saved state has version 2.*is ready/s);
+    await peer.waitFor("stderr", /show\.state: The saved state has version 3.*is ready/s);
     peer.child.kill("SIGTERM");
     await peer.exited;
     expect(read("saved/deployed/show.state", "hex")).toBe(before);

@@ -3,18 +3,19 @@ import { join } from "node:path";
 import { loadWorkflow, testWorkflow } from "tuttiflow";
 import { expect, test } from "vitest";
 import { folderWith } from "../support/command.ts";
-import { tell } from "./samples/0.2.0/show/state/story.mjs";
+import { tell as tellPoints } from "./samples/0.2.0/aim/state/story.mjs";
+import { tell as tellReadings } from "./samples/0.2.0/show/state/story.mjs";
 import { SAMPLES } from "./samples.ts";
 
 /** By node, what comes of the story's second part. */
-async function secondPart({ isResumed = false, isToldWhole = false }) {
+async function secondPart({ sample, input, tell }, { isResumed = false, isToldWhole = false }) {
   const folder = folderWith();
-  cpSync(join(SAMPLES, "0.2.0/show/state"), folder, { recursive: true });
+  cpSync(join(SAMPLES, "0.2.0", sample, "state"), folder, { recursive: true });
   const workflow = await loadWorkflow(join(folder, "flow.yaml"));
   const run = await testWorkflow(workflow, { state: isResumed ? join(folder, "saved") : undefined });
   if (isToldWhole) tell(run, 0);
   tell(run, 1);
-  run.input("reading").end();
+  run.input(input).end();
   await run.finished;
   expect(run.events.filter(({ type }) => type === "warning")).toEqual([]);
   const outputsOf = (name) =>
@@ -22,9 +23,12 @@ async function secondPart({ isResumed = false, isToldWhole = false }) {
   return Object.fromEntries(workflow.nodes.slice(1).map(({ name }) => [name, outputsOf(name)]));
 }
 
-test("fades, cues, switches and zones carry on from the state that 0.2.0 saved", async () => {
-  const [resumed, fresh] = [await secondPart({ isResumed: true }), await secondPart({})];
-  expect(resumed).toEqual(await secondPart({ isToldWhole: true }));
+test.each([
+  { sample: "show", input: "reading", tell: tellReadings },
+  { sample: "aim", input: "point", tell: tellPoints },
+])("the nodes of $sample carry on from the state that 0.2.0 saved", async (story) => {
+  const [resumed, fresh] = [await secondPart(story, { isResumed: true }), await secondPart(story, {})];
+  expect(resumed).toEqual(await secondPart(story, { isToldWhole: true }));
   for (const name of Object.keys(resumed))
     expect(resumed[name], `${name} needs its state`).not.toEqual(fresh[name]);
 });

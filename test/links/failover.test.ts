@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { end, eventually, meshIn } from "../support/mesh.ts";
 import { serve } from "./support.ts";
 
-test("another peer goes on polling and sending, and says what a schedule holds", async () => {
+test("another peer goes on polling and sending, and does not repeat what a schedule has said", async () => {
   const heard = [];
   const { port } = await serve(createServer(({ url }, response) => response.end(String(heard.push(url)))));
   const url = `http://127.0.0.1:${port}`;
@@ -25,5 +25,6 @@ test("another peer goes on polling and sending, and says what a schedule holds",
   await end(first, "SIGKILL");
   heard.length = 0;
   await eventually(() => expect(heard.filter((path) => path === "/polled").length).toBeGreaterThan(3));
-  await eventually(() => expect(heard).toContain("/set/21"));
+  const { workflows } = JSON.parse((await mesh.succeed(["status", "--json"], others[0])).stdout);
+  expect(workflows[0].nodes.heating.stats.emitted).toBe(1);
 }, 120_000);

@@ -39,7 +39,7 @@ async function publishAll(type, values, params = {}) {
   const robot = await startRosbridge();
   const { context, told } = connectorContext({ url: robot.url, topic: "/a", type, latch: false, ...params });
   const resource = await rosOut.open(context);
-  for (const value of values) await rosOut.process(value, { resource, time: 7_000_001 });
+  for (const value of values) await rosOut.process(value, { resource, wallTime: 7_000_001 });
   await rosOut.close(resource);
   return { ...robot, told };
 }

@@ -60,7 +60,7 @@ export const CHANNEL_PARAMS = {
   channel: { ...CHANNEL, default: 1, summary: "The fixture's address: the channel that counts as 1." },
   channels: {
     type: "map",
-    of: { type: "any" },
+    of: { type: "any", min: 1, max: 512 },
     summary:
       "Names for channels, counted from `channel`: each a number, or `{ at, bits, fine, full, dims }`.",
   },
