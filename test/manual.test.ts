@@ -95,7 +95,7 @@ test("each command and flag that the manual names exists", () => {
       return command ? ["", ...flags].map((flag) => `command ${command}${flag}`) : [];
     });
   });
-  expect(named).toContain("command peer --operators");
+  expect(named).toContain("command peer --allow");
   expect(named.filter((line) => !offered.includes(line))).toEqual([]);
 });
 

@@ -70,7 +70,7 @@ export async function startRoom(qos) {
     if (topic === "room/out/lamp") lamp.push(JSON.parse(bytes));
     else counts.push({ ...JSON.parse(bytes), atMs: performance.now() });
   });
-  let timer;
+  let timer = 0;
   onTestFinished(() => clearInterval(timer));
   const room = {
     peers,

@@ -204,7 +204,7 @@ export function decodeStateFile(bytes: Buffer, file: string): SavedNode[] {
   const [line = "", version, checksum] =
     FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
   if (Number(version) > VERSION) {
-    const message = `The saved state has version ${version}, and this Tutti reads ${VERSION}.`;
+    const message = `The saved state has version ${version}, and this Tutti reads 1 to ${VERSION}.`;
     throw refusal(file, message, "Upgrade Tutti.");
   }
   const body = bytes.subarray(line.length);
