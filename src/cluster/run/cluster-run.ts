@@ -412,7 +412,8 @@ export class ClusterRun implements Peers, Recipients {
 
   onFailure(node: string, error: Error, wasOpening: boolean): boolean {
     // The origin takes back an edit whose node opens nowhere, so that is no reason to end the run.
-    const isEdited = this.version !== this.deployment.version;
+    // A peer that joins late may begin with the edit.
+    const isEdited = this.version.serial > 1;
     const isRetried = !this.graph.isFixed(node) && (this.origin === undefined || (wasOpening && isEdited));
     this.ledger.forgetRate(node);
     if (isRetried) this.run.vacate(node);
