@@ -10,8 +10,10 @@ const SLOW = [
   "test/editor-editing.test.ts",
   "test/editor-views.test.ts",
   "test/editor-views-mesh.test.ts",
+  "test/fuzz/fuzz.test.ts",
   "test/links/failover.test.ts",
   "test/mesh-deploy.test.ts",
+  "test/mesh-run.test.ts",
 ];
 
 export default defineConfig(({ mode }) => ({

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Packet } from "sacn";
-import { WebSocket } from "ws";
+import WebSocket from "ws";
 import { median, percentile, sized } from "../measure.mjs";
 import { firstMatch, mustLast, output, TUTTI } from "../programs.mjs";
 import { figure, target } from "../report.mjs";
