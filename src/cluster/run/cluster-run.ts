@@ -411,10 +411,13 @@ export class ClusterRun implements Peers, Recipients {
   }
 
   onFailure(node: string, error: Error, wasOpening: boolean): boolean {
+    // A task that this peer has given up may fail once more before it has closed.
+    const isGivenUp = this.offered.shuns(node);
     // The origin takes back an edit whose node opens nowhere, so that is no reason to end the run.
     // A peer that joins late may begin with the edit.
     const isEdited = this.version.serial > 1;
-    const isRetried = !this.graph.isFixed(node) && (this.origin === undefined || (wasOpening && isEdited));
+    const isRetried =
+      !this.graph.isFixed(node) && (this.origin === undefined || isGivenUp || (wasOpening && isEdited));
     this.ledger.forgetRate(node);
     if (isRetried) this.run.vacate(node);
     if (isRetried && !this.offered.shun(node)) return true;
