@@ -1,24 +1,16 @@
 /** Below this, copying between threads costs less than sharing. */
 export const LEAST_SHARED_BYTES = 16_384;
 
-let sharing = false;
+let countSharedBytes: ((length: number) => void) | undefined;
 
-/** From now on, large allocations can be read by worker threads without a copy. */
-export function shareFramesBetweenThreads(): void {
-  sharing = true;
-}
-
-/**
- * The garbage collector does not count shared memory, and would let gigabytes of dead frames pile up. An
- * ordinary buffer of the same size is counted, and takes no memory as long as it is never touched.
- */
-export function countSharedBytes(length: number): ArrayBuffer {
-  return new ArrayBuffer(length);
+/** From now on, large allocations can be read by worker threads without a copy. `count` is told of each. */
+export function allocateShared(count: (length: number) => void): void {
+  countSharedBytes = count;
 }
 
 /** Zeroed bytes for a frame. They are never reused, so an operator may keep a frame for as long as it likes. */
 export function allocateBytes(length: number): Uint8Array {
-  if (!sharing || length < LEAST_SHARED_BYTES) return new Uint8Array(length);
+  if (!countSharedBytes || length < LEAST_SHARED_BYTES) return new Uint8Array(length);
   countSharedBytes(length);
   return new Uint8Array(new SharedArrayBuffer(length));
 }

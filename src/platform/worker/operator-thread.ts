@@ -3,7 +3,6 @@ import { getHeapStatistics } from "node:v8";
 import type { Worker } from "node:worker_threads";
 import { startWorker } from "../../connectors/native-calls.ts";
 import type { Clock } from "../../core/clock.ts";
-import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { Mode } from "../../engine/task/environment.ts";
 import { describeThrow } from "../../engine/task/node-error.ts";
 import type { Fault, GuardedNode, Health } from "../guard/health.ts";
@@ -12,7 +11,7 @@ import { formatMegabytes, MEGABYTE, threadMemoryLimit } from "../guard/memory.ts
 import { ProcessWorker } from "./process-worker.ts";
 import type { Envelope, NodeData, Order, Remark, ThreadData } from "./protocol.ts";
 import { fromRecord, MARK, steadyTime, THREAD_ITSELF } from "./protocol.ts";
-import { buffersIn, restoreBuffers } from "./shared-frames.ts";
+import { buffersIn, restoreBuffers, shareFramesBetweenThreads } from "./shared-frames.ts";
 
 /** For a loop that is left over from a node that has gone, and so has no deadline. */
 const LONGEST_UNOWNED_STALL_MS = 60_000;

@@ -1,5 +1,17 @@
-import { allocateBytes, countSharedBytes, LEAST_SHARED_BYTES } from "../../core/frames.ts";
+import { allocateBytes, allocateShared, LEAST_SHARED_BYTES } from "../../core/frames.ts";
 import { isRecord } from "../../core/value-path.ts";
+
+/**
+ * The garbage collector does not count shared memory, and would let gigabytes of dead frames pile up. An ordinary
+ * buffer of the same size is counted. One that is not zeroed is never touched, and so costs no memory and little time.
+ */
+function countSharedBytes(length: number): void {
+  Buffer.allocUnsafeSlow(length);
+}
+
+export function shareFramesBetweenThreads(): void {
+  allocateShared(countSharedBytes);
+}
 
 function bytesOfFrame(value: unknown): Uint8Array | undefined {
   const data = isRecord(value) && "width" in value ? value.data : undefined;

@@ -4,7 +4,6 @@ import { writeSync } from "node:fs";
 import { format, isDeepStrictEqual } from "node:util";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import type { Clock } from "../../core/clock.ts";
-import { shareFramesBetweenThreads } from "../../core/frames.ts";
 import type { Operator } from "../../core/operator.ts";
 import type { Micros } from "../../core/time.ts";
 import { describeThrow, ExitCalled } from "../../engine/task/node-error.ts";
@@ -20,7 +19,7 @@ import type { Envelope, NodeData, Order, ThreadData } from "./protocol.ts";
 import { MARK, steadyTime, THREAD_ITSELF, toRecord } from "./protocol.ts";
 import { serveProcessor } from "./serve-processor.ts";
 import { serveSensor } from "./serve-sensor.ts";
-import { buffersIn, restoreBuffers } from "./shared-frames.ts";
+import { buffersIn, restoreBuffers, shareFramesBetweenThreads } from "./shared-frames.ts";
 
 /** What the part that serves one node is given. */
 export interface Seat<Message> {
