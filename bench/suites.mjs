@@ -14,6 +14,7 @@ export const TIMED = {
   "planner-paper": 25,
   placement: 55,
   stage: 45,
+  pipeline: 55,
   behaviors: 30,
   pixels: 50,
   people: 75,

@@ -110,20 +110,26 @@ def model_input(_, side, inner, mean, deviation, flags):
 
 JOBS = {job.__name__: job for job in (color_blobs, shapes, motion, resize, model_input)}
 
-for line in sys.stdin:
-    request = json.loads(line)
-    if "job" in request:
-        frames = numpy.fromfile(request["file"], numpy.uint8).reshape(-1, request["height"], request["width"], 3)
-        frames = [frame.copy() for frame in frames]
-        ways = JOBS[request["job"]](frames[0], **request["settings"])
-        answer = {"version": cv2.__version__, "ways": list(ways)}
-    elif "passes" in request:
-        way, start = ways[request["way"]], time.process_time()
-        for frame in frames * request["passes"]:
-            way(frame)
-        answer = 1000 * (time.process_time() - start) / len(frames) / request["passes"]
-    else:
-        answer = [ways[request["way"]](frame) for frame in frames][-1]
-        if isinstance(answer, numpy.ndarray):
-            answer = answer.tofile(request["show"])
-    print(json.dumps(answer), flush=True)
+
+def serve():
+    for line in sys.stdin:
+        request = json.loads(line)
+        if "job" in request:
+            frames = numpy.fromfile(request["file"], numpy.uint8).reshape(-1, request["height"], request["width"], 3)
+            frames = [frame.copy() for frame in frames]
+            ways = JOBS[request["job"]](frames[0], **request["settings"])
+            answer = {"version": cv2.__version__, "ways": list(ways)}
+        elif "passes" in request:
+            way, start = ways[request["way"]], time.process_time()
+            for frame in frames * request["passes"]:
+                way(frame)
+            answer = 1000 * (time.process_time() - start) / len(frames) / request["passes"]
+        else:
+            answer = [ways[request["way"]](frame) for frame in frames][-1]
+            if isinstance(answer, numpy.ndarray):
+                answer = answer.tofile(request["show"])
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,6 +1,7 @@
 // Each job as Tutti does it and as opencv.py is asked to, and how far apart their results are.
 import { readFileSync } from "node:fs";
 import { loadSource } from "../load-source.mjs";
+import { colorRange } from "./color-range.mjs";
 
 const { openFilter, modelInput, fastestLoops } = await loadSource(
   "test/media/drive.ts",
@@ -9,8 +10,6 @@ const { openFilter, modelInput, fastestLoops } = await loadSource(
 );
 
 const TOLERANCE = 0.3;
-/** OpenCV takes a cube of colors where Tutti takes a ball. This is half the side of the cube of equal volume. */
-const HALF_SIDE = Math.round(0.806 * TOLERANCE * 255);
 const MIN_AREA = 0.0005;
 /** NanoDet's input. */
 const MODEL = { side: 416, mean: [103.53, 116.28, 123.675], deviation: [57.375, 57.12, 58.395] };
@@ -49,9 +48,8 @@ function detector(name, use, footage, params, settings) {
 }
 
 function colorBlobs(name, footage, color) {
-  const [low, high] = [-HALF_SIDE, HALF_SIDE].map((shift) => color.map((level) => level + shift));
   const params = { color: `#${Buffer.from(color).toString("hex")}`, tolerance: TOLERANCE };
-  return detector(name, "color-blobs", footage, params, { low, high });
+  return detector(name, "color-blobs", footage, params, colorRange(params));
 }
 
 /** `rough` is a way of OpenCV's that skips pixels, and so does another job. */

@@ -1,4 +1,4 @@
-// One hop between two processes on loopback: Tutti, Node-RED over mosquitto, and bare libp2p.
+// One hop between two processes on loopback: Tutti, Node-RED over mosquitto, bare libp2p, zenoh and dora-rs.
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,6 +13,8 @@ import {
   startRun,
   until,
 } from "../mesh/processes.mjs";
+import { runSpell } from "../mesh/spell.mjs";
+import { hopBesideMiddleware } from "../middleware/hop.mjs";
 import { need } from "../programs.mjs";
 import { ratio, target, times } from "../report.mjs";
 
@@ -53,13 +55,8 @@ async function startTutti() {
   return { sink, source: await startRun(nodes, sink) };
 }
 
-function spell({ source, sink }, kind, count, figure) {
-  return async () => {
-    source.child.stdin.write(`${JSON.stringify({ kind, count })}\n`);
-    const figures = await until(`${kind} to arrive`, () => sink.results.pop());
-    if (figures.missing !== 0) throw new Error(`${figures.missing} objects went missing`);
-    return figures[figure];
-  };
+function spell(pair, kind, count, figure) {
+  return async () => (await runSpell(pair, { kind, count }))[figure];
 }
 
 const [tutti, nodeRed, bare] = [
@@ -72,6 +69,7 @@ const compare = (rival, ...traffic) =>
 const rate = await compare(nodeRed, "burst", sized(50_000, 2_000), "perSecond");
 const delay = await compare(nodeRed, "paced", sized(400, 100), "p50");
 const frames = await compare(bare, "frames", sized(150, 20), "perSecond");
+const zenoh = await hopBesideMiddleware(tutti);
 
 const against = ({ ours, theirs }) => ours / theirs;
 
@@ -83,6 +81,7 @@ export default {
       ["Small objects a second", rate.ours, rate.theirs, "Node-RED over mosquitto"],
       ["640 × 480 frames a second", frames.ours, frames.theirs, "Bare libp2p"],
     ],
+    zenoh.table,
   ],
   targets: [
     ratio("Median delay against Node-RED", against(delay), { atMost: 1 }),
@@ -92,6 +91,6 @@ export default {
   ],
   headline: [
     "One hop between peers",
-    `${times(against(rate))} the rate of Node-RED over MQTT, at ${times(against(delay))} its delay`,
+    `${times(zenoh.delay)} the delay of zenoh over TCP and ${times(zenoh.rate)} its rate; ${times(against(delay))} and ${times(against(rate))} Node-RED's over MQTT`,
   ],
 };

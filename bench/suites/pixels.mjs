@@ -127,6 +127,6 @@ export default {
   ],
   headline: [
     "Finding colors, motion and shapes",
-    `At most ${times(Math.max(...DETECTORS.map(worstShareOf)))} the time of native OpenCV`,
+    `At most ${times(Math.max(...DETECTORS.map(worstShareOf)))} the time of native OpenCV; resizing, at most ${times(Math.max(...OTHERS.filter((job) => job.startsWith("`resize`")).map(worstShareOf)))}`,
   ],
 };
