@@ -153,21 +153,19 @@ export class MeshPeer {
   }
 
   private receive(type: MessageType, message: unknown, from: PeerId): void {
-    const { substrate, contacts, effort } = this.parts;
+    const { contacts, effort } = this.parts;
     const { data, error } = SCHEMAS[type].safeParse(message);
     expectWellFormed(data, `${error?.issues[0]?.path.join(".")}: ${error?.issues[0]?.message}`);
-    if (type === "route.ping") {
-      const { sentAt } = data as Body<"route.ping">;
-      const pong = {
-        type: "route.pong",
-        sentAt,
-        answeredAt: substrate.clock.now(),
-        longestCall: effort.longestTurn,
-      };
-      substrate.send(from, pong, "control");
-    } else if (type !== "route.pong") this.route(type, data as never, from);
-    else if (contacts.onPong(data as Body<"route.pong">, from)) this.wakeAll();
-    else for (const share of this.runs.values()) if (!share.quorum.holds) share.wake();
+    if (type === "route.ping") contacts.answer((data as Body<"route.ping">).sentAt, from, effort.longestTurn);
+    else if (type === "route.pong") this.onPong(data as Body<"route.pong">, from);
+    else this.route(type, data as never, from);
+  }
+
+  private onPong(pong: Body<"route.pong">, from: PeerId): void {
+    const { contacts, effort } = this.parts;
+    const wasSuspected = contacts.onPong(pong, from);
+    if (pong.isPing) contacts.answer(pong.answeredAt, from, effort.longestTurn);
+    for (const share of this.runs.values()) if (wasSuspected || !share.quorum.holds) share.wake();
   }
 
   /** Runs work on what another peer sent, and reports it if that is malformed. */

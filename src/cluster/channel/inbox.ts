@@ -1,11 +1,12 @@
 import { Deque } from "../../core/deque.ts";
-import type { Inlet } from "../../core/stream.ts";
+import type { Header, Inlet } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND } from "../../core/time.ts";
 import type { Channel } from "../../engine/run/graph.ts";
 import type { Owner } from "../../engine/run/run-state.ts";
 import type { Body, Checkpoint } from "../run/messages.ts";
 import { holdOf, type RunContext } from "../run/run-context.ts";
+import type { LogEntry } from "../sources/log-copy.ts";
 import { type Entry, type Mark, unpack } from "./batch.ts";
 import { SeenIds } from "./seen-ids.ts";
 
@@ -46,7 +47,9 @@ export class Inbox {
   private floor = 0;
   private wanted = 0;
   private serial = 0;
-  private lastHeard: { readonly at: Micros; readonly progress: Micros };
+  /** When the sender was last known to be there, and the last progress that it sent, with when that came. */
+  private heardAt: Micros;
+  private lastSent: { readonly at: Micros; readonly progress: Micros };
   private needed: Micros = Infinity;
   private progressReceived: Micros = -Infinity;
   private newest: Micros = -Infinity;
@@ -66,7 +69,8 @@ export class Inbox {
     this.context = context;
     this.channel = channel;
     this.epoch = epoch;
-    this.lastHeard = { at: context.clock.now(), progress: -Infinity };
+    this.heardAt = context.clock.now();
+    this.lastSent = { at: this.heardAt, progress: -Infinity };
     this.rereads = context.mode !== "live" && context.graph.isSensor(channel.from);
   }
 
@@ -136,6 +140,8 @@ export class Inbox {
         });
       this.received += fresh.length;
       this.progressReceived = data.progress;
+      if (data.progress > -Infinity)
+        this.lastSent = { at: this.context.clock.now(), progress: data.progress };
     }
     if (data.poll) this.acknowledge(false);
   }
@@ -170,14 +176,14 @@ export class Inbox {
     );
     const isOptional = areSourcesAway && graph.node(channel.to).inputs[channel.input]?.optional === true;
     if (!isOptional && this.sender && !contacts.suspected(this.sender.peer)) {
-      this.lastHeard = { at: now, progress: this.progress };
+      this.heardAt = now;
       return false;
     }
     const isBrief = isOptional || sources.every(isGone);
     const patience = isBrief ? TAKEOVER_TIME + 8 * contacts.longestRoundTrip() : holdOf(context, channel.to);
-    const { at, progress: last } = this.lastHeard;
-    this.isPresuming = isBrief && now - at > patience;
-    if (now - at <= patience || this.hasArrivals || this.ended) return false;
+    const { at, progress: last } = this.lastSent;
+    this.isPresuming = isBrief && now - this.heardAt > patience;
+    if (now - this.heardAt <= patience || this.hasArrivals || this.ended) return false;
     const byClock = (last === -Infinity ? furthest : last + now - at) - (isBrief ? 0 : patience);
     this.arrivals.push({
       from: this.received,
@@ -229,10 +235,27 @@ export class Inbox {
     this.received = this.consumed = position;
     this.progress = progress;
     this.ended = ended;
-    this.lastHeard = { ...this.lastHeard, progress };
+    this.lastSent = { ...this.lastSent, progress };
     this.delivered = delivered;
     this.newest = newest;
     this.seen.inherit(Math.max(progress, newest), ids);
+  }
+
+  /** Hands on what the log of a sensor that is lost has beyond the restored checkpoint, since no owner may send it again. */
+  catchUp(logged: readonly LogEntry[] | undefined, inlet: Inlet): void {
+    const missed = (logged ?? []).filter(
+      ({ port, header }) => port === this.channel.port && this.isAfterLast(header),
+    );
+    if (this.ended || missed.length === 0) return;
+    for (const { value, header, progress } of missed) {
+      this.noteLast(header);
+      this.pass(value, header, progress, inlet);
+    }
+    this.lastSent = { ...this.lastSent, progress: this.progress };
+    this.seen.inherit(
+      Math.max(this.progress, this.newest),
+      missed.map(({ header }) => header.id),
+    );
   }
 
   /** A checkpoint with this snapshot is safe, so the sender may forget what led up to it. */
@@ -254,18 +277,11 @@ export class Inbox {
   private deliver({ value, header, progress }: Entry, inlet: Inlet): void {
     if (this.ended) return;
     if (header) {
-      if (
-        this.consumed <= this.replayed &&
-        (header.enteredAt - this.lastEnteredAt || header.id - this.lastId) <= 0
-      )
-        return;
-      this.lastEnteredAt = header.enteredAt;
-      this.lastId = header.id;
+      if (this.consumed <= this.replayed && !this.isAfterLast(header)) return;
+      this.noteLast(header);
       // A channel that an edit added has fewer entries than a reading from the top gives.
       if (this.rereads ? this.isRereading && header.time < this.progress : !this.seen.add(header.id)) return;
-      this.advance(progress, inlet);
-      if (header.time > this.newest) this.newest = header.time;
-      inlet.push(value, header);
+      this.pass(value, header, progress, inlet);
     } else if ((value as Mark) === "end") {
       this.advance(progress, inlet);
       this.ended = true;
@@ -274,6 +290,21 @@ export class Inbox {
       this.progress = this.newest = progress;
       inlet.rewind(progress);
     }
+  }
+
+  private isAfterLast({ enteredAt, id }: Header): boolean {
+    return (enteredAt - this.lastEnteredAt || id - this.lastId) > 0;
+  }
+
+  private noteLast({ enteredAt, id }: Header): void {
+    this.lastEnteredAt = enteredAt;
+    this.lastId = id;
+  }
+
+  private pass(value: unknown, header: Header, progress: Micros, inlet: Inlet): void {
+    this.advance(progress, inlet);
+    if (header.time > this.newest) this.newest = header.time;
+    inlet.push(value, header);
   }
 
   private advance(time: Micros, inlet: Inlet): void {
@@ -286,7 +317,7 @@ export class Inbox {
     const uncounted = Math.min(head, countedFrom) - this.received;
     const hasNoPast = this.received === 0 && this.progress === -Infinity;
     if (uncounted > 0)
-      this.context.lose(this.channel.to, hasNoPast ? "state" : "gap", hasNoPast ? 1 : uncounted);
+      this.context.ledger.lose(this.channel.to, hasNoPast ? "state" : "gap", hasNoPast ? 1 : uncounted);
     this.received = head;
   }
 

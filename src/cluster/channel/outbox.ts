@@ -107,7 +107,7 @@ export class Outbox implements Inlet {
 
   push(value: unknown, header: Header): void {
     // A value that stays on this peer is not encoded, so its flaws would first show at a failover.
-    if (header.trace || this.tail === 0) this.context.expectPlain(this.channel.from, "result", value);
+    if (header.trace || this.tail === 0) this.context.ledger.expectPlain(this.channel.from, "result", value);
     this.add(value, header, this.progress);
   }
 
@@ -300,7 +300,7 @@ export class Outbox implements Inlet {
       if (entries.length > 1) this.sendWhatCanBe(entries.slice(0, entries.length >> 1));
       else if (entries[0]?.header) {
         this.kept.blankOut(sent);
-        this.context.lose(this.channel.to, "unsendable", 1);
+        this.context.ledger.lose(this.channel.to, "unsendable", 1);
       } else throw error;
     }
   }

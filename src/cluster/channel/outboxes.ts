@@ -45,7 +45,8 @@ export class Outboxes {
       // An edit that could not wait any longer may have left objects on their way.
       const { channel, keptCount } = outbox;
       const isRead = graph.find(channel.to) !== undefined && !channel.feedback;
-      if (isRead && !outbox.hasReleased(outbox.tail)) this.context.lose(channel.to, "expired", keptCount);
+      if (isRead && !outbox.hasReleased(outbox.tail))
+        this.context.ledger.lose(channel.to, "expired", keptCount);
       this.closeOne(outbox);
     }
     return before.length !== this.all.length || before.some((outbox, index) => outbox !== this.all[index]);

@@ -62,7 +62,7 @@ export class Retention {
   private evict(reason: LossReason, { abandoned, consumed, sent }: Delivery): void {
     const { kept } = this;
     const presumedLost = kept.head >= (abandoned ? consumed : sent);
-    if (presumedLost) this.context.lose(this.node, reason, 1);
+    if (presumedLost) this.context.ledger.lose(this.node, reason, 1);
     kept.dropBefore(kept.head + 1);
     if (!presumedLost) this.countedFrom = kept.head;
   }

@@ -84,7 +84,7 @@ export class CheckpointReplica {
       from: first,
       keys,
       isLast,
-      ...(first === 0 && { checkpoint, log: kept.log.contents() }),
+      ...(first === 0 && { checkpoint, log: kept.log.contents(), inputLogs: this.logsFor(node) }),
     };
     kept.recall = {
       epoch,
@@ -98,6 +98,14 @@ export class CheckpointReplica {
   /** A node that an edit removes, and a later one brings back, starts afresh. */
   forgetRemoved(): void {
     for (const node of this.nodes.keys()) if (!this.context.graph.find(node)) this.nodes.delete(node);
+  }
+
+  private logsFor(node: string): [string, Log][] {
+    const senders = new Set(this.context.graph.inputs(node).map(({ from }) => from));
+    return [...senders].flatMap((sender): [string, Log][] => {
+      const log = this.nodes.get(sender)?.log.contents();
+      return log ? [[sender, log]] : [];
+    });
   }
 
   private keptFor(node: string): Kept {

@@ -1,9 +1,11 @@
 import { copyRecord } from "../../engine/task/key-changes.ts";
 import type { KeyRecord } from "../../engine/task/key-table.ts";
-import type { Quorum } from "../membership/quorum.ts";
+import type { LinksHost } from "../run/links-host.ts";
 import type { Body, Checkpoint, Log } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import { holdOf } from "../run/run-context.ts";
+import type { LogEntry } from "../sources/log-copy.ts";
+import { entriesOf } from "../sources/log-copy.ts";
 import type { PeerId } from "../substrate.ts";
 import { isNewer } from "./checkpoint-replica.ts";
 import { Retries } from "./retries.ts";
@@ -15,6 +17,8 @@ export interface Recalled {
   readonly checkpoint: Checkpoint | undefined;
   readonly keys: KeyRecord[];
   readonly log: Log | undefined;
+  /** For each sensor that the node reads and whose peer is lost, the objects that nodes may need again. */
+  readonly logsOfLost: ReadonlyMap<string, LogEntry[]>;
 }
 
 /** The peers of a node's sensors. */
@@ -22,23 +26,27 @@ export function sensorPeersOf({ graph, state }: RunContext, node: string): PeerI
   return [...new Set(graph.sensorsOf(node).flatMap((sensor) => state.ownerOf(sensor)?.peer ?? []))];
 }
 
+function endOf({ from, ports }: Log): number {
+  return from + ports.length;
+}
+
 function rankOf({ checkpoint, log }: Answer): Pick<Checkpoint, "epoch" | "serial"> {
-  return checkpoint ?? { epoch: log?.epoch ?? 0, serial: log ? log.from + log.ports.length : 0 };
+  return checkpoint ?? { epoch: log?.epoch ?? 0, serial: log ? endOf(log) : 0 };
 }
 
 /** A new owner's search for the newest checkpoint or log. It asks every keeper, and takes the keys from the best. */
 export class Recall {
   private readonly context: RunContext;
-  private readonly quorum: Quorum;
+  private readonly host: LinksHost;
   private readonly node: string;
   private readonly epoch: number;
   private readonly retries: Retries;
   private readonly answers = new Map<PeerId, Answer>();
   private best: { peer: PeerId; answer: Answer; keys: KeyRecord[]; isWhole: boolean } | undefined;
 
-  constructor(context: RunContext, quorum: Quorum, node: string, epoch: number) {
+  constructor(context: RunContext, host: LinksHost, node: string, epoch: number) {
     this.context = context;
-    this.quorum = quorum;
+    this.host = host;
     this.node = node;
     this.epoch = epoch;
     this.retries = new Retries(context);
@@ -55,7 +63,12 @@ export class Recall {
     const { best } = this;
     if (best && !best.isWhole) this.ask(best.peer, best.keys.length);
     return best?.isWhole
-      ? { checkpoint: best.answer.checkpoint, keys: best.keys, log: best.answer.log }
+      ? {
+          checkpoint: best.answer.checkpoint,
+          keys: best.keys,
+          log: best.answer.log,
+          logsOfLost: this.logsOfLost(),
+        }
       : undefined;
   }
 
@@ -74,9 +87,11 @@ export class Recall {
   private choose(): Recall["best"] {
     const { context, answers, node } = this;
     const sensorPeers = sensorPeersOf(context, node);
-    const keepers = [...new Set([...sensorPeers, ...this.quorum.keepers()])].filter(
-      (peer) => !answers.has(peer),
-    );
+    // The owner that was replaced has left its checkpoints with others.
+    const others = this.host.quorum
+      .keepers()
+      .filter((peer) => peer !== this.host.lostOwners.of(node)?.peer || peer === context.self);
+    const keepers = [...new Set([...sensorPeers, ...others])].filter((peer) => !answers.has(peer));
     for (const peer of keepers) context.contacts.watch(peer);
     const awaited = keepers.filter((peer) => !context.contacts.suspected(peer));
     for (const peer of awaited) this.ask(peer, 0);
@@ -84,9 +99,9 @@ export class Recall {
       [...answers].sort(([, a], [, b]) => (isNewer(rankOf(a), rankOf(b)) ? -1 : 1))[0] ?? [];
     // A sensor's peer that is only cut off may be running the node itself, and have a newer checkpoint. An actuator
     // cannot be, for want of the lease.
-    const isLost = (each: PeerId): boolean =>
-      context.contacts.isDead(each) || context.contacts.silence(each) > holdOf(context, node);
-    const mayDoWithout = context.graph.outputs(node).length === 0 || sensorPeers.every(isLost);
+
+    const mayDoWithout =
+      context.graph.outputs(node).length === 0 || sensorPeers.every((each) => this.isLost(each));
     const isSure =
       sensorPeers.some((each) => answers.has(each)) || (mayDoWithout && answer?.checkpoint !== undefined);
     if (awaited.length > 0 || !isSure || peer === undefined || !answer) return undefined;
@@ -97,6 +112,24 @@ export class Recall {
       keys: answer.keys.map((record) => this.own(record, peer)),
       isWhole: answer.isLast,
     };
+  }
+
+  private isLost(peer: PeerId): boolean {
+    const { context, node } = this;
+    return context.contacts.isDead(peer) || context.contacts.silence(peer) > holdOf(context, node);
+  }
+
+  private logsOfLost(): Recalled["logsOfLost"] {
+    const logs = [...this.answers.values()].flatMap(({ inputLogs = [] }) => inputLogs);
+    const ofLost = logs.filter(([sensor, { epoch }]) => {
+      const owner = this.context.state.ownerOf(sensor);
+      return owner?.epoch === epoch && this.isLost(owner.peer);
+    });
+    // The longest of each sensor's comes last, and so stays.
+    ofLost.sort(([, a], [, b]) => endOf(a) - endOf(b));
+    return new Map(
+      ofLost.map(([sensor, log]) => [sensor, entriesOf(log).slice(Math.max(0, log.floor - log.from))]),
+    );
   }
 
   /** What this peer keeps itself has not been copied by a link. */

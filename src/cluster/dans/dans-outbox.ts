@@ -58,7 +58,7 @@ export class DansOutbox extends Outbox {
     this.pushed++;
     this.allowance--;
     if (this.unsent.length > MOST_UNSENT && this.unsent.shift())
-      this.context.lose(this.channel.to, "overflow", 1);
+      this.context.ledger.lose(this.channel.to, "overflow", 1);
     this.sendUnsent();
     this.pace();
   }
@@ -139,7 +139,7 @@ export class DansOutbox extends Outbox {
   private giveUp(position: number, loss: DansLoss): void {
     if (!this.uncollected.delete(position)) return;
     const missed = loss === "unclaimed" && this.isFused ? "unpaired" : "unrouted";
-    this.context.lose(this.channel.to, loss === "overflow" ? loss : missed, 1);
+    this.context.ledger.lose(this.channel.to, loss === "overflow" ? loss : missed, 1);
   }
 
   private sendUnsent(): void {

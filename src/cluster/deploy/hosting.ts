@@ -18,6 +18,7 @@ import type { Screening } from "./screening.ts";
 import { versionOf } from "./screening.ts";
 import { seeOut } from "./see-out.ts";
 import type { PeerReport, WorkflowReport } from "./topics.ts";
+import { RUNNING } from "./topics.ts";
 import type { MeshEvent } from "./types.ts";
 import { Watchers } from "./watchers.ts";
 
@@ -54,6 +55,7 @@ export interface Share {
   latest: Engagement;
   readonly failures: Map<string, string>;
   saveState?: () => Promise<void>;
+  isCatchingUp?: boolean;
 }
 
 export interface HostingOptions {
@@ -101,18 +103,17 @@ export class Hosting {
       threads: host.threads,
       onMalformed,
     });
+    rpc.serve(RUNNING, (run) => {
+      const share = [...this.shares.values()].find(({ cluster }) => cluster.deployment.id === run);
+      return share ? { publication: share.running.publication, serial: share.running.serial } : null;
+    });
   }
 
   /** Puts a version, or nothing, in a slot. It settles once that has been begun, or has been warned of. */
   set(slot: string, engagement: Engagement | undefined): Promise<void> {
     if (engagement) this.wanted.set(slot, engagement);
     else this.wanted.delete(slot);
-    const change = Promise.resolve(this.changes.get(slot))
-      .then(() => this.reconcile(slot))
-      .catch((error) => this.warn(engagement?.publication.name ?? slot, error))
-      .finally(() => this.changes.get(slot) === change && this.changes.delete(slot));
-    this.changes.set(slot, change);
-    return change;
+    return this.change(slot);
   }
 
   /** The versions that run here, or are about to. */
@@ -125,15 +126,13 @@ export class Hosting {
   screenAgain(isAffected: (publication: Publication) => boolean): void {
     for (const [slot, wanted] of this.wanted) {
       if (!isAffected(wanted.publication)) continue;
-      const leave = async (): Promise<void> => {
+      void this.change(slot, async () => {
         const share = this.shares.get(slot);
         if (this.isClosed || share?.latest.publication !== wanted.publication) return;
         await share.saveState?.();
         share.cluster.vacateAll();
         await this.remove(slot);
-      };
-      this.changes.set(slot, Promise.resolve(this.changes.get(slot)).then(leave));
-      void this.set(slot, wanted);
+      });
     }
   }
 
@@ -154,6 +153,7 @@ export class Hosting {
       origin,
       atOrigin: own,
       report: (event) => this.onEvent(share, event, own),
+      onSkippedVersion: own ? undefined : (peer) => void this.catchUp(slot, share, peer),
     });
     const share: Share = { cluster, running, latest: running, failures: new Map() };
     this.shares.set(slot, share);
@@ -228,6 +228,38 @@ export class Hosting {
     }
     await this.peer.close();
     this.directory.close();
+  }
+
+  /** Does `first`, and then brings the slot in line with what is wanted, after the changes before this one. */
+  private change(slot: string, first?: () => Promise<void>): Promise<void> {
+    const change = Promise.resolve(this.changes.get(slot))
+      .then(first)
+      .then(() => this.reconcile(slot))
+      .catch((error) => this.warn(this.wanted.get(slot)?.publication.name ?? slot, error))
+      .finally(() => this.changes.get(slot) === change && this.changes.delete(slot));
+    this.changes.set(slot, change);
+    return change;
+  }
+
+  /** Takes the version that a peer runs, and then the newest again. Until an edit is in force, nodes need peers of the old one. */
+  private async catchUp(slot: string, share: Share, peer: PeerId): Promise<void> {
+    const { cluster } = share;
+    if (share.isCatchingUp) return;
+    share.isCatchingUp = true;
+    const theirs = await this.options.rpc.ask(peer, RUNNING, cluster.deployment.id);
+    await this.change(slot, async () => {
+      const screening = theirs && (await this.options.host.screen(theirs.publication).catch(() => undefined));
+      if (!theirs || !screening || this.isClosed || !cluster.hasSkipped(theirs.serial)) return;
+      const skipped = { ...theirs, origin: cluster.origin, screening };
+      if (theirs.serial > share.running.serial) {
+        cluster.run.dropEdit();
+        await this.edit(share, skipped);
+      } else {
+        await this.remove(slot);
+        await (await this.open(slot, skipped)).cluster.run.start();
+      }
+    });
+    share.isCatchingUp = false;
   }
 
   private async reconcile(slot: string): Promise<void> {

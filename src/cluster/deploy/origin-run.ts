@@ -55,7 +55,8 @@ type Edition = Share["running"];
 export class OriginRun {
   readonly options: OriginOptions;
   private readonly parts: OriginParts;
-  private readonly waiting = new Set<string>();
+  /** The nodes for which a survey found no peer, and that have had no owner since. */
+  private readonly unplaced = new Set<string>();
   private readonly reports = new Map<PeerId, WorkflowReport>();
   private readonly risks = new Map<string, number>();
   /** The nodes that no member could run. Others that wait may have a peer that is only cut off. */
@@ -102,6 +103,11 @@ export class OriginRun {
     return this.share.running.publication;
   }
 
+  /** The nodes that have no peer now. */
+  private get waiting(): Set<string> {
+    return new Set([...this.unplaced, ...this.share.cluster.placement.waiting.keys()]);
+  }
+
   /** Other peers are told only once the nodes here have opened, since a missing input must be found first. */
   async start(): Promise<void> {
     await this.run.start();
@@ -145,7 +151,7 @@ export class OriginRun {
 
   private warnOf(unplaced: Survey["unplaced"]): void {
     for (const [node, reasons] of unplaced) {
-      this.waiting.add(node);
+      this.unplaced.add(node);
       const message = describeUnplaced([...reasons, "It starts when a fit peer joins."]);
       this.options.report({ type: "warning", node, message });
     }
@@ -160,11 +166,11 @@ export class OriginRun {
     const { run } = this;
     const { client } = this.parts;
     const former = this.share.running;
-    const isHealthy = this.waiting.size === 0;
     const { edition, unplaced } = await this.survey(workflow, plan, run.nextSerial());
+    const isHealthy = this.waiting.size === 0;
     if (isHealthy && unplaced.size > 0) throw refusalOf(unplaced, workflow);
     await this.putInForce(edition, isHealthy);
-    for (const node of this.waiting) if (!run.graph.find(node)) this.waiting.delete(node);
+    for (const node of this.unplaced) if (!run.graph.find(node)) this.unplaced.delete(node);
     this.warnOf(unplaced);
     const { failures } = await watchStart({
       clock: run.clock,
@@ -262,9 +268,8 @@ export class OriginRun {
     const isOldNews =
       event.type === "placed"
         ? event.peer === self && event.generation === 1
-        : event.type === "waiting" && this.waiting.has(event.node);
-    if (event.type === "placed") this.waiting.delete(event.node);
-    else if (event.type === "waiting") this.waiting.add(event.node);
+        : event.type === "waiting" && this.unplaced.has(event.node);
+    if (event.type === "placed") this.unplaced.delete(event.node);
     const told = toRunEvent(event, self);
     if (told && !isOldNews) this.options.report(told);
   }

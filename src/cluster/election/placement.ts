@@ -145,11 +145,6 @@ export class Placement {
     return !isNew && !mayFork;
   }
 
-  /** Whether a node waits for a peer, and one that runs a later version would take it. */
-  get awaitsLaterVersion(): boolean {
-    return [...this.waiting.keys()].some((node) => this.host.gossip.isOfferedLater(node));
-  }
-
   private endElection(node: string): void {
     if (this.elections.delete(node)) this.waiting.delete(node);
   }

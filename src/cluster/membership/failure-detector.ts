@@ -32,6 +32,10 @@ interface Contact {
   samples: Sample[];
 }
 
+function pingGapOf({ smoothRoundTrip = 0 }: Contact): Micros {
+  return Math.max(LEAST_PING_GAP, smoothRoundTrip / 2);
+}
+
 export interface ContactStatus {
   readonly peer: PeerId;
   readonly suspected: boolean;
@@ -59,12 +63,32 @@ export class FailureDetector {
     if (unwatched > 0 && contact.silentSince !== undefined)
       contact.silentSince = Math.min(now, contact.silentSince + unwatched);
     contact.wantedAt = now;
-    const gap = Math.max(LEAST_PING_GAP, (contact.smoothRoundTrip ?? 0) / 2);
+    const gap = pingGapOf(contact);
     const longGone = this.silence(peer) > 10 * this.timeout(peer);
     if (now - contact.pingedAt < (longGone ? 5 * gap : gap)) return;
     contact.pingedAt = now;
     contact.silentSince ??= now;
     this.substrate.send(peer, { type: "route.ping", sentAt: now }, "control");
+  }
+
+  /** Answers a ping. Where this peer's own is nearly due, the answer is that too, which saves a message in four. */
+  answer(sentAt: Micros, peer: PeerId, longestCall: Micros): void {
+    const now = this.substrate.clock.now();
+    const contact = this.contacts.get(peer);
+    const isPing =
+      contact !== undefined &&
+      now - contact.wantedAt <= 2 * TICK &&
+      now - contact.pingedAt >= pingGapOf(contact) / 2;
+    if (isPing) {
+      // A tick late, so that the other peer's next ping comes first again.
+      contact.pingedAt = now + TICK;
+      contact.silentSince ??= now;
+    }
+    this.substrate.send(
+      peer,
+      { type: "route.pong", sentAt, answeredAt: now, longestCall, isPing },
+      "control",
+    );
   }
 
   /** Says whether the peer was suspected until now. */

@@ -7,6 +7,7 @@ import type { PeerId } from "../substrate.ts";
 import { LEAST_TIMEOUT } from "./failure-detector.ts";
 
 const MOST_VOTERS = 4;
+const MOST_BACKUPS = 2;
 const MOST_ASKED = 8;
 /** For a neighbour that has not answered, and may take no part in the run. */
 const ASK_AGAIN_AFTER = 2 * SECOND;
@@ -22,6 +23,8 @@ const KEEPER_FORGOTTEN_AFTER = 60 * SECOND;
  * - After a lapse, a voter counts only once it has also sent its run state, which would tell of a new owner.
  * - A voter that has died is forgotten at once. A silent one is forgotten only while the lease holds, so a peer that
  *   is cut off never comes to think that it is alone.
+ * - Where each sensor and actuator has one fit peer, two sides of a cut cannot both act. Then only owners have voters, as
+ *   backups, and they choose the owners of the nodes next to theirs, whom they ping anyway.
  */
 export class Quorum {
   private readonly context: RunContext;
@@ -29,6 +32,10 @@ export class Quorum {
   private readonly neighbours: () => readonly PeerId[];
   private readonly voters = new Set<PeerId>();
   private readonly askedAt = new Map<PeerId, Micros>();
+  /** The nodes that another peer could run, as last seen with the lease held. */
+  private readonly rivalled = new Set<string>();
+  /** The sensors and actuators that may move. Nodes between ends that stay with the origin need no peer but that. */
+  private ends: string[] = [];
   private validUntil: Micros = Infinity;
   private lapsedAt: Micros | undefined;
 
@@ -40,6 +47,20 @@ export class Quorum {
 
   get holds(): boolean {
     return this.lapsedAt === undefined && this.context.clock.now() < this.validUntil;
+  }
+
+  /** A peer that is cut off loses sight of the others, so only one that holds the lease may forget a rival. */
+  hasRival(node: string): boolean {
+    const { context, rivalled } = this;
+    if (context.members(node).some((peer) => peer !== context.self)) rivalled.add(node);
+    else if (this.holds && context.run.tasks.nodes.has(node)) rivalled.delete(node);
+    return rivalled.has(node);
+  }
+
+  onGraph(): void {
+    const { graph } = this.context;
+    const isEnd = (name: string): boolean => graph.isSensor(name) || graph.outputs(name).length === 0;
+    this.ends = graph.nodes.map(({ name }) => name).filter((name) => isEnd(name) && !graph.isFixed(name));
   }
 
   /** The voters that answer, longest known first. With an origin, that alone: the run does not outlive it. */
@@ -57,15 +78,17 @@ export class Quorum {
   /** This peer has been given something to keep. */
   announceKeeping(): void {
     const { state, self } = this.context;
-    if (!state.get("keeper", self)?.value) state.decide("keeper", true, 0, self);
+    if (this.ends.length > 0 && !state.get("keeper", self)?.value) state.decide("keeper", true, 0, self);
   }
 
   tick(): void {
-    const { contacts, clock, state, graph } = this.context;
+    const { contacts, clock, state, graph, run } = this.context;
+    if (this.ends.length === 0) return;
     const now = clock.now();
+    const isContested = this.reviewEnds();
     if (now >= this.validUntil) this.lapsedAt ??= now;
     for (const peer of this.keepers()) {
-      contacts.watch(peer);
+      if (isContested || contacts.suspected(peer)) contacts.watch(peer);
       const isGone = contacts.isDead(peer) || (this.holds && contacts.silence(peer) > KEEPER_FORGOTTEN_AFTER);
       if (isGone) state.decide("keeper", false, 0, peer);
     }
@@ -75,23 +98,57 @@ export class Quorum {
       if (contacts.isDead(peer) || (this.holds && silence > LEAST_TIMEOUT && silence > graph.longestHold))
         this.voters.delete(peer);
     }
-    this.recruit(now);
+    if (isContested) this.recruit(this.nearby(), MOST_VOTERS, now);
+    else if (run.tasks.nodes.size > 0) this.recruitOwners(now);
+    else if (this.holds) this.voters.clear();
     this.renew(now);
   }
 
-  private recruit(now: Micros): void {
+  /** Tells the others whether the ends here have rivals, and says whether any end may have one. */
+  private reviewEnds(): boolean {
+    const { state, run } = this.context;
+    const isSole = (end: string): boolean => state.get("sole", end)?.value === true;
+    for (const end of this.ends)
+      if (run.tasks.nodes.has(end) && this.hasRival(end) === isSole(end))
+        state.decide("sole", !isSole(end), 0, end);
+    return !this.ends.every(isSole);
+  }
+
+  private nearby(): PeerId[] {
+    const { origin } = this.context;
+    return [...(origin === undefined ? [] : [origin]), ...this.neighbours().slice(0, MOST_ASKED)];
+  }
+
+  private recruitOwners(now: Micros): void {
+    const { state, self, contacts, graph, run } = this.context;
+    const isFit = (peer: PeerId): boolean => peer !== self && !contacts.suspected(peer);
+    const adjacent = [...run.tasks.nodes].flatMap((node) => [
+      ...graph.inputs(node).map(({ from }) => from),
+      ...graph.outputs(node).map(({ to }) => to),
+    ]);
+    const owners = [...new Set(adjacent.flatMap((node) => state.ownerOf(node)?.peer ?? []))].filter(isFit);
+    this.recruit(owners.length > 0 ? owners : this.nearby(), MOST_BACKUPS, now);
+    // The voters from before go once an owner has taken their place.
+    const chosen = [...this.voters].filter((peer) => owners.includes(peer)).slice(0, MOST_BACKUPS);
+    if (chosen.length > 0)
+      for (const peer of this.voters) if (!chosen.includes(peer)) this.voters.delete(peer);
+  }
+
+  private recruit(others: readonly PeerId[], most: number, now: Micros): void {
     const { voters, gossip, askedAt } = this;
-    const { contacts, origin, self, id } = this.context;
-    const answering = (): number => [...voters].filter((peer) => !contacts.suspected(peer)).length;
-    if (answering() >= MOST_VOTERS) return;
-    const others = [...(origin === undefined ? [] : [origin]), ...this.neighbours().slice(0, MOST_ASKED)];
+    const { contacts, self, id } = this.context;
+    const answering = (): number =>
+      [...voters].filter(
+        (peer) => !contacts.suspected(peer) && (most === MOST_VOTERS || others.includes(peer)),
+      ).length;
+    if (answering() >= most) return;
     for (const peer of askedAt.keys()) if (!others.includes(peer)) askedAt.delete(peer);
     for (const peer of ranked(
       others.filter((each) => each !== self && !voters.has(each)),
       id,
     )) {
       if (gossip.standingOf(peer, now - 2 * ASK_AGAIN_AFTER) && !contacts.suspected(peer)) {
-        if (answering() < MOST_VOTERS) voters.add(peer);
+        if (answering() < most) voters.add(peer);
       } else if (now - (askedAt.get(peer) ?? -Infinity) >= ASK_AGAIN_AFTER) {
         askedAt.set(peer, now);
         contacts.watch(peer);

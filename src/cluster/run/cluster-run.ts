@@ -1,9 +1,8 @@
 import type { Clock } from "../../core/clock.ts";
 import { assert, FaultError, messageOf } from "../../core/errors.ts";
 import type { Eventually } from "../../core/eventually.ts";
-import { allOf, andThen, guarded } from "../../core/eventually.ts";
+import { allOf, andThen } from "../../core/eventually.ts";
 import { hashText } from "../../core/hash.ts";
-import { flawIn } from "../../core/plain-data.ts";
 import type { Micros } from "../../core/time.ts";
 import { SECOND } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
@@ -15,35 +14,35 @@ import { isHelper } from "../../engine/run/graph.ts";
 import type { Peers } from "../../engine/run/peers.ts";
 import type { ControllerOptions } from "../../engine/run/run-controller.ts";
 import { RunController } from "../../engine/run/run-controller.ts";
-import type { Owner, RunState } from "../../engine/run/run-state.ts";
+import type { Decision, Owner, RunState } from "../../engine/run/run-state.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
 import type { StateChanges } from "../../engine/run/state-reader.ts";
 import type { FirstPlan, Version } from "../../engine/run/version.ts";
 import type { SensorGroup } from "../../engine/sensors/sensor-group.ts";
 import type { Environment, Mode } from "../../engine/task/environment.ts";
-import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
 import type { ProcessorTask } from "../../engine/task/processor-task.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { Outbox } from "../channel/outbox.ts";
 import { CheckpointReplica } from "../checkpoint/checkpoint-replica.ts";
+import { madeOf } from "../checkpoint/made.ts";
 import { SavedStates } from "../checkpoint/saved-states.ts";
-import { Collector } from "../dans/collector.ts";
 import type { DansParts } from "../dans/dans-nodes.ts";
 import { DansNodes, isDans } from "../dans/dans-nodes.ts";
 import type { Directory } from "../directory/types.ts";
+import { LostOwners } from "../election/lost-owners.ts";
 import { Placement } from "../election/placement.ts";
-import { Effort } from "../membership/effort.ts";
+import type { Effort } from "../membership/effort.ts";
 import type { FailureDetector } from "../membership/failure-detector.ts";
 import { Quorum } from "../membership/quorum.ts";
 import type { Rpc } from "../rpc.ts";
 import { Standbys } from "../sources/standbys.ts";
 import type { CallServer } from "../spread/call-server.ts";
-import { SpreadExecutor } from "../spread/spread-executor.ts";
 import type { PeerId, Substrate } from "../substrate.ts";
 import { CostExchange } from "./cost-exchange.ts";
 import type { Deployment, SharedVersion } from "./deployment.ts";
 import type { Recipients } from "./dispatch.ts";
 import { ACROSS_VERSIONS, HANDLERS } from "./dispatch.ts";
+import { Equipment } from "./equipment.ts";
 import { Gossip } from "./gossip.ts";
 import { Ledger } from "./ledger.ts";
 import type { LinksHost } from "./links-host.ts";
@@ -51,7 +50,6 @@ import type { Body, Post, RunMessageType } from "./messages.ts";
 import { Offers } from "./offers.ts";
 import { Quarantine } from "./quarantine.ts";
 import { RemoteSamples } from "./remote-samples.ts";
-import type { LossReason } from "./run-context.ts";
 import { SensorLinks } from "./sensor-links.ts";
 import { TaskLinks } from "./task-links.ts";
 import { Timekeeping } from "./timekeeping.ts";
@@ -93,7 +91,7 @@ export class ClusterRun implements Peers, Recipients {
   readonly gossip: Gossip;
   readonly quorum: Quorum;
   readonly standbys: Standbys;
-  readonly replica = new CheckpointReplica(this, () => this.needsQuorum && this.quorum.announceKeeping());
+  readonly replica = new CheckpointReplica(this, () => this.quorum.announceKeeping());
   readonly costs: CostExchange;
   readonly savedStates: SavedStates;
   readonly samples: RemoteSamples;
@@ -105,14 +103,10 @@ export class ClusterRun implements Peers, Recipients {
   readonly sensorLinks = new Set<SensorLinks>();
   private readonly peer: PeerParts;
   private readonly dansNodes: DansNodes;
-  private readonly quarantine = new Quarantine(this, () => this.gossip.broadcast());
+  private readonly lostOwners: LostOwners;
+  private readonly equipment: Equipment;
   private readonly linksHost: LinksHost;
-  private readonly efforts = new WeakMap<Clock, Effort>();
-  /** The nodes that another peer could run, as last seen with the lease held, and when each lost a peer unawares. */
-  private readonly rivalled = new Set<string>();
-  private readonly crashes = new Map<string, Micros>();
-  private needsQuorum = false;
-  private readonly flawed = new Set<string>();
+
   private followed: Version | undefined;
   private tickAllAt: Micros = -Infinity;
   private hasNews = false;
@@ -166,22 +160,26 @@ export class ClusterRun implements Peers, Recipients {
     this.dansNodes = new DansNodes(this, { ...peer, serverOf: (node) => this.serverOf(node) });
     this.offered = new Offers(this, directory, this.dansNodes);
     this.timekeeping = new Timekeeping(this, this.gossip);
+    this.lostOwners = new LostOwners(this.contacts, this.timekeeping.clock);
+    const quarantine = new Quarantine(this, this.lostOwners, () => this.gossip.broadcast());
+    this.equipment = new Equipment(this, this.quorum, quarantine);
     this.savedStates = new SavedStates(this, rpc);
     this.samples = new RemoteSamples(this, rpc);
     this.ledger = new Ledger({
       emitted: () => [...this.run.tasks.placed].map(([node, { task }]) => [node, task.stats().emitted]),
       onLost: (node, reason, count) => report({ type: "lost", node, reason, count }),
+      warn: (node, message) => report({ type: "warning", node, message }),
     });
     this.linksHost = {
       quorum: this.quorum,
       standbys: this.standbys,
-      crashedAt: (node) => this.crashes.get(node),
+      lostOwners: this.lostOwners,
       savedStates: this.savedStates,
       createOutbox: (channel, sender) =>
         isDans(this.graph.node(channel.to)) && !this.graph.isFixed(channel.to)
           ? this.dansNodes.createOutbox(channel, sender)
           : new Outbox(this, channel, sender),
-      made: (node) => ({ version: this.version.serial, ...hashesOf(node, this.version.moduleOf?.(node)) }),
+      made: (node) => madeOf(node, this.version),
       onClosed: (links) => {
         if (links instanceof SensorLinks) this.sensorLinks.delete(links);
         else if (links instanceof TaskLinks && this.taskLinks.get(links.node) === links)
@@ -198,10 +196,6 @@ export class ClusterRun implements Peers, Recipients {
 
   get version(): SharedVersion {
     return this.run.version as SharedVersion;
-  }
-
-  get cannotSettle(): boolean {
-    return this.placement.awaitsLaterVersion;
   }
 
   /** Whether it needs the peer's ticks. */
@@ -238,7 +232,21 @@ export class ClusterRun implements Peers, Recipients {
     } finally {
       this.isHearing = false;
     }
-    if (type === "route.table" && ownMember(body, "digest") === undefined) this.wake();
+    if (type !== "route.table" || ownMember(body, "digest") !== undefined) return;
+    if (this.hasSkipped(body.version)) this.deployment.onSkippedVersion?.(from);
+    this.wake();
+  }
+
+  /**
+   * Whether other peers run a version that this one never had, and must: one that an edit is yet to replace, where this
+   * peer joined during that edit, or one that took over while this peer was away.
+   */
+  hasSkipped(serial: number): boolean {
+    const { run, state, version } = this;
+    const inForce = state.get("inForce")?.serial ?? 0;
+    if (run.phase !== "running" || serial < inForce) return false;
+    if (serial < version.serial) return run.tasks.nodes.size === 0;
+    return serial > version.serial && serial === inForce && serial < (run.settlingFor ?? 0);
   }
 
   /** Ticks soon, for something has happened that should not wait for the next tick. */
@@ -282,6 +290,10 @@ export class ClusterRun implements Peers, Recipients {
     return this.offered.nodes.has(node);
   }
 
+  hasRival(node: string): boolean {
+    return this.quorum.hasRival(node);
+  }
+
   members(node: string): PeerId[] {
     return this.placement.members(node);
   }
@@ -292,30 +304,6 @@ export class ClusterRun implements Peers, Recipients {
 
   backlog(peer: PeerId): number {
     return this.peer.substrate.backlog(peer);
-  }
-
-  lose(node: string, reason: LossReason, count: number): void {
-    this.ledger.lose(node, reason, count);
-  }
-
-  doubt(node: string, count: number, message: string): void {
-    this.ledger.doubts.set(node, (this.ledger.doubts.get(node) ?? 0) + count);
-    this.deployment.report({ type: "warning", node, message });
-  }
-
-  /** A peer that is cut off loses sight of the others, so only one that holds the lease may forget a rival. */
-  hasRival(node: string): boolean {
-    if (this.members(node).some((peer) => peer !== this.self)) this.rivalled.add(node);
-    else if (this.quorum.holds && this.run.tasks.nodes.has(node)) this.rivalled.delete(node);
-    return this.rivalled.has(node);
-  }
-
-  expectPlain(node: string, what: "result" | "state", value: unknown): void {
-    const flaw = this.flawed.has(`${what} ${node}`) ? undefined : flawIn(value);
-    if (flaw === undefined) return;
-    this.flawed.add(`${what} ${node}`);
-    const message = `Its ${what} would not survive a move to another peer, since it is not plain data: ${what}${flaw}.`;
-    this.deployment.report({ type: "warning", node, message });
   }
 
   appoint(node: string, epoch: number, peer: PeerId): void {
@@ -334,7 +322,7 @@ export class ClusterRun implements Peers, Recipients {
   }
 
   environmentFor(node: string): Environment {
-    return this.measured(this.run.environmentFor(this.graph.node(node)), this.effort);
+    return this.equipment.measured(this.run.environmentFor(this.graph.node(node)));
   }
 
   mayStart(): boolean {
@@ -342,23 +330,11 @@ export class ClusterRun implements Peers, Recipients {
   }
 
   equip(node: WorkflowNode, environment: Environment, epoch: number, isFixed: boolean): Environment {
-    const effort = new Effort(this.clock, this.effort);
-    const equipped = this.measured(environment, effort);
-    this.efforts.set(equipped.clock, effort);
-    const createHere = (setup: ExecutorSetup): Executor | undefined =>
-      environment.createExecutor?.({ ...setup, onSharedThreadTime: (span) => effort.addAside(span) });
-    const createExecutor = (setup: ExecutorSetup): Executor | undefined => {
-      if (isFixed || setup.routing === "pinned") return this.quarantine.admit(setup, epoch, createHere);
-      return setup.routing === "spread" ? new SpreadExecutor(this, epoch, setup) : new Collector(setup);
-    };
-    const isFenced = !isFixed && node.operator?.role === "actuator";
-    const mayAct = (): boolean =>
-      this.state.ownerOf(node.name)?.epoch === epoch && (this.quorum.holds || !this.hasRival(node.name));
-    return { ...equipped, createExecutor, mayAct: isFenced ? mayAct : undefined };
+    return this.equipment.forTask(node, environment, epoch, isFixed);
   }
 
   linkProcessor(task: ProcessorTask, epoch: number): TaskLinks {
-    const effort = this.efforts.get(task.environment.clock) ?? this.effort;
+    const effort = this.equipment.effortOf(task.environment);
     const links = new TaskLinks(this, task, epoch, effort, this.linksHost);
     this.taskLinks.set(task.node.name, links);
     return links;
@@ -373,14 +349,13 @@ export class ClusterRun implements Peers, Recipients {
   onOwner(owner: Owner, former: Owner | undefined): void {
     const { node, peer, epoch } = owner;
     this.tickAllAt = -Infinity;
-    this.quarantine.onOwner(owner, former);
+
     this.hasNews ||= !this.isHearing || peer === this.self;
     this.wake();
     if (epoch !== former?.epoch || owner.state !== former.state) this.placement.review();
     if (epoch === former?.epoch) return;
     this.placement.onNewOwner(node);
-    if (former?.state !== "held") this.crashes.delete(node);
-    else this.crashes.set(node, this.timekeeping.clock.now() - this.contacts.silence(former.peer));
+    this.lostOwners.onNewOwner(node, former);
     // Nobody else may think of telling an owner that it no longer is one.
     if (former && former.peer !== peer) this.clock.defer(() => this.gossip.tell(former.peer));
     const known = this.graph.find(node);
@@ -388,9 +363,9 @@ export class ClusterRun implements Peers, Recipients {
       this.deployment.report({ type: "placed", node, peer, generation: generationOf(epoch) });
   }
 
-  /** Decisions are rare, and may start from a peer that knows no owner, so each peer passes them on. */
-  onDecision(): void {
-    this.hasNews = true;
+  /** A decision may start from a peer that knows no owner, so each peer passes it on. The quorum's start among owners. */
+  onDecision({ kind }: Decision): void {
+    this.hasNews ||= !this.isHearing || (kind !== "keeper" && kind !== "sole");
     this.wake();
   }
 
@@ -402,22 +377,16 @@ export class ClusterRun implements Peers, Recipients {
       this.hasNews ||= this.followed !== undefined;
     }
     this.followed = this.version;
-    // Nodes between ends that stay with the origin need no peer but that.
-    const isEnd = ({ name }: WorkflowNode): boolean =>
-      this.graph.isSensor(name) || this.graph.outputs(name).length === 0;
-    this.needsQuorum = this.graph.nodes.some((node) => isEnd(node) && !this.graph.isFixed(node.name));
+    this.quorum.onGraph();
     this.placement.review();
     this.wake();
   }
 
   onFailure(node: string, error: Error, wasOpening: boolean): boolean {
-    // A task that this peer has given up may fail once more before it has closed.
-    const isGivenUp = this.offered.shuns(node);
     // The origin takes back an edit whose node opens nowhere, so that is no reason to end the run.
     // A peer that joins late may begin with the edit.
     const isEdited = this.version.serial > 1;
-    const isRetried =
-      !this.graph.isFixed(node) && (this.origin === undefined || isGivenUp || (wasOpening && isEdited));
+    const isRetried = !this.graph.isFixed(node) && (this.origin === undefined || (wasOpening && isEdited));
     this.ledger.forgetRate(node);
     if (isRetried) this.run.vacate(node);
     if (isRetried && !this.offered.shun(node)) return true;
@@ -444,26 +413,6 @@ export class ClusterRun implements Peers, Recipients {
     return this.savedStates.readElsewhere(nodes);
   }
 
-  /** Gives an environment the workflow's time, and counts what its callbacks take. */
-  private measured(environment: Environment, effort: Effort): Environment {
-    const { clock } = this.timekeeping;
-    // A throw costs this node its place, and leaves the peer and its other workflows running.
-    const watched = (work: () => void) => (): void =>
-      void guarded(
-        () => effort.measure(work),
-        (error) => environment.fail(error),
-      );
-    return {
-      ...environment,
-      clock: {
-        now: () => clock.now(),
-        wallOffset: () => clock.wallOffset(),
-        at: (time, callback) => clock.at(time, watched(callback)),
-        defer: (callback) => clock.defer(watched(callback)),
-      },
-    };
-  }
-
   private followState(): void {
     const { run, state, graph } = this;
     const { tasks } = run;
@@ -472,7 +421,7 @@ export class ClusterRun implements Peers, Recipients {
       for (const node of tasks.nodes) if (!tasks.find(node) && !this.offers(node)) run.vacate(node);
     }
     if (this.isActive) this.timekeeping.tick(graph.sensors.some((sensor) => tasks.nodes.has(sensor)));
-    if (this.isActive && this.needsQuorum) this.quorum.tick();
+    if (this.isActive) this.quorum.tick();
     if (tasks.isOpen && run.isUpToDate && !state.get("failure")) this.placement.tick();
     if (this.mode === "live" && this.isActive && this.mayStart() && this.standbys.tick()) this.hasNews = true;
     let isStarting = tasks.nodes.size > tasks.placed.size;
@@ -502,16 +451,4 @@ export class ClusterRun implements Peers, Recipients {
       if (this.run.isComplete) this.deployment.report({ type: "finished" });
     });
   }
-}
-
-/** Equal for two versions of a node where an edit would let it keep its state, and what its fusion holds. */
-function hashesOf(node: WorkflowNode, module: string | undefined): { operator: number; wiring: number } {
-  const { use, operator, behaviors, inputs, fusion } = node;
-  const fixed = Object.entries(behaviors[0]?.params ?? {}).filter(
-    ([name]) => !operator?.params?.[name]?.adjustable,
-  );
-  return {
-    operator: hashText(JSON.stringify([use, module, fixed])),
-    wiring: hashText(JSON.stringify([inputs, fusion])),
-  };
 }

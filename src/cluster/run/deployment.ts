@@ -30,6 +30,8 @@ export interface Deployment {
   /** What only the origin has. */
   readonly atOrigin?: Pick<Peers, "publish" | "statsOf">;
   report(event: ClusterEvent): void;
+  /** That peer runs a version which this one has skipped. */
+  onSkippedVersion?(peer: PeerId): void;
 }
 
 export type ClusterEvent =

@@ -121,7 +121,7 @@ export const HANDLERS: Handlers = {
     // The senders count what is not confirmed.
     if (task?.phase !== "running" || !(task.executor instanceof Collector)) return;
     if (outcome) task.executor.onLoose(outcome);
-    else to.lose(node, "overflow", 1);
+    else to.ledger.lose(node, "overflow", 1);
     for (const receipt of receipts) {
       const sender = to.state.ownerOf(to.graph.inputs(node)[receipt.input]?.from ?? "");
       if (sender) to.post(sender.peer, "route.collected", { node, receipt });

@@ -36,12 +36,6 @@ export class Gossip {
     return heard.version === this.context.run.version.serial ? heard : { ...heard, offers: new Set() };
   }
 
-  isOfferedLater(node: string): boolean {
-    return [...this.heard.values()].some(
-      ({ version, offers }) => version > this.context.run.version.serial && offers.has(node),
-    );
-  }
-
   /** If `isBrief`, a digest stands for the state. */
   tell(peer: PeerId, wantsAnswer = false, isBrief = false): void {
     const { self, state, post } = this.context;

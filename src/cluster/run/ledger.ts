@@ -1,3 +1,4 @@
+import { flawIn } from "../../core/plain-data.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import type { LossReason } from "./run-context.ts";
 
@@ -7,15 +8,16 @@ export interface LedgerHost {
   /** How many objects each node here has emitted. */
   emitted(): Iterable<readonly [node: string, count: number]>;
   onLost(node: string, reason: LossReason, count: number): void;
+  warn(node: string, message: string): void;
 }
 
-/** One workflow's losses and rates on one peer. Losses are told once a second, however fast they come. */
+/** One workflow's losses, doubts and rates on one peer. Losses are told once a second, however fast they come. */
 export class Ledger {
-  /** Objects that a node may have been given twice, or not at all. */
   readonly doubts = new Map<string, number>();
   private readonly host: LedgerHost;
   private readonly losses = new Map<string, Losses>();
   private readonly untold = new Map<string, Losses>();
+  private readonly flawed = new Set<string>();
   private counts = new Map<string, number>();
   private rates = new Map<string, number>();
   private countedAt: Micros = -Infinity;
@@ -24,6 +26,7 @@ export class Ledger {
     this.host = host;
   }
 
+  /** Counts what was lost on its way to a node. */
   lose(node: string, reason: LossReason, count: number): void {
     // Objects with no partner are part of any fusion, and no news.
     for (const table of reason === "unpaired" ? [this.losses] : [this.losses, this.untold]) {
@@ -31,6 +34,23 @@ export class Ledger {
       losses[reason] = (losses[reason] ?? 0) + count;
       table.set(node, losses);
     }
+  }
+
+  /** Counts objects that a node may have been given twice, or not at all, at a failover. */
+  doubt(node: string, count: number, message: string): void {
+    this.doubts.set(node, (this.doubts.get(node) ?? 0) + count);
+    this.host.warn(node, message);
+  }
+
+  /** Warns, once for each node, of a value or a state that would not survive a move. */
+  expectPlain(node: string, what: "result" | "state", value: unknown): void {
+    const flaw = this.flawed.has(`${what} ${node}`) ? undefined : flawIn(value);
+    if (flaw === undefined) return;
+    this.flawed.add(`${what} ${node}`);
+    this.host.warn(
+      node,
+      `Its ${what} would not survive a move to another peer, since it is not plain data: ${what}${flaw}.`,
+    );
   }
 
   lostBy(node: string): Losses {

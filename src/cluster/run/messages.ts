@@ -63,7 +63,7 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   readers: z.array(name),
   inForce: z.literal(true),
   withdrawn: z.literal(true),
-  stalled: z.literal(true),
+  sole: z.boolean(),
   ending: z.literal(true),
   saver: z.literal(true),
   failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),
@@ -198,6 +198,8 @@ export const SCHEMAS = {
     sentAt: z.number(),
     answeredAt: z.number(),
     longestCall: z.number().nonnegative(),
+    /** Whether it is a ping as well, sent at `answeredAt`. */
+    isPing: z.boolean(),
   }),
   "route.table": z.object({
     ...ofRun,
@@ -263,6 +265,8 @@ export const SCHEMAS = {
     keys: KEY_RECORDS,
     isLast: z.boolean(),
     log: log.optional(),
+    /** Those of the sensors that the node reads. */
+    inputLogs: z.array(z.tuple([name, log])).optional(),
   }),
   "route.reached": z.object({ ...about, time: bound, exhausted: z.boolean(), wantsAnswer: z.boolean() }),
   "route.call": z.object({ ...about, epoch: count, call: count, behavior: count, batch }),

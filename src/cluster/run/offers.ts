@@ -54,10 +54,6 @@ export class Offers {
     return true;
   }
 
-  shuns(node: string): boolean {
-    return this.shunnedUntil.has(node);
-  }
-
   get isShunning(): boolean {
     return this.shunnedUntil.size > 0;
   }

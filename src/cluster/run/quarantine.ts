@@ -4,11 +4,12 @@ import type { Params } from "../../core/params.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
-import type { Decision, Decisions, Owner } from "../../engine/run/run-state.ts";
+import type { Decision, Decisions } from "../../engine/run/run-state.ts";
 import { DelegatingExecutor } from "../../engine/task/delegating-executor.ts";
 import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
 import { LocalExecutor } from "../../engine/task/local-executor.ts";
 import type { NodeLog } from "../../engine/task/node-log.ts";
+import type { LostOwner, LostOwners } from "../election/lost-owners.ts";
 import { shortId } from "../substrate.ts";
 import type { SharedVersion } from "./deployment.ts";
 import type { RunContext } from "./run-context.ts";
@@ -31,29 +32,23 @@ const LONGEST_TURN = 100 * MILLISECOND;
 export class Quarantine {
   private readonly context: RunContext;
   private readonly broadcast: () => void;
-  /** By node, the owner that the present one replaced, unless that gave it up, and a time by which it was lost. */
-  private readonly lostOwners = new Map<string, { peer: string; at: Micros }>();
+  private readonly lostOwners: LostOwners;
+  /** Each loss is held against a node's first executor after it, and no later one. */
+  private readonly tried = new WeakSet<LostOwner>();
   /** Trials take turns, so that a crash falls in one node's alone. The first is under way. */
   private readonly turns: (() => void)[] = [];
 
   /** `broadcast` tells the other peers of the run state at once. */
-  constructor(context: RunContext, broadcast: () => void) {
+  constructor(context: RunContext, lostOwners: LostOwners, broadcast: () => void) {
+    this.lostOwners = lostOwners;
     this.context = context;
     this.broadcast = broadcast;
-  }
-
-  onOwner(owner: Owner, former: Owner | undefined): void {
-    if (owner.epoch === former?.epoch) return;
-    const { clock, contacts } = this.context;
-    if (former?.state === "held" && former.peer !== owner.peer)
-      this.lostOwners.set(owner.node, { peer: former.peer, at: clock.now() - contacts.silence(former.peer) });
-    else this.lostOwners.delete(owner.node);
   }
 
   /** Gives the executor of a node that this peer has been given under `epoch`. */
   admit(setup: ExecutorSetup, epoch: number, create: CreateExecutor): Executor | undefined {
     const { name } = setup;
-    const { state, clock, run, graph } = this.context;
+    const { state, self, run, graph } = this.context;
     const node = graph.find(name);
     // An edit opens its operators before its version is the run's, and a changed one starts with a clean record.
     if (setup.modulePath === undefined || !node || node.operator !== setup.operator) {
@@ -62,9 +57,10 @@ export class Quarantine {
     }
     const operator = hashText((run.version as SharedVersion).moduleOf?.(node) ?? "");
     const earlier = state.get("trial", name);
-    const lost = this.lostOwners.get(name);
-    this.lostOwners.delete(name);
-    const lostAt = setup.clock.now() - (lost ? clock.now() - lost.at : 0);
+    const last = this.lostOwners.of(name);
+    const lost = last && last.peer !== self && !this.tried.has(last) ? last : undefined;
+    if (lost) this.tried.add(lost);
+    const lostAt = lost?.at ?? setup.clock.now();
     const isSuspect = earlier?.value.isUnderWay && earlier.value.operator === operator;
     if (isSuspect && (earlier.value.epoch !== epoch || earlier.value.confirmed))
       return this.isolate(setup, create, lostAt, earlier, epoch);

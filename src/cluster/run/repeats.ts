@@ -31,7 +31,7 @@ export class Repeats {
     const { untold } = this;
     this.untold = 0;
     if (untold > 0)
-      this.context.doubt(
+      this.context.ledger.doubt(
         this.node,
         untold,
         `It may have acted twice on ${untold} that were under way when its peer was lost.`,

@@ -7,6 +7,7 @@ import type { Environment, Mode } from "../../engine/task/environment.ts";
 import type { Effort } from "../membership/effort.ts";
 import type { FailureDetector } from "../membership/failure-detector.ts";
 import type { PeerId } from "../substrate.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Post } from "./messages.ts";
 
 /**
@@ -49,17 +50,14 @@ export interface RunContext {
   readonly contacts: FailureDetector;
   /** The whole peer's. */
   readonly effort: Effort;
+  readonly ledger: Ledger;
   readonly post: Post;
   /** The bytes that wait to leave for a peer, ahead of any object or checkpoint posted now. */
   backlog(peer: PeerId): number;
-  /** Counts what was lost on its way to a node. */
-  lose(node: string, reason: LossReason, count: number): void;
-  /** Counts objects that a node may have been given twice, or not at all, at a failover. */
-  doubt(node: string, count: number, message: string): void;
+
   /** Whether another peer can carry a node on. */
   hasRival(node: string): boolean;
-  /** Warns, once for each node, of a value or a state that would not survive a move. */
-  expectPlain(node: string, what: "result" | "state", value: unknown): void;
+
   /** Whether this peer would take the node on. */
   offers(node: string): boolean;
   /** Those of a node's pool that this peer knows. */

@@ -6,8 +6,7 @@ import type { Channel } from "../../engine/run/graph.ts";
 import type { ProcessorLinks } from "../../engine/run/peers.ts";
 import type { KeyFeed } from "../../engine/task/key-changes.ts";
 import { NO_KEYS } from "../../engine/task/key-changes.ts";
-import type { KeyRecord } from "../../engine/task/key-table.ts";
-import type { NodeSnapshot, ProcessorTask } from "../../engine/task/processor-task.ts";
+import type { ProcessorTask } from "../../engine/task/processor-task.ts";
 import { Inbox } from "../channel/inbox.ts";
 import type { Outbox } from "../channel/outbox.ts";
 import { Outboxes } from "../channel/outboxes.ts";
@@ -21,6 +20,7 @@ import {
 import { CheckpointStore } from "../checkpoint/checkpoint-store.ts";
 import type { Checkpointed } from "../checkpoint/checkpointer.ts";
 import { Checkpointer } from "../checkpoint/checkpointer.ts";
+import { suitedTo } from "../checkpoint/made.ts";
 import { Recall } from "../checkpoint/recall.ts";
 import type { Effort } from "../membership/effort.ts";
 import { SpreadExecutor } from "../spread/spread-executor.ts";
@@ -91,8 +91,8 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     this.store = context.graph.isFixed(this.node)
       ? undefined
       : new CheckpointStore(context, host.quorum, this.node, epoch);
-    this.recalling = this.store && new Recall(context, host.quorum, this.node, epoch);
-    const crashedAt = this.acts && !this.isAtMostOnce ? host.crashedAt(this.node) : undefined;
+    this.recalling = this.store && new Recall(context, host, this.node, epoch);
+    const crashedAt = this.acts && !this.isAtMostOnce ? host.lostOwners.of(this.node)?.at : undefined;
     this.repeats = crashedAt === undefined ? undefined : new Repeats(context, this.node, crashedAt);
     this.checkpointer = new Checkpointer(context, this);
     this.pump = new Pump(context.clock, this);
@@ -163,7 +163,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
       return false;
     this.recalling = undefined;
     if (!checkpoint) return true;
-    if (checkpoint.atRisk > 0) this.context.lose(this.node, "crash", checkpoint.atRisk);
+    if (checkpoint.atRisk > 0) this.context.ledger.lose(this.node, "crash", checkpoint.atRisk);
     for (const snapshot of checkpoint.inputs)
       this.inboxes.find(({ channel }) => channel.key === snapshot.key)?.restore(snapshot);
     for (const snapshot of checkpoint.outputs) this.outputs.find(snapshot.key)?.restore(snapshot);
@@ -172,7 +172,12 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
       this.wasFinished = true;
       void task.close();
       this.rewire();
-    } else task.restore(...suitedTo(checkpoint, recalled.keys, this.made()));
+    } else {
+      task.restore(...suitedTo(checkpoint, recalled.keys, this.made()));
+      // What a lost sensor's last objects did to the state may already show at an actuator.
+      for (const inbox of this.acts ? [] : this.inboxes)
+        inbox.catchUp(recalled.logsOfLost.get(inbox.channel.from), task.inlets[inbox.channel.input] as Inlet);
+    }
     // The keepers of this owner may be others than the last one's.
     this.checkpointer.outdate();
     return true;
@@ -227,7 +232,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
       if (!this.takesInput) return;
       for (const inbox of this.inboxes) inbox.tick();
       this.checkpoint();
-      if (this.phase !== "running" || mode === "recorded" || this.inboxes.length === 0) return;
+      if (this.task.phase !== "running" || mode === "recorded" || this.inboxes.length === 0) return;
       const needs = this.store
         ? [this.task.neededProgress(), ...this.task.neededElsewhere()]
         : run.tasks.neededProgress();
@@ -275,7 +280,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
         // At the first, second, fourth and so on, which costs next to nothing.
         if (Number.isInteger(Math.log2(++this.captures))) {
           for (const { header } of capture.keys.records.slice(-1))
-            context.expectPlain(this.node, "state", task.executor.keys.find(header.key)?.state);
+            context.ledger.expectPlain(this.node, "state", task.executor.keys.find(header.key)?.state);
         }
         callback(capture);
       }),
@@ -360,18 +365,4 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     const furthest = Math.max(...this.inboxes.map(({ progress }) => progress));
     for (const inbox of this.inboxes) if (inbox.presumeProgress(furthest, isTick)) this.pump.wake();
   }
-}
-
-/** A checkpoint from before an edit gives up what the edit would have made the task give up. */
-function suitedTo(
-  { made, task }: Checkpoint,
-  keys: KeyRecord[],
-  now: Checkpoint["made"],
-): [NodeSnapshot, KeyRecord[]] {
-  const snapshot = task as NodeSnapshot;
-  if (made.version === now.version) return [snapshot, keys];
-  return [
-    made.wiring === now.wiring ? snapshot : { ...snapshot, junction: undefined },
-    made.operator === now.operator ? keys : [],
-  ];
 }

@@ -22,6 +22,7 @@ const LARGEST_OBJECT = 64 * 2 ** 10;
 /** It goes on with the first of them to answer, so one that freezes holds nothing up. */
 const BACKUPS = 2;
 const HEARTBEAT = SECOND;
+const UNNEEDED_HEARTBEAT = 10 * SECOND;
 /** With this many objects waiting for a backup, the sensor is asked to pause. */
 const MOST_WAITING = 10_000;
 
@@ -64,6 +65,8 @@ export class SourceLog {
   private isFlushing = false;
   private isHolding = false;
   private isClosed = false;
+  /** Whether objects are copied. If not, one backup is still told the sensor's state and counts. */
+  private isNeeded = true;
 
   constructor(
     context: RunContext,
@@ -116,8 +119,13 @@ export class SourceLog {
   }
 
   tick(): void {
-    const { backups, context } = this;
-    const peers = this.host.quorum.backups().slice(0, BACKUPS);
+    const { backups, context, sensor } = this;
+    const isElsewhere = (node: string): boolean =>
+      (context.state.ownerOf(node)?.peer ?? context.self) !== context.self;
+    // Readers on other peers outlive this one with all that they took, and no other peer can send the rest.
+    this.isNeeded =
+      context.hasRival(sensor.name) || !context.graph.outputs(sensor.name).every(({ to }) => isElsewhere(to));
+    const peers = this.host.quorum.backups().slice(0, this.isNeeded ? BACKUPS : 1);
     const now = context.clock.now();
     for (const peer of backups.keys()) if (!peers.includes(peer)) backups.delete(peer);
     for (const peer of peers) {
@@ -153,7 +161,7 @@ export class SourceLog {
   }
 
   private add(entry: LogEntry): void {
-    if (this.isClosed || sizeOf(entry.value) > LARGEST_OBJECT) return;
+    if (this.isClosed || !this.isNeeded || sizeOf(entry.value) > LARGEST_OBJECT) return;
     const places = this.outboxes().flatMap((outbox) =>
       outbox.channel.port === entry.port ? [[outbox, outbox.tail] as const] : [],
     );
@@ -181,6 +189,7 @@ export class SourceLog {
     while (this.floor < this.safe && isCovered(this.entries.at(this.floor - this.head) as Logged))
       this.floor++;
     for (; this.head < this.floor && this.entries.length > TRAIL; this.head++) this.entries.shift();
+    const heartbeat = this.isNeeded ? HEARTBEAT : UNNEEDED_HEARTBEAT;
     const hasNewState = sensor.memory.state !== this.sentState;
     const now = context.clock.now();
     this.sentState = sensor.memory.state;
@@ -188,7 +197,7 @@ export class SourceLog {
       // What comes while it waits for an answer shares the next message.
       backup.isStale ||= hasNewState;
       if (backup.waitingSince !== undefined) continue;
-      if (backup.sent >= this.tail && !backup.isStale && now - backup.sentAt < HEARTBEAT) continue;
+      if (backup.sent >= this.tail && !backup.isStale && now - backup.sentAt < heartbeat) continue;
       this.send(peer, Math.max(backup.sent, this.head));
       Object.assign(backup, { sent: this.tail, sentAt: now, waitingSince: now, isStale: false });
     }

@@ -34,7 +34,7 @@ export class Takeover {
     this.epoch = epoch;
     this.host = host;
     this.log = new SourceLog(context, sensor, epoch, host, outboxes);
-    this.recalling = new Recall(context, host.quorum, sensor.name, epoch);
+    this.recalling = new Recall(context, host, sensor.name, epoch);
   }
 
   /** Prepares the sensor for its opening. False while peers are being asked. */
@@ -61,12 +61,12 @@ export class Takeover {
       sensor.adopt = adopt;
       const message =
         "Its standby could not tell for sure where the last owner had stopped, so one may be lost or repeated.";
-      if (isInDoubt) context.doubt(sensor.name, 1, message);
+      if (isInDoubt) context.ledger.doubt(sensor.name, 1, message);
     } else void standby?.close();
     const heardFrom = Math.min(standby?.isUsable ? standby.since : Infinity, sensor.clock.now());
     const isCovered =
       sensor.memory.position !== undefined ||
-      heardFrom <= (host.crashedAt(sensor.name) ?? log?.at ?? -Infinity);
+      heardFrom <= (host.lostOwners.of(sensor.name)?.at ?? log?.at ?? -Infinity);
     if (generationOf(this.epoch) > 1 && !isCovered) this.reportGap(log?.at, heardFrom);
     return true;
   }

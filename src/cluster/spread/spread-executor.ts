@@ -19,6 +19,7 @@ const REORDERING = 4;
 const OWNER_HANDICAP = 1.5;
 const MOST_BYTES = 64 * 2 ** 20;
 const LEFT_ALONE_FOR = SECOND;
+const LONGEST_REST = 60 * SECOND;
 
 interface Call extends Parcel {
   readonly number: number;
@@ -147,13 +148,16 @@ export class SpreadExecutor implements Executor {
         restsUntil: -Infinity,
       });
     }
+    const timed = [...this.workers.values()].flatMap(({ busy }) => busy ?? []);
     for (const worker of this.workers.values()) {
-      const { peer, calls, busy = SECOND, retries } = worker;
+      const { peer, calls, busy = timed.length > 0 ? Math.max(...timed) : SECOND, retries } = worker;
       const isOverdue = now - worker.heardAt > (contacts.retryAfter(peer) + 4 * busy) * (1 + retries);
       if (!members.has(peer) || contacts.suspected(peer)) {
         this.takeBack(worker, calls.length);
         this.workers.delete(peer);
       } else if (calls.length > 0 && isOverdue) {
+        // A member may answer pings and never a call, as one does that runs another version or no part of this run.
+        if (peer !== self) worker.restsUntil = now + Math.min(LEFT_ALONE_FOR * 2 ** retries, LONGEST_REST);
         worker.retries++;
         this.takeBack(worker, calls.length);
       }
@@ -174,7 +178,7 @@ export class SpreadExecutor implements Executor {
       worker.heardAt = this.context.clock.now();
       worker.retries = 0;
       if (outcome) worker.busy = (3 * (worker.busy ?? outcome.busy) + outcome.busy) / 4;
-      else worker.restsUntil = worker.heardAt + LEFT_ALONE_FOR;
+      worker.restsUntil = outcome ? -Infinity : worker.heardAt + LEFT_ALONE_FOR;
       // Calls before this one that have no answer were lost on the way.
       this.takeBack(worker, worker.calls.findIndex((other) => other.number === number) + 1);
     }

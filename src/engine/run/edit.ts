@@ -19,12 +19,17 @@ import { behaviorOf } from "./version.ts";
 const PATIENCE = 2 * SECOND;
 const POLL_INTERVAL = 2 * MILLISECOND;
 
+const OVERDUE =
+  'An edit has taken over before all was at rest, after a wait of "hold". Objects on their way may be lost.';
+
 interface Step {
   readonly node: WorkflowNode;
   readonly behavior: Behavior;
   readonly placed: Placed;
   readonly fate: "kept" | "replaced" | "added";
   executor?: Executor;
+  /** Its new operator did not open here, so the task is to be given up. */
+  hasFailed?: boolean;
 }
 
 /**
@@ -42,7 +47,7 @@ interface Step {
 export class Edit {
   phase: "settling" | "applying" = "settling";
   private readonly run: RunController;
-  private readonly version: Version;
+  readonly version: Version;
   private readonly graph: Graph;
   private readonly onAdopted: (() => void) | undefined;
   private readonly resting = new Map<Task, boolean>();
@@ -111,14 +116,14 @@ export class Edit {
       const mayRest = graph.inputs(name).every(({ from, feedback }) => feedback || isReady(from));
       if (mayRest && this.rests(placed)) state.setOwner({ ...owner, readyFor: version.serial });
     }
-    const isStalled = (): boolean => state.get("stalled")?.serial === version.serial;
-    if (run.peers?.cannotSettle && (state.get("stalled")?.serial ?? 0) < version.serial)
-      state.decide("stalled", true, version.serial);
+    const isAtRest = graph.nodes.every(({ name }) => isReady(name));
     const decides = run.isOrigin || run.peers?.origin === undefined;
-    const isDue =
-      decides && (this.isOverdue || isStalled() || graph.nodes.every(({ name }) => isReady(name)));
-    if (!isDue && (state.get("inForce")?.serial ?? 0) <= run.version.serial) return;
-    // This peer may have skipped the version that others have just put in force, and they must not wait for it.
+    const isDue = decides && (this.isOverdue || isAtRest);
+    const inForce = state.get("inForce")?.serial ?? 0;
+    // A version that this peer has skipped comes first, if it can be had in time.
+    if (inForce < version.serial && !(inForce > run.version.serial ? this.isOverdue : isDue)) return;
+    if (inForce < version.serial && !isAtRest && version.patience === undefined)
+      run.options.report({ type: "warning", message: OVERDUE });
     if (run.peers && run.peers.origin === undefined) state.decide("inForce", true, version.serial);
     this.phase = "applying";
     this.conclude("apply");
@@ -182,7 +187,7 @@ export class Edit {
       await this.open(step).catch((error) => {
         if (this.graph.isFixed(step.node.name)) throw blameNode(error, step.node);
         this.resumes.unshift(() => run.fail(step.node, error, true));
-        step.executor = undefined;
+        step.hasFailed = true;
       });
     }
     const elsewhere = [...this.graph.nodes, ...run.version.workflow.nodes].filter(({ name }) => {
@@ -267,7 +272,7 @@ export class Edit {
       for (const { task } of removed) run.tasks.remove(task.node.name);
       for (const { placed, fate } of steps) if (fate === "added") run.tasks.place(placed);
     });
-    for (const { node, behavior, placed, executor } of steps) {
+    for (const { node, behavior, placed, executor } of steps.filter(({ hasFailed }) => !hasFailed)) {
       const { task, group } = placed;
       if (task instanceof ProcessorTask) task.revise(node, behavior, executor);
       else group?.setBehavior(task, behavior);

@@ -36,8 +36,7 @@ export interface Peers {
   /** The peer that runs the workflow and waits for its end. Absent if it was deployed. */
   readonly origin: string | undefined;
   readonly costs: RemoteCosts;
-  /** Whether a node can get a peer only under the next version, so that an edit must not wait for it. */
-  readonly cannotSettle: boolean;
+
   /** Whether this peer takes on tasks now. It must first know the workflow's time. */
   mayStart(): boolean;
   /** Adds to a task's environment what a mesh needs, such as an executor that spreads its calls. */

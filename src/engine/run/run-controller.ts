@@ -130,6 +130,11 @@ export class RunController {
     return this.edit?.phase === "settling";
   }
 
+  /** The serial of that edit's version. */
+  get settlingFor(): number | undefined {
+    return this.isSettling ? this.edit?.version.serial : undefined;
+  }
+
   get isApplying(): boolean {
     return this.edit?.phase === "applying";
   }
@@ -158,7 +163,7 @@ export class RunController {
     this.failure ??= error;
     if (this.phase === "closing" || this.phase === "closed") return this.finished;
     this.phase = "closing";
-    this.edit?.drop();
+    this.dropEdit();
     this.planning.adapter?.close();
     const closed = andThen(this.tasks.close(this.edits?.then(() => {})), () => {
       this.endedAt = this.clock.now();
@@ -236,6 +241,11 @@ export class RunController {
     });
     this.edits = done.catch(() => {});
     return done;
+  }
+
+  /** Gives up an edit that has not begun to apply. */
+  dropEdit(): void {
+    this.edit?.drop();
   }
 
   /** For an edit: puts its version in place, with `swapTasks` between the new graph and its wiring. */

@@ -35,8 +35,7 @@ export interface Decisions {
   /** The version with this decision's serial has taken over, or never will. */
   readonly inForce: true;
   readonly withdrawn: true;
-  /** The tasks cannot come to rest for the version with this serial, so it takes over without that. */
-  readonly stalled: true;
+
   /** The sensors take no more input. */
   readonly ending: true;
   /** The peer that is the subject saves the nodes' state. */
@@ -44,6 +43,8 @@ export interface Decisions {
   readonly failure: { readonly node: string; readonly message: string; readonly isMistake: boolean };
   /** Whether the peer that is the subject holds checkpoints or sensors' logs for others. */
   readonly keeper: boolean;
+  /** Whether the sensor or actuator that is the subject has no fit peer but its owner. */
+  readonly sole: boolean;
   /** The latest spans of time in which no peer listened to the sensor that is the subject. */
   readonly gaps: readonly { readonly from: Micros | undefined; readonly to: Micros }[];
   /** The subject is a node whose last owner was lost. Its new one is making calls that may have caused that. */

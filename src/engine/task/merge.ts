@@ -69,8 +69,10 @@ export class Merge implements Junction {
     for (const lane of this.lanes) lane.quality = undefined;
   }
 
+  /** A loop's progress stops at the time of the object that waits, so no more than that is asked of it. */
   neededProgress(): Micros {
-    return (this.earliestLane()?.waiting.at(0)?.header.time ?? Infinity) + 1;
+    const time = this.earliestLane()?.waiting.at(0)?.header.time ?? Infinity;
+    return this.lanes.some(({ ended, progress }) => !ended && progress < time) ? time : time + 1;
   }
 
   snapshot(): LaneSnapshot[] {

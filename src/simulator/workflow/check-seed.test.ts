@@ -2,16 +2,14 @@ import { expect, test } from "vitest";
 import { checkSeed } from "./check-seed.ts";
 
 // To replay one alone, with its story: node bench/mesh/replay-seed.mjs SEED
-test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 898])("seed %i gives one process's output", async (seed) => {
-  const { problems, results } = await checkSeed(seed);
-  expect(problems).toEqual([]);
-  expect(results).toBeGreaterThan(0);
-});
-
-// An edit removes a node, and the node's peer dies before the edit has taken over. What the node held is lost.
-test.fails("seed 10 gives one process's output", async () => {
-  expect((await checkSeed(10)).problems).toEqual([]);
-});
+test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 249, 293, 348, 622, 646, 690, 809, 898])(
+  "seed %i gives one process's output",
+  async (seed) => {
+    const { problems, results } = await checkSeed(seed);
+    expect(problems).toEqual([]);
+    expect(results).toBeGreaterThan(0);
+  },
+);
 
 /** Puts `change` between each peer and the network. It gives the message to send, or nothing. */
 function tampering(makeChange) {

@@ -94,6 +94,39 @@ test("a sensor that only one peer can hear at a time reports its gap, and keeps 
   expect(run.values()).toEqual([1, 2]);
 });
 
+test.each([2, 20, 60])(
+  "a lamp goes off when its button's only peer dies %i ms after the press",
+  async (afterMs) => {
+    const world = simulatedMesh(4);
+    const occupied = {
+      process(_, { time, setTimer }) {
+        setTimer(time + 200 * MILLISECOND);
+        return "on";
+      },
+      onTimer: () => "off",
+    };
+    const presses = [2, 3, 3.07, 100].map((seconds) => ({ time: seconds * SECOND, value: "press" }));
+    const run = world.start({
+      button: { live: presses, on: [0] },
+      occupied: { use: occupied, from: "button", on: [0, 1, 2] },
+      lamp: { use: "collect", from: "occupied", on: [3] },
+    });
+    await world.until(3.07 * SECOND + afterMs * MILLISECOND);
+    expect(run.ownerOf("occupied")).toBe(world.peers[0]);
+    world.peers[0].crash();
+    await world.until(6 * SECOND);
+    expect(
+      run.arrivals.get("lamp").map(({ value, time }) => [value, Math.round(time / MILLISECOND)]),
+    ).toEqual([
+      ["on", 2000],
+      ["off", 2200],
+      ["on", 3000],
+      ["on", 3070],
+      ["off", 3270],
+    ]);
+  },
+);
+
 test.each(["crash", "freeze"])(
   "an optional input whose peer is lost by a %s delays nothing",
   async (kind) => {

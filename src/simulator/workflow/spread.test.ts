@@ -82,8 +82,8 @@ describe.each(["pinned", "spread"])("%s, at the paper's delays,", (routing) => {
     expect(outcome.values).toEqual(upTo(100).map((number) => ({ a: number, b: number })));
   });
 
-  // Pings and all other upkeep are counted too. Those for the lease put it at about 135 a pair, so this bound is missed.
-  test.fails("sends few messages", () => {
+  // Pings and all other upkeep are counted too.
+  test("sends few messages", () => {
     expect(outcome.messages).toBeLessThan(23 * 100);
   });
 });
