@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { ByteReader } from "../../src/connectors/media/byte-reader.ts";
 import { Decoder } from "../../src/connectors/media/decoder.ts";
 import { audioDecoding, videoDecoding } from "../../src/connectors/media/decodings.ts";
+import { Detector } from "../../src/connectors/people/detector.ts";
 import { scanRecording } from "../../src/connectors/recording/scan.ts";
 import { RecordingWriter } from "../../src/connectors/recording/writer.ts";
 import { buildWorkflow } from "../../src/platform/load-workflow.ts";
@@ -53,3 +54,14 @@ test.each([{ sensors: [0.1] }, { plan: { a: {} } }, { end: "9" }, { end: 1e300 }
     expect(() => scanRecording(join(folderWith({ it: Buffer.concat(parts) }), "it"))).toThrow("damaged");
   },
 );
+
+test("a box whose score has overflowed does not spoil the person whom it overlaps", async () => {
+  const data = [8, 8, 24, 24, Infinity, 0, 8, 8, 24, 24, 0.75, 0];
+  const inputs = [{ name: "picture", type: "float32", shape: [1, 3, 32, 32] }];
+  const session = { inputs, run: async () => ({ boxes: { shape: [1, 2, 6], data } }) };
+  const detector = await Detector.open(session, "it.onnx", { layout: "auto" });
+  const frame = { width: 32, height: 32, format: "gray8", data: new Uint8Array(1_024) };
+  expect(await detector.find(frame, { size: 8, minScore: 0.25 })).toEqual([
+    { x: 0.5, y: 0.5, score: 0.75, box: { left: 0.25, top: 0.25, width: 0.5, height: 0.5 } },
+  ]);
+});

@@ -77,6 +77,16 @@ export function byteMutator(samples, words = []) {
   return Object.assign(asBytes, { text });
 }
 
+/** Keeps every length and offset true, so that the damage is not found at the door. */
+export function overwritten(sample, random) {
+  const bytes = Buffer.from(sample);
+  do {
+    const at = randomInteger(random, 0, bytes.length - 1);
+    bytes[at] = pick(random, [0, 1, 0x7f, 0xff, bytes[at] + 1, bytes[at] - 1, randomInteger(random, 0, 255)]);
+  } while (random() < 0.7);
+  return bytes;
+}
+
 const ODD_VALUES = [
   ...[
     null,

@@ -29,7 +29,12 @@ export async function openFuzzer() {
   });
   return {
     names: Object.values(metafile.outputs).flatMap(({ exports }) => exports),
-    fuzz: (job) => supervise(join(folder, "thread.mjs"), { ...job, folder }),
+    fuzz: (job) =>
+      supervise(join(folder, "thread.mjs"), {
+        ...job,
+        folder,
+        samples: join(import.meta.dirname, "samples"),
+      }),
     close: () => rmSync(folder, { recursive: true }),
   };
 }

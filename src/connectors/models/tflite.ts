@@ -65,7 +65,9 @@ class Table {
   private vector(field: number): [first: number, count: number] {
     const pointer = this.find(field);
     const at = pointer + this.file.readUInt32LE(pointer);
-    return pointer ? [at + 4, this.file.readUInt32LE(at)] : [0, 0];
+    const count = pointer && this.file.readUInt32LE(at);
+    assert(count <= this.file.length, "a model's vector lies within its file");
+    return [pointer && at + 4, count];
   }
 }
 

@@ -154,7 +154,8 @@ export class Detector {
         const box = withinFrame(
           boxAround(originX + x * across, originY + y * down, width * across, height * down),
         );
-        if (areaOf(box) > 0 && score > 0 && !isCutOff(box, tile)) candidates.push({ score, box });
+        if (areaOf(box) > 0 && score > 0 && score < Infinity && !isCutOff(box, tile))
+          candidates.push({ score, box });
       },
     });
     return candidates;

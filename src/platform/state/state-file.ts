@@ -156,8 +156,7 @@ export async function appendToJournal(
 }
 
 /** A power cut may leave the last record unfinished, so it reads as far as they are whole. */
-function readJournal(file: string, checksum: string): SavedNode[] {
-  const bytes = existsSync(journalOf(file)) ? readFileSync(journalOf(file)) : Buffer.alloc(0);
+export function decodeJournal(bytes: Buffer, checksum: string): SavedNode[] {
   const parts: SavedNode[] = [];
   for (let at = 0; at + JOURNAL_HEAD_BYTES <= bytes.length; ) {
     const start = at + JOURNAL_HEAD_BYTES;
@@ -227,5 +226,6 @@ export function readStateFile(file: string): SavedNode[] {
     throw refusal(file, message, "Check the folder given to --state.");
   }
   const [, , checksum = ""] = FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
-  return [...decodeStateFile(bytes, file), ...readJournal(file, checksum)];
+  const journal = existsSync(journalOf(file)) ? readFileSync(journalOf(file)) : Buffer.alloc(0);
+  return [...decodeStateFile(bytes, file), ...decodeJournal(journal, checksum)];
 }

@@ -5,6 +5,7 @@ import { workerData } from "node:worker_threads";
 import { ZodError } from "zod";
 import { MistakeError } from "../../../src/core/errors.ts";
 import { VirtualClock } from "../../../src/core/virtual-clock.ts";
+import { Secrets } from "../../../src/editor/edit/secrets.ts";
 import { EditorSession } from "../../../src/editor/editor-session.ts";
 import { Viewer } from "../../../src/editor/viewer.ts";
 import { startRun } from "../../../src/platform/run.ts";
@@ -53,6 +54,22 @@ async function openPage() {
   page.viewer.guarded = (work) => work();
   return page;
 }
+
+const mutateSecrets = byteMutator(
+  ['url: "mqtt://u:word@h/?token=t"\n', "password: 'a b'\nurl: a://u:p@h\n", "a: &a word\npassword: *a\n"],
+  ["password: ", "://", "@", "&a ", "*a", "|\n "],
+);
+
+/** The page is sent a file with stand-ins for its secrets, and what it sends back unchanged must be that file. */
+export const editorSecrets = {
+  make: (random) => mutateSecrets.text(random),
+  feed(text) {
+    const secrets = new Secrets();
+    secrets.learnOperator({ params: { password: { secret: true } } });
+    assert.equal(secrets.reveal(secrets.hide(text)), text);
+  },
+  refuses: () => false,
+};
 
 let page = null;
 

@@ -1,8 +1,5 @@
 import assert from "node:assert";
 import { createHash } from "node:crypto";
-import { ftruncateSync, openSync, writeSync } from "node:fs";
-import { join } from "node:path";
-import { workerData } from "node:worker_threads";
 import { crc32 } from "node:zlib";
 import { Opcode } from "@mcap/core";
 import { decode, encode } from "cbor-x";
@@ -16,20 +13,17 @@ import { encodeMessage } from "../../../src/platform/mesh/network/codec.ts";
 import { decodeMemory } from "../../../src/platform/mesh/peer-memory.ts";
 import { parseSettings } from "../../../src/platform/mesh/settings-file.ts";
 import { parseProfiles } from "../../../src/platform/profile/profile-file.ts";
-import { decodeKeys, decodeStateFile, encodeKeys } from "../../../src/platform/state/state-file.ts";
+import {
+  decodeJournal,
+  decodeKeys,
+  decodeParts,
+  decodeStateFile,
+  encodeKeys,
+} from "../../../src/platform/state/state-file.ts";
 import { byteMutator, mutateJson, mutateValue } from "../mutate.ts";
 import { ODD_DATA, PACKED_TYPES } from "./devices.ts";
 import { ENTRY } from "./member.ts";
-
-let descriptor = 0;
-
-function saved(bytes) {
-  const path = join(workerData.folder, "input");
-  descriptor ||= openSync(path, "w");
-  writeSync(descriptor, bytes, 0, bytes.length, 0);
-  ftruncateSync(descriptor, bytes.length);
-  return path;
-}
+import { saved } from "./saved.ts";
 
 const KEYS = encodeKeys([
   { state: { last: ODD_DATA }, timer: 9, header: { key: "k", time: 5, id: 7, source: "a" } },
@@ -57,6 +51,40 @@ export const state = {
         assert(Number.isFinite(timer) && Number.isFinite(header.time));
     }
   },
+};
+
+const CHECKSUM = "0".repeat(64);
+
+/** With a true length and digest, so that the damage reaches what lies behind them. */
+function journalRecord(body) {
+  const record = Buffer.concat([
+    Buffer.alloc(4),
+    createHash("sha256").update(CHECKSUM).update(body).digest(),
+    body,
+  ]);
+  record.writeUInt32BE(body.length);
+  return record;
+}
+
+const PARTS = [{ ...NODE, removed: ["k"], startsAfresh: true }];
+const WHOLE_RECORD = journalRecord(encode([NODE]));
+const mutateRecord = byteMutator([WHOLE_RECORD]);
+
+export const stateJournal = {
+  talliesItself: true,
+  make(random) {
+    const choice = random();
+    if (choice < 0.3) return mutateRecord(random);
+    return journalRecord(choice < 0.6 ? mutateStateBody(random) : encode(mutateValue(PARTS, random)));
+  },
+  feed(record, tally) {
+    const parts = decodeJournal(Buffer.concat([WHOLE_RECORD, record]), CHECKSUM);
+    assert.equal(parts[0].name, NODE.name, "damage costs no earlier record");
+    for (const { timer = 0, header } of decodeParts(parts, 0))
+      assert(Number.isFinite(timer) && Number.isFinite(header.time));
+    tally(parts.length > 1);
+  },
+  refuses: () => false,
 };
 
 function sampleRecording(hasEnded) {

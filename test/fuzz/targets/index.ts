@@ -2,15 +2,25 @@
 // accepts: a `MistakeError` or a `FaultError`, unless it says otherwise.
 // One with `talliesItself` counts its inputs itself, by calling `tally(isAccepted)`, the second argument of `feed`.
 export { brokerText, midi, oscPacket, oscPattern, payload, subprocessFraming } from "./devices.ts";
-export { editorMessages } from "./editor.ts";
+export { editorMessages, editorSecrets } from "./editor.ts";
 export { ffmpegOutput } from "./ffmpeg.ts";
-export { machines, meshKey, peerMemory, peerSettings, profile, recording, state } from "./files.ts";
+export {
+  machines,
+  meshKey,
+  peerMemory,
+  peerSettings,
+  profile,
+  recording,
+  state,
+  stateJournal,
+} from "./files.ts";
 export { artnetPacket, fixtureFile, look, panelFile, panelMessages, sacnPacket } from "./lights.ts";
 export { httpRequest, outgoingText, scheduleTime, udpPacket, wireBytes } from "./links.ts";
-export { logJsonLines, logTable, pingMatrix } from "./logs.ts";
+export { csvWidening, logJsonLines, logNumbers, logTable, pingMatrix } from "./logs.ts";
 export { meshEvents, meshMembers, meshQuestions } from "./member.ts";
 export { meshMessages, meshWire } from "./mesh.ts";
+export { detectorOutput, poseModel } from "./models.ts";
 export { bag, compressedImage, rosbridge } from "./robots.ts";
-export { settings } from "./settings.ts";
+export { addresses, settings } from "./settings.ts";
 export { psnPackets, tuioPackets } from "./trackers.ts";
 export { expression, orders, subWorkflows, workflowDefinition, workflowText } from "./workflows.ts";

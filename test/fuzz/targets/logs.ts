@@ -1,11 +1,13 @@
 import assert from "node:assert";
 import { parsePingMatrix } from "../../../src/cli/simulate/ping-matrix.ts";
+import { doJob, takeSlot } from "../../../src/connectors/logs/numeric/jobs.ts";
 import { LineCutter } from "../../../src/connectors/logs/read/input/lines.ts";
 import { LiveReader } from "../../../src/connectors/logs/read/live.ts";
 import { readRecorded } from "../../../src/connectors/logs/read/recorded.ts";
 import { RecordedLog } from "../../../src/connectors/logs/read/recorded-log.ts";
 import { SILENT } from "../../../src/connectors/logs/read/reporter.ts";
 import { settingsOf } from "../../../src/connectors/logs/read/settings.ts";
+import { widened } from "../../../src/connectors/logs/write/widen-csv.ts";
 import { byteMutator, inPieces, pick } from "../mutate.ts";
 
 const SETTINGS = [
@@ -95,6 +97,90 @@ export const logJsonLines = logTarget(
   ],
   [...DATES, '"t":', '{"a":', "\\u", "\\ud800"],
 );
+
+const NUMBER_LINES = "1.5,2,-0.25\n1305031102.175304,1e3,12345678901234567\r\n-3,0.000001,2.5E-2\n";
+const NUMBER_FORMS = [",.", ";,", "\t.", " ."].map(([delimiter, point]) => ({
+  delimiter,
+  point,
+  mutate: byteMutator(
+    [NUMBER_LINES.replace(/[,.]/g, (mark) => (mark === "," ? delimiter : point))],
+    [delimiter, point, "e", "E+", "-", "0", "12345678", "\n"],
+  ),
+}));
+let slot = null;
+
+/** The WebAssembly that reads plain lines. Whatever it takes must be what JavaScript makes of the same text. */
+export const logNumbers = {
+  talliesItself: true,
+  make(random) {
+    const { delimiter, point, mutate } = pick(random, NUMBER_FORMS);
+    const [columns, timeColumn] = pick(random, [
+      [3, 0],
+      [3, 0],
+      [3, -1],
+      [3, 2],
+      [0, 0],
+      [0, 2],
+    ]);
+    return {
+      bytes: mutate(random),
+      delimiter,
+      point,
+      columns,
+      timeColumn,
+      shift: pick(random, [-3, 0, 3, 6]),
+    };
+  },
+  feed({ bytes, delimiter, point, columns, timeColumn, shift }, tally) {
+    slot ??= takeSlot();
+    slot.text.set(bytes);
+    const form = {
+      columns,
+      timeColumn,
+      delimiter: delimiter.charCodeAt(0),
+      point: point.charCodeAt(0),
+      shift,
+    };
+    const { rows, end } = doJob({ form, start: 0, end: bytes.length }, slot);
+    const lines = bytes.toString("latin1", 0, end).split("\n");
+    assert(end <= bytes.length && lines.pop() === "" && lines.length === rows, "it takes whole lines");
+    for (const [row, line] of lines.entries()) {
+      const cells = line
+        .split(delimiter === " " ? / +/ : delimiter)
+        .map((cell) => Number(cell.replace(point, ".").trim() || Number.NaN));
+      if (columns > 0) assert.deepEqual([...slot.cells.subarray(3 * row, 3 * row + 3)], cells);
+      if (timeColumn < 0) continue;
+      const time = cells[timeColumn] * 10 ** shift;
+      assert(
+        Math.abs(slot.times[row] - time) <= 1 + Math.abs(time) * 1e-15,
+        `${slot.times[row]} for ${line}`,
+      );
+    }
+    tally(rows > 0);
+  },
+  refuses: () => false,
+};
+
+const mutateCell = byteMutator(["1.5", 'a,"b"\nc'], [",", '"', "\n"]);
+const csvLine = (cells) =>
+  `${cells.map((cell) => (/[",\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",")}\n`;
+
+/** A log that gains columns is read back, in chunks that end anywhere. */
+export const csvWidening = {
+  make(random) {
+    const rows = [1, 1, 2].map((width) => Array.from({ length: width }, () => mutateCell.text(random)));
+    const text = rows.map(csvLine).join("");
+    const cut = Math.floor(random() * text.length);
+    return { rows, chunks: [text.slice(0, cut), text.slice(cut)] };
+  },
+  async feed({ rows, chunks }) {
+    let text = "";
+    for await (const piece of widened(chunks, "a,b,c\n", 3)) text += piece;
+    const padded = rows.slice(1).map((row) => [...row, "", ""].slice(0, 3));
+    assert.equal(text, [["a", "b", "c"], ...padded].map(csvLine).join(""));
+  },
+  refuses: () => false,
+};
 
 export const pingMatrix = {
   make: byteMutator([",A,B\nA,1,20.5\nB,30,2\n", "1;2,5\n3;4", "# ms\n0 1\n1 0\n"]),

@@ -1,5 +1,5 @@
 import assert from "node:assert";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workerData } from "node:worker_threads";
 import { Encoder } from "cbor-x";
@@ -14,22 +14,12 @@ import { pictureOf } from "../../../src/connectors/ros/images.ts";
 import { plainValue, stampOf } from "../../../src/connectors/ros/values.ts";
 import { randomInteger } from "../../../src/core/random.ts";
 import { isWholeFrame } from "../../../src/operators/media/values.ts";
-import { byteMutator, mutateJson, pick } from "../mutate.ts";
+import { byteMutator, mutateJson, overwritten, pick } from "../mutate.ts";
+import { saved } from "./saved.ts";
 
-/** From the repository's root, since this file is bundled elsewhere. */
-const SAMPLES = "test/fuzz/samples";
+const SAMPLES = workerData.samples;
 const TOPICS = ["/camera", "/imu", "/pose", "/status"];
 const SILENT = { note() {}, warn() {}, drop() {} };
-
-/** Keeps every length and offset true, so that the damage is not found at the door. */
-function overwritten(sample, random) {
-  const bytes = Buffer.from(sample);
-  do {
-    const at = randomInteger(random, 0, bytes.length - 1);
-    bytes[at] = pick(random, [0, 1, 0x7f, 0xff, bytes[at] + 1, bytes[at] - 1, randomInteger(random, 0, 255)]);
-  } while (random() < 0.7);
-  return bytes;
-}
 
 const bags = [];
 
@@ -46,8 +36,7 @@ export const bag = {
     return { topic, bytes: random() < 0.02 ? overwritten(compressZstd(bytes), random) : bytes };
   },
   async feed({ topic, bytes }) {
-    const path = join(workerData.folder, "input.bag");
-    writeFileSync(path, bytes);
+    const path = saved(bytes, ".bag");
     if (topic === undefined) return void (await inspectBag(path));
     const opened = new Bag();
     const settings = { path: [path], topic, time: "stamp", frames: true, definitions: [] };

@@ -1,9 +1,12 @@
 import assert from "node:assert";
 import { BUILT_INS } from "../../../src/connectors/built-ins.ts";
 import { parseDateFormat } from "../../../src/connectors/logs/read/dates.ts";
+import { patternFolder } from "../../../src/connectors/logs/read/input/patterns.ts";
 import { accessTo, addressMistakes } from "../../../src/connectors/media/address.ts";
 import { disjointCover, filterMistake, overlaps } from "../../../src/connectors/mqtt/topics.ts";
+import { checkAllow, senderFilter } from "../../../src/connectors/sockets/addresses.ts";
 import { refusalOf } from "../../../src/connectors/web/guard.ts";
+import { originOf } from "../../../src/connectors/web/origins.ts";
 import { MistakeError } from "../../../src/core/errors.ts";
 import { hidePasswords } from "../../../src/core/redact.ts";
 import { parseDuration } from "../../../src/core/time.ts";
@@ -11,6 +14,7 @@ import { pathReader } from "../../../src/core/value-path.ts";
 import { parseColor } from "../../../src/operators/media/color.ts";
 import { Grants } from "../../../src/platform/mesh/grants.ts";
 import { splitAddress } from "../../../src/platform/mesh/network/address.ts";
+import { packageNameIn } from "../../../src/platform/packages.ts";
 import { parseFault } from "../../../src/simulator/faults.ts";
 import { assignTags } from "../../../src/simulator/rehearsal/tags.ts";
 import { findAmong } from "../../../src/workflow/check.ts";
@@ -89,29 +93,51 @@ const PARSERS = {
   dateFormat: [["DD/MM/YYYY", "MM/DD/YY HH:mm:ss"], (text) => Boolean(parseDateFormat(text))],
 };
 const WORDS = ["ms", "://", "@", "=", "${", "::", "/+", "YY", "1,"];
-const ENTRIES = Object.entries(PARSERS).map(([name, [samples, takes]]) => ({
-  name,
-  takes,
-  mutate: byteMutator(samples, WORDS),
-}));
-const takenBy = new Set();
 
-/** An input holds a text of its own for each of the small parsers. It counts as accepted once each has taken one. */
-export const settings = {
-  make: (random) => ENTRIES.map(({ mutate }) => mutate.text(random)),
-  feed(texts, tally) {
-    for (const [index, { name, takes }] of ENTRIES.entries()) {
-      try {
-        if (takes(texts[index])) takenBy.add(name);
-      } catch (error) {
-        if (!(error instanceof MistakeError))
-          throw new Error(`The parser of ${name} threw.`, { cause: error });
+/** An input holds a text of its own for each of some small parsers. It counts as accepted once each has taken one. */
+function targetFor(parsers) {
+  const entries = Object.entries(parsers).map(([name, [samples, takes]]) => ({
+    name,
+    takes,
+    mutate: byteMutator(samples, WORDS),
+  }));
+  const takenBy = new Set();
+  return {
+    make: (random) => entries.map(({ mutate }) => mutate.text(random)),
+    feed(texts, tally) {
+      for (const [index, { name, takes }] of entries.entries()) {
+        try {
+          if (takes(texts[index])) takenBy.add(name);
+        } catch (error) {
+          if (!(error instanceof MistakeError))
+            throw new Error(`The parser of ${name} threw.`, { cause: error });
+        }
       }
-    }
-    const isRoundOver = takenBy.size === ENTRIES.length;
-    if (isRoundOver) takenBy.clear();
-    tally(isRoundOver);
-  },
-  refuses: () => false,
-  talliesItself: true,
-};
+      const isRoundOver = takenBy.size === entries.length;
+      if (isRoundOver) takenBy.clear();
+      tally(isRoundOver);
+    },
+    refuses: () => false,
+    talliesItself: true,
+  };
+}
+
+export const settings = targetFor(PARSERS);
+
+export const addresses = targetFor({
+  origin: [
+    ["http://localhost:5173/a", "file:///a.html", "null"],
+    (text) => {
+      const origin = originOf(text);
+      assert(origin === undefined || originOf(origin) === origin);
+      return origin !== undefined;
+    },
+  ],
+  allowedSender: [
+    ["10.0.0.0/24", "10.0.0.7", "::1/128"],
+    (text) =>
+      checkAllow({ allow: [text] }).length === 0 && typeof senderFilter([text])("10.0.0.7") === "boolean",
+  ],
+  filePattern: [["logs/2025-*/*.csv", "a/**/b?.jsonl"], (text) => patternFolder(text) !== undefined],
+  packageName: [["@me/kit/flows/near.yaml", "kit"], (text) => packageNameIn(text) !== undefined],
+});
