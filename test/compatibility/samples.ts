@@ -5,10 +5,10 @@ import { folderWith } from "../support/command.ts";
 
 export const SAMPLES = fileURLToPath(new URL("samples", import.meta.url));
 
-/** A copy of one of the first release's samples, so that no test can change the sample itself. */
-export function copyOf(name) {
+/** A copy of one of a release's samples, so that no test can change the sample itself. */
+export function copyOf(name, release = "0.1.0") {
   const cwd = folderWith();
-  cpSync(join(SAMPLES, "0.1.0", name), cwd, { recursive: true });
+  cpSync(join(SAMPLES, release, name), cwd, { recursive: true });
   if (name === "mesh") chmodSync(join(cwd, "show.key"), 0o600);
   const read = (file, encoding = "utf8") => readFileSync(join(cwd, file), encoding);
   /** Replaces text wherever it stands, even in a binary file. */

@@ -1,0 +1,1 @@
+export default (_, { state }) => (state.count = (state.count ?? 0) + 1);
