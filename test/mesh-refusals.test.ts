@@ -89,13 +89,13 @@ describe("a closed mesh", () => {
     ["the challenge and the proof", (chunk) => chunk, "sent this peer's own key proof back"],
     [
       "the proof",
-      (chunk) => (chunk.length === 33 ? Uint8Array.of(1, ...randomBytes(32)) : chunk),
+      (chunk) => (chunk.length === 33 ? Uint8Array.of(chunk[0], ...randomBytes(32)) : chunk),
       "sent this peer's own key proof back",
     ],
     [
-      "a later version",
-      (chunk) => Uint8Array.of(2, ...chunk.subarray(1)),
-      "another version of the mesh protocol (2, and this peer 1)",
+      "the version of release 0.1.0",
+      (chunk) => Uint8Array.of(1, ...chunk.subarray(1)),
+      "another version of the mesh protocol (1, and this peer 2)",
     ],
   ])("a peer that answers with %s is refused", async (_, reply, reason) => {
     const substrate = await startSubstrate();

@@ -12,7 +12,7 @@ import { type Address, addressOf } from "./address.ts";
 import { joinWrites } from "./tuning.ts";
 
 /** Of all that peers say to each other. Peers that differ in it do not connect. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 const LABEL = "tutti mesh key proof";
 const PART_BYTES = 32;
