@@ -1,4 +1,4 @@
-import { tableMarkdown, target } from "./report.mjs";
+import { target } from "./report.mjs";
 
 export { figure } from "./report.mjs";
 
@@ -66,12 +66,7 @@ export async function inLanes(lanes, jobs, work) {
   return outcomes;
 }
 
-/** For the soak, which prints as it goes and writes no page. */
-export function printTable(rows) {
-  console.log(`${tableMarkdown(rows)}\n`);
-}
-
-/** Likewise. A miss fails the run. */
+/** For scripts that print as they go and write no page. A miss fails the run. */
 export function checkTarget(...claim) {
   const { what, measured, wanted, isMet } = target(...claim);
   console.log(`${isMet ? "met   " : "MISSED"} ${what}: ${measured} (${wanted})`);

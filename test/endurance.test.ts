@@ -3,12 +3,12 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { endlessHouse, HOUSE_TICK, roomDurations, roomModel } from "../bench/soak/room-model.mjs";
 import { seededRandom } from "../src/core/random.ts";
 import { SECOND } from "../src/core/time.ts";
 import { VirtualClock } from "../src/core/virtual-clock.ts";
 import { buildWorkflow } from "../src/platform/load-workflow.ts";
 import { startRun } from "../src/platform/run.ts";
+import { endlessHouse, HOUSE_TICK, roomDurations, roomModel } from "./support/house-model.mjs";
 
 const DAY = 86_400 * SECOND;
 

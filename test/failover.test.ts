@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { auditCounts } from "../bench/soak/room.mjs";
 import { end, eventually, IS_FULL, meshIn, TALLY } from "./support/mesh.ts";
 import { lacksNamespaces } from "./support/namespaces.ts";
 import { lacksProgram } from "./support/needs.ts";
@@ -65,16 +66,13 @@ describe.skipIf(lacksNamespaces() || lacksProgram("mosquitto")).each(IS_FULL ? [
       }
       await room.stopPressing();
 
-      let last = { count: 0 };
-      for (const command of counts) {
-        const event = events.findLast(({ atMs }) => atMs <= command.atMs);
-        if (command.count <= last.count) event.repeats++;
-        else {
-          expect([command.count, command.press]).toEqual([last.count + 1, presses[last.count]]);
-          if (command.atMs < event?.overAtMs)
-            event.pauseMs = Math.max(event.pauseMs, command.atMs - last.atMs);
-          last = command;
-        }
+      const { repeated, skipped, wrong, pauses } = auditCounts(counts, presses);
+      expect({ skipped, wrong }).toEqual({ skipped: [], wrong: [] });
+      const eventAt = (time) => events.findLast(({ atMs }) => atMs <= time);
+      for (const { atMs } of repeated) eventAt(atMs).repeats++;
+      for (const { atMs, ms } of pauses) {
+        const event = eventAt(atMs);
+        if (atMs < event?.overAtMs) event.pauseMs = Math.max(event.pauseMs, ms);
       }
       for (const kind of Object.keys(FAULTS)) {
         const some = events.filter((event) => event.kind === kind);

@@ -1,94 +1,126 @@
-// Compares what reached the actuators with what the sensors' objects should have made.
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
-import { percentile } from "../measure.mjs";
-import { roomDurations, roomModel } from "./room-model.mjs";
-import { ledgerPath } from "./workflows.mjs";
+// Holds what reached the devices against the promise of docs/routing.md.
+import { longestGapMs, takenOf } from "../mesh/sacn-receiver.mjs";
+import { auditCounts } from "./room.mjs";
+import { CUES } from "./show.mjs";
 
-const STAGE_WINDOW = 40_000;
+/** By topic, the actuator that publishes it. */
+const ACTUATORS = { count: "counter", pyro: "pyro", tick: "ticks", cue: "called" };
+const CRASHES = ["kill", "freeze", "displace"];
 
-export function readLedger(folder, output) {
-  const path = ledgerPath(folder, output);
-  const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1) : [];
-  return lines.map((line) => JSON.parse(line));
-}
+const isTakenGo = ({ control, taken }) => control === "go" && taken === true;
+const isDoubtfulGo = ({ control, taken }) => control === "go" && taken === undefined;
 
-/** Reads only the ledger's end, since it is called often and the ledger grows long. */
-export function lastTimeIn(folder, output) {
-  const path = ledgerPath(folder, output);
-  if (!existsSync(path)) return undefined;
-  const file = openSync(path);
-  const end = Buffer.alloc(1_024);
-  const length = readSync(file, end, 0, end.length, Math.max(0, fstatSync(file).size - end.length));
-  closeSync(file);
-  const lastLine = end.toString("utf8", 0, length).split("\n").at(-2);
-  return lastLine && JSON.parse(lastLine).time;
-}
-
-/** A new edition starts with no state, so each is worked out apart. */
-function byEdition(rows, expectedOf) {
-  return [...new Set(rows.map(({ edition }) => edition))].flatMap((edition) =>
-    expectedOf(
-      rows.filter((row) => row.edition === edition),
-      edition,
-    ).map((row) => ({ ...row, edition })),
-  );
-}
-
-function compare(expected, actual) {
-  const nameOf = ({ edition, time, key, value }) => JSON.stringify({ edition, time, key, value });
-  const due = new Set(expected.map(nameOf));
-  const seen = new Set();
-  const newest = new Map();
-  const faults = { lost: [], repeated: [], wrong: [], disordered: [] };
-  for (const row of actual) {
-    const name = nameOf(row);
-    if (seen.has(name)) faults.repeated.push(name);
-    else if (!due.has(name)) faults.wrong.push(name);
-    else if (row.time < newest.get(row.key)) faults.disordered.push(name);
-    seen.add(name);
-    newest.set(row.key, row.time);
-  }
-  faults.lost = [...due].filter((name) => !seen.has(name));
-  const delaysMs = actual.map(({ time, arrivedMs }) => arrivedMs - time / 1000);
-  return { due: due.size, faults, medianMs: percentile(delaysMs, 0.5), longestMs: percentile(delaysMs, 1) };
-}
-
-/** By output: how many results were due, and those that were lost, repeated, wrong or out of order. */
-export function auditResults({ folder, pace }) {
-  const read = (output) => readLedger(folder, output);
-  const [frames, blocks] = [read("camera"), read("microphones")];
-  const heard = byEdition(frames, (rows, edition) => {
-    const times = blocks.filter((block) => block.edition === edition).map(({ time }) => time);
-    return rows.map((row) => ({
-      ...row,
-      isHeard: times.some((time) => Math.abs(time - row.time) < STAGE_WINDOW),
-    }));
-  });
-  const [matched, unmatched] = [true, false].map((wanted) =>
-    heard.filter(({ isHeard }) => isHeard === wanted),
-  );
-  const room = (output) =>
-    byEdition(read("readings"), (rows) => {
-      const readings = rows.map(({ time, value }) => ({ ...value.payload, time }));
-      return roomModel(roomDurations(pace))(readings)[output];
-    });
-  const expected = {
-    echo: frames,
-    target: matched,
-    "target.unmatched": unmatched,
-    picture: matched,
-    "picture.unmatched": unmatched,
-    wanted: room("wanted"),
-    changes: room("changes"),
+/** What each counter should have been given. Its results may be ahead of no list but that of the presses. */
+function inputsOf({ presses, heard }) {
+  const upToNewest = (results, valueAt) =>
+    Array.from({ length: results.reduce((most, { count }) => Math.max(most, count), 0) }, (_, index) =>
+      valueAt(index),
+    );
+  return {
+    count: presses,
+    pyro: presses,
+    tick: upToNewest(heard.tick, (index) => index),
+    cue: upToNewest(heard.cue, (index) => `cue ${(index % CUES) + 1}`),
   };
-  return Object.entries(expected).map(([output, rows]) => ({ output, ...compare(rows, read(output)) }));
 }
 
-/** `mqtt-in` misses what is published while it is cut off, so only readings outside those `outages` are due. */
-export function auditReadings(folder, sentAtMs, outages) {
-  const serials = readLedger(folder, "readings").map(({ value }) => value.payload.serial);
-  const received = new Set(serials);
-  const missed = sentAtMs.filter((_, serial) => !received.has(serial));
-  const lost = missed.filter((at) => !outages.some(({ fromMs, toMs }) => at >= fromMs && at <= toMs));
-  return { missed: missed.length - lost.length, lost: lost.length, repeated: serials.length - received.size };
+/** Packets from a sender after a later one has begun. Each owner sends from a port of its own. */
+function stalePackets(packets) {
+  const ports = [...new Set(packets.map(({ port }) => port))];
+  let newest = 0;
+  return packets.filter(({ port }) => {
+    newest = Math.max(newest, ports.indexOf(port));
+    return ports.indexOf(port) < newest;
+  });
+}
+
+/** Audits one fault after another. Each takes in all that has come since the one before. */
+export class Auditor {
+  #sinceMs = 0;
+  #inputsSeen = 0;
+  #cuesSeen = 0;
+
+  constructor(venue) {
+    this.venue = venue;
+  }
+
+  /**
+   * `harmed` names the nodes that were on the fault's peer, and `before` and `after` are all nodes as `status` gave them.
+   * Gives figures, and `breaches` in words.
+   */
+  audit({ kind, harmed, before, after }) {
+    const { heard, packets } = this.venue;
+    const [sinceMs, breaches] = [this.#sinceMs, []];
+    this.#sinceMs = performance.now();
+    const isNew = ({ atMs }) => atMs > sinceMs;
+    const withLead = (arrivals) =>
+      arrivals.slice(
+        Math.max(
+          0,
+          arrivals.findLastIndex((each) => !isNew(each)),
+        ),
+      );
+    const hasCrashed = (node) => CRASHES.includes(kind) && harmed.includes(node);
+    const allow = (what, count, most) => {
+      if (count > most) breaches.push(`${count} ${what}, where the promise allows ${most}`);
+      return count;
+    };
+
+    const figures = { repeated: 0, writtenOff: 0 };
+    for (const [topic, inputs] of Object.entries(inputsOf(this.venue))) {
+      const node = ACTUATORS[topic];
+      const audit = auditCounts(heard[topic], inputs);
+      const [repeated, skipped, wrong] = [audit.repeated, audit.skipped, audit.wrong].map(
+        (all) => all.filter(isNew).length,
+      );
+      // What a crash may cost must also have been counted.
+      const counted = (count = 0) => (hasCrashed(node) ? count : 0);
+      const isAtMostOnce = topic === "pyro";
+      allow(`wrong from ${node}`, wrong, 0);
+      figures.repeated += allow(
+        `repeated by ${node}`,
+        repeated,
+        isAtMostOnce ? 0 : counted(after[node].doubtful),
+      );
+      figures.writtenOff += allow(
+        `left out by ${node}`,
+        skipped,
+        isAtMostOnce ? counted(after[node].lost.crash) : 0,
+      );
+    }
+
+    const { taken, doubtful, played } = this.#newGos();
+    allow("cues played with no GO", played - taken - doubtful, 0);
+    // A panel answers a GO before a second peer has it, so one may go with its peer.
+    figures.missedGos = Math.max(
+      0,
+      allow("GOs taken and not played", taken - played, Number(hasCrashed("desk"))),
+    );
+
+    const hasMoved = (node) => after[node].moves > before[node].moves;
+    const hasNewGap = (node) => after[node].gaps.at(-1)?.to > (before[node].gaps.at(-1)?.to ?? 0);
+    for (const node of ["camera", "desk"].filter((each) => hasCrashed(each) && hasMoved(each))) {
+      if (!hasNewGap(node)) breaches.push(`the gap in ${node} is not reported`);
+    }
+
+    const lights = withLead(packets);
+    allow("further sACN sources", lights.filter(({ cid }) => cid !== packets[0].cid).length, 0);
+    allow("sACN packets from a former owner", stalePackets(lights).length, Number(hasCrashed("lights")));
+    return {
+      ...figures,
+      lightsGapMs: longestGapMs(takenOf(lights)),
+      ticksGapMs: longestGapMs(withLead(heard.tick)),
+      peopleGapMs: longestGapMs(withLead(heard.people)),
+      breaches,
+    };
+  }
+
+  #newGos() {
+    const { phone, heard } = this.venue;
+    const inputs = phone.inputs.slice(this.#inputsSeen);
+    const played = heard.cue.reduce((most, { count }) => Math.max(most, count), 0) - this.#cuesSeen;
+    this.#inputsSeen += inputs.length;
+    this.#cuesSeen += played;
+    return { taken: inputs.filter(isTakenGo).length, doubtful: inputs.filter(isDoubtfulGo).length, played };
+  }
 }

@@ -1,26 +1,44 @@
-const WARM_UP_SHARE = 0.2;
+// Compares what the peers held in the second half of a run with what they held in the first.
+import { median, sum } from "../measure.mjs";
 
-/** What a figure may gain and still be flat. A peer's figures vary with the nodes that it happens to own. */
-const SLACK = {
-  heapMiB: 1.5,
-  buffersMiB: 4,
-  residentMiB: 40,
-  files: 10,
-  handles: 10,
-  timers: 30,
-  children: 0,
+/** With fewer readings in a half, one odd reading would decide. */
+export const FEWEST_READINGS = 3;
+
+/** By how much readings differ when nothing leaks. A smaller gain cannot be told from none. */
+const RESOLUTION = {
+  "heap, MiB": 0.25,
+  "workers' heaps, MiB": 0.25,
+  "buffers, MiB": 1,
+  "resident, MiB": 40,
+  workers: 0,
+  files: 2,
+  handles: 2,
+  timers: 5,
+  "child processes": 0,
 };
 
-/** For each figure, its least in the first and the last third after warm-up. A leak raises that, and a burst does not. */
-export function growthOf(samples) {
-  const warm = samples.slice(Math.floor(WARM_UP_SHARE * samples.length));
-  const third = Math.ceil(warm.length / 3);
-  return Object.entries(samples[0]).flatMap(([who, figures]) =>
-    Object.keys(figures).map((what) => {
-      const [early, late] = [warm.slice(0, third), warm.slice(-third)].map((part) =>
-        Math.min(...part.map((sample) => sample[who][what])),
-      );
-      return { who, what, early, late, slack: SLACK[what], isFlat: late - early <= SLACK[what] };
-    }),
-  );
+/** What is compared, out of a probe's answer. */
+export function readingOf({ main, workers, residentMiB, files, handles, timers }) {
+  return {
+    "heap, MiB": main.heapMiB,
+    "workers' heaps, MiB": sum(workers, ({ heapMiB }) => heapMiB),
+    "buffers, MiB": sum([main, ...workers], ({ buffersMiB }) => buffersMiB),
+    "resident, MiB": residentMiB,
+    workers: workers.length,
+    files,
+    handles,
+    timers,
+  };
+}
+
+/** For each figure of readings that were taken in like conditions, its median in each half of them. */
+export function growthOf(readings) {
+  const half = Math.floor(readings.length / 2);
+  if (half === 0) return [];
+  return Object.keys(readings[0]).map((what) => {
+    const [first, second] = [readings.slice(0, half), readings.slice(-half)].map((part) =>
+      median(part.map((reading) => reading[what])),
+    );
+    return { what, first, second, resolution: RESOLUTION[what], hasGrown: second - first > RESOLUTION[what] };
+  });
 }

@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { userInfo } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -10,9 +11,9 @@ import { PATIENCE_MS, startChild, until } from "../mesh/children.mjs";
 
 const execute = promisify(execFile);
 const POLL_MS = 100;
-/** What a peer says of a bug, or of a loss. */
+/** What a peer says of a bug, or of a loss that the promise does not allow. */
 const SURPRISE =
-  /outside any call|Bug in Tutti|MaxListeners|malformed|Lost \d|afresh|ended before|cannot take part/;
+  /outside any call|Bug in Tutti|MaxListeners|malformed|Lost \d(?!.*at most once)|afresh|ended before|cannot take part/;
 
 /** A process that can be stopped and started again. What it says goes to `NAME.log`. */
 class Service {
@@ -63,7 +64,12 @@ export class Broker extends Service {
   constructor(folder, port) {
     super("mosquitto", folder);
     this.url = `mqtt://127.0.0.1:${port}`;
-    const settings = [`user ${userInfo().username}`, `listener ${port} 127.0.0.1`, "allow_anonymous true"];
+    const settings = [
+      `user ${userInfo().username}`,
+      `listener ${port} 127.0.0.1`,
+      "allow_anonymous true",
+      "set_tcp_nodelay true",
+    ];
     writeFileSync(join(folder, "mosquitto.conf"), settings.join("\n"));
   }
 
@@ -74,30 +80,45 @@ export class Broker extends Service {
 }
 
 export class Peer extends Service {
-  constructor(name, folder, flags) {
+  /** `variables` are in its environment, and workflows may read them. */
+  constructor(name, folder, address, flags, variables) {
     super(name, folder);
-    this.flags = flags;
+    Object.assign(this, { address, flags, variables });
   }
 
-  async start(member) {
-    const probed = ["--expose-gc", "--import", new URL("probe.mjs", import.meta.url).href];
-    const joining = member ? ["--join", member.address] : [];
-    const command = ["dist/tutti.js", "peer", "--json", "--key", "mesh.key", "--operators", "operators"];
-    const args = [...probed, ...command, ...joining, ...this.flags];
+  async start(members) {
+    const args = [
+      ...["--expose-gc", "dist/tutti.js", "peer", "--json", "--key", "mesh.key", "--name", this.name],
+      ...["--listen", this.address, "--state", `state-${this.name}`, "--operators", "operators"],
+      ...members.flatMap(({ address }) => ["--join", address]),
+      ...Object.keys(this.variables).flatMap((name) => ["--allow", `env:${name}`]),
+      ...this.flags,
+    ];
+    const env = {
+      ...process.env,
+      ...this.variables,
+      // Unlike a flag, this reaches workers that are given flags of their own.
+      NODE_OPTIONS: `--require ${JSON.stringify(join(this.folder, "probe.cjs"))}`,
+      // The copy of Tutti must find the optional packages that the original does.
+      NODE_PATH: createRequire(import.meta.url)
+        .resolve.paths("onnxruntime-node")
+        .join(delimiter),
+      XDG_STATE_HOME: join(this.folder, `home-${this.name}`),
+    };
     const stdio = ["ignore", "ignore", "pipe", "ipc"];
-    const { id, addresses } = JSON.parse(await this.launch(process.execPath, args, /"ready"/, { stdio }));
-    Object.assign(this, { id, address: addresses[0] });
+    this.id = JSON.parse(await this.launch(process.execPath, args, /"ready"/, { stdio, env })).id;
   }
 
-  async measure() {
-    this.child.send("measure");
+  /** With `snapshot`, each thread also writes its heap to a file whose name starts so. */
+  async measure(snapshot) {
+    this.child.send({ snapshot });
     const [figures] = await once(this.child, "message", { signal: AbortSignal.timeout(PATIENCE_MS) });
     return figures;
   }
 }
 
 export function tutti(folder, ...args) {
-  const options = { cwd: folder, timeout: PATIENCE_MS };
+  const options = { cwd: folder, timeout: 2 * PATIENCE_MS };
   return execute(process.execPath, ["dist/tutti.js", ...args], options);
 }
 

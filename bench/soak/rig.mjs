@@ -1,170 +1,178 @@
-// Four peers and a broker that run the two workflows, and the harm that can be done to them.
-import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Three peers and a broker that run the show, and the harm that can be done to them.
+import { cpSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, until } from "../mesh/children.mjs";
-import { lastTimeIn } from "./audit.mjs";
+import { output } from "../programs.mjs";
 import { Broker, descendantCounter, Peer, tutti } from "./processes.mjs";
-import { WORKFLOWS } from "./workflows.mjs";
+import { ROOM_OPERATORS } from "./room.mjs";
+import { interval, show } from "./show.mjs";
+import { Venue } from "./venue.mjs";
 
-/** Half of the default `hold`, so that the promise applies. */
-const LONGEST_FAULT_MS = 5_000;
-/** A reading that was sent just before an outage may be caught by it on the way. */
-const IN_FLIGHT_MS = 1_000;
+const ROOT = join(import.meta.dirname, "../..");
+/** Under half of the default `hold`, so that the promise applies. */
+const LONGEST_FAULT_MS = 4_000;
+const PORT_VARIABLES = { show: "SHOW_PORT", steady: "STEADY_PORT" };
 
+/**
+ * `show` may run on any peer, and is audited. `steady` is the same show, kept on the `elder`. That peer is only
+ * frozen until the last round, so that its threads and those nodes have the whole run in which to leak.
+ */
 export class Rig {
-  /** When `mqtt-in` may have been cut off. */
-  outages = [];
   editions = 0;
   surprises = [];
-  /** How many nodes were on a peer as it came to harm. */
-  nodesHarmed = 0;
-  /** By peer, as of its last measurement. */
-  processorSeconds = new Map();
+  /** The show's nodes, as `status` last gave them. */
+  nodes = {};
 
   constructor(setting, random) {
-    const { folder } = setting;
-    const worker = (name) => new Peer(name, folder, ["--tag", "work", "--allow", "exec:cat"]);
-    Object.assign(this, { setting, folder, random });
-    this.home = new Peer("home", folder, ["--tag=home", "--allow=write:ledgers", "--allow=net:127.0.0.1:*"]);
-    /** Frozen but never killed, so that a leak has time to show. */
-    this.survivor = worker("survivor");
-    this.mortals = [worker("mortal-1"), worker("mortal-2")];
-    this.peers = [this.home, this.survivor, ...this.mortals];
-    this.countDescendants = descendantCounter(this.peers);
+    Object.assign(this, { setting, folder: setting.folder, random });
   }
 
-  async start() {
-    const { folder, home } = this;
-    mkdirSync(join(folder, "ledgers"));
-    // A copy, so that a rebuild in the meantime changes nothing.
-    cpSync(join(import.meta.dirname, "../../dist"), join(folder, "dist"), { recursive: true });
-    symlinkSync(join(import.meta.dirname, "../../node_modules"), join(folder, "node_modules"));
-    cpSync(join(import.meta.dirname, "../../package.json"), join(folder, "package.json"));
-    cpSync(join(import.meta.dirname, "operators"), join(folder, "operators"), { recursive: true });
+  async start(newRandom) {
+    const { folder } = this;
+    this.#furnish();
     await tutti(folder, "keygen", "mesh.key");
     this.broker = new Broker(folder, await freePort());
     await this.broker.start();
-    for (const peer of this.peers) await peer.start(peer === home ? undefined : home);
-    for (const name of Object.keys(WORKFLOWS)) await this.deploy(name);
+    this.peers = [];
+    for (const name of ["elder", "second", "third"]) {
+      const variables = {};
+      for (const variable of Object.values(PORT_VARIABLES)) variables[variable] = await freePort();
+      const grants = [
+        "net:127.0.0.1:*",
+        "read:clip.avi",
+        ...(this.setting.model ? [`read:${dirname(this.setting.model)}`] : []),
+      ];
+      const flags = ["--tag", name, ...grants.flatMap((grant) => ["--allow", grant])];
+      const peer = new Peer(name, folder, `127.0.0.1:${await freePort()}`, flags, variables);
+      await peer.start(this.peers);
+      this.peers.push(peer);
+    }
+    [this.elder] = this.peers;
+    this.countDescendants = descendantCounter(this.peers);
+    this.venues = Object.keys(PORT_VARIABLES).map((name) => new Venue(name, newRandom()));
+    [this.venue, this.steady] = this.venues;
+    for (const venue of this.venues) {
+      const ports = this.peers.map(({ variables }) => variables[PORT_VARIABLES[venue.name]]);
+      await venue.open(this.broker.url, ports);
+      await this.#deployShow(venue);
+    }
+    if (this.surprises.length > 0) throw new Error(this.surprises.join("\n"));
+    await this.recovery();
+  }
+
+  /** Copies, so that a rebuild in the meantime changes nothing. */
+  #furnish() {
+    const { folder, video, fps } = this.setting;
+    for (const name of ["dist", "package.json"])
+      cpSync(join(ROOT, name), join(folder, name), { recursive: true });
+    symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+    cpSync(ROOM_OPERATORS, join(folder, "operators"), { recursive: true });
+    cpSync(join(import.meta.dirname, "probe.cjs"), join(folder, "probe.cjs"));
+    const small = ["-t", "20", "-vf", `fps=${fps},scale=384:-2`, "-q:v", "3", "-an"];
+    output("ffmpeg", "-v", "error", "-i", video, ...small, join(folder, "clip.avi"));
   }
 
   pick(choices) {
     return choices[Math.floor(this.random() * choices.length)];
   }
 
-  /** Runs a command against any one of the peers. One that fails gives nothing, and counts against the soak. */
-  async attempt(...args) {
+  /** A command that fails gives nothing, and counts against the soak. */
+  async command(...args) {
+    const joins = this.peers.flatMap(({ address }) => ["--join", address]);
     try {
-      const said = await tutti(
-        this.folder,
-        ...args,
-        "--key",
-        "mesh.key",
-        "--join",
-        this.pick(this.peers).address,
-      );
-      if (said.stdout || said.stderr) return said;
-      throw new Error(`tutti ${args[0]} said nothing.`);
-    } catch ({ message }) {
-      console.error(message.trim());
-      this.surprises.push(`${new Date().toISOString()} ${message.trim()}`);
-      return undefined;
+      return await tutti(this.folder, ...args, "--key", "mesh.key", ...joins);
+    } catch ({ message, killed }) {
+      this.surprises.push(killed ? `tutti ${args.join(" ")} hung.` : message);
     }
   }
 
-  command(...args) {
-    return until(`tutti ${args[0]} to succeed`, () => this.attempt(...args));
+  async #deploy(workflow) {
+    const file = `${workflow.name}.json`;
+    writeFileSync(join(this.folder, file), JSON.stringify(workflow, null, 2));
+    await this.command("deploy", file);
   }
 
-  async deploy(name) {
-    const workflow = WORKFLOWS[name]({
-      ...this.setting,
-      brokerUrl: this.broker.url,
-      edition: ++this.editions,
-    });
-    writeFileSync(join(this.folder, `${name}.json`), JSON.stringify(workflow, null, 2));
-    await this.command("deploy", `${name}.json`);
+  #deployShow({ name, sacnPort, token }) {
+    const { model, fps } = this.setting;
+    const [url, edition, portVariable] = [this.broker.url, this.editions++, PORT_VARIABLES[name]];
+    const where = name === "steady" ? this.elder.name : undefined;
+    return this.#deploy(show({ name, url, edition, sacnPort, token, portVariable, model, fps, where }));
   }
 
-  /** Waits until both workflows have delivered something that was sensed from now on. */
+  /** Waits until the shows give results, and the mesh could lose another peer. */
   async recovery() {
-    const now = Date.now() * 1000;
-    for (const output of ["echo", "picture", "wanted"]) {
-      await until(`results from ${output}`, () => lastTimeIn(this.folder, output) > now, 200);
-    }
+    for (const venue of this.venues) await venue.whenLive();
+    const isWhole = async () => {
+      const { stdout = "{}" } = (await this.command("status", "--json")) ?? {};
+      this.nodes = JSON.parse(stdout).workflows?.find(({ name }) => name === "show")?.nodes ?? {};
+      const isPlaced = Object.values(this.nodes).every(({ peer }) => peer);
+      return isPlaced && this.nodes.button?.standbys.length === 2;
+    };
+    await until("an owner for each node, and two standbys", isWhole, 500);
   }
 
-  async withOutage(cause) {
-    const fromMs = Date.now() - IN_FLIGHT_MS;
-    const told = await cause();
-    await this.recovery();
-    this.outages.push({ fromMs, toMs: Date.now() });
-    return told;
+  nodesOn({ id }) {
+    return Object.keys(this.nodes).filter((name) => this.nodes[name].peer === id);
   }
 
-  /** To harm an idle peer would prove little. */
-  async busiestOf(peers) {
-    const { workflows } = JSON.parse((await this.command("status", "--json")).stdout);
-    const owners = workflows.flatMap(({ nodes }) => Object.values(nodes).map(({ peer }) => peer));
-    const loads = peers.map((peer) => ({ peer, nodes: owners.filter((id) => id === peer.id).length }));
-    const busiest = loads.reduce((most, load) => (load.nodes > most.nodes ? load : most));
-    this.nodesHarmed += busiest.nodes;
-    return busiest;
+  /** Mostly the owner of some node, since to harm an idle peer proves less. Never the elder. */
+  victim() {
+    const mortals = this.peers.filter((peer) => peer !== this.elder);
+    const owners = mortals.flatMap((peer) => this.nodesOn(peer).map(() => peer));
+    return this.pick(owners.length > 0 && this.random() < 0.85 ? owners : mortals);
   }
 
-  async lapse() {
-    const ms = Math.round(LONGEST_FAULT_MS * this.random());
-    await sleep(ms);
-    return `${ms} ms`;
-  }
-
-  async restartPeer(signal) {
-    const { peer, nodes } = await this.busiestOf(this.mortals);
+  async #restart(peer, signal) {
     await peer.end(signal);
-    const lapse = await this.lapse();
-    await peer.start(this.pick(this.peers.filter((other) => other !== peer)));
-    return `${peer.name}, with ${nodes} nodes, for ${lapse}`;
+    await sleep(LONGEST_FAULT_MS * this.random() ** 2);
+    await peer.start(this.peers);
   }
 
-  /** Each gives a few words on what it did. */
-  faults = {
-    kill: () => this.restartPeer("SIGKILL"),
-    leave: () => this.restartPeer("SIGTERM"),
-    freeze: async () => {
-      const { peer, nodes } = await this.busiestOf([this.survivor, ...this.mortals]);
-      peer.child.kill("SIGSTOP");
-      const lapse = await this.lapse();
-      peer.child.kill("SIGCONT");
-      return `${peer.name}, with ${nodes} nodes, for ${lapse}`;
-    },
-    reload: async () => {
-      const name = this.pick(Object.keys(WORKFLOWS));
-      await (name === "smart-room" ? this.withOutage(() => this.deploy(name)) : this.deploy(name));
-      return name;
-    },
-    broker: () =>
-      this.withOutage(async () => {
-        await this.broker.end("SIGKILL");
-        const lapse = await this.lapse();
-        await this.broker.start();
-        return `down for ${lapse}`;
-      }),
-  };
+  kill(peer) {
+    return this.#restart(peer, "SIGKILL");
+  }
 
-  async measure() {
-    const figures = [];
-    for (const peer of this.peers) {
-      const { processorSeconds, ...held } = await peer.measure();
-      this.processorSeconds.set(peer.id, processorSeconds);
-      figures.push(held);
-    }
-    const [home, survivor] = figures;
-    return { home, survivor, all: { children: await this.countDescendants() } };
+  leave(peer) {
+    return this.#restart(peer, "SIGTERM");
+  }
+
+  async freeze({ child }, ms = LONGEST_FAULT_MS * this.random()) {
+    child.kill("SIGSTOP");
+    await sleep(ms);
+    child.kill("SIGCONT");
+  }
+
+  /** Long enough for the others to take all of its nodes. */
+  displace(peer) {
+    return this.freeze(peer, LONGEST_FAULT_MS);
+  }
+
+  redeploy() {
+    return this.#deployShow(this.venue);
+  }
+
+  deployInterval() {
+    return this.#deploy(interval(this.broker.url));
+  }
+
+  /** Gives the milliseconds that it took. */
+  async stopWorkflow(name) {
+    const startMs = performance.now();
+    const { stderr = "" } = (await this.command("stop", name)) ?? {};
+    if (stderr.includes("has not ended")) this.surprises.push(stderr);
+    return performance.now() - startMs;
+  }
+
+  async stopSteady() {
+    this.venues = [this.venue];
+    await this.stopWorkflow("steady");
+    await this.steady.close();
   }
 
   async stop() {
-    for (const name of Object.keys(WORKFLOWS)) await this.attempt("stop", name);
-    for (const service of [...this.peers.toReversed(), this.broker]) await service.end("SIGTERM");
+    await this.stopWorkflow("show");
+    await this.venue.close();
+    for (const service of [...this.peers, this.broker]) await service.end("SIGTERM");
   }
 }

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toBuffer } from "osc-min";
 import { inTurns, median, sized } from "../measure.mjs";
 import { deploy, freePort, ownerOf, startPeer, until } from "../mesh/processes.mjs";
+import { gatherPackets, longestGapMs, takenOf } from "../mesh/sacn-receiver.mjs";
 import { target } from "../report.mjs";
 
 const FAULTS = sized(10, 2);
@@ -50,10 +51,7 @@ const delays = await inTurns({ alone: await relayOn(lone), promised: await relay
 lone[0].child.kill("SIGKILL");
 
 const receiver = await listen();
-const packets = [];
-receiver.on("message", (bytes, { port }) => {
-  packets.push({ cid: bytes.toString("hex", 22, 38), sequence: bytes[111], port, atMs: performance.now() });
-});
+const packets = gatherPackets(receiver);
 await deploy(
   {
     tick: { use: "timer", with: { every: "20ms" } },
@@ -72,15 +70,7 @@ for (let fault = 0; fault < FAULTS; fault++) {
   owner.child.kill(signal);
   await until("another owner", () => packets.at(-1).port !== port);
   await sleep(200);
-  // A receiver discards a packet that is up to 20 behind the last that it took.
-  let taken = packets[from];
-  let gapMs = 0;
-  for (const packet of packets.slice(from + 1)) {
-    if ((taken.sequence - packet.sequence + 256) % 256 < 20) continue;
-    gapMs = Math.max(gapMs, packet.atMs - taken.atMs);
-    taken = packet;
-  }
-  gaps[signal].push(gapMs);
+  gaps[signal].push(longestGapMs(takenOf(packets.slice(from))));
   const woken = packets.length;
   if (signal === "SIGSTOP") {
     owner.child.kill("SIGCONT");

@@ -1,24 +1,16 @@
 import { spawn } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MqttClient } from "mqtt";
 import { expect, onTestFinished } from "vitest";
+import { nextPress, ROOM_OPERATORS, roomNodes } from "../../bench/soak/room.mjs";
 import { seededRandom } from "../../src/core/random.ts";
 import { eventually, meshIn } from "./mesh.ts";
 import { makeHosts } from "./namespaces.ts";
 import { findProgram } from "./needs.ts";
-
-const FILES = {
-  "count.mjs":
-    "export default (press, { state }) => ({ count: (state.count = (state.count ?? 0) + 1), press });",
-  "occupied.mjs": `export default {
-    process(_, { state, time, setTimer }) { setTimer(time + 300000); if (!state.isOn) return (state.isOn = true); },
-    onTimer: ({ state }) => (state.isOn = false),
-  };`,
-};
 
 /** The broker is on a host of its own. The test reaches it by a socket file, which no cut affects. */
 async function startBroker(host, folder) {
@@ -46,7 +38,8 @@ async function startBroker(host, folder) {
 /** A button, a counter and a lamp, deployed on three real peers that each have a host of their own. */
 export async function startRoom(qos) {
   const [hub, ...hosts] = makeHosts(4);
-  const mesh = meshIn(FILES);
+  const mesh = meshIn();
+  cpSync(ROOM_OPERATORS, join(mesh.cwd, "operators"), { recursive: true });
   const client = await startBroker(hub, mesh.cwd);
   const url = `mqtt://${hub.address}:1883`;
   const joins = hosts.flatMap(({ address }) => ["--join", `${address}:7400`]);
@@ -79,15 +72,7 @@ export async function startRoom(qos) {
     lamp,
     random,
     async deploy(edition) {
-      const out = (from, name) => ({ use: "mqtt-out", from, with: { url, qos, topic: `room/out/${name}` } });
-      const nodes = {
-        button: { use: "mqtt-in", with: { url, qos, topic: "room/button" } },
-        press: { use: "map", from: "button", with: { expression: `payload + 0 * ${edition}` } },
-        count: { use: "./count.mjs", from: "press" },
-        counter: out("count", "count"),
-        occupied: { use: "./occupied.mjs", from: "press" },
-        lamp: out("occupied", "lamp"),
-      };
+      const nodes = roomNodes({ name: "room", url, qos, edition });
       writeFileSync(join(mesh.cwd, "room.json"), JSON.stringify({ nodes }));
       await command("deploy", "room.json");
     },
@@ -105,7 +90,7 @@ export async function startRoom(qos) {
     /** 20 a second, in runs of equal payloads. */
     startPressing() {
       timer = setInterval(() => {
-        presses.push(random() < 0.9 ? (presses.at(-1) ?? 0) : Math.floor(3 * random()));
+        presses.push(nextPress(presses, random));
         client.publish("room/button", String(presses.at(-1)), { qos });
       }, 50);
     },

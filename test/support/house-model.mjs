@@ -1,5 +1,5 @@
 // The first release's smart room written out plainly, with none of Tutti in it, to say what the workflow should do.
-import house from "../../test/compatibility/samples/0.1.0/examples/smart-room/house.mjs";
+import house from "../compatibility/samples/0.1.0/examples/smart-room/house.mjs";
 
 const MINUTE = 60e6;
 export const HOUSE_TICK = 10e6;
