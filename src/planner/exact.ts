@@ -5,12 +5,14 @@ import { GraphSearch } from "./graph/search.ts";
 import { greedyPlan } from "./greedy.ts";
 import { Incumbent, type Search, type Stage } from "./incumbent.ts";
 import type { Model } from "./model.ts";
+import { CutSearch, suitsCuts } from "./narrow/cut-search.ts";
 import { TreeSearch } from "./tree/search.ts";
 import { stepsOf } from "./tree/steps.ts";
 
 /** No one way suits every workflow, so they take turns of growing length. These are the first, in steps. */
 const TREE_TURN = 20_000_000;
 const GRAPH_TURN = 400_000;
+const CUT_TURN = 4_000_000;
 const TURN_GROWTH = 4;
 const NEIGHBOURHOOD_TURN = 200_000;
 const NEIGHBOURHOOD_GROWTH = 2;
@@ -44,14 +46,17 @@ export function searchExactly(model: Model, aim: Aim, budget: number): Found {
     return isDone;
   };
   /** Gives the search that finished the stage, if one did. */
-  const solve = (stage: Stage): Search | undefined => {
+  const solve = (stage: Stage): Pick<Search, "breakTies"> | undefined => {
     incumbent.stage = stage;
     if (tree?.glance()) return tree;
+    const narrow = !tree && suitsCuts(incumbent) && incumbent.narrowGraph;
+    const cuts = narrow ? new CutSearch(incumbent, narrow) : undefined;
     let graph: GraphSearch | undefined;
     let neighbourhoods: Neighbourhoods | undefined;
     for (let round = 0; !incumbent.isSpent; round++) {
       const growth = TURN_GROWTH ** round;
       if (tree && runFor(tree, TREE_TURN * growth)) return tree;
+      if (cuts && runFor(cuts, CUT_TURN * growth)) return cuts;
       graph ??= new GraphSearch(incumbent);
       if (runFor(graph, (tree ? TREE_TURN / 2 : GRAPH_TURN) * growth)) return graph;
       neighbourhoods ??= new Neighbourhoods(incumbent);

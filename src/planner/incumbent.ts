@@ -2,6 +2,7 @@ import type { Measure } from "../core/behavior.ts";
 import { type Aim, isBetter, type Limit, missOf, type Score, scoreOf, TOLERANCE } from "./aim.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { Domains, Model } from "./model.ts";
+import { type NarrowGraph, narrowGraphOf } from "./narrow/graph.ts";
 import { isFree } from "./rules.ts";
 
 /** The member of the score that a search improves, while holding those before it. */
@@ -53,6 +54,7 @@ export class Incumbent {
   isHopeless = false;
   work = 0;
   budget: number;
+  private narrow: { readonly graph: NarrowGraph | undefined } | undefined;
 
   constructor(model: Model, aim: Aim, budget: number) {
     this.model = model;
@@ -63,6 +65,12 @@ export class Incumbent {
 
   get isSpent(): boolean {
     return this.work > this.budget;
+  }
+
+  /** Worked out when first needed, which for most trees is never. */
+  get narrowGraph(): NarrowGraph | undefined {
+    this.narrow ??= { graph: narrowGraphOf(this.model) };
+    return this.narrow.graph;
   }
 
   /** Keeps a copy of the plan if it is the best so far. */

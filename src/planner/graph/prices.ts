@@ -1,6 +1,7 @@
 import type { Evaluation } from "../evaluation.ts";
 import type { Demands } from "../incumbent.ts";
 import { column, type ModelNode, type Sources } from "../model.ts";
+import type { RelativeLoss } from "../narrow/relative-loss.ts";
 import { excess, times } from "../rules.ts";
 import type { Choices } from "./choices.ts";
 import { type CostBound, sizeSlopes } from "./cost-bound.ts";
@@ -30,6 +31,7 @@ export class Prices {
   readonly cheapest: Int32Array;
   private readonly choices: Choices;
   private readonly loss: PrecisionLoss | undefined;
+  private readonly relativeLoss: RelativeLoss | undefined;
   private readonly size: FlowBound | undefined;
   private readonly sizeSlope: readonly number[];
   private readonly delay: CostBound | undefined;
@@ -41,17 +43,20 @@ export class Prices {
   private readonly perDelay: number[];
   private readonly perByte: number[];
   private readonly perSum = [0.5, 0.5];
+  private perRelativeLoss = 0;
   private readonly price: number[];
 
   constructor(
     choices: Choices,
     loss: PrecisionLoss | undefined,
+    relativeLoss: RelativeLoss | undefined,
     size: FlowBound | undefined,
     costs: readonly CostBound[],
   ) {
     const { nodes, ends } = choices.model;
     this.choices = choices;
     this.loss = loss;
+    this.relativeLoss = relativeLoss;
     this.size = size;
     this.sizeSlope = size ? sizeSlopes(choices, size) : [];
     this.delay = costs.find(({ measure }) => measure === "delay");
@@ -62,7 +67,7 @@ export class Prices {
     }
     for (const cost of this.sums) this.charges.push({ cost, end: -1, urgency: 0.999, room: Infinity });
     this.shares = nodes.map(({ timedInputs }) => column(timedInputs.length).fill(1 / timedInputs.length));
-    this.cheapest = new Int32Array(nodes.length);
+    this.cheapest = choices.first.slice(0, -1);
     this.perPrecision = column(nodes.length);
     this.perDelay = column(nodes.length);
     this.perByte = column(nodes.length);
@@ -102,6 +107,7 @@ export class Prices {
     for (const charge of this.charges) {
       const { cost, end, room } = charge;
       let over = atLeast.precision - (plan.precision[end] as number);
+      if (this.relativeLoss) over = Math.log(atLeast.precision / (plan.precision[end] as number));
       if (cost)
         over = (end < 0 ? plan.outcome[cost.measure] : (plan.delay[end] as number)) - atMost[cost.measure];
       if (cost === this.delay) delayRoom = Math.min(delayRoom, room);
@@ -133,12 +139,20 @@ export class Prices {
     this.perDelay.fill(0);
     this.perByte.fill(0);
     this.perSum.fill(0);
+    this.perRelativeLoss = 0;
     let allowed = 0;
     for (const charge of this.charges) {
       const { cost, end } = charge;
       const demand = cost ? atMost[cost.measure] : atLeast.precision;
       charge.room = Infinity;
       if (demand === Infinity || (!cost && demand <= 0)) continue;
+      if (!cost && this.relativeLoss) {
+        const room = this.relativeLoss.roomAbove(demand);
+        charge.room = Math.max(room, 1e-6);
+        this.perRelativeLoss = charge.urgency / charge.room;
+        allowed += this.perRelativeLoss * room;
+        continue;
+      }
       const reached = cost
         ? end < 0
           ? cost.outcome
@@ -158,6 +172,8 @@ export class Prices {
   private priceOptions(): number {
     const { loss, size, delay, sums, perSum, perPrecision, perDelay, perByte, price, sizeSlope } = this;
     const { first, isOpen, strain, model } = this.choices;
+    const { perRelativeLoss } = this;
+    const relativeLoss = perRelativeLoss > 0 ? this.relativeLoss?.loss : undefined;
     let total = 0;
     for (let node = perByte.length - 1; node >= 0; node--) {
       const precisionPrice = perPrecision[node] as number;
@@ -168,7 +184,7 @@ export class Prices {
       let inputPrice = Infinity;
       for (let slot = first[node] as number, end = first[node + 1] as number; slot < end; slot++) {
         if (isOpen[slot] === 0) continue;
-        let sum = 0;
+        let sum = relativeLoss ? perRelativeLoss * (relativeLoss[slot] as number) : 0;
         let rise = 0;
         if (loss && precisionPrice > 0) {
           sum = precisionPrice * ((loss.most.value[node] as number) - (loss.most.output[slot] as number));

@@ -1,6 +1,7 @@
 import { isBelow, type Limit, missOf } from "../aim.ts";
 import { type Demands, easedBound, type Incumbent, type Search } from "../incumbent.ts";
 import type { Domains, Option } from "../model.ts";
+import { RelativeLoss } from "../narrow/relative-loss.ts";
 import { Bounds } from "./bounds.ts";
 import { Choices } from "./choices.ts";
 import type { CostBound } from "./cost-bound.ts";
@@ -19,6 +20,8 @@ export class GraphSearch implements Search {
   private readonly least: Bounds;
   private readonly most: Bounds;
   private readonly loss: PrecisionLoss | undefined;
+  /** In place of `loss`, where the graph allows it. */
+  private readonly relativeLoss: RelativeLoss | undefined;
   private readonly prices: Prices;
   private readonly capacities: readonly Limit[];
   private readonly singles: readonly (readonly Option[])[];
@@ -41,7 +44,15 @@ export class GraphSearch implements Search {
     this.most = new Bounds(choices, "most", up);
     const precision = this.most.flow("precision");
     this.loss = precision && new PrecisionLoss(choices, precision);
-    this.prices = new Prices(choices, this.loss, this.least.flow("size"), this.least.costs);
+    this.relativeLoss =
+      precision && incumbent.narrowGraph && new RelativeLoss(choices, incumbent.narrowGraph);
+    this.prices = new Prices(
+      choices,
+      this.loss,
+      this.relativeLoss,
+      this.least.flow("size"),
+      this.least.costs,
+    );
     this.capacities = incumbent.aim.limits.filter(({ node }) => node !== undefined);
     this.singles = choices.options.map((option) => [option]);
     this.plan = [...incumbent.choice];
@@ -164,7 +175,11 @@ export class GraphSearch implements Search {
     }
     if (!this.most.narrow(atLeast) || !this.least.narrow(atMost)) return false;
     const { precision } = atLeast;
-    return !this.loss || precision <= 0 || this.loss.narrow(this.prices.weakestEnd(precision), precision);
+    const { loss, relativeLoss, prices } = this;
+    if (!loss || precision <= 0) return true;
+    if (!relativeLoss) return loss.narrow(prices.weakestEnd(precision), precision);
+    this.incumbent.work += relativeLoss.sweepWork;
+    return relativeLoss.narrow(precision, prices.cheapest);
   }
 
   /** The undecided node whose every option uses up the most room, or -1 if all are decided. */
