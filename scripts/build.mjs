@@ -5,8 +5,25 @@ import { init as lexerReady, parse } from "es-module-lexer";
 import { build as bundle } from "esbuild";
 import { writeNotices } from "./notices.mjs";
 
-/** Every run loads these, and one bundled file starts much faster than their many small ones. */
-const BUNDLED_PACKAGES = new Set(["yaml", "commander"]);
+/** Every run loads the first three, and one file starts much faster than their many. The last has a stand-in. */
+const BUNDLED_PACKAGES = new Set(["yaml", "commander", "encoding-japanese", "atomically"]);
+
+/** What is bundled in place of these imports of those packages. */
+const STAND_INS = {
+  // Only its detector is used, and unpacking its Japanese tables would add a tenth to a short run.
+  "./encoding-convert": "module.exports = {};",
+  // It raises each signal again, and Tutti takes a second Ctrl-C as an order to end at once.
+  "when-exit": 'export default (cleanUp) => process.once("exit", cleanUp);',
+};
+
+const useStandIns = {
+  name: "use-stand-ins",
+  setup(bundler) {
+    const filter = new RegExp(`^(?:${Object.keys(STAND_INS).join("|")})$`);
+    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: "stand-in" }));
+    bundler.onLoad({ filter, namespace: "stand-in" }, ({ path }) => ({ contents: STAND_INS[path] }));
+  },
+};
 
 /**
  * libp2p goes in with all that it imports. A mesh command then starts sooner, and users get the very versions that
@@ -49,7 +66,7 @@ const forNode = {
   target: "node20",
   // The build for Node prints to standard output when LOG_STREAM or LOG_TOKENS is set.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
-  plugins: [leaveOtherPackages],
+  plugins: [useStandIns, leaveOtherPackages],
   logLevel: "warning",
 };
 
@@ -82,7 +99,7 @@ const { outputFiles } = await build({
   entryPoints: ["./src/cli/main.ts"],
   format: "cjs",
   define: { "import.meta": "$importMeta" },
-  plugins: [setMeshPackagesApart, leaveOtherPackages],
+  plugins: [setMeshPackagesApart, ...forNode.plugins],
   minifyWhitespace: true,
   lineLimit: 200,
   write: false,
@@ -97,7 +114,10 @@ await build({
   format: "cjs",
 });
 await lexerReady;
-const { text } = outputFiles[0];
+// A script of plain ASCII is read without decoding, which saves a tenth of a short run. esbuild escapes all but
+// regular expressions and `String.raw`, which the source uses only for those. An escape means the same there.
+const escaped = (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const text = outputFiles[0].text.replace(/[\x80-\uffff]/g, escaped);
 const starts = parse(text)[0].map(({ ss }) => ss);
 const body = [0, ...starts].map((start, index) => text.slice(start, starts[index])).join("$");
 writeFileSync("dist/command.js", `(function (require, $import, $importMeta) {"use strict";${body}})`);

@@ -53,7 +53,7 @@ const filename = join(import.meta.dirname, "command.js");
 const cached = ifPossible(() => fs.readFileSync(cacheFile()));
 const isCurrent = cached?.toString("latin1", 0, BUILD_HASH.length) === BUILD_HASH;
 const cachedData = isCurrent ? cached.subarray(BUILD_HASH.length) : undefined;
-const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
+const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
 if (!cachedData || script.cachedDataRejected) {
   process.once("exit", () => ifPossible(() => writeCache(script.createCachedData())));
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { decodeText, isEncoding, TextStreamDecoder } from "./text.ts";
+import { LogDecoder } from "./logs/read/input/log-decoder.ts";
+import { decodeText, isEncoding } from "./text.ts";
 
 const TEXT = "time,°C,€\r\n1,café,“x”\n";
 const utf16 = (text) => Buffer.from(text, "utf16le");
@@ -14,7 +15,7 @@ const SAVED = {
 };
 
 function decodeInChunks(bytes, size) {
-  const decoder = new TextStreamDecoder();
+  const decoder = new LogDecoder();
   let text = "";
   for (let start = 0; start < bytes.length; start += size) {
     text += decoder.write(bytes.subarray(start, start + size));

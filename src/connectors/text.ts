@@ -1,30 +1,21 @@
-import { isAscii } from "node:buffer";
-import { createRequire } from "node:module";
+import detector from "encoding-japanese";
 
 /** A name from the WHATWG Encoding Standard, such as `utf-8`, `utf-16le`, `windows-1250` or `shift_jis`. */
 export type Encoding = string;
 
 /** What `TextDecoder` calls each of the detector's answers. */
 const LABELS = { UTF16LE: "utf-16le", UTF16BE: "utf-16be", UTF8: "utf-8", false: "windows-1252" };
-/** Without this, some versions of Node read Windows-1252 as Latin-1, and lose the euro sign. */
-const STREAM = { stream: true };
-
-let detector: typeof import("encoding-japanese") | undefined;
-const decoders = new Map<Encoding, InstanceType<typeof TextDecoder>>();
 
 /** This library goes by what is valid. Those that weigh the text, as `chardet` does, misread tables of numbers. */
-function detectEncoding(bytes: Uint8Array): Encoding {
-  // Loading it would add a tenth to a short run.
-  if (isAscii(bytes) && !bytes.includes(0)) return "utf-8";
-  detector ??= createRequire(import.meta.url)("encoding-japanese") as NonNullable<typeof detector>;
+export function detectEncoding(bytes: Uint8Array): Encoding {
   return LABELS[String(detector.detect(bytes, ["UTF16LE", "UTF16BE", "UTF8"])) as keyof typeof LABELS];
 }
 
 /** Line ends are left as they are. */
 export function decodeText(bytes: Uint8Array, encoding: Encoding = detectEncoding(bytes)): string {
-  const decoder = decoders.get(encoding) ?? new TextDecoder(encoding);
-  decoders.set(decoder.encoding, decoder);
-  return decoder.decode(bytes, STREAM) + decoder.decode();
+  const decoder = new TextDecoder(encoding);
+  // Without `stream`, some versions of Node read Windows-1252 as Latin-1, and lose the euro sign.
+  return decoder.decode(bytes, { stream: true }) + decoder.decode();
 }
 
 export function isEncoding(name: string): boolean {
@@ -32,60 +23,5 @@ export function isEncoding(name: string): boolean {
     return Boolean(new TextDecoder(name));
   } catch {
     return false;
-  }
-}
-
-const NOTHING = Buffer.alloc(0);
-/** Each byte is one character here. Control characters, such as the zeros after a power cut, end a line too. */
-const LINE = /[ -\xff]+/g;
-const NOT_ASCII = /[\x80-\xff]/;
-const MAY_GO_ON = /[\xc0-\xff][\x80-\xbf]{0,2}$/;
-
-/** Turns a log's bytes into text as they come. Programs add to each other's logs, so each line is a text of its own. */
-export class TextStreamDecoder {
-  /** The one that was named, or what the bytes so far have shown. */
-  encoding: Encoding | undefined;
-  /** Set where one encoding holds for all the bytes: one that was named, or UTF-16. */
-  private decoder: InstanceType<typeof TextDecoder> | undefined;
-  private held: Buffer = NOTHING;
-
-  constructor(encoding?: Encoding) {
-    this.decoder = encoding === undefined ? undefined : new TextDecoder(encoding);
-    this.encoding = this.decoder?.encoding;
-  }
-
-  /** Keeps no hold on `chunk`, so the caller may fill it again. */
-  write(chunk: Uint8Array): string {
-    const view = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-    const bytes = this.held.length > 0 ? Buffer.concat([this.held, view]) : view;
-    if (this.encoding === undefined) {
-      if (bytes.length < 2) return this.decodeUpTo(0, bytes);
-      const found = detectEncoding(bytes.subarray(0, 2));
-      if (found.startsWith("utf-16") && bytes.readUInt16LE() !== 0) this.decoder = new TextDecoder(found);
-      this.encoding = this.decoder?.encoding ?? "utf-8";
-      this.held = NOTHING;
-    }
-    if (this.decoder) return this.decoder.decode(bytes, STREAM);
-    const unfinished = MAY_GO_ON.exec(bytes.subarray(-3).toString("latin1"))?.[0] ?? "";
-    return this.decodeUpTo(bytes.length - unfinished.length, bytes);
-  }
-
-  /** Gives what was held back in case more came. */
-  end(): string {
-    return this.decoder?.decode() ?? this.decodeUpTo(this.held.length, this.held);
-  }
-
-  private decodeUpTo(end: number, bytes: Buffer): string {
-    this.held = end < bytes.length ? Buffer.from(bytes.subarray(end)) : NOTHING;
-    const whole = bytes.subarray(0, end);
-    if (isAscii(whole)) return whole.toString("latin1");
-    if (detectEncoding(whole) === "utf-8") return decodeText(whole, "utf-8");
-    return whole.toString("latin1").replace(LINE, (line) => {
-      if (!NOT_ASCII.test(line)) return line;
-      const written = Buffer.from(line, "latin1");
-      const found = detectEncoding(written);
-      if (found === "windows-1252") this.encoding = found;
-      return decodeText(written, found);
-    });
   }
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { access, chmod, constants, readFile, realpath, stat } from "node:fs/promises";
+import { access, constants, readFile, realpath, stat } from "node:fs/promises";
 import { dirname } from "node:path";
-import { decodeText } from "../../connectors/text.ts";
+import { decodeText, detectEncoding } from "../../connectors/text.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
@@ -42,10 +42,13 @@ export async function readContents(file: string): Promise<Contents> {
 /** Gives text the line ends, encoding and byte order mark of the bytes that it was edited from. */
 function encodeLike(text: string, bytes: Buffer): Buffer {
   const lined = text.replaceAll("\n", /\r\n|\r|\n/.exec(decodeText(bytes))?.[0] ?? "\n");
-  const start = bytes.toString("hex", 0, 3);
-  const marked = /^(?:efbbbf|fffe|feff)/.test(start) ? `\uFEFF${lined}` : lined;
-  if (/^(?:fffe|..00)/.test(start)) return Buffer.from(marked, "utf16le");
-  return /^(?:feff|00)/.test(start) ? Buffer.from(marked, "utf16le").swap16() : Buffer.from(marked);
+  const encoding = detectEncoding(bytes);
+  const hasMark = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes).startsWith("\uFEFF");
+  const encoded = Buffer.from(
+    hasMark ? `\uFEFF${lined}` : lined,
+    encoding.startsWith("utf-16") ? "utf16le" : "utf8",
+  );
+  return encoding === "utf-16be" ? encoded.swap16() : encoded;
 }
 
 /**
@@ -67,14 +70,12 @@ export async function prepareWrite(
     throw fileMistake(file, `The file cannot be saved: ${messageOf(error)}`);
   };
   const bytes = encodeLike(text, present.bytes);
-  // Renaming over the file would cut a link to it, and would pass over its permissions.
+  // Renaming over the file would pass over its permissions.
   const target = await realpath(file).catch(() => file);
-  const mode = (await stat(target).catch(() => undefined))?.mode;
   for (const path of [dirname(target), ...(present.exists ? [target] : [])])
     await access(path, constants.W_OK).catch(fail);
   return async () => {
-    await writeAtomically(target, bytes, mode).catch(fail);
-    if (mode !== undefined) await chmod(target, mode).catch(fail);
+    await writeAtomically(target, bytes).catch(fail);
     return contentsOf(bytes);
   };
 }

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { realpath, stat } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { writeAtomically } from "../../write-atomically.ts";
 
 /** The text of a CSV file that we wrote, under another header and with each row `width` fields wide. */
@@ -31,6 +31,5 @@ export async function* widened(
 /** Gives a CSV file that we wrote a longer header, and pads its earlier rows to match. */
 export async function widenCsv(path: string, header: string, width: number): Promise<void> {
   const target = await realpath(path);
-  const { mode } = await stat(target);
-  await writeAtomically(target, widened(createReadStream(target, "utf8"), header, width), mode);
+  await writeAtomically(target, widened(createReadStream(target, "utf8"), header, width));
 }
