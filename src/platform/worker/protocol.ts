@@ -1,3 +1,4 @@
+import type { PackedBatch } from "../../cluster/run/messages.ts";
 import type { Batch } from "../../core/context.ts";
 import { type Diagnostic, FaultError, MistakeError } from "../../core/errors.ts";
 import type { Params } from "../../core/params.ts";
@@ -35,6 +36,8 @@ export interface NodeData
   readonly memoryLimit: number;
   /** For an actuator that another peer may take over: the `steadyTime` until which it may act, in shared memory. */
   readonly lease?: Float64Array;
+  /** Counts the requests that the thread has dealt with, in shared memory, so that it may put off a `Silent`. */
+  readonly tally?: Float64Array;
 }
 
 /** Every message, either way. */
@@ -65,6 +68,8 @@ export type Request =
   | { readonly type: "open"; readonly params: Params; readonly snapshot: ExecutorSnapshot | undefined }
   | { readonly type: "adjust"; readonly params: Params }
   | { readonly type: "push"; readonly progress: Micros; readonly value: unknown; readonly header: Header }
+  /** Stands for a `push` of each of its objects. */
+  | { readonly type: "pushes"; readonly batch: PackedBatch }
   | { readonly type: "advance" | "rewind" | "end"; readonly progress: Micros }
   | { readonly type: "close"; readonly goesOn: boolean }
   /** These two pass those that wait, and get no reply. `answered` tells which call is meant. */
@@ -81,7 +86,7 @@ export interface Output {
   readonly header: Header;
 }
 
-/** Each request gets one, in order. */
+/** Each request gets one, in order, or is part of a `Silent`. */
 export interface Reply {
   readonly type: "reply";
   readonly outputs: readonly Output[];
@@ -95,8 +100,17 @@ export interface Reply {
   readonly error?: ErrorRecord;
 }
 
+/** Answers calls in a row that gave no result and left the state alone, as most of an actuator's do. */
+export interface Silent extends Pick<Reply, "filtered" | "kept"> {
+  readonly type: "silent";
+  readonly count: number;
+  /** Of all of them together. */
+  readonly busy: Micros;
+}
+
 export type ProcessorMessage =
   | Reply
+  | Silent
   /** Results of the oldest call, which is still under way. */
   | { readonly type: "outputs"; readonly outputs: readonly Output[] }
   /** The oldest call has begun, and its promise is pending. */

@@ -1,4 +1,6 @@
 import { serialize } from "node:v8";
+import type { Entry, Parcel } from "../../cluster/channel/batch.ts";
+import { unpack } from "../../cluster/channel/batch.ts";
 import { Deque } from "../../core/deque.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
@@ -17,6 +19,8 @@ import type { Seat } from "./thread.ts";
 
 /** A reply that takes this long to send is measured, which costs as much again. */
 const SLOW_REPLY: Micros = 20_000;
+/** Progress and checkpoints wait for the answers that are put off. */
+const LONGEST_SILENCE: Micros = 2_000;
 const LEASE_CHECK_MS = 10;
 const LARGE_STATE = MEGABYTE;
 /** The main thread copies it after each call, and would soon do nothing else. */
@@ -24,7 +28,7 @@ const MOST_STATE = 64 * MEGABYTE;
 
 /** On a worker thread: runs a filter or an actuator, and answers the main thread's requests in order. */
 export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request) => void {
-  const { data, operator, isShared, clock, log, tell } = seat;
+  const { data, operator, isShared, clock, log } = seat;
   const waiting = new Deque<Request>();
   /** The objects whose calls are under way. */
   const started = new Deque<Request & { type: "push" }>();
@@ -39,6 +43,7 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
   let filtered = 0;
   let busy: Micros = 0;
   let kept: Micros = 0;
+  const silent = { count: 0, busy: 0 };
 
   const ports = new Ports(data.ports);
   for (const port of data.ports) {
@@ -74,6 +79,29 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
   });
   executor.measuresAll = true;
   executor.keys.watchers.add(touched);
+
+  function tell(message: ProcessorMessage): void {
+    tellSilent();
+    seat.tell(message);
+  }
+
+  function tellSilent(): void {
+    if (silent.count === 0) return;
+    seat.tell({ type: "silent", ...silent, filtered: executor.filtered - filtered, kept });
+    [filtered, kept, silent.count, silent.busy] = [executor.filtered, 0, 0, 0];
+  }
+
+  /** For a call that has ended. */
+  function answer(): void {
+    if (!data.tally || outputs.length + touched.size > 0) {
+      reply();
+      return;
+    }
+    data.tally[0] = ++answered;
+    silent.count++;
+    silent.busy += busy;
+    if (silent.busy > LONGEST_SILENCE) tellSilent();
+  }
 
   function mayAct(): boolean {
     return steadyTime() < (data.lease?.[0] ?? Infinity);
@@ -111,6 +139,7 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
   }
 
   function reply(error?: ErrorRecord): void {
+    tellSilent();
     const keys = [...touched].flatMap((key): KeyRecord | [] => {
       const record = executor.keys.find(key);
       return record ? { state: record.state, timer: record.timer, header: record.header } : [];
@@ -178,10 +207,15 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
   }
 
   function serve(): void {
+    serveWaiting();
+    tellSilent();
+  }
+
+  function serveWaiting(): void {
     while (!isOccupied) {
       while (started.length > executor.pending) {
         started.shift();
-        reply();
+        answer();
       }
       const request = waiting.at(0);
       if (!request || (request.type === "push" ? executor.full : started.length > 0)) return;
@@ -224,7 +258,9 @@ export function serveProcessor(seat: Seat<ProcessorMessage>): (request: Request)
       executor.abandon();
       while (waiting.shift());
     }
-    waiting.push(request.type === "abandon" ? { type: "close", goesOn: request.goesOn } : request);
+    if (request.type === "pushes")
+      for (const entry of unpack(request.batch)) waiting.push({ type: "push", ...(entry as Parcel & Entry) });
+    else waiting.push(request.type === "abandon" ? { type: "close", goesOn: request.goesOn } : request);
     serve();
   };
 }

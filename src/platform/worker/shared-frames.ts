@@ -1,5 +1,6 @@
 import { allocateBytes, allocateShared, LEAST_SHARED_BYTES } from "../../core/frames.ts";
-import { isRecord } from "../../core/value-path.ts";
+import { isRecord, ownMember } from "../../core/value-path.ts";
+import type { Request } from "./protocol.ts";
 
 /**
  * The garbage collector does not count shared memory, and would let gigabytes of dead frames pile up. An ordinary
@@ -39,17 +40,25 @@ const MOST_VISITS = 200;
 
 /** A `Buffer` would cross threads as a bare `Uint8Array`. Those that a short search finds are sent in a list too. */
 export function buffersIn(message: unknown): Uint8Array[] | undefined {
+  const values =
+    ownMember(message, "type") === "pushes"
+      ? (message as Request & { type: "pushes" }).batch.values
+      : [message];
   const found: Uint8Array[] = [];
-  const parts = [message];
+  for (const value of values) if (typeof value === "object" && value !== null) findBuffers(value, found);
+  return found.length > 0 ? found : undefined;
+}
+
+function findBuffers(value: object, found: Uint8Array[]): void {
+  const parts = [value];
   for (const part of parts) {
     if (Buffer.isBuffer(part)) found.push(part);
     else if (!ArrayBuffer.isView(part)) {
-      for (const member of Array.isArray(part) ? part.slice(0, MOST_VISITS) : Object.values(part as object)) {
+      for (const member of Array.isArray(part) ? part.slice(0, MOST_VISITS) : Object.values(part)) {
         if (typeof member === "object" && member !== null && parts.length < MOST_VISITS) parts.push(member);
       }
     }
   }
-  return found.length > 0 ? found : undefined;
 }
 
 export function restoreBuffers(buffers: readonly Uint8Array[] | undefined): void {

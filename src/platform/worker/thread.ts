@@ -43,6 +43,7 @@ interface Guest {
 const OWNER = Symbol("owner");
 /** Who takes the memory is counted from this share of the limit on, since counting costs time. */
 const COUNTED_FROM = 0.25;
+const BEAT_GAP: Micros = 5_000;
 
 const { marks, isShared } = workerData as ThreadData;
 const parent = parentPort as MessagePort;
@@ -54,6 +55,7 @@ let countedMemory: number | undefined;
 let hasLeaked = false;
 let loading: Promise<unknown> = Promise.resolve();
 let loads = 0;
+let beatAt: Micros = -Infinity;
 let offset: Micros = 0;
 let toWall: Micros = 0;
 let latest: Micros = -Infinity;
@@ -103,6 +105,7 @@ function runAs(id: number): void {
 }
 
 function beat(): void {
+  beatAt = steadyTime();
   Atomics.add(marks, MARK.beats, 1);
   if (memoryLimit === Infinity || hasLeaked) return;
   const used = usedMemory();
@@ -160,7 +163,8 @@ function receive({ id, message, buffers, clockOffset, wallOffset }: Envelope): v
   restoreBuffers(buffers);
   offset = clockOffset ?? offset;
   toWall = wallOffset ?? toWall;
-  beat();
+  // A stream of messages can keep the timer from ringing.
+  if (steadyTime() - beatAt > BEAT_GAP) beat();
   runAs(id);
   const guest = guests.get(id);
   if (hasLeaked) return;

@@ -1,6 +1,10 @@
+import type { Entry } from "../../cluster/channel/batch.ts";
+import { pack } from "../../cluster/channel/batch.ts";
 import { Deque } from "../../core/deque.ts";
 import { messageOf } from "../../core/errors.ts";
+import { LEAST_SHARED_BYTES } from "../../core/frames.ts";
 import type { Params } from "../../core/params.ts";
+import { sizeOf } from "../../core/size.ts";
 import type { Header } from "../../core/stream.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "../../engine/task/executor.ts";
@@ -10,12 +14,15 @@ import type { Guard, Runner } from "../guard/guarded-executor.ts";
 import type { Fault } from "../guard/health.ts";
 import { sourcesBehind } from "../load-module.ts";
 import { type FindThread, memoryLimitOf, ownThread, type Tenancy } from "./operator-thread.ts";
-import type { NodeData, Output, ProcessorMessage, Remark, Reply, Request } from "./protocol.ts";
+import type { NodeData, Output, ProcessorMessage, Remark, Reply, Request, Silent } from "./protocol.ts";
 import { fromRecord, relay, steadyTime } from "./protocol.ts";
 import { countFrames, shareFrame } from "./shared-frames.ts";
 
 /** Sending ahead hides the round trip, but what has been sent is out of the queue's reach and only ages. */
-const MOST_SENT_AHEAD = 32;
+const USUALLY_SENT_AHEAD = 32;
+/** Small objects go ahead for as long as their calls take this long in all. */
+const WORK_SENT_AHEAD: Micros = 5 * MILLISECOND;
+const MOST_SENT_AHEAD = 1_024;
 const QUICK_CALL: Micros = 200;
 /** For how long the main thread's word that an actuator may act holds on the other. */
 const LEASE = 200 * MILLISECOND;
@@ -50,7 +57,7 @@ function opensOrCloses({ request }: Sent): boolean {
  */
 export class WorkerExecutor implements Executor, Runner {
   filtered = 0;
-  measuresAll = true;
+  measuresAll = false;
   readonly executor = this;
   private readonly setup: ExecutorSetup;
   private readonly guard: Guard;
@@ -61,7 +68,7 @@ export class WorkerExecutor implements Executor, Runner {
   private abandoned: Tenancy | undefined;
   private readonly lease: Float64Array | undefined;
   private unanswered = new Deque<Sent>();
-  /** What is to be sent once the operator has opened on a new thread. */
+  /** What is to be sent together at the end of this turn, or once the operator has opened on a new thread. */
   private kept: Sent[] = [];
   private answered = 0;
   private awaited: Sent | undefined;
@@ -70,7 +77,9 @@ export class WorkerExecutor implements Executor, Runner {
   private isRunning = false;
   private progress: Micros = -Infinity;
   private needed: Micros = Infinity;
-  private quick = false;
+  /** How many calls may be under way, by what the last one took. */
+  private depth = 1;
+  private tally: Float64Array | undefined;
 
   constructor(setup: ExecutorSetup, guard: Guard, findThread = ownThread) {
     this.setup = setup;
@@ -104,9 +113,10 @@ export class WorkerExecutor implements Executor, Runner {
   }
 
   get full(): boolean {
-    // An action that has been sent ahead is beyond recall if the node moves to another peer.
-    const sendsAhead = this.setup.mode === "recorded" || (this.quick && !this.setup.mayAct);
-    return this.pending >= Math.max(sendsAhead ? MOST_SENT_AHEAD : 1, this.concurrency);
+    const { mode, mayAct } = this.setup;
+    // Without a lease, an action that has been sent ahead is beyond recall if the node moves to another peer.
+    const depth = mayAct && !this.lease ? 1 : this.depth;
+    return this.pending >= Math.max(mode === "recorded" ? USUALLY_SENT_AHEAD : 1, depth, this.concurrency);
   }
 
   private get concurrency(): number {
@@ -120,7 +130,7 @@ export class WorkerExecutor implements Executor, Runner {
     this.isRestored = false;
     await this.ask({ type: "open", params, snapshot });
     this.hasRun = this.isRunning = this.thread !== undefined;
-    for (const sent of this.kept.splice(0)) this.transmit(sent);
+    this.flush();
   }
 
   adjust(params: Params): void {
@@ -160,18 +170,8 @@ export class WorkerExecutor implements Executor, Runner {
   }
 
   push(value: unknown, header: Header): void {
-    try {
-      this.send({ type: "push", progress: this.progress, value: shareFrame(value), header }, (reply) => {
-        this.quick = reply.busy < QUICK_CALL;
-        this.setup.onMeasured(value, header, reply.busy);
-        if (this.isShared) this.setup.onSharedThreadTime?.(reply.kept);
-      });
-    } catch (error) {
-      this.setup.log.drop(
-        "error",
-        `A value is not plain data, and cannot go to the worker: ${messageOf(error)}`,
-      );
-    }
+    if (sizeOf(value) >= LEAST_SHARED_BYTES) this.depth = Math.min(this.depth, USUALLY_SENT_AHEAD);
+    this.send({ type: "push", progress: this.progress, value: shareFrame(value), header });
   }
 
   advance(time: Micros): void {
@@ -243,7 +243,9 @@ export class WorkerExecutor implements Executor, Runner {
       sources: sourcesBehind(setup.operator),
       memoryLimit,
       lease: this.lease,
+      tally: setup.inOwnProcess ? undefined : new Float64Array(new SharedArrayBuffer(8)),
     };
+    this.tally = data.tally;
     this.answered = 0;
     const thread: Tenancy = this.findThread(data).join<ProcessorMessage>({
       data,
@@ -267,23 +269,55 @@ export class WorkerExecutor implements Executor, Runner {
   private ask(request: Request): Promise<void> {
     return new Promise((resolve, reject) => {
       const then = ({ error }: Reply): void => (error ? reject(fromRecord(error)) : resolve());
-      this.transmit({ request, then, progressAfter: -Infinity, passed: 0, heard: 0 });
+      this.flush();
+      this.transmit([{ request, then, progressAfter: -Infinity, passed: 0, heard: 0 }]);
     });
   }
 
   private send(request: Request, then?: Sent["then"]): void {
     const progressAfter = "progress" in request ? request.progress : -Infinity;
     const sent: Sent = { request, then, progressAfter, passed: 0, heard: 0 };
-    if (this.isRunning) this.transmit(sent);
-    else this.kept.push(sent);
+    this.kept.push(sent);
+    if (this.unanswered.length === 0 || request.type !== "push") this.flush();
+    else if (this.kept.length === 1) queueMicrotask(() => this.flush());
   }
 
-  private transmit(sent: Sent): void {
+  /** Objects in a row share a message, which costs far less than one for each. */
+  private flush(): void {
+    while (this.isRunning && this.kept.length > 0) {
+      const other = this.kept.findIndex(({ request }) => request.type !== "push");
+      this.transmitWhatCanBe(this.kept.splice(0, other < 0 ? this.kept.length : Math.max(1, other)));
+    }
+  }
+
+  private transmitWhatCanBe(together: readonly Sent[]): void {
+    const [first] = together as [Sent];
+    try {
+      this.transmit(together);
+    } catch (error) {
+      if (first.request.type !== "push") throw error;
+      if (together.length > 1) for (const sent of together) this.transmitWhatCanBe([sent]);
+      else {
+        const message = `A value is not plain data, and cannot go to the worker: ${messageOf(error)}`;
+        this.setup.log.drop("error", message);
+        const last = this.unanswered.at(this.unanswered.length - 1);
+        if (last) last.progressAfter = Math.max(last.progressAfter, first.progressAfter);
+        else queueMicrotask(() => this.setup.onSettled());
+      }
+    }
+  }
+
+  private transmit(together: readonly Sent[]): void {
+    const requests = together.map(({ request }) => request);
     this.renewLease();
-    this.thread?.send(sent.request);
+    this.thread?.send(
+      requests.length > 1 ? { type: "pushes", batch: pack(requests as Entry[]) } : (requests[0] as Request),
+    );
     if (this.unanswered.length === 0) this.thread?.setBusy(true);
-    sent.heard = 0;
-    this.unanswered.push(sent);
+    for (const sent of together) {
+      sent.heard = 0;
+      this.unanswered.push(sent);
+    }
     this.setup.onWaiting?.();
   }
 
@@ -293,20 +327,42 @@ export class WorkerExecutor implements Executor, Runner {
     else if (message.type === "awaiting") this.awaited = oldest;
     else if (message.type === "exit") this.guard.onFault({ kind: "exit", message: message.message });
     else if (message.type === "outgrown") this.guard.onFault({ kind: "leak", message: message.message });
-    else if (message.type !== "reply") relay(message, this.setup.log);
+    else if (message.type === "reply" || message.type === "silent") this.onAnswer(message);
+    else relay(message, this.setup.log);
+  }
+
+  private onAnswer(answer: Reply | Silent): void {
+    this.filtered += answer.filtered;
+    if (this.isShared) this.setup.onSharedThreadTime?.(answer.kept);
+    if (answer.type === "silent") this.settleSilent(answer.count, answer.busy / answer.count);
     else {
-      this.answered++;
-      this.unanswered.shift();
-      if (this.unanswered.length === 0) this.thread?.setBusy(false);
-      for (const record of message.keys) this.keys.put(record);
-      this.filtered += message.filtered;
-      this.needed = message.neededProgress;
-      this.passOn(message.outputs, oldest);
-      // Later requests may yet fire the next timer, so progress stops short of it.
-      this.setup.ports.advance(Math.min(oldest.progressAfter, this.needed));
-      oldest.then?.(message);
-      this.setup.onSettled();
+      for (const record of answer.keys) this.keys.put(record);
+      this.needed = answer.neededProgress;
+      this.settleOldest(answer, true);
     }
+    this.setup.onSettled();
+  }
+
+  private settleSilent(count: number, busy: Micros): void {
+    const reply = { ...SILENCE, busy };
+    for (let left = count; left > 0; left--) this.settleOldest(reply, left === 1 || this.measuresAll);
+  }
+
+  private settleOldest(reply: Reply, isMeasured: boolean): void {
+    const oldest = this.unanswered.shift();
+    // What lies downstream may have had the calls abandoned.
+    if (!oldest) return;
+    const { request } = oldest;
+    this.answered++;
+    if (this.unanswered.length === 0) this.thread?.setBusy(false);
+    this.passOn(reply.outputs, oldest);
+    // Later requests may yet fire the next timer, so progress stops short of it.
+    this.setup.ports.advance(Math.min(oldest.progressAfter, this.needed));
+    oldest.then?.(reply);
+    if (request.type !== "push" || !(isMeasured || request.header.trace)) return;
+    const { busy } = reply;
+    this.depth = busy < QUICK_CALL ? Math.min(MOST_SENT_AHEAD, Math.ceil(WORK_SENT_AHEAD / busy)) : 1;
+    this.setup.onMeasured(request.value, request.header, busy);
   }
 
   private passOn(outputs: readonly Output[], cause: Sent): void {
@@ -336,6 +392,7 @@ export class WorkerExecutor implements Executor, Runner {
 
   private recover(fault: Fault | undefined): void {
     const { guard } = this;
+    this.settleSilent((this.tally?.[0] ?? 0) - this.answered, 0);
     const oldest = this.unanswered.at(0);
     const all = this.takeUnanswered();
     const culprit = fault && !fault.isBetweenCalls ? oldest : undefined;
@@ -343,7 +400,7 @@ export class WorkerExecutor implements Executor, Runner {
     this.kept = all.filter((sent) => sent !== culprit && !opensOrCloses(sent));
     if (opening && !fault) {
       this.thread = this.join();
-      this.transmit({ ...opening, request: { ...opening.request, snapshot: snapshotOf(this) } as Request });
+      this.transmit([{ ...opening, request: { ...opening.request, snapshot: snapshotOf(this) } as Request }]);
       return;
     }
     const error = fault && { code: "worker-crashed", message: fault.message };
