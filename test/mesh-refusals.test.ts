@@ -4,16 +4,19 @@ import { readFileSync, statSync, symlinkSync, truncateSync, writeFileSync } from
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createServer as createTlsServer } from "node:tls";
 import { noise } from "@libp2p/noise";
 import { tcp } from "@libp2p/tcp";
 import { yamux } from "@libp2p/yamux";
 import { multiaddr } from "@multiformats/multiaddr";
 import { createLibp2p } from "libp2p";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { generate } from "selfsigned";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Grants } from "../src/platform/mesh/grants.ts";
 import { readMeshKey } from "../src/platform/mesh/key-file.ts";
 import { addressOf } from "../src/platform/mesh/network/address.ts";
 import { encodeMessage } from "../src/platform/mesh/network/codec.ts";
+import { LaneSockets } from "../src/platform/mesh/network/lane-sockets.ts";
 import { Membership } from "../src/platform/mesh/network/membership.ts";
 import { Libp2pSubstrate } from "../src/platform/mesh/network/substrate.ts";
 import { OperatorFolders } from "../src/platform/mesh/operator-folders.ts";
@@ -161,10 +164,30 @@ describe("a closed mesh", () => {
     ]);
   });
 
+  test("a lane opens only with its link's secret, and a certificate does not stand in for that", async () => {
+    const peer = await startSubstrate();
+    const call = (address) =>
+      new LaneSockets().call(address, randomBytes(32), "data", AbortSignal.timeout(10_000));
+    await expect(call(peer.address)).rejects.toThrow(/handshake|disconnected|ECONNRESET/);
+
+    const pem = await generate([{ name: "commonName", value: "localhost" }], { keyType: "ec" });
+    const impostor = createTlsServer({ key: pem.private, cert: pem.cert }, (socket) =>
+      socket.on("error", () => {}),
+    );
+    await once(impostor.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void impostor.close());
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await expect(call(`127.0.0.1:${impostor.address().port}`)).rejects.toThrow("certificate");
+    vi.stubEnv("NODE_TLS_REJECT_UNAUTHORIZED", "0");
+    await expect(call(`127.0.0.1:${impostor.address().port}`)).rejects.toThrow(
+      "does not have the link's key",
+    );
+  });
+
   test.each([
     ["it is not CBOR", (channel) => channel.send(Uint8Array.of(0x9f, 0x1c))],
     ["it has no type", (channel) => channel.send(Uint8Array.of(0x01))],
-    ["may be 268435456", (channel) => channel.stream.send(Uint8Array.of(0xff, 0xff, 0xff, 0xff))],
+    ["may be 268435456", (channel) => channel.stream.write(Uint8Array.of(0xff, 0xff, 0xff, 0xff))],
     ["link.members: ", (_, send) => send({ type: "link.members", cards: 7 })],
   ])("a malformed message costs only its link: %s", async (flaw, sendBadly) => {
     const [receiver, faulty, sound] = [
@@ -178,7 +201,7 @@ describe("a closed mesh", () => {
     receiver.onLinkClosed((peer) => closed.push(peer));
     receiver.handle("test.note", (_, from) => notes.push(from));
     for (const peer of [faulty, sound]) await peer.linkTo(receiver.address);
-    sendBadly(faulty.remote(receiver.id).link.ends.data.channel, (message) =>
+    sendBadly(faulty.remote(receiver.id).link.channels.data, (message) =>
       faulty.send(receiver.id, message, "data"),
     );
     await eventually(() => expect(receiver.warnings.join()).toContain(flaw));

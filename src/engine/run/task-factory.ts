@@ -34,8 +34,10 @@ export class TaskFactory {
     const environment = peers?.equip(node, own, epoch, isFixed) ?? own;
     // A recording is read again from its start by each owner, and must give the same ids.
     const incarnation = mode !== "live" ? 0 : isFixed ? generationOf(epoch) - 1 : epoch;
+    const blocks =
+      mode === "recorded" || (node.queue.overflow === "block" && node.queue.maxAge === undefined);
     // A loop's queue bounds what it may feed back, so there the size is part of the result.
-    const isShort = !isFixed && mode === "recorded" && node.inputs.every(({ feedback }) => !feedback);
+    const isShort = !isFixed && blocks && node.inputs.every(({ feedback }) => !feedback);
     const task: Task =
       node.inputs.length === 0
         ? new SensorTask(node, behavior, environment, incarnation)

@@ -72,7 +72,7 @@ function startMember(seed) {
   };
   const host = { linker: { connect }, lookUp: async () => [], onClosed() {} };
   const remoteAddr = { getComponents: () => [{ value: "127.0.0.1" }, { value: "1" }] };
-  remotes.set(OTHER, { link: { card: card(OTHER), ends: { control: { connection: { remoteAddr } } } } });
+  remotes.set(OTHER, { link: { card: card(OTHER), connection: { remoteAddr } } });
   const handle = peer.handle.bind(peer);
   const substrate = Object.assign(peer, {
     card: card(peer.id),

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { ZodError } from "zod";
 import { Registry } from "../../../src/cluster/registry/registry.ts";
 import { RunLeases } from "../../../src/cluster/registry/run-leases.ts";
@@ -31,14 +32,10 @@ const mutateStream = byteMutator([Buffer.concat(MESSAGES.map(framed))], HEADS);
 export const meshWire = {
   make: (random) => inPieces(random() < 0.9 ? framed(mutateMessage(random)) : mutateStream(random), random),
   feed(pieces) {
-    const listeners = {};
-    const channel = new Channel({
-      recvWindowCapacity: 1,
-      sendWindowUpdate() {},
-      addEventListener: (type, listener) => Object.assign(listeners, { [type]: listener }),
-    });
+    const stream = new EventEmitter();
+    const channel = new Channel(stream);
     channel.listen({ onMessage() {}, onClose() {} });
-    for (const data of pieces) listeners.message({ data });
+    for (const data of pieces) stream.emit("data", data);
   },
   refuses: () => false,
 };

@@ -1,6 +1,5 @@
-import type { Stream } from "@libp2p/interface";
+import type { Duplex } from "node:stream";
 import { decodeMessage } from "./codec.ts";
-import { batchWindowUpdates } from "./tuning.ts";
 
 /** A checkpoint holds all of a node's state and queue. */
 export const LARGEST_MESSAGE_BYTES = 256 * 2 ** 20;
@@ -20,10 +19,9 @@ export interface ChannelListener {
 export class Channel {
   /** How many calls of `beat` in a row have found that nothing came. */
   silentBeats = 0;
-  private readonly stream: Stream;
+  private readonly stream: Duplex;
   private listener: ChannelListener | undefined;
-  private readonly early: unknown[] = [];
-  private onEarly: (() => void) | undefined;
+
   private isClosed = false;
   private hasSent = false;
   private outgoing: Uint8Array[] = [];
@@ -33,37 +31,24 @@ export class Channel {
   private incoming: Buffer = this.length;
   private filled = 0;
 
-  constructor(stream: Stream) {
+  constructor(stream: Duplex) {
     this.stream = stream;
-    batchWindowUpdates(stream);
-    stream.addEventListener("message", ({ data }) => {
-      this.silentBeats = 0;
-      for (const chunk of data instanceof Uint8Array ? [data] : data) this.take(chunk);
-    });
-    stream.addEventListener("close", () => this.close());
-    stream.addEventListener("remoteCloseWrite", () => this.close());
   }
 
   get backlog(): number {
-    return this.outgoingBytes + this.stream.writeBufferLength;
+    return this.outgoingBytes + this.stream.writableLength;
   }
 
-  /** The first message. Those after it wait for `listen`. */
-  async greeting(signal: AbortSignal): Promise<unknown> {
-    if (this.early.length === 0 && !this.isClosed && !signal.aborted) {
-      await new Promise<void>((resolve) => {
-        this.onEarly = resolve;
-        signal.addEventListener("abort", () => resolve(), { once: true });
-      });
-    }
-    if (this.early.length === 0) throw new Error("it did not answer");
-    return this.early.shift();
-  }
-
+  /** What came before this has waited in the socket. */
   listen(listener: ChannelListener): void {
     this.listener = listener;
-    for (const message of this.early.splice(0)) listener.onMessage(message);
-    if (this.isClosed) listener.onClose();
+    this.stream.on("data", (chunk: Uint8Array) => this.take(chunk));
+    for (const event of ["end", "close"]) this.stream.on(event, () => this.close());
+    if (this.stream.destroyed) this.close();
+  }
+
+  cut(): void {
+    this.stream.destroy();
   }
 
   /** All that is sent in one turn leaves together. */
@@ -82,7 +67,6 @@ export class Channel {
   private close(flaw?: string): void {
     if (this.isClosed) return;
     this.isClosed = true;
-    this.onEarly?.();
     this.listener?.onClose(flaw);
   }
 
@@ -90,26 +74,24 @@ export class Channel {
     const messages = this.outgoing;
     this.outgoing = [];
     this.outgoingBytes = 0;
+    if (!this.stream.writable) return;
     let joined: Uint8Array[] = [];
-    try {
-      for (const bytes of messages) {
-        const length = Buffer.allocUnsafe(LENGTH_BYTES);
-        length.writeUInt32BE(bytes.length);
-        joined.push(length);
-        if (bytes.length <= LARGEST_JOINED_BYTES) joined.push(bytes);
-        else {
-          this.stream.send(Buffer.concat(joined));
-          this.stream.send(bytes);
-          joined = [];
-        }
+    for (const bytes of messages) {
+      const length = Buffer.allocUnsafe(LENGTH_BYTES);
+      length.writeUInt32BE(bytes.length);
+      joined.push(length);
+      if (bytes.length <= LARGEST_JOINED_BYTES) joined.push(bytes);
+      else {
+        this.stream.write(Buffer.concat(joined));
+        this.stream.write(bytes);
+        joined = [];
       }
-      if (joined.length > 0) this.stream.send(Buffer.concat(joined));
-    } catch {
-      this.close();
     }
+    if (joined.length > 0) this.stream.write(Buffer.concat(joined));
   }
 
   private take(chunk: Uint8Array): void {
+    this.silentBeats = 0;
     for (let offset = 0; offset < chunk.length && !this.isClosed; ) {
       const count = Math.min(chunk.length - offset, this.incoming.length - this.filled);
       this.incoming.set(chunk.subarray(offset, offset + count), this.filled);
@@ -138,10 +120,6 @@ export class Channel {
       this.close("it is not CBOR");
       return;
     }
-    if (this.listener) this.listener.onMessage(message);
-    else {
-      this.early.push(message);
-      this.onEarly?.();
-    }
+    this.listener?.onMessage(message);
   }
 }

@@ -9,7 +9,6 @@ import type {
 import { type NoiseComponents, noise } from "@libp2p/noise";
 import { byteStream } from "@libp2p/utils";
 import { type Address, addressOf } from "./address.ts";
-import { joinWrites } from "./tuning.ts";
 
 /** Of all that peers say to each other. Peers that differ in it do not connect. */
 export const PROTOCOL_VERSION = 2;
@@ -26,7 +25,7 @@ export const REFUSALS = {
   version: "it speaks another version of the mesh protocol",
 } as const;
 
-export interface InputQueue {
+export interface KeyCheck {
   readonly key: Uint8Array;
   onRefused(from: Address, reason: string): void;
 }
@@ -74,13 +73,12 @@ export function refusalIn(message: string): string | undefined {
 export function keyedNoise({
   key,
   onRefused,
-}: InputQueue): (components: NoiseComponents) => ConnectionEncrypter {
+}: KeyCheck): (components: NoiseComponents) => ConnectionEncrypter {
   return (components) => {
     const inner = noise()(components);
     const secure =
       (isCaller: boolean) =>
       async (raw: MessageStream, options?: SecureConnectionOptions): Promise<SecuredConnection> => {
-        joinWrites(raw);
         const secured = await inner[isCaller ? "secureOutbound" : "secureInbound"](raw, options);
         try {
           await proveKey(secured, key, components.peerId.toString(), isCaller, options?.signal);

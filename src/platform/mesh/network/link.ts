@@ -1,12 +1,16 @@
+import { randomBytes } from "node:crypto";
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Connection, Stream } from "@libp2p/interface";
+import { lpStream } from "@libp2p/utils";
 import type { Multiaddr } from "@multiformats/multiaddr";
 import { z } from "zod";
 import { type Lane, learnName, type PeerId } from "../../../cluster/substrate.ts";
 import { PEER_NAME } from "../peer-name.ts";
 import { type Address, addressOf, isLoopback, resolveAddress } from "./address.ts";
 import { Channel } from "./channel.ts";
-import { encodeMessage } from "./codec.ts";
+import { decodeMessage, encodeMessage } from "./codec.ts";
+import type { LaneSockets } from "./lane-sockets.ts";
 import { LINKING_TIMEOUT_MS, type NetworkNode } from "./node.ts";
 
 export const LINK_PROTOCOL = "/tutti/link";
@@ -27,17 +31,21 @@ export const CARD = z.object({
 });
 export type Card = z.infer<typeof CARD>;
 
-const GREETING = z.object({ lane: z.enum(LANES), generation: z.int(), card: CARD });
+const SECRET_BYTES = 32;
+const LARGEST_GREETING = 64 * 2 ** 10;
+/** What a caller says over libp2p. It is answered with a card, and then opens the lanes with `secret` as their key. */
+const GREETING = z.object({
+  generation: z.int(),
+  card: CARD,
+  secret: z.instanceof(Uint8Array).refine(({ length }) => length === SECRET_BYTES),
+});
 
-export interface End {
-  readonly connection: Connection;
-  readonly channel: Channel;
-}
-
-/** A connection for each lane, so that a control message does not even share a socket's buffer with frames. */
+/** A socket for each lane, so that a control message does not even share a socket's buffer with frames. */
 export interface Link {
   readonly card: Card;
-  readonly ends: Readonly<Record<Lane, End>>;
+  /** The peers proved who they are over this. From then on it serves only the DHT. */
+  readonly connection: Connection;
+  readonly channels: Readonly<Record<Lane, Channel>>;
   /** Of two links between the same peers, both keep the later generation, and then the greater caller. */
   readonly generation: number;
   readonly caller: PeerId;
@@ -60,8 +68,9 @@ export function hangUp(connection: Connection): void {
   });
 }
 
-export function cutLink({ ends }: Link): void {
-  for (const lane of LANES) hangUp(ends[lane].connection);
+export function cutLink({ connection, channels }: Link): void {
+  for (const lane of LANES) channels[lane].cut();
+  hangUp(connection);
 }
 
 /** Another machine's loopback addresses would lead to this one. The address that is known to work goes first. */
@@ -72,23 +81,36 @@ export function asSeenFrom(via: Address, card: Card): Card {
   return { ...card, addresses };
 }
 
-async function readGreeting(
-  { connection, channel }: End,
-  signal: AbortSignal,
-): Promise<z.infer<typeof GREETING>> {
-  const greeting = GREETING.parse(await channel.greeting(signal));
-  const card = { ...greeting.card, id: connection.remotePeer.toString() };
+function cardOver(connection: Connection, given: Card): Card {
+  const card = { ...given, id: connection.remotePeer.toString() };
   if (card.name !== undefined) learnName(card.id, card.name);
-  return { ...greeting, card: asSeenFrom(addressOf(connection.remoteAddr), card) };
+  return asSeenFrom(addressOf(connection.remoteAddr), card);
+}
+
+/** Gives both lanes, or closes the one that did open. */
+async function channelsOf(open: (lane: Lane) => Promise<Socket>): Promise<Link["channels"]> {
+  const opening = LANES.map(open);
+  try {
+    const [control, data] = (await Promise.all(opening)) as [Socket, Socket];
+    return { control: new Channel(control), data: new Channel(data) };
+  } catch (error) {
+    for (const each of opening)
+      each.then(
+        (socket) => socket.destroy(),
+        () => {},
+      );
+    throw error;
+  }
 }
 
 /** Opens links, and answers those that other peers open. */
 export class Linker {
   private readonly node: NetworkNode;
   private readonly ownCard: () => Card;
-  private readonly halves = new Map<string, End>();
+  private readonly sockets: LaneSockets;
 
-  constructor(node: NetworkNode, ownCard: () => Card) {
+  constructor(node: NetworkNode, sockets: LaneSockets, ownCard: () => Card) {
+    this.sockets = sockets;
     this.node = node;
     this.ownCard = ownCard;
   }
@@ -109,46 +131,39 @@ export class Linker {
     return Promise.any(locations.map(attempt));
   }
 
-  /** Makes a link of a new connection, and of a second one beside it. */
-  async open(first: Connection, generation: number): Promise<Link> {
+  /** Makes a link of a new connection. */
+  async open(connection: Connection, generation: number): Promise<Link> {
     const signal = AbortSignal.timeout(LINKING_TIMEOUT_MS);
-    const connections = [first];
-    const greet = async (connection: Connection, lane: Lane): Promise<End> => {
-      const channel = new Channel(await connection.newStream(LINK_PROTOCOL, { signal }));
-      this.greet(channel, lane, generation);
-      return { connection, channel };
-    };
+    const [address, own, secret] = [
+      addressOf(connection.remoteAddr),
+      this.ownCard(),
+      randomBytes(SECRET_BYTES),
+    ];
     try {
-      const second = await this.node.services.dialler.open(first.remoteAddr, LINKING_TIMEOUT_MS);
-      connections.push(second);
-      const [control, data] = await Promise.all([greet(first, "control"), greet(second, "data")]);
-      const [{ card }] = await Promise.all([readGreeting(control, signal), readGreeting(data, signal)]);
-      const addresses = card.isMember ? [...new Set([addressOf(first.remoteAddr), ...card.addresses])] : [];
-      return { card: { ...card, addresses }, ends: { control, data }, generation, caller: this.ownCard().id };
+      const stream = await connection.newStream(LINK_PROTOCOL, { signal });
+      const talk = lpStream(stream, { maxDataLength: LARGEST_GREETING });
+      await talk.write(encodeMessage({ generation, card: own, secret }), { signal });
+      const card = cardOver(connection, CARD.parse(decodeMessage((await talk.read({ signal })).subarray())));
+      void stream.close().catch(() => {});
+      const channels = await channelsOf((lane) => this.sockets.call(address, secret, lane, signal));
+      const addresses = card.isMember ? [...new Set([address, ...card.addresses])] : [];
+      return { card: { ...card, addresses }, connection, channels, generation, caller: own.id };
     } catch (error) {
-      for (const connection of connections) hangUp(connection);
+      hangUp(connection);
       throw error;
     }
   }
 
   /** Gives the link once both of its lanes have come. */
-  async answer(stream: Stream, connection: Connection): Promise<Link | undefined> {
-    const end = { connection, channel: new Channel(stream) };
-    const { lane, generation, card } = await readGreeting(end, AbortSignal.timeout(LINKING_TIMEOUT_MS));
-    const name = `${card.id} ${generation}`;
-    const other = this.halves.get(name);
-    if (other?.connection.status !== "open") {
-      this.halves.set(name, end);
-      connection.addEventListener("close", () => this.halves.get(name) === end && this.halves.delete(name));
-      return undefined;
-    }
-    this.halves.delete(name);
-    const ends = lane === "control" ? { control: end, data: other } : { control: other, data: end };
-    for (const each of LANES) this.greet(ends[each].channel, each, generation);
-    return { card, ends, generation, caller: card.id };
-  }
-
-  private greet(channel: Channel, lane: Lane, generation: number): void {
-    channel.send(encodeMessage({ lane, generation, card: this.ownCard() }));
+  async answer(stream: Stream, connection: Connection): Promise<Link> {
+    const signal = AbortSignal.timeout(LINKING_TIMEOUT_MS);
+    const talk = lpStream(stream, { maxDataLength: LARGEST_GREETING });
+    const greeting = GREETING.parse(decodeMessage((await talk.read({ signal })).subarray()));
+    const [channels] = await Promise.all([
+      channelsOf((lane) => this.sockets.expect(greeting.secret, lane, signal)),
+      talk.write(encodeMessage(this.ownCard()), { signal }).then(() => void stream.close().catch(() => {})),
+    ]);
+    const card = cardOver(connection, greeting.card);
+    return { card, connection, channels, generation: greeting.generation, caller: card.id };
   }
 }

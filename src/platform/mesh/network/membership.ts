@@ -174,7 +174,7 @@ export class Membership {
   }
 
   private meet({ cards }: z.infer<typeof MEMBERS>, from: PeerId): void {
-    const via = this.substrate.remotes.get(from)?.link?.ends.control.connection.remoteAddr;
+    const via = this.substrate.remotes.get(from)?.link?.connection.remoteAddr;
     this.introduced.add(from);
     if (via) for (const card of cards) this.hearOf(asSeenFrom(addressOf(via), card), from);
   }

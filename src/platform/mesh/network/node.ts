@@ -1,14 +1,14 @@
 import { createServer } from "node:net";
-import type { Connection, Libp2p } from "@libp2p/interface";
-import { tcp } from "@libp2p/tcp";
+import type { Connection, Libp2p, Transport } from "@libp2p/interface";
+import { type TCPComponents, tcp } from "@libp2p/tcp";
 import { yamux } from "@libp2p/yamux";
 import type { Multiaddr } from "@multiformats/multiaddr";
 import { createLibp2p } from "libp2p";
 import { FaultError, MistakeError, messageOf } from "../../../core/errors.ts";
 import { ownMember } from "../../../core/value-path.ts";
 import { type Address, addressOf, resolveAddress, splitAddress } from "./address.ts";
-import { type InputQueue, keyedNoise } from "./key-proof.ts";
-import { STREAM_WINDOW_BYTES } from "./tuning.ts";
+import { type KeyCheck, keyedNoise } from "./key-proof.ts";
+import type { LaneSockets } from "./lane-sockets.ts";
 
 const OPEN_TIMEOUT_MS = 5_000;
 /** For the rest of a link, once a peer has proved the key: it is there, and at worst busy. */
@@ -20,12 +20,13 @@ interface Dialler {
 }
 
 export type NetworkNode = Libp2p<{
-  dialler: { open(address: Multiaddr, timeoutMs?: number): Promise<Connection> };
+  dialler: { open(address: Multiaddr): Promise<Connection> };
 }>;
 
-export interface NodeOptions extends InputQueue {
+export interface NodeOptions extends KeyCheck {
   /** Without it the node only visits: it takes no calls, and has no part in the DHT. */
   readonly listen: Address | undefined;
+  readonly sockets: LaneSockets;
   /** Spares the DHT from waiting for peers that are known to be away. */
   isAway(peer: string): boolean;
 }
@@ -84,20 +85,29 @@ export async function createNode(options: NodeOptions): Promise<NetworkNode> {
   }: {
     transportManager: Dialler;
   }): NetworkNode["services"]["dialler"] => ({
-    async open(address, timeoutMs = OPEN_TIMEOUT_MS) {
+    async open(address) {
       // The signal stays tied to the socket, so it must not fire once the connection is open.
       const controller = new AbortController();
-      const timer = setTimeout(() => controller.abort(), timeoutMs);
+      const timer = setTimeout(() => controller.abort(), OPEN_TIMEOUT_MS);
       return transportManager.dial(address, { signal: controller.signal }).finally(() => clearTimeout(timer));
     },
   });
-  const window = { initialStreamWindowSize: STREAM_WINDOW_BYTES, maxStreamWindowSize: STREAM_WINDOW_BYTES };
+  const transport = (components: TCPComponents): Transport => {
+    const plain = tcp()(components);
+    const createListener = plain.createListener.bind(plain);
+    plain.createListener = (listenerOptions) => {
+      const listener = createListener(listenerOptions);
+      options.sockets.share(listener);
+      return listener;
+    };
+    return plain;
+  };
   return createLibp2p({
     start: false,
     addresses: { listen },
-    transports: [tcp()],
+    transports: [transport],
     connectionEncrypters: [keyedNoise(options)],
-    streamMuxers: [yamux({ streamOptions: window })],
+    streamMuxers: [yamux()],
     // Links watch themselves, and are more patient with a peer that is merely busy.
     connectionMonitor: { enabled: false },
     connectionManager: {

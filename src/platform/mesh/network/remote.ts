@@ -57,7 +57,7 @@ export class Remote {
   }
 
   get isResponsive(): boolean {
-    return this.link !== undefined && this.link.ends.control.channel.silentBeats <= BEATS_BEFORE_REPLACING;
+    return this.link !== undefined && this.link.channels.control.silentBeats <= BEATS_BEFORE_REPLACING;
   }
 
   get isCalling(): boolean {
@@ -65,12 +65,12 @@ export class Remote {
   }
 
   get backlog(): number {
-    if (this.link) return this.link.ends.data.channel.backlog;
+    if (this.link) return this.link.channels.data.backlog;
     return this.waiting.reduce((sum, { lane, bytes }) => sum + (lane === "data" ? bytes.length : 0), 0);
   }
 
   send(bytes: Uint8Array, lane: Lane): void {
-    if (this.link) this.link.ends[lane].channel.send(bytes);
+    if (this.link) this.link.channels[lane].send(bytes);
     else if (!this.calling && performance.now() - this.failedAtMs < REDIAL_GAP_MS)
       setImmediate(() => this.link || this.host.onClosed(this));
     else {
@@ -102,7 +102,7 @@ export class Remote {
       for (const { lane, bytes } of this.waiting.splice(0)) this.send(bytes, lane);
     }
     for (const lane of LANES) {
-      link.ends[lane].channel.listen({
+      link.channels[lane].listen({
         onMessage: (message) => this.receive(message, link, lane),
         onClose: (flaw) => (link === this.link ? this.close(flaw) : cutLink(link)),
       });
@@ -123,7 +123,7 @@ export class Remote {
   beat(): void {
     if (!this.link) return;
     this.seenAtMs = performance.now();
-    const channels = Object.values(this.link.ends).map(({ channel }) => channel);
+    const channels = Object.values(this.link.channels);
     for (const channel of channels) channel.beat();
     const silence = Math.max(...channels.map(({ silentBeats }) => silentBeats));
     if (silence > BEATS_BEFORE_CLOSING) this.close();

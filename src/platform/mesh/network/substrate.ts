@@ -8,6 +8,7 @@ import { type Address, addressOf, splitAddress } from "./address.ts";
 import { LARGEST_MESSAGE_BYTES } from "./channel.ts";
 import { encodeMessage } from "./codec.ts";
 import type { Dht } from "./dht.ts";
+import { LaneSockets } from "./lane-sockets.ts";
 import { type Card, cutLink, hangUp, LINK_PROTOCOL, Linker } from "./link.ts";
 import { createNode, type NetworkNode } from "./node.ts";
 import { BEAT_MS, Remote, type RemoteHost } from "./remote.ts";
@@ -46,6 +47,7 @@ export class Libp2pSubstrate implements Substrate {
   private readonly closeListeners = new Set<Listener>();
   private readonly linkListeners = new Set<Listener>();
   private readonly warnedAtMs = new Map<string, number>();
+  private readonly sockets = new LaneSockets();
   private host!: RemoteHost;
   private dht: Dht | undefined;
   private heart: NodeJS.Timeout | undefined;
@@ -168,9 +170,10 @@ export class Libp2pSubstrate implements Substrate {
     let timer: NodeJS.Timeout | undefined;
     await new Promise((done) => {
       timer = setTimeout(done, LONGEST_FAREWELL_MS);
-      Promise.resolve(this.node.stop()).then(done, done);
+      void Promise.allSettled([this.sockets.end(), this.node.stop()]).then(done);
     });
     clearTimeout(timer);
+    this.sockets.destroy();
     for (const remote of this.remotes.values()) remote.close();
   }
 
@@ -179,6 +182,7 @@ export class Libp2pSubstrate implements Substrate {
     const node = await createNode({
       key,
       listen,
+      sockets: this.sockets,
       onRefused: (from, reason) =>
         this.warn(`Turned away a caller from ${splitAddress(from).host}: ${reason}.`),
       isAway: (peer) => this.remotes.get(peer)?.card !== undefined && !this.remotes.get(peer)?.isResponsive,
@@ -189,7 +193,7 @@ export class Libp2pSubstrate implements Substrate {
     if (listen !== undefined)
       this.dht = new (await import("./dht.ts")).Dht(node, (peer) => this.isDead(peer));
     this.host = {
-      linker: new Linker(node, () => this.card),
+      linker: new Linker(node, this.sockets, () => this.card),
       lookUp: async (peer) => (await this.dht?.addressesOf(peer)) ?? [],
       onMessage: (message, from) => this.receive(message, from),
       onLinked: (remote) => (this.isClosed ? remote.close() : this.tell(this.linkListeners, remote.id)),
