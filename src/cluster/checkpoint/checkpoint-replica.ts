@@ -1,22 +1,13 @@
-import { sizeOf } from "../../core/size.ts";
-import type { Micros } from "../../core/time.ts";
-import { SECOND } from "../../core/time.ts";
 import { KEYS_PER_SLICE, KeyCopy } from "../../engine/task/key-changes.ts";
 import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Body, Checkpoint, Log } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import { LogCopy } from "../sources/log-copy.ts";
 import type { PeerId } from "../substrate.ts";
-
-/** What checkpoints may take of a link, unless a sender is waiting for one. */
-const CHECKPOINT_BYTES_A_SECOND = 4 * 2 ** 20;
+import { passageOf } from "./passage.ts";
 
 /** A node waits for these, so the slices are larger than those of a checkpoint. */
 const KEYS_PER_RECALL = 3 * KEYS_PER_SLICE;
-
-export function timeToSend(data: unknown, bytesAhead = 0): Micros {
-  return ((sizeOf(data) + bytesAhead) / CHECKPOINT_BYTES_A_SECOND) * SECOND;
-}
 
 type Numbered = Pick<Checkpoint, "epoch" | "serial">;
 
@@ -30,8 +21,8 @@ interface Kept {
   checkpoint: Checkpoint | undefined;
   readonly keys: KeyCopy;
   readonly log: LogCopy;
-  /** The keys as a list for a new owner, the slice that it was last sent, and when that should have arrived. */
-  recall?: { epoch: number; keys: KeyRecord[]; from: number; arrivesAt: Micros };
+  /** The keys as a list for a new owner, the slice that it was last sent, and whether that may yet arrive. */
+  recall?: { epoch: number; keys: KeyRecord[]; from: number; isOnItsWay(): boolean };
 }
 
 /**
@@ -71,10 +62,10 @@ export class CheckpointReplica {
   /** The asker cannot know how large the answer is, and asks again while that is still on its way. */
   onRecall({ node, epoch, from: first }: Body<"route.recall">, from: PeerId): void {
     const { context } = this;
-    const now = context.clock.now();
+
     const kept = this.keptFor(node);
     const { recall, checkpoint } = kept;
-    if (recall?.epoch === epoch && recall.from === first && now < recall.arrivesAt) return;
+    if (recall?.epoch === epoch && recall.from === first && recall.isOnItsWay()) return;
     const all = recall?.epoch === epoch ? recall.keys : [...kept.keys.records.values()];
     const keys = all.slice(first, first + KEYS_PER_RECALL);
     const isLast = first + KEYS_PER_RECALL >= all.length;
@@ -90,7 +81,7 @@ export class CheckpointReplica {
       epoch,
       keys: all,
       from: first,
-      arrivesAt: now + timeToSend(answer, context.backlog(from)),
+      isOnItsWay: passageOf(context, from, answer),
     };
     context.post(from, "route.recalled", answer);
   }

@@ -5,8 +5,8 @@ import type { Outbox } from "../channel/outbox.ts";
 import type { Checkpoint } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { Capture } from "./capture.ts";
-import { timeToSend } from "./checkpoint-replica.ts";
 import type { CheckpointStore } from "./checkpoint-store.ts";
+import { timeToSend } from "./passage.ts";
 
 /** About this much work is done again after a failover. */
 const USUAL_GAP = 100 * MILLISECOND;

@@ -1,12 +1,11 @@
-import type { Micros } from "../../core/time.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
-import { timeToSend } from "./checkpoint-replica.ts";
+import { passageOf } from "./passage.ts";
 
 /** Says when to send a request again. Copies of a large one would choke the link that the first is slow on. */
 export class Retries {
   private readonly context: RunContext;
-  private readonly asked = new Map<PeerId, { againAt: Micros; times: number }>();
+  private readonly asked = new Map<PeerId, { isAwaited(): boolean; times: number }>();
 
   constructor(context: RunContext) {
     this.context = context;
@@ -14,12 +13,10 @@ export class Retries {
 
   isDue(peer: PeerId, carried?: unknown): boolean {
     const { context } = this;
-    const now = context.clock.now();
-    const { againAt, times } = this.asked.get(peer) ?? { againAt: -Infinity, times: 0 };
-    if (now < againAt) return false;
-    const passage = carried ? timeToSend(carried, context.backlog(peer)) : 0;
-    const wait = Math.min(times + 1, 8) * context.contacts.retryAfter(peer) + passage;
-    this.asked.set(peer, { againAt: now + wait, times: times + 1 });
+    const { isAwaited, times = 0 } = this.asked.get(peer) ?? {};
+    if (isAwaited?.()) return false;
+    const patience = Math.min(times + 1, 8) * context.contacts.retryAfter(peer);
+    this.asked.set(peer, { isAwaited: passageOf(context, peer, carried, patience), times: times + 1 });
     return true;
   }
 

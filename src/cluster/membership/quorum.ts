@@ -38,6 +38,7 @@ export class Quorum {
   private ends: string[] = [];
   private validUntil: Micros = Infinity;
   private lapsedAt: Micros | undefined;
+  private regainedAt: Micros = -Infinity;
 
   constructor(context: RunContext, gossip: Gossip, neighbours: () => readonly PeerId[]) {
     this.context = context;
@@ -47,6 +48,11 @@ export class Quorum {
 
   get holds(): boolean {
     return this.lapsedAt === undefined && this.context.clock.now() < this.validUntil;
+  }
+
+  /** As a cut heals, some peers answer before others. Until all have had time to, their silence proves nothing. */
+  get hasHeldForLong(): boolean {
+    return this.holds && this.context.clock.now() - this.regainedAt > LEAST_TIMEOUT;
   }
 
   /** A peer that is cut off loses sight of the others, so only one that holds the lease may forget a rival. */
@@ -179,6 +185,7 @@ export class Quorum {
         ? now + LEAST_TIMEOUT - LEASE_MARGIN
         : known.map(leaseFrom).sort((a, b) => b - a)[needed - 1];
     if (until === undefined || until <= now) return;
+    if (lapsedAt !== undefined && needed > 0) this.regainedAt = now;
     this.validUntil = until;
     this.lapsedAt = undefined;
   }

@@ -151,7 +151,7 @@ export class ClusterRun implements Peers, Recipients {
     this.placement = new Placement(this, {
       directory,
       gossip: this.gossip,
-      hasQuorum: () => this.quorum.holds,
+      hasQuorum: () => this.quorum.hasHeldForLong,
       neighbours: () => substrate.neighbours(),
       onWaiting: (node, message) => report({ type: "waiting", node, message }),
     });

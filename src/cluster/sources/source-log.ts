@@ -9,7 +9,7 @@ import { tapOf } from "../../engine/channel/outlet.ts";
 import type { SensorTask } from "../../engine/sensors/sensor-task.ts";
 import { pack } from "../channel/batch.ts";
 import type { Outbox } from "../channel/outbox.ts";
-import { timeToSend } from "../checkpoint/checkpoint-replica.ts";
+import { timeToSend } from "../checkpoint/passage.ts";
 import type { LinksHost } from "../run/links-host.ts";
 import type { Body, Log } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";

@@ -19,17 +19,12 @@ import { behaviorOf } from "./version.ts";
 const PATIENCE = 2 * SECOND;
 const POLL_INTERVAL = 2 * MILLISECOND;
 
-const OVERDUE =
-  'An edit has taken over before all was at rest, after a wait of "hold". Objects on their way may be lost.';
-
 interface Step {
   readonly node: WorkflowNode;
   readonly behavior: Behavior;
   readonly placed: Placed;
   readonly fate: "kept" | "replaced" | "added";
   executor?: Executor;
-  /** Its new operator did not open here, so the task is to be given up. */
-  hasFailed?: boolean;
 }
 
 /**
@@ -122,11 +117,25 @@ export class Edit {
     const inForce = state.get("inForce")?.serial ?? 0;
     // A version that this peer has skipped comes first, if it can be had in time.
     if (inForce < version.serial && !(inForce > run.version.serial ? this.isOverdue : isDue)) return;
-    if (inForce < version.serial && !isAtRest && version.patience === undefined)
-      run.options.report({ type: "warning", message: OVERDUE });
+    if (inForce < version.serial && !isAtRest && version.patience === undefined) this.tellOverdue();
     if (run.peers && run.peers.origin === undefined) state.decide("inForce", true, version.serial);
     this.phase = "applying";
     this.conclude("apply");
+  }
+
+  private tellOverdue(): void {
+    const { graph, options } = this.run;
+    const keys = new Set(
+      this.graph.nodes.flatMap(({ name }) => this.graph.inputs(name).map(({ key }) => key)),
+    );
+    const isKept = ({ name }: WorkflowNode): boolean => graph.inputs(name).every(({ key }) => keys.has(key));
+    const message = 'An edit has waited as long as "hold" for the nodes to come to rest, and takes over now.';
+    if (this.run.version.workflow.nodes.every(isKept)) options.report({ type: "note", message });
+    else
+      options.report({
+        type: "warning",
+        message: `${message} What is on an edge that it removes may be lost.`,
+      });
   }
 
   /** Whether a node is the same task in the new version, wherever that runs. */
@@ -187,14 +196,17 @@ export class Edit {
       await this.open(step).catch((error) => {
         if (this.graph.isFixed(step.node.name)) throw blameNode(error, step.node);
         this.resumes.unshift(() => run.fail(step.node, error, true));
-        step.hasFailed = true;
+        removed.push(step.placed);
       });
     }
     const elsewhere = [...this.graph.nodes, ...run.version.workflow.nodes].filter(({ name }) => {
       const [before, after] = [run.graph.find(name), this.graph.find(name)];
       return !run.tasks.find(name) && !(before && after && keepsOperator(before, after));
     });
-    this.commit(steps, removed);
+    this.commit(
+      steps.filter(({ placed }) => !removed.includes(placed)),
+      removed,
+    );
     const names = [...changed.map(({ node }) => node), ...removed.map(({ task }) => task.node), ...elsewhere];
     return [...new Set(names.map(({ name }) => name))];
   }
@@ -272,7 +284,7 @@ export class Edit {
       for (const { task } of removed) run.tasks.remove(task.node.name);
       for (const { placed, fate } of steps) if (fate === "added") run.tasks.place(placed);
     });
-    for (const { node, behavior, placed, executor } of steps.filter(({ hasFailed }) => !hasFailed)) {
+    for (const { node, behavior, placed, executor } of steps) {
       const { task, group } = placed;
       if (task instanceof ProcessorTask) task.revise(node, behavior, executor);
       else group?.setBehavior(task, behavior);

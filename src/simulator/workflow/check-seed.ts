@@ -18,7 +18,7 @@ import type { MeshOptions } from "./simulated-workflow.ts";
 const LONGEST_RUN = 180 * SECOND;
 /** What a peer says when it has lost something, or a node has failed. */
 const HARM =
-  /^Lost |starts afresh|before .* known to be delivered|cannot take part|before all was at rest|went unanswered/;
+  /^Lost |starts afresh|before .* known to be delivered|cannot take part|may be lost|went unanswered/;
 
 export interface SeedResult {
   /** What differs from one process's output. Empty if all is well. */

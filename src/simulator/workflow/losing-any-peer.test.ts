@@ -6,7 +6,8 @@ import { MILLISECOND, SECOND } from "../../core/time.ts";
 import { timer } from "../../operators/signal/generators.ts";
 import { checkRoomSeed } from "./check-room-seed.ts";
 
-test.each(upTo(8))("room %i loses no press, whichever peer is lost", async (seed) => {
+// In room 223 a standby's cut heals, and it hears from a third peer before it does from the owner.
+test.each([...upTo(8), 223])("room %i loses no press, whichever peer is lost", async (seed) => {
   const { problems, presses } = await checkRoomSeed(seed);
   expect(problems).toEqual([]);
   expect(presses).toBeGreaterThan(50);
