@@ -126,15 +126,9 @@ export class SensorTask implements ContextSource {
     const traced = enteredAt >= this.nextTraceAt && outlet.isRead;
     if (traced) this.nextTraceAt = enteredAt + TRACE_INTERVAL;
     const { name: source, quality } = this;
-    outlet.push(value, {
-      id,
-      time,
-      key: undefined,
-      source,
-      enteredAt,
-      quality,
-      trace: traced ? [] : undefined,
-    });
+    const header = { id, time, key: undefined, source, enteredAt, quality, trace: traced ? [] : undefined };
+    if (traced) outlet.push(value, header);
+    else outlet.pass(value, header)?.push(value, header);
   }
 
   end(): void {

@@ -54,8 +54,8 @@ export interface ExecutorSnapshot {
 export interface Executor extends Inlet {
   /** While true, it must not be given an object. */
   readonly full: boolean;
-  /** Whether it is a `LocalExecutor`. */
-  readonly isLocal?: boolean;
+  /** The `LocalExecutor` that an object would go straight to, if there is one. */
+  readonly local?: Executor;
   /** Calls under way. */
   readonly pending: number;
   readonly filtered: number;

@@ -56,10 +56,10 @@ export class InputQueue implements Inlet {
   }
 
   admit(): Inlet | undefined {
-    const { executor } = this;
-    if (this.clear !== true || executor.isLocal !== true || executor.full === true) return undefined;
+    const { local } = this.executor;
+    if (this.clear !== true || local === undefined || local.full === true) return undefined;
     this.received++;
-    return executor;
+    return local;
   }
 
   advance(time: Micros): void {

@@ -27,7 +27,7 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
 
 /** Runs an operator on this thread. */
 export class LocalExecutor implements Executor, CallHost {
-  readonly isLocal = true;
+  readonly local = this;
   readonly name: string;
   readonly workflow: string;
   readonly clock: Clock;

@@ -15,7 +15,8 @@ export class ExitCalled extends Error {
 export function describeThrow(error: unknown, modulePath: string | undefined): string {
   const stack = (error instanceof Error && error.stack) || "";
   const start = modulePath ? stack.indexOf(modulePath) : -1;
-  if (!modulePath || start < 0) return messageOf(error);
+  // One that comes from a thread has been described there.
+  if (!modulePath || start < 0 || messageOf(error).includes(`(${modulePath}:`)) return messageOf(error);
   const line = /^\S*?(:\d+:\d+)/.exec(stack.slice(start + modulePath.length))?.[1] ?? "";
   return `${messageOf(error)} (${modulePath}${line})`;
 }

@@ -43,6 +43,8 @@ export interface Guard {
   onThreadLost(): void;
 }
 
+type Phase = "well" | "waiting" | "dropping" | "reopening" | "trying";
+
 export type StartRunner = (setup: ExecutorSetup, guard: Guard) => Runner;
 
 /**
@@ -55,11 +57,12 @@ export type StartRunner = (setup: ExecutorSetup, guard: Guard) => Runner;
  */
 export class GuardedExecutor extends DelegatingExecutor implements Guard {
   readonly health: Health;
+  local: Executor | undefined;
   protected inner: Executor;
   private readonly setup: ExecutorSetup;
   private readonly startAlone: StartRunner | undefined;
   private runner: Runner;
-  private phase: "well" | "waiting" | "dropping" | "reopening" | "trying" = "well";
+  private phase: Phase = "well";
   private params: Params = {};
   private pause: NodeJS.Timeout | undefined;
   private isPauseOver = false;
@@ -90,6 +93,7 @@ export class GuardedExecutor extends DelegatingExecutor implements Guard {
     this.startAlone = startAlone;
     this.runner = start(this.setup, this);
     this.inner = this.runner.executor;
+    this.local = this.inner.local;
   }
 
   override get full(): boolean {
@@ -111,7 +115,7 @@ export class GuardedExecutor extends DelegatingExecutor implements Guard {
       this.isOpen = true;
       if (this.phase === "well") return;
       // A fault before the last closing, or during this opening.
-      this.phase = "waiting";
+      this.enter("waiting");
       if (!this.pause) this.setAside(0);
     });
   }
@@ -179,6 +183,11 @@ export class GuardedExecutor extends DelegatingExecutor implements Guard {
     if (this.phase !== "waiting" && this.phase !== "dropping") this.setAside(0);
   }
 
+  private enter(phase: Phase): void {
+    this.phase = phase;
+    this.local = phase === "well" ? this.inner.local : undefined;
+  }
+
   private giveUpSoon(): void {
     const call = this.runner.oldestCall;
     if (call) queueMicrotask(() => call === this.runner.oldestCall && this.runner.giveUp("crashed"));
@@ -186,7 +195,7 @@ export class GuardedExecutor extends DelegatingExecutor implements Guard {
 
   private setAside(ms: number): void {
     this.endPause();
-    this.phase = ms > LONGEST_WAIT_MS ? "dropping" : "waiting";
+    this.enter(ms > LONGEST_WAIT_MS ? "dropping" : "waiting");
     this.pause = setTimeout(() => {
       this.pause = undefined;
       this.isPauseOver = true;
@@ -207,13 +216,13 @@ export class GuardedExecutor extends DelegatingExecutor implements Guard {
   private review(): void {
     const isIdle = this.inner.pending === 0;
     if (this.phase === "trying" && this.hasTried && isIdle) {
-      this.phase = "well";
+      this.enter("well");
       this.health.recovered();
     } else if (this.isPauseOver && this.isOpen && !this.reopening && (!this.hasEnded || this.runner.isDown)) {
-      this.phase = "waiting";
+      this.enter("waiting");
       if (!isIdle && !this.runner.isDown) return;
       this.isPauseOver = false;
-      this.phase = "reopening";
+      this.enter("reopening");
       this.reopening = Promise.resolve()
         .then(() => this.reopen())
         .finally(() => {
@@ -237,7 +246,7 @@ export class GuardedExecutor extends DelegatingExecutor implements Guard {
       if (this.isOpen) await this.bounded("open", this.inner.open(this.params));
       if (this.phase !== "reopening") return;
       this.hasTried = this.inner.pending > 0;
-      this.phase = this.health.isFailing ? "trying" : "well";
+      this.enter(this.health.isFailing ? "trying" : "well");
       this.health.retrying();
     } catch (error) {
       if (mode === "recorded") log.fail(error);
