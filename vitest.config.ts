@@ -14,6 +14,7 @@ const SLOW = [
   "test/links/failover.test.ts",
   "test/mesh-deploy.test.ts",
   "test/mesh-run.test.ts",
+  "test/parallel.test.ts",
 ];
 
 export default defineConfig(({ mode }) => ({

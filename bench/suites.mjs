@@ -26,6 +26,7 @@ export const TIMED = {
   "mesh-state": 80,
   "mesh-idle": 40,
   "mesh-spread": 45,
+  parallel: 45,
   "adapt-mesh": 40,
   "adapt-join": 58,
   "adapt-profile": 50,

@@ -10,6 +10,7 @@ import { FORMAT_VERSION, NODE_KEYS, WORKFLOW_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { type DraftNode, type NodeScope, type OperatorAnswer, readNode } from "./node.ts";
 import { orderNodes } from "./node-order.ts";
+import { warningsOfKeylessCopies } from "./parallel.ts";
 import { type Locator, Mistakes, Place } from "./place.ts";
 import { checkName, describe, likelyName, present, readKeys, readMap, readText } from "./read.ts";
 import { readGoal } from "./rules.ts";
@@ -105,6 +106,7 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
   checkAccess(ordered, options, mistakes);
   const goal = readGoal(written.goal, root.at("goal"), [...drafts.keys()]);
   const name = readText(written.name, root.at("name")) ?? options.name ?? "workflow";
+  const warnings = [...(options.warnings ?? []), ...warningsOfKeylessCopies(ordered)];
   const workflow = present({
     name,
     nodes: ordered.map(({ node }) => node),
@@ -112,7 +114,7 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
     goalLocation: goal && root.at("goal").location,
     definition: definition as WorkflowDefinition,
     bindings: bindingsIn(definition),
-    warnings: options.warnings?.length ? options.warnings : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
   });
   checkControlTargets(workflow, drafts);
   mistakes.throwIfAny();

@@ -74,6 +74,7 @@ export interface NodeDefinition extends Annotated {
   readonly thread?: (typeof THREADS)[number];
   readonly deadline?: Quantity;
   readonly concurrency?: number;
+  readonly parallel?: number;
   readonly delivery?: "at-least-once" | "at-most-once";
   readonly standby?: boolean;
   readonly behaviors?: Readonly<Record<string, BehaviorDefinition>>;

@@ -99,6 +99,8 @@ export interface WorkflowNode {
   readonly deadline?: Micros;
   /** How many calls of an async operator may be under way at once. Results keep their order. */
   readonly concurrency: number;
+  /** How many copies of the operator share its keys, each on a thread of its own. */
+  readonly parallel?: number;
   readonly delivery?: (typeof DELIVERIES)[number];
   readonly standby?: boolean;
   /** Never empty. */

@@ -56,6 +56,8 @@ export const NODE_KEYS = {
   deadline:
     "How long one call of the operator may take before its object is dropped and the node is set aside.",
   concurrency: "How many calls of an async operator may be under way at once. Results keep their order.",
+  parallel:
+    "Shares the node's keys among this many copies, on threads or peers, with the very output of one.",
   delivery: "For an actuator in a mesh: whether what was under way at a crash is done again, or lost.",
   standby: "For a sensor in a mesh: `false` keeps other peers from listening until they take it over.",
   behaviors: "Ways to run this node, by name, among which the plan chooses.",

@@ -9,5 +9,7 @@ export const LIMITS = {
   subWorkflowDepth: 16,
   nameLength: 100,
   concurrency: 1_024,
+  /** Each copy is a thread. */
+  parallel: 64,
   mistakes: 200,
 } as const;

@@ -9,6 +9,7 @@ import { type PlacedInput, readInputs } from "./inputs.ts";
 import { BEHAVIOR_KEYS, NODE_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { toOperator } from "./operator-shape.ts";
+import { checkParallel } from "./parallel.ts";
 import { type ParamScope, specOf } from "./params.ts";
 import type { Place } from "./place.ts";
 import { checkFailoverKeys, checkRouting, readNeeds, readQueue, readRouting } from "./placement.ts";
@@ -130,7 +131,10 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     elsewhere ? undefined : scope,
   );
   const { inputs, inputCount, fusion } = readInputs(written, place);
-  const thread = readChoice(written.thread, place.at("thread"), THREADS);
+  const parallel = readCount(written.parallel, place.at("parallel"), LIMITS.parallel);
+  const hasCopies = parallel !== undefined && typeof use === "string" && operator?.role !== "sensor";
+  const thread =
+    readChoice(written.thread, place.at("thread"), THREADS) ?? (hasCopies ? "worker" : undefined);
   const node = present<WorkflowNode>({
     name,
     use: typeof use === "string" ? use : undefined,
@@ -145,6 +149,7 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
     staysOnMain: (thread === "main" && modulePath !== undefined) || undefined,
     deadline: readDuration(written.deadline, place.at("deadline"), 1),
     concurrency: readCount(written.concurrency, place.at("concurrency"), LIMITS.concurrency) ?? 1,
+    parallel,
     delivery: readChoice(written.delivery, place.at("delivery"), DELIVERIES),
     standby: readBoolean(written.standby, place.at("standby")),
     behaviors,
@@ -166,6 +171,7 @@ export function readNode(name: string, value: unknown, place: Place, scope: Node
       .reportKey("There is no operator to take these parameters.", 'Add "use", or remove "with".');
   }
   checkFailoverKeys(node, place);
+  if (!misspelt && (operator || elsewhere || use === undefined)) checkParallel(node, place.at("parallel"));
   checkRouting(node, place.at("routing"));
   return { node, place, inputs, understood: known && sound && !misspelt };
 }

@@ -19,6 +19,7 @@ const SETTABLE_NODE_KEYS = [
   "thread",
   "deadline",
   "concurrency",
+  "parallel",
   "where",
   "routing",
 ];

@@ -132,6 +132,7 @@ function nodeSchema(operators: ReadonlyMap<string, Operator>): Schema {
     thread: { enum: THREADS },
     deadline: ref("duration"),
     concurrency: { ...COUNT, maximum: LIMITS.concurrency },
+    parallel: { ...COUNT, maximum: LIMITS.parallel },
     delivery: { enum: DELIVERIES },
     standby: { type: "boolean" },
     behaviors: {

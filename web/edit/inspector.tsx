@@ -22,6 +22,7 @@ const MORE_KEYS: Readonly<Record<string, FieldSpec>> = {
   key: { type: "string", summary: NODE_KEYS.key },
   thread: { type: "choice", choices: THREADS, default: "main", summary: NODE_KEYS.thread },
   concurrency: { type: "number", default: 1, summary: NODE_KEYS.concurrency },
+  parallel: { type: "number", summary: NODE_KEYS.parallel },
   "queue size": { type: "number", summary: QUEUE_KEYS.size },
   "queue maxAge": { type: "duration", summary: QUEUE_KEYS.maxAge },
   "queue overflow": {

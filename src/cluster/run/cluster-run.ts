@@ -317,8 +317,8 @@ export class ClusterRun implements Peers, Recipients {
     return links?.outboxes.find((outbox) => outbox.channel.key === channel?.key);
   }
 
-  serverOf(node: string): CallServer {
-    return this.offered.serverOf(node);
+  serverOf(node: string, copy?: number): CallServer {
+    return this.offered.serverOf(node, copy);
   }
 
   environmentFor(node: string): Environment {

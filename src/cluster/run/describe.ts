@@ -28,7 +28,7 @@ export function describeNode(share: ClusterRun, node: WorkflowNode): NodeStatus 
     stats: statsOf(run.tasks.find(name)),
     isOpening: isOpening(run.tasks.placed.get(name)),
     rate: ledger.rateOf(name),
-    served: share.offered.servers.get(name)?.served ?? 0,
+    served: share.offered.servedFor(name),
     kept: graph.inputs(name).reduce((sum, channel) => sum + (share.outboxOf(channel)?.keptCount ?? 0), 0),
     isMovable: !graph.isFixed(name),
     standby: standbyOf(share, node),

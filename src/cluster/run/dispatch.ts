@@ -5,7 +5,7 @@ import type { CheckpointReplica } from "../checkpoint/checkpoint-replica.ts";
 import { Collector } from "../dans/collector.ts";
 import { DansOutbox } from "../dans/dans-outbox.ts";
 import type { CallServer } from "../spread/call-server.ts";
-import { SpreadExecutor } from "../spread/spread-executor.ts";
+import { spreadExecutorsIn } from "../spread/spread-executor.ts";
 import type { PeerId } from "../substrate.ts";
 import type { CostExchange } from "./cost-exchange.ts";
 import type { Gossip } from "./gossip.ts";
@@ -23,7 +23,7 @@ export interface Recipients extends RunContext {
   readonly taskLinks: ReadonlyMap<string, TaskLinks>;
   readonly sensorLinks: ReadonlySet<SensorLinks>;
   outboxOf(channel: Channel | undefined): Outbox | undefined;
-  serverOf(node: string): CallServer;
+  serverOf(node: string, copy?: number): CallServer;
 }
 
 /** These hold whichever version each end runs. The rest are ignored across versions, and are sent again. */
@@ -97,20 +97,22 @@ export const HANDLERS: Handlers = {
   "route.reached"({ sensorLinks }, reached, from) {
     for (const links of sensorLinks) links.onReached(reached, from);
   },
-  "route.call"(to, { node, epoch, call, batch, behavior: rank }, from) {
-    const { behaviors, routing } = to.run.planning.node(node);
+  "route.call"(to, { node, epoch, copy, call, batch, behavior: rank }, from) {
+    const { behaviors, routing, parallel = 0 } = to.run.planning.node(node);
     const [parcel] = unpackParcels(batch);
     const behavior = behaviors[rank];
-    expectWellFormed(parcel && behavior && routing.scheme === "spread", "no such call can be made");
+    const isShared = copy === undefined ? routing.scheme === "spread" : copy < parallel;
+    expectWellFormed(parcel && behavior && isShared, "no such call can be made");
     const answer = (outcome?: PackedOutcome): void =>
-      to.post(from, "route.result", { node, epoch, call, outcome });
+      to.post(from, "route.result", { node, epoch, copy, call, outcome });
     const isWilling = to.offers(node) || from === to.self;
-    if (!isWilling || !to.serverOf(node).offer({ ...parcel, id: `${epoch} ${call}`, behavior, answer }))
+    if (!isWilling || !to.serverOf(node, copy).offer({ ...parcel, id: `${epoch} ${call}`, behavior, answer }))
       answer();
   },
   "route.result"(to, result, from) {
     const executor = linksAt(to, result.node, result.epoch)?.task.executor;
-    if (executor instanceof SpreadExecutor) executor.onResult(result, from);
+    for (const spread of spreadExecutorsIn(executor))
+      if (spread.copy === result.copy) spread.onResult(result, from);
   },
   "route.costs": ({ costs }, report, from) => costs.onCosts(report, from),
   "route.shed": ({ costs }, order) => costs.onShed(order),

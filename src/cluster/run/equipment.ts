@@ -31,6 +31,8 @@ export class Equipment {
     const createHere = (setup: ExecutorSetup): Executor | undefined =>
       environment.createExecutor?.({ ...setup, onSharedThreadTime: (span) => effort.addAside(span) });
     const createExecutor = (setup: ExecutorSetup): Executor | undefined => {
+      // The first copy is the owner's own, so that a node which cannot open is found out as any other is.
+      if (setup.copy) return isFixed ? createHere(setup) : new SpreadExecutor(context, epoch, setup);
       if (isFixed || setup.routing === "pinned") return this.quarantine.admit(setup, epoch, createHere);
       return setup.routing === "spread" ? new SpreadExecutor(context, epoch, setup) : new Collector(setup);
     };

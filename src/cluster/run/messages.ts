@@ -269,10 +269,19 @@ export const SCHEMAS = {
     inputLogs: z.array(z.tuple([name, log])).optional(),
   }),
   "route.reached": z.object({ ...about, time: bound, exhausted: z.boolean(), wantsAnswer: z.boolean() }),
-  "route.call": z.object({ ...about, epoch: count, call: count, behavior: count, batch }),
+  /** `copy` says which of a parallel node's copies is meant. */
+  "route.call": z.object({
+    ...about,
+    epoch: count,
+    copy: count.optional(),
+    call: count,
+    behavior: count,
+    batch,
+  }),
   "route.result": z.object({
     ...about,
     epoch: count,
+    copy: count.optional(),
     call: count,
     /** Absent where the peer will not take the call. */
     outcome: outcome.optional(),

@@ -4,6 +4,7 @@ import { allOf } from "../../core/eventually.ts";
 import type { Micros } from "../../core/time.ts";
 import { SECOND } from "../../core/time.ts";
 import { keepsOperator } from "../../engine/run/node-changes.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
 import type { DansNodes } from "../dans/dans-nodes.ts";
 import { isDans } from "../dans/dans-nodes.ts";
 import type { Directory } from "../directory/types.ts";
@@ -17,7 +18,8 @@ const SHUNNED_FOR = 5 * SECOND;
 /** The nodes of a run that this peer would take on, its places in their pools, and the calls that it serves for them. */
 export class Offers {
   readonly nodes = new Set<string>();
-  readonly servers = new Map<string, CallServer>();
+  /** By node, and by copy where the node is parallel. */
+  private readonly servers = new Map<string, CallServer>();
   private readonly context: RunContext;
   private readonly directory: Directory;
   private readonly dansNodes: DansNodes;
@@ -39,10 +41,9 @@ export class Offers {
     this.context.run.options.threads?.prepare?.(fit);
     for (const { name } of fit) this.nodes.add(name);
     this.memberships = [...pools, ...fit.filter(isDans).map(({ name }) => this.dansNodes.serve(name))];
-    for (const [name, { node }] of this.servers) {
-      if (!this.nodes.has(name) || !keepsOperator(node, this.context.graph.node(name)))
-        this.closeServer(name);
-    }
+    this.closeServers(
+      (node) => !this.nodes.has(node.name) || !keepsOperator(node, this.context.graph.node(node.name)),
+    );
   }
 
   /** Leaves a node to other peers for a while. False if it does so already. */
@@ -50,7 +51,7 @@ export class Offers {
     const { clock } = this.context;
     if (!this.nodes.delete(node)) return false;
     this.shunnedUntil.set(node, clock.now() + SHUNNED_FOR);
-    clock.defer(() => this.closeServer(node));
+    clock.defer(() => this.closeServers(({ name }) => name === node));
     return true;
   }
 
@@ -67,12 +68,20 @@ export class Offers {
     return this.nodes.size > size;
   }
 
-  serverOf(node: string): CallServer {
+  serverOf(node: string, copy?: number): CallServer {
     const { context } = this;
+    const key = `${copy} ${node}`;
     const server =
-      this.servers.get(node) ?? new CallServer(context.graph.node(node), context.environmentFor(node));
-    this.servers.set(node, server);
+      this.servers.get(key) ?? new CallServer(context.graph.node(node), context.environmentFor(node), copy);
+    this.servers.set(key, server);
     return server;
+  }
+
+  servedFor(name: string): number {
+    return [...this.servers.values()].reduce(
+      (sum, { node, served }) => sum + (node.name === name ? served : 0),
+      0,
+    );
   }
 
   withdraw(): void {
@@ -87,10 +96,13 @@ export class Offers {
     return allOf([...this.closing, ...[...this.servers.values()].map((server) => server.close())]);
   }
 
-  private closeServer(node: string): void {
-    const closing = this.servers.get(node)?.close();
-    this.servers.delete(node);
-    if (closing) this.closing.add(closing);
-    void closing?.then(() => this.closing.delete(closing));
+  private closeServers(isDue: (node: WorkflowNode) => boolean): void {
+    for (const [key, server] of this.servers) {
+      if (!isDue(server.node)) continue;
+      const closing = server.close();
+      this.servers.delete(key);
+      if (closing) this.closing.add(closing);
+      void closing?.then(() => this.closing.delete(closing));
+    }
   }
 }

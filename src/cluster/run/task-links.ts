@@ -23,7 +23,7 @@ import { Checkpointer } from "../checkpoint/checkpointer.ts";
 import { suitedTo } from "../checkpoint/made.ts";
 import { Recall } from "../checkpoint/recall.ts";
 import type { Effort } from "../membership/effort.ts";
-import { SpreadExecutor } from "../spread/spread-executor.ts";
+import { spreadExecutorsIn } from "../spread/spread-executor.ts";
 import type { PeerId } from "../substrate.ts";
 import type { LinksHost } from "./links-host.ts";
 import type { Body, Checkpoint } from "./messages.ts";
@@ -190,7 +190,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
     if (this.acts) this.followLease();
     if (this.context.mode === "live" && this.phase === "running") this.presumeProgress(true);
     const { executor, phase } = this.task;
-    if (phase === "running" && executor instanceof SpreadExecutor) executor.tick();
+    if (phase === "running") for (const spread of spreadExecutorsIn(executor)) spread.tick();
     this.checkpoint();
     this.isQuiet = this.mayRest();
   }

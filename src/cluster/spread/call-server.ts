@@ -1,6 +1,7 @@
 import { Deque } from "../../core/deque.ts";
 import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
+import { copyPlain } from "../../core/plain-data.ts";
 import type { Micros } from "../../core/time.ts";
 import { Ports, portNamesOf } from "../../engine/channel/ports.ts";
 import type { Environment } from "../../engine/task/environment.ts";
@@ -13,6 +14,8 @@ import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { type Parcel, packParcels } from "../channel/batch.ts";
 import type { PackedOutcome } from "../run/messages.ts";
 import { MOST_DEPTH } from "./spread-executor.ts";
+
+const ANSWERS_KEPT = 8;
 
 interface Outcome {
   readonly results: Parcel[];
@@ -30,7 +33,7 @@ export interface Request extends Parcel {
   answer(outcome: PackedOutcome): void;
 }
 
-/** Runs a stateless operator on single objects, for a node that another peer may own. */
+/** Runs a stateless operator on single objects, or one copy of a parallel node on its jobs, for a node that another peer may own. */
 export class CallServer {
   served = 0;
   readonly node: WorkflowNode;
@@ -39,6 +42,8 @@ export class CallServer {
   private readonly waiting = new Deque<Request>();
   private readonly running = new Deque<Request>();
   private readonly ids = new Set<string>();
+  /** A copy's latest, by request. It may learn from each call, and so must not make one twice. */
+  private readonly answers: Map<string, PackedOutcome> | undefined;
   private outcome = noOutcome();
   private behavior: Behavior | undefined;
   private opening: Eventually = undefined;
@@ -46,12 +51,14 @@ export class CallServer {
   private scheduled = false;
   private started = 0;
 
-  constructor(node: WorkflowNode, environment: Environment) {
+  constructor(node: WorkflowNode, environment: Environment, copy?: number) {
+    this.answers = copy === undefined ? undefined : new Map();
     this.node = node;
     this.environment = environment;
     const log = new CountingLog(node.name, environment, (reason) => this.outcome.drops.push(reason));
     const setup: ExecutorSetup = {
       ...node,
+      copy,
       routing: undefined,
       use: node.use,
       modulePath: node.modulePath,
@@ -74,6 +81,11 @@ export class CallServer {
   /** Says whether it has taken the request. */
   offer(request: Request): boolean {
     if (this.state === "closed" || this.waiting.length >= 2 * MOST_DEPTH) return false;
+    const answered = this.answers?.get(request.id);
+    if (answered) {
+      request.answer(answered);
+      return true;
+    }
     if (!this.ids.has(request.id)) this.waiting.push(request);
     this.ids.add(request.id);
     this.serveSoon();
@@ -114,7 +126,10 @@ export class CallServer {
       const { results, ...rest } = this.outcome;
       this.outcome = { ...noOutcome(), busy: rest.busy };
       this.ids.delete(request.id);
-      request.answer({ ...rest, batch: packParcels(results) });
+      const outcome = { ...rest, batch: packParcels(results) };
+      this.answers?.set(request.id, outcome);
+      for (const id of [...(this.answers?.keys() ?? [])].slice(0, -ANSWERS_KEPT)) this.answers?.delete(id);
+      request.answer(outcome);
     }
   }
 
@@ -137,7 +152,9 @@ export class CallServer {
       return;
     }
     this.running.push(this.waiting.shift() as Request);
-    executor.push(request.value, request.header);
+    // The owner may send a job again, so the state in it must not change. A thread is given a copy anyway.
+    const sharesState = this.answers !== undefined && executor.local !== undefined;
+    executor.push(sharesState ? copyPlain(request.value) : request.value, request.header);
     executor.advance(++this.started);
     this.serveSoon();
   }

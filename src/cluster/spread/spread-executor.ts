@@ -1,10 +1,13 @@
 import { Deque } from "../../core/deque.ts";
+import { hashText } from "../../core/hash.ts";
 import { sizeOf } from "../../core/size.ts";
 import type { Header } from "../../core/stream.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import type { Executor, ExecutorSetup } from "../../engine/task/executor.ts";
 import { KeyTable } from "../../engine/task/key-table.ts";
+import { ParallelExecutor } from "../../engine/task/parallel-executor.ts";
 import { type Parcel, packParcels } from "../channel/batch.ts";
+import { ranked } from "../election/election.ts";
 import type { Body } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
@@ -20,6 +23,8 @@ const OWNER_HANDICAP = 1.5;
 const MOST_BYTES = 64 * 2 ** 20;
 const LEFT_ALONE_FOR = SECOND;
 const LONGEST_REST = 60 * SECOND;
+/** A copy that moves must open its operator again, so it stays with a peer that is merely slow to answer. */
+const RETRIES_OF_COPY = 4;
 
 interface Call extends Parcel {
   readonly number: number;
@@ -39,7 +44,16 @@ interface Worker {
   restsUntil: Micros;
 }
 
-/** Runs a stateless operator on a whole pool: each call goes to the member that should finish it first. */
+/** Those of a task's executors that send calls to other peers. */
+export function spreadExecutorsIn(executor: Executor | undefined): SpreadExecutor[] {
+  const all = executor instanceof ParallelExecutor ? executor.executors : [executor];
+  return all.filter((each) => each instanceof SpreadExecutor);
+}
+
+/**
+ * Runs a stateless operator on a whole pool: each call goes to the member that should finish it first. As a copy
+ * of a parallel node it keeps to one member, so that the node's copies are on as many peers as there are.
+ */
 export class SpreadExecutor implements Executor {
   filtered = 0;
   measuresAll = false;
@@ -59,6 +73,10 @@ export class SpreadExecutor implements Executor {
     this.context = context;
     this.epoch = epoch;
     this.setup = setup;
+  }
+
+  get copy(): number | undefined {
+    return this.setup.copy;
   }
 
   get pending(): number {
@@ -118,6 +136,7 @@ export class SpreadExecutor implements Executor {
     const { pending } = this;
     this.calls = new Deque();
     this.unassigned = [];
+    this.bytes = 0;
     this.workers.clear();
     return pending;
   }
@@ -149,15 +168,19 @@ export class SpreadExecutor implements Executor {
       });
     }
     const timed = [...this.workers.values()].flatMap(({ busy }) => busy ?? []);
+    // A copy asks the same peer again, which makes the call only once, so it need not wait long.
+    const isCopy = this.copy !== undefined;
+    const untimed = timed.length > 0 ? Math.max(...timed) : isCopy ? 0 : SECOND;
     for (const worker of this.workers.values()) {
-      const { peer, calls, busy = timed.length > 0 ? Math.max(...timed) : SECOND, retries } = worker;
+      const { peer, calls, busy = untimed, retries } = worker;
       const isOverdue = now - worker.heardAt > (contacts.retryAfter(peer) + 4 * busy) * (1 + retries);
       if (!members.has(peer) || contacts.suspected(peer)) {
         this.takeBack(worker, calls.length);
         this.workers.delete(peer);
       } else if (calls.length > 0 && isOverdue) {
         // A member may answer pings and never a call, as one does that runs another version or no part of this run.
-        if (peer !== self) worker.restsUntil = now + Math.min(LEFT_ALONE_FOR * 2 ** retries, LONGEST_REST);
+        if (peer !== self && (!isCopy || retries >= RETRIES_OF_COPY))
+          worker.restsUntil = now + Math.min(LEFT_ALONE_FOR * 2 ** retries, LONGEST_REST);
         worker.retries++;
         this.takeBack(worker, calls.length);
       }
@@ -200,10 +223,10 @@ export class SpreadExecutor implements Executor {
   }
 
   private assign(): void {
-    const { epoch } = this;
+    const { epoch, copy } = this;
     const node = this.setup.name;
     for (let call = this.unassigned[0]; call; call = this.unassigned[0]) {
-      const worker = call.outcome ? undefined : this.quickest();
+      const worker = call.outcome ? undefined : copy === undefined ? this.quickest() : this.homeOf(copy);
       if (!worker && !call.outcome) return;
       this.unassigned.shift();
       if (!worker) continue;
@@ -213,11 +236,32 @@ export class SpreadExecutor implements Executor {
       this.context.post(worker.peer, "route.call", {
         node,
         epoch,
+        copy,
         call: call.number,
         behavior,
         batch: packParcels([call]),
       });
     }
+  }
+
+  /** Copies are dealt out to the owner and then to the others. It gives nothing while that peer has no room. */
+  private homeOf(copy: number): Worker | undefined {
+    const { clock, self } = this.context;
+    const now = clock.now();
+    const others = [...this.workers.values()].filter(
+      ({ peer, restsUntil }) => peer !== self && restsUntil <= now,
+    );
+    const peers = [
+      self,
+      ...ranked(
+        others.map(({ peer }) => peer),
+        hashText(this.setup.name),
+      ),
+    ];
+    const worker = this.workers.get(peers[copy % peers.length] as PeerId);
+    return worker && worker.restsUntil <= now && worker.calls.length < this.depthOf(worker)
+      ? worker
+      : undefined;
   }
 
   private quickest(): Worker | undefined {

@@ -40,16 +40,19 @@ export function modelOf({ name, goal, nodes }: Workflow): Workflow {
   return {
     name,
     goal,
-    nodes: nodes.map(({ name, inputs, fusion, pin, queue, thread, concurrency, routing, behaviors }) => ({
-      name,
-      inputs,
-      fusion,
-      pin,
-      queue,
-      thread,
-      concurrency,
-      routing: { scheme: routing.scheme, options: {} },
-      behaviors: behaviors.map(({ name, rules }) => ({ name, rules, params: {} })),
-    })),
+    nodes: nodes.map(
+      ({ name, inputs, fusion, pin, queue, thread, concurrency, parallel, routing, behaviors }) => ({
+        name,
+        inputs,
+        fusion,
+        pin,
+        queue,
+        thread,
+        concurrency,
+        parallel,
+        routing: { scheme: routing.scheme, options: {} },
+        behaviors: behaviors.map(({ name, rules }) => ({ name, rules, params: {} })),
+      }),
+    ),
   };
 }

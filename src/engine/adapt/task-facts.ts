@@ -65,7 +65,7 @@ export class TaskFacts {
     return {
       offered: task.offered,
       thread: isOnWorker ? "worker" : task.worksApart ? "apart" : "main",
-      width: task.worksApart ? node.concurrency : 1,
+      width: task.worksApart ? (node.parallel ?? node.concurrency) : 1,
       mayMove: isPlain && isPinned && !graph.isFixed(node.name) && node.operator?.role !== "actuator",
       mayChangeThread: isPlain && planning.threads.mayChange(node) && (isOnWorker || !task.worksApart),
       isInputPlain: look?.isInputPlain ?? true,

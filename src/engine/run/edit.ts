@@ -4,13 +4,13 @@ import { MILLISECOND, SECOND } from "../../core/time.ts";
 import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
 import { SensorTask } from "../sensors/sensor-task.ts";
 import type { Executor } from "../task/executor.ts";
-import { retire } from "../task/executor.ts";
+import { retire, snapshotOf } from "../task/executor.ts";
 import { blameNode } from "../task/node-error.ts";
 import type { Task } from "../task/processor-task.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
 import { Graph } from "./graph.ts";
 import type { Placed } from "./local-tasks.ts";
-import { keepsJunction, keepsOperator } from "./node-changes.ts";
+import { keepsJunction, keepsOperator, keepsState } from "./node-changes.ts";
 import type { RunController } from "./run-controller.ts";
 import type { Version } from "./version.ts";
 import { behaviorOf } from "./version.ts";
@@ -267,6 +267,7 @@ export class Edit {
       const executor = task.createExecutor(node);
       this.undo.push(() => retire(executor));
       step.executor = executor;
+      if (keepsState(task.node, node)) executor.restore(snapshotOf(task.executor));
       await executor.open(behavior.params);
     }
   }

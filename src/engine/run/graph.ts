@@ -52,6 +52,7 @@ export function standIn(node: WorkflowNode, operator: Operator): WorkflowNode & 
     operator: { name, output, ports, ...operator },
     modulePath: undefined,
     thread: "main",
+    parallel: undefined,
   };
 }
 

@@ -10,6 +10,11 @@ export function isSensor(node: WorkflowNode): boolean {
 
 /** Whether an edit leaves a node the same operator, with no change that would make its state or sockets wrong. */
 export function keepsOperator(before: WorkflowNode, after: WorkflowNode): boolean {
+  return before.parallel === after.parallel && keepsState(before, after);
+}
+
+/** A change of `parallel` opens the operator again, and hands its state on. */
+export function keepsState(before: WorkflowNode, after: WorkflowNode): boolean {
   const counterpart = ({ name }: Behavior): Behavior | undefined =>
     before.behaviors.find((old) => old.name === name);
   const pairs = after.behaviors.flatMap((behavior) => {
@@ -18,12 +23,14 @@ export function keepsOperator(before: WorkflowNode, after: WorkflowNode): boolea
   });
   if (pairs.length === 0)
     pairs.push([(before.behaviors[0] as Behavior).params, (after.behaviors[0] as Behavior).params]);
-  return (
-    before.operator === after.operator &&
+  const runsAlike =
     before.thread === after.thread &&
     before.staysOnMain === after.staysOnMain &&
+    before.concurrency === after.concurrency;
+  return (
+    before.operator === after.operator &&
+    (runsAlike || before.parallel !== after.parallel) &&
     before.deadline === after.deadline &&
-    before.concurrency === after.concurrency &&
     !pairs.some(([old, params]) => needsReopening(after.operator, old, params))
   );
 }

@@ -26,6 +26,8 @@ export interface ExecutorSetup extends Pick<WorkflowNode, "staysOnMain" | "deadl
   readonly inOwnProcess?: boolean;
   readonly thread: "main" | "worker";
   readonly concurrency: number;
+  /** Which of a parallel node's copies this is. It then takes the jobs of `copy-operator.ts`, and not objects. */
+  readonly copy?: number;
   readonly routing?: Routing["scheme"];
   readonly mode: Mode;
   readonly clock: Clock;

@@ -1,6 +1,7 @@
 import { Heap } from "../../core/heap.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
+import type { NodeLog } from "./node-log.ts";
 
 export const MOST_KEYS = 250_000;
 /** Forgetting many at once keeps the search for the least recently used off the usual path. */
@@ -23,6 +24,11 @@ interface Slot extends KeyRecord {
 interface Alarm {
   readonly time: Micros;
   readonly slot: Slot;
+}
+
+export function warnOfForgetting(log: NodeLog): (count: number) => void {
+  return (count) =>
+    log.warn(`It has over ${MOST_KEYS} keys, and forgot the state of the ${count} longest unused.`);
 }
 
 /** Per-key state and timers, bounded by forgetting the keys that were used longest ago. */

@@ -10,8 +10,9 @@ import { changeHeader } from "../channel/headers.ts";
 import type { Outlet } from "../channel/outlet.ts";
 import type { Ports } from "../channel/ports.ts";
 import { Call, type CallHost } from "./call.ts";
+import { copyOperator } from "./copy-operator.ts";
 import type { Executor, ExecutorSetup, ExecutorSnapshot } from "./executor.ts";
-import { KeyTable, MOST_KEYS } from "./key-table.ts";
+import { KeyTable, warnOfForgetting } from "./key-table.ts";
 import { BaseContext } from "./node-context.ts";
 import { describeThrow, ExitCalled } from "./node-error.ts";
 import type { NodeLog } from "./node-log.ts";
@@ -56,7 +57,8 @@ export class LocalExecutor implements Executor, CallHost {
   private isRestored = false;
 
   constructor(setup: ExecutorSetup) {
-    const { operator } = setup;
+    const operator =
+      setup.copy === undefined ? setup.operator : copyOperator(setup, (own) => new LocalExecutor(own));
     this.setup = setup;
     this.operator = operator;
     this.name = setup.name;
@@ -67,9 +69,7 @@ export class LocalExecutor implements Executor, CallHost {
     this.ports = setup.ports;
     this.main = setup.ports.main;
     this.salt = hashText(setup.name);
-    this.keys = new KeyTable((count) =>
-      this.log.warn(`It has over ${MOST_KEYS} keys, and forgot the state of the ${count} longest unused.`),
-    );
+    this.keys = new KeyTable(warnOfForgetting(setup.log));
     this.timers = new Timers(this.keys, setup.mode === "live", (header, time) =>
       this.callHook("onTimer", header, time),
     );
@@ -202,7 +202,7 @@ export class LocalExecutor implements Executor, CallHost {
     this.timers.reached = reached;
   }
 
-  private callHook(hook: "onTimer" | "onEnd" | "onResume", parent: Header, time: Micros): void {
+  callHook(hook: "onTimer" | "onEnd" | "onResume", parent: Header, time: Micros): void {
     const { call } = this;
     const id = mixHash(mixHash(parent.id, this.salt), time);
     call.begin(undefined, changeHeader(parent, { id, time, enteredAt: this.clock.now(), trace: undefined }));

@@ -1,3 +1,4 @@
+import type { Cancel } from "../../core/clock.ts";
 import { messageOf } from "../../core/errors.ts";
 import { andThen, type Eventually, guarded } from "../../core/eventually.ts";
 import type { ProcessorSpec } from "../../core/operator.ts";
@@ -22,6 +23,7 @@ import { Merge } from "./merge.ts";
 import { type Measurement, Meter } from "./meter.ts";
 import { CountingLog } from "./node-log.ts";
 import { statsOf } from "./node-stats.ts";
+import { ParallelExecutor } from "./parallel-executor.ts";
 import { needsReopening } from "./params-change.ts";
 import { addStamp, Stamper } from "./stamper.ts";
 
@@ -164,11 +166,16 @@ export class ProcessorTask {
     return () => this.input.resume();
   }
 
-  /** Waits for the calls under way, for a while. */
+  /** Waits for the calls under way, until none has ended for a while. */
   quiet(patience: Micros): Promise<void> {
     const { clock } = this.environment;
     return new Promise((resolve) => {
-      const cancel = clock.at(clock.now() + patience, resolve);
+      const wait = (pending: number): Cancel =>
+        clock.at(clock.now() + patience, () => {
+          if (this.executor.pending < pending) cancel = wait(this.executor.pending);
+          else resolve();
+        });
+      let cancel = wait(this.executor.pending);
       this.input.whenQuiet(() => {
         cancel();
         resolve();
@@ -193,7 +200,10 @@ export class ProcessorTask {
   createExecutor(node: WorkflowNode): Executor {
     this.ports.add(portNamesOf(node));
     const setup = this.executorSetup(node);
-    return this.environment.createExecutor?.(setup) ?? new LocalExecutor(setup);
+    const create = (own: ExecutorSetup): Executor =>
+      this.environment.createExecutor?.(own) ?? new LocalExecutor(own);
+    const { parallel = 1 } = node;
+    return parallel > 1 ? new ParallelExecutor(setup, parallel, create) : create(setup);
   }
 
   /** Settles what a fusion or a merge holds, and starts it afresh as `node` describes it, with new inlets. */

@@ -54,7 +54,7 @@ function seatsOf(node: WorkflowNode, { machines }: KnownSite): Seat[] {
   }
   const isSpread = node.routing.scheme !== "pinned";
   const stays = node.inputs.length === 0 || node.operator?.role === "actuator" || isSpread;
-  const width = node.concurrency * (isSpread ? fit.length : 1);
+  const width = (node.parallel ?? node.concurrency) * (isSpread ? fit.length : 1);
   return (stays ? fit.slice(0, 1) : fit).flatMap((machine, rank) => {
     const { speed, cores } = machines[machine] as KnownMachine;
     const first = width > 1 ? "apart" : node.thread;

@@ -29,7 +29,7 @@ export interface ThreadData {
 }
 
 export interface NodeData
-  extends Pick<ExecutorSetup, "name" | "workflow" | "use" | "modulePath" | "mode" | "concurrency"> {
+  extends Pick<ExecutorSetup, "name" | "workflow" | "use" | "modulePath" | "mode" | "concurrency" | "copy"> {
   readonly ports: readonly string[];
   readonly sources: ModuleSources | undefined;
   /** In bytes. */

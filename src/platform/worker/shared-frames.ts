@@ -28,9 +28,9 @@ export function shareFrame(value: unknown): unknown {
   return { ...(value as object), data };
 }
 
-/** Tells this thread's garbage collector of the shared frames in a value that came from another, fused or not. */
+/** Tells this thread's garbage collector of the shared frames within a value that came from another. */
 export function countFrames(value: unknown): void {
-  for (const part of isRecord(value) ? [value, ...Object.values(value)] : []) {
+  for (const part of partsOf(value)) {
     const bytes = bytesOfFrame(part);
     if (bytes?.buffer instanceof SharedArrayBuffer) countSharedBytes(bytes.length);
   }
@@ -45,20 +45,20 @@ export function buffersIn(message: unknown): Uint8Array[] | undefined {
       ? (message as Request & { type: "pushes" }).batch.values
       : [message];
   const found: Uint8Array[] = [];
-  for (const value of values) if (typeof value === "object" && value !== null) findBuffers(value, found);
+  for (const value of values) for (const part of partsOf(value)) if (Buffer.isBuffer(part)) found.push(part);
   return found.length > 0 ? found : undefined;
 }
 
-function findBuffers(value: object, found: Uint8Array[]): void {
-  const parts = [value];
+/** The objects within a value that a short search finds, itself among them. */
+function partsOf(value: unknown): object[] {
+  const parts = typeof value === "object" && value !== null ? [value] : [];
   for (const part of parts) {
-    if (Buffer.isBuffer(part)) found.push(part);
-    else if (!ArrayBuffer.isView(part)) {
-      for (const member of Array.isArray(part) ? part.slice(0, MOST_VISITS) : Object.values(part)) {
-        if (typeof member === "object" && member !== null && parts.length < MOST_VISITS) parts.push(member);
-      }
+    if (ArrayBuffer.isView(part)) continue;
+    for (const member of Array.isArray(part) ? part.slice(0, MOST_VISITS) : Object.values(part)) {
+      if (typeof member === "object" && member !== null && parts.length < MOST_VISITS) parts.push(member);
     }
   }
+  return parts;
 }
 
 export function restoreBuffers(buffers: readonly Uint8Array[] | undefined): void {

@@ -240,6 +240,7 @@ export class WorkerExecutor implements Executor, Runner {
       mode,
       ports,
       concurrency,
+      copy: setup.copy,
       sources: sourcesBehind(setup.operator),
       memoryLimit,
       lease: this.lease,

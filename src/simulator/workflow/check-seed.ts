@@ -12,7 +12,7 @@ import { ownsNode, simulatedHost, startMember } from "./members.ts";
 import type { Scene } from "./random-faults.ts";
 import { scheduleFaults } from "./random-faults.ts";
 import { pick } from "./random-workflow.ts";
-import { INPUT_LENGTH, SeededRun } from "./seeded-run.ts";
+import { INPUT_LENGTH, SeededRun, type Setting } from "./seeded-run.ts";
 import type { MeshOptions } from "./simulated-workflow.ts";
 
 const LONGEST_RUN = 180 * SECOND;
@@ -36,7 +36,11 @@ export interface SeedResult {
  * Runs or deploys random workflows, and edits, steers and stops them through random faults within the promise.
  * Their output is held against one process's.
  */
-export async function checkSeed(seed: number, wrap?: MeshOptions["wrap"]): Promise<SeedResult> {
+export async function checkSeed(
+  seed: number,
+  wrap?: MeshOptions["wrap"],
+  vary?: Setting["vary"],
+): Promise<SeedResult> {
   const random = seededRandom(seed);
   const network = new SimulatedNetwork({ seed, topology: lan() });
   const { clock } = network;
@@ -74,7 +78,13 @@ export async function checkSeed(seed: number, wrap?: MeshOptions["wrap"]): Promi
   const lasting = members.slice(0, lastingCount);
   for (let index = pick(random, [0, 0, 1, 2]); index >= 0; index--)
     runs.push(
-      new SeededRun(`flow${index}`, seededRandom(mixHash(seed, index)), { clock, lasting, note, onEvent }),
+      new SeededRun(`flow${index}`, seededRandom(mixHash(seed, index)), {
+        clock,
+        lasting,
+        vary,
+        note,
+        onEvent,
+      }),
     );
 
   const scene: Scene = {

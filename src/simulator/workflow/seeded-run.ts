@@ -34,6 +34,8 @@ export interface Setting {
   readonly clock: Clock;
   /** The members that no fault kills. Each has its own id as a tag. */
   readonly lasting: readonly SimulatedMember[];
+  /** Changes each version in a way that must change no result. One process runs the first as it was. */
+  vary?(nodes: Nodes, random: Random): Nodes;
   note(line: string): void;
   onEvent(event: MeshEvent): void;
 }
@@ -91,7 +93,7 @@ export class SeededRun {
     this.versions = [
       Object.fromEntries(all.map(([node, written]) => [node, { ...written, ...this.placeOf(written) }])),
     ];
-    this.workflow = this.check(this.versions[0] as Nodes);
+    this.workflow = this.check(this.varied(this.versions[0] as Nodes));
   }
 
   get isOver(): boolean {
@@ -130,7 +132,7 @@ export class SeededRun {
     const { arrivals, problems, name, theme } = this;
     const expected = new Map<string, Delivered[]>();
     this.arrivals = expected;
-    await runAlone(this.workflow);
+    await runAlone(this.check(this.versions[0] as Nodes));
     const until = theme === "edits" || theme === "a stop" ? this.horizon(arrivals, expected) : Infinity;
     let results = 0;
     for (const node of Object.keys(this.versions[0] as Nodes).filter((each) => each.startsWith("out"))) {
@@ -202,6 +204,10 @@ export class SeededRun {
     return member === this.member && !this.isDeployed ? {} : { where: member.peer.id };
   }
 
+  private varied(nodes: Nodes): Nodes {
+    return this.setting.vary?.(nodes, this.random) ?? nodes;
+  }
+
   private check(nodes: Nodes): Workflow {
     return checkWorkflow(
       { name: this.name, nodes },
@@ -212,7 +218,7 @@ export class SeededRun {
   private async edit(): Promise<void> {
     const { versions, random, origin, member, pace, setting } = this;
     const { what, nodes } = randomEdit(versions, random, () => this.placeOf({}));
-    const workflow = this.check(nodes);
+    const workflow = this.check(this.varied(nodes));
     setting.note(`${this.name}: edit (${what})`);
     try {
       await (origin ? origin.revise(workflow) : member.client.deploy(workflow, { pace }));

@@ -102,7 +102,9 @@ const WITH_EACH_OPERATOR = [...BUILT_INS].map(([use, { role, example }]) => ({
   nodes: role === "sensor" ? { b: { use, with: example } } : { a, b: { use, from: "a", with: example } },
 }));
 const WORDS = [
-  ..."a b c a.x c.unmatched use from with thread worker concurrency window match all between pin".split(" "),
+  ..."a b c a.x c.unmatched use from with thread worker concurrency parallel window match all between pin".split(
+    " ",
+  ),
   ..."behaviors precision delay resource size load curve scale spread dans-ttl overflow block ui x-y".split(
     " ",
   ),
