@@ -68,6 +68,9 @@ export class MeshPeer {
         ),
       ),
       substrate.onLinkClosed((peer) => this.parts.contacts.onLinkClosed(peer) && this.wakeAll()),
+      substrate.onLinkClosed((peer) => {
+        for (const { savedStates } of this.runs.values()) savedStates.forget(peer);
+      }),
     ];
     const find = (run: number): ClusterRun | undefined => this.runs.get(run) ?? this.ended.get(run)?.share;
     rpc.serve(

@@ -90,6 +90,13 @@ export class SavedStates {
     return states;
   }
 
+  /** A saver whose link has closed starts afresh if it comes back. */
+  forget(saver: PeerId): void {
+    const { tasks } = this.context.run;
+    this.readers.get(saver)?.close([...tasks.nodes].flatMap((name) => tasks.find(name) ?? []));
+    this.readers.delete(saver);
+  }
+
   /** Asks the nodes' owners. */
   async readElsewhere(nodes: ReadonlyMap<string, number>): Promise<Map<string, StateChanges>> {
     const { id, state, contacts } = this.context;

@@ -13,6 +13,7 @@ export interface StateChanges {
 /** Reads the state of this peer's tasks for one saver, a slice or a change at a time. */
 export class StateReader {
   private readonly feeds = new WeakMap<Task, { feed: KeyFeed; next: number }>();
+  private isClosed = false;
 
   /** `next` is the serial that the saver's copy can take. Gives nothing for a task that has not opened. */
   async read(task: Task, next: number): Promise<StateChanges | undefined> {
@@ -23,6 +24,7 @@ export class StateReader {
     const reading = this.feeds.get(task) ?? { feed: new KeyFeed(), next: 0 };
     this.feeds.set(task, reading);
     return task.whenReadable(() => {
+      if (this.isClosed) return undefined;
       if (next !== reading.next) reading.feed.restart();
       // If the copying throws, the next reading starts afresh.
       reading.next = -1;
@@ -31,5 +33,11 @@ export class StateReader {
       reading.next = keys.serial + 1;
       return { keys, held };
     });
+  }
+
+  /** Until then, these tasks note each key that changes, for a saver that may never ask again. */
+  close(tasks: readonly Task[]): void {
+    this.isClosed = true;
+    for (const task of tasks) this.feeds.get(task)?.feed.restart();
   }
 }
