@@ -18,7 +18,9 @@ const RESOLUTION = {
 };
 
 /** What is compared, out of a probe's answer. */
-export function readingOf({ main, workers, residentMiB, files, handles, timers }) {
+export function readingOf({ main, workers, residentMiB, files, resources }) {
+  // The other kinds are calls that happen to be under way.
+  const handles = Object.entries(resources).filter(([kind]) => /^(TCP|UDP|Pipe|Process|MessagePort)/.test(kind));
   return {
     "heap, MiB": main.heapMiB,
     "workers' heaps, MiB": sum(workers, ({ heapMiB }) => heapMiB),
@@ -26,8 +28,8 @@ export function readingOf({ main, workers, residentMiB, files, handles, timers }
     "resident, MiB": residentMiB,
     workers: workers.length,
     files,
-    handles,
-    timers,
+    handles: sum(handles, ([, count]) => count),
+    timers: resources.Timeout ?? 0,
   };
 }
 

@@ -1,5 +1,6 @@
 // Loaded into each thread of each peer, to tell the soak what that thread holds.
 const { readdirSync } = require("node:fs");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { getHeapCodeStatistics, writeHeapSnapshot } = require("node:v8");
 const { BroadcastChannel, isMainThread, threadId, workerData } = require("node:worker_threads");
 
@@ -24,25 +25,27 @@ function measure(snapshot) {
   };
 }
 
-/** Gives the figures of every worker, or nothing for one that ends first. */
+/** Gives a function that gathers the figures of every worker that lives. */
 function workerMeasurer() {
-  const waiting = new Map();
-  process.on("worker", (worker) => {
-    const id = worker.threadId;
-    waiting.set(id, undefined);
-    worker.once("exit", () => {
-      waiting.get(id)?.([]);
-      waiting.delete(id);
-    });
-  });
+  const workers = new Set();
+  const deaf = new Set();
+  const answers = new Map();
+  process.on("worker", (worker) => workers.add(worker));
   channel.onmessage = ({ data }) => {
-    if (data.isDeaf) waiting.delete(data.threadId);
-    else waiting.get(data.threadId)?.([data]);
+    if (data.isDeaf) deaf.add(data.threadId);
+    else answers.set(data.threadId, data);
   };
   return async (snapshot) => {
-    const answers = [...waiting.keys()].map((id) => new Promise((resolve) => waiting.set(id, resolve)));
-    channel.postMessage({ isQuestion: true, snapshot });
-    return (await Promise.all(answers)).flat();
+    answers.clear();
+    // One that was starting has missed the question, so it is put again.
+    for (let isAsked = false; ; isAsked = true) {
+      for (const worker of workers)
+        if (worker.threadId < 0 || deaf.has(worker.threadId)) workers.delete(worker);
+      const ids = [...workers].map((worker) => worker.threadId);
+      if (ids.every((id) => answers.has(id))) return ids.map((id) => answers.get(id));
+      channel.postMessage({ isQuestion: true, snapshot: isAsked ? undefined : snapshot });
+      await sleep(200);
+    }
   };
 }
 
@@ -57,8 +60,8 @@ if (workerData?.marks && "json" in workerData) {
   process.on("message", async ({ snapshot }) => {
     const workers = await measureWorkers(snapshot);
     const main = measure(snapshot);
-    const resources = process.getActiveResourcesInfo();
-    const timers = resources.filter((kind) => kind === "Timeout").length;
+    const resources = {};
+    for (const kind of process.getActiveResourcesInfo()) resources[kind] = (resources[kind] ?? 0) + 1;
     const { user, system } = process.cpuUsage();
     process.send({
       main,
@@ -66,8 +69,7 @@ if (workerData?.marks && "json" in workerData) {
       processorSeconds: (user + system) / 1e6,
       residentMiB: process.memoryUsage.rss() / MEBIBYTE,
       files: readdirSync("/dev/fd").length,
-      handles: resources.length - timers,
-      timers,
+      resources,
     });
   });
   process.on("disconnect", () => process.exit(1));

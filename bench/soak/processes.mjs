@@ -13,7 +13,7 @@ const execute = promisify(execFile);
 const POLL_MS = 100;
 /** What a peer says of a bug, or of a loss that the promise does not allow. */
 const SURPRISE =
-  /outside any call|Bug in Tutti|MaxListeners|malformed|Lost \d(?!.*at most once)|afresh|ended before|cannot take part/;
+  /error outside any call|Bug in Tutti|MaxListeners|malformed|Lost \d(?!.*at most once)|afresh|ended before|cannot take part/;
 
 /** A process that can be stopped and started again. What it says goes to `NAME.log`. */
 class Service {

@@ -60,6 +60,13 @@ export function verdictOn(rig, { faults, readings, stopsMs }, { surprises, orpha
       target("Figures that are higher in the second half", growth.filter(({ hasGrown }) => hasGrown).length, {
         atMost: 0,
       }),
+      // A receiver gives up on a source that is silent for so long.
+      target(
+        "Longest gap in sACN",
+        Math.max(0, ...faults.map(({ lightsGapMs }) => lightsGapMs)),
+        { atMost: 2_500 },
+        " ms",
+      ),
       target("Longest `tutti stop` during a fault", Math.max(0, ...stopsMs) / 1_000, { atMost: 15 }, " s"),
       target("Child processes left behind", orphans, { atMost: 0 }),
       target("Readings of memory in each half", fewestReadings, { atLeast: FEWEST_READINGS }),
