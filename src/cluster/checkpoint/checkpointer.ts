@@ -41,7 +41,7 @@ interface Pending {
   marks?: readonly number[];
   readonly floors: readonly number[];
   readonly keepers: string;
-  readonly hurried: boolean;
+  hurried: boolean;
 }
 
 /**
@@ -81,15 +81,17 @@ export class Checkpointer {
 
   /** Does whatever can be done now. It must not be called from within the node. */
   advance(urgent: boolean): void {
-    if (this.pending) this.complete(this.pending);
-    const { node, context } = this;
+    const { node, context, pending } = this;
+    const isWanted = urgent || node.inboxes.some((inbox) => inbox.wantsCheckpoint);
+    if (pending && isWanted && !pending.hurried) {
+      // The one that is wanted cannot be taken before this one is safe.
+      pending.hurried = true;
+      if (pending.marks) this.hurryOutboxes(pending);
+    }
+    if (pending) this.complete(pending);
     if (this.pending || this.capturing || (node.phase !== "running" && node.phase !== "finished")) return;
     if (!this.hasChanged()) return;
-    const hurried =
-      urgent ||
-      this.isCopying ||
-      node.phase === "finished" ||
-      node.inboxes.some((inbox) => inbox.wantsCheckpoint);
+    const hurried = isWanted || this.isCopying || node.phase === "finished";
     const askedAt = context.clock.now();
     if (!hurried && askedAt - this.takenAt < Math.max(this.costGap, EAGER_GAP)) return;
     const gap = Math.max(node.isEager() ? 0 : USUAL_GAP, 4 * context.contacts.longestRoundTrip());
@@ -113,6 +115,10 @@ export class Checkpointer {
       last.checkpoint.finished !== (node.phase === "finished") ||
       last.keepers !== this.keepers()
     );
+  }
+
+  private hurryOutboxes({ outboxes }: Pending): void {
+    for (const outbox of outboxes) if (!outbox.channel.feedback) outbox.hurry();
   }
 
   private keepers(): string {
@@ -174,7 +180,7 @@ export class Checkpointer {
     if (!pending.marks) {
       if (!pending.capture.isThrough()) return;
       pending.marks = outboxes.map(({ tail }) => tail);
-      if (pending.hurried) for (const outbox of outboxes) if (!outbox.channel.feedback) outbox.hurry();
+      if (pending.hurried) this.hurryOutboxes(pending);
     }
     const { checkpoint, marks, floors } = pending;
     if (

@@ -46,7 +46,9 @@ export class SavedStates {
     const { name } = task.node;
     const savers = state
       .all("saver")
-      .flatMap(({ subject: peer }) => (peer === self || contacts.suspected(peer) ? [] : peer));
+      .flatMap(({ subject: peer, value }) =>
+        !value || peer === self || contacts.suspected(peer) ? [] : peer,
+      );
     const answers = this.answers.get(task) ?? (savers.length === 0 ? [] : undefined);
     if (answers === undefined) {
       this.answers.set(task, "awaited");
@@ -63,6 +65,13 @@ export class SavedStates {
     const [newest] = states.sort((a, b) => (b.savedAt ?? 0) - (a.savedAt ?? 0));
     if (newest) task.resumeFrom(newest);
     return true;
+  }
+
+  /** Tells the peers of the savers that have died, so that no task asks those. */
+  tick(): void {
+    const { state, contacts } = this.context;
+    for (const { subject, value } of state.all("saver"))
+      if (value && contacts.isDead(subject)) state.decide("saver", false, 0, subject);
   }
 
   savedHere(names: readonly string[]): Map<string, NodeState> {

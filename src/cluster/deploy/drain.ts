@@ -22,7 +22,12 @@ function movesIn(views: Views): number {
  * Ends a deployed run's input, and waits for as long as objects still move on any owner. A peer that owns nothing
  * waits too, since it may have to take over from one that dies meanwhile.
  */
-export async function drain(share: ClusterRun, rpc: Rpc, interrupted: Promise<void>): Promise<void> {
+export async function drain(
+  share: ClusterRun,
+  rpc: Rpc,
+  interrupted: Promise<void>,
+  callForHelp: () => void,
+): Promise<void> {
   const { clock, run } = share;
   const start = clock.now();
   let isOver = false;
@@ -35,6 +40,7 @@ export async function drain(share: ClusterRun, rpc: Rpc, interrupted: Promise<vo
     const nodes = Object.values(describeRun(share).nodes);
     const owners = [...new Set(nodes.flatMap(({ owner }) => owner ?? []))];
     if (isOver || owners.length === 0) return;
+    if (nodes.some(({ waiting }) => waiting !== undefined)) callForHelp();
     const reports = await rpc.askAll(owners, REPORT, null);
     const views = viewsOf(reports, share.deployment.id);
     // The end cannot pass a node that never had a peer, or one whose peer has given up.

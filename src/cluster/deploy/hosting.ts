@@ -1,6 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import type { RunEvent } from "../../engine/observe/events.ts";
 import type { ControllerOptions, RunController } from "../../engine/run/run-controller.ts";
 import { PoolDirectory } from "../directory/directory.ts";
 import type { PeerProfile } from "../directory/screening.ts";
@@ -13,14 +11,13 @@ import type { ClusterEvent, Deployment } from "../run/deployment.ts";
 import { describeRun } from "../run/describe.ts";
 import type { PeerId, Substrate } from "../substrate.ts";
 import { drain } from "./drain.ts";
-import { toRunEvent } from "./events.ts";
+import { Reporter } from "./reporter.ts";
 import type { Screening } from "./screening.ts";
 import { versionOf } from "./screening.ts";
 import { seeOut } from "./see-out.ts";
-import type { PeerReport, WorkflowReport } from "./topics.ts";
-import { RUNNING } from "./topics.ts";
+import type { PeerReport } from "./topics.ts";
+import { HELP_TO_DRAIN, RUNNING } from "./topics.ts";
 import type { MeshEvent } from "./types.ts";
-import { Watchers } from "./watchers.ts";
 
 /** What a peer needs of the machine that it runs on. */
 export interface PeerHost {
@@ -56,6 +53,8 @@ export interface Share {
   readonly failures: Map<string, string>;
   saveState?: () => Promise<void>;
   isCatchingUp?: boolean;
+  /** It joined a version that had been ended, only to see that out. */
+  isHelping?: boolean;
 }
 
 export interface HostingOptions {
@@ -84,13 +83,13 @@ export class Hosting {
   private readonly shares = new Map<string, Share>();
   private readonly changes = new Map<string, Promise<void>>();
   private readonly drains = new Set<() => void>();
-  private readonly watchers: Watchers;
+  private readonly reporter: Reporter;
   private isClosed = false;
 
   constructor(options: HostingOptions) {
     const { substrate, rpc, host, roundTrip, onMalformed } = options;
     this.options = options;
-    this.watchers = new Watchers(rpc, this.shares, host);
+    this.reporter = new Reporter(options, this.shares);
     this.directory = new PoolDirectory(substrate, {
       tags: host.profile.tags,
       roundTrip,
@@ -106,6 +105,10 @@ export class Hosting {
     rpc.serve(RUNNING, (run) => {
       const share = [...this.shares.values()].find(({ cluster }) => cluster.deployment.id === run);
       return share ? { publication: share.running.publication, serial: share.running.serial } : null;
+    });
+    rpc.serve(HELP_TO_DRAIN, (edition) => {
+      this.helpToDrain(edition);
+      return null;
     });
   }
 
@@ -123,7 +126,7 @@ export class Hosting {
   }
 
   /** Leaves some runs and joins them again, for this peer may now run nodes that it had to refuse. */
-  screenAgain(isAffected: (publication: Publication) => boolean): void {
+  screenAgain(isAffected: (_publication: Publication) => boolean): void {
     for (const [slot, wanted] of this.wanted) {
       if (!isAffected(wanted.publication)) continue;
       void this.change(slot, async () => {
@@ -152,14 +155,14 @@ export class Hosting {
       adapts,
       origin,
       atOrigin: own,
-      report: (event) => this.onEvent(share, event, own),
+      report: (event) => this.reporter.onEvent(share, event, own),
       onSkippedVersion: own ? undefined : (peer) => void this.catchUp(slot, share, peer),
     });
     const share: Share = { cluster, running, latest: running, failures: new Map() };
     this.shares.set(slot, share);
     try {
       // Another peer's run is that peer's to remember, and recorded input is read again from its start.
-      if (own || (origin === undefined && mode === "live"))
+      if (own || (origin === undefined && mode === "live" && this.wanted.has(slot)))
         share.saveState = await this.options.host.keepState?.(cluster.run, !own);
     } catch (error) {
       await this.remove(slot);
@@ -191,28 +194,7 @@ export class Hosting {
   }
 
   report(): PeerReport {
-    const { hostName, profile } = this.options.host;
-    const workflows = [...this.shares.values()].map(({ cluster, running, failures }): WorkflowReport => {
-      const { publication, origin, screening } = running;
-      const nodes = new Map(Object.entries(describeRun(cluster).nodes));
-      for (const node of failures.keys()) if (nodes.get(node)?.rate) failures.delete(node);
-      for (const [node, status] of nodes) {
-        const { stats } = status;
-        const fault = stats?.fault && this.options.host.hideValues(stats.fault);
-        if (stats && fault) nodes.set(node, { ...status, stats: { ...stats, fault } });
-      }
-      const { name, version } = publication;
-      return {
-        name,
-        run: runIdOf(publication),
-        version,
-        origin,
-        refusals: new Map(screening.refusals),
-        failures,
-        nodes,
-      };
-    });
-    return { host: hostName, tags: [...profile.tags], load: this.peer.load, cores: profile.cores, workflows };
+    return this.reporter.report(this.peer.load);
   }
 
   /** Hands its nodes over to other peers first. */
@@ -235,7 +217,7 @@ export class Hosting {
     const change = Promise.resolve(this.changes.get(slot))
       .then(first)
       .then(() => this.reconcile(slot))
-      .catch((error) => this.warn(this.wanted.get(slot)?.publication.name ?? slot, error))
+      .catch((error) => this.reporter.warn(this.wanted.get(slot)?.publication.name ?? slot, error))
       .finally(() => this.changes.get(slot) === change && this.changes.delete(slot));
     this.changes.set(slot, change);
     return change;
@@ -260,6 +242,33 @@ export class Hosting {
       }
     });
     share.isCatchingUp = false;
+  }
+
+  /** The slot is never wanted, so the version drains as soon as it has begun. */
+  private helpToDrain(edition: Engagement): void {
+    const id = runIdOf(edition.publication);
+    const slot = `draining ${id}`;
+    void this.change(slot, async () => {
+      const screening = await this.options.host.screen(edition.publication);
+      const hasPart = [...this.shares.values()].some(({ cluster }) => cluster.deployment.id === id);
+      if (hasPart || this.isClosed) return;
+      const share = await this.open(slot, { ...edition, screening });
+      share.isHelping = true;
+      await share.cluster.run.start();
+    });
+  }
+
+  /** Gives what asks each neighbour once that is not known to take part. */
+  private helpFor({ cluster, running: { publication, serial } }: Share): () => void {
+    const { rpc, substrate } = this.options;
+    const asked = new Set(
+      substrate.neighbours().filter((peer) => cluster.gossip.standingOf(peer, -Infinity)),
+    );
+    return async () => {
+      const newcomers = substrate.neighbours().filter((peer) => !asked.has(peer));
+      const answers = await rpc.askAll(newcomers, HELP_TO_DRAIN, { publication, serial });
+      for (const peer of answers.keys()) asked.add(peer);
+    };
   }
 
   private async reconcile(slot: string): Promise<void> {
@@ -290,7 +299,7 @@ export class Hosting {
           !isTaken && run.isComplete && wanted.origin === undefined
             ? this.set(slot, this.wanted.get(slot))
             : undefined,
-        (error) => this.warn(wanted.publication.name, error),
+        (error) => this.reporter.warn(wanted.publication.name, error),
       );
       return;
     }
@@ -303,7 +312,7 @@ export class Hosting {
     if (!wanted || !screening || wanted !== this.wanted.get(slot) || this.isClosed) return;
     const share = await this.open(slot, { ...wanted, screening });
     await share.cluster.run.start();
-    this.tell(share, { type: "note", message: `Version ${wanted.publication.version} has begun.` });
+    this.reporter.tell(share, { type: "note", message: `Version ${wanted.publication.version} has begun.` });
   }
 
   private async retire(slot: string, share: Share): Promise<void> {
@@ -314,59 +323,21 @@ export class Hosting {
         interrupt = resolve;
       });
       this.drains.add(interrupt);
-      await drain(cluster, this.options.rpc, interrupted);
+      // A helper asks for no help itself, or two peers could go on asking each other.
+      const askForHelp = share.isHelping ? () => {} : this.helpFor(share);
+      await drain(cluster, this.options.rpc, interrupted, askForHelp);
       this.drains.delete(interrupt);
       const undelivered = Object.values(describeRun(cluster).nodes).reduce((sum, { kept }) => sum + kept, 0);
       if (!cluster.run.isComplete && undelivered > 0)
-        this.tell(share, {
+        this.reporter.tell(share, {
           type: "warning",
           message: `It ended before ${undelivered} objects were known to be delivered.`,
         });
     }
     await this.remove(slot);
-    this.tell(share, { type: "note", message: `Version ${share.running.publication.version} has ended.` });
-  }
-
-  private onEvent(share: Share, event: ClusterEvent, own: Own | undefined): void {
-    const { publication, origin } = share.running;
-    if (event.type === "finished" && origin === undefined) this.options.onFinished(publication);
-    if (event.type === "failed") {
-      const message = this.options.host.hideValues(event.error.message);
-      // It is tried again every few seconds, and need not be said each time.
-      if (share.failures.get(event.node) === message) return;
-      share.failures.set(event.node, message);
-    }
-    if (own) own.report(event);
-    else if (event.type === "reload")
-      this.tell(share, { type: "note", message: `Version ${publication.version} has taken over.` });
-    else if (event.type !== "finished") this.relay(share, event);
-  }
-
-  private relay(share: Share, event: ClusterEvent): void {
-    const { substrate, host } = this.options;
-    const { origin, deployment } = share.cluster;
-    const told = toRunEvent(event, substrate.id);
-    if (!told || (event.type === "placed" && (event.peer !== substrate.id || share.failures.has(event.node))))
-      return;
-    this.tell(share, told);
-    // The origin learns of owners, plans and the failure that ends its run from the run state.
-    const isInState =
-      event.type === "placed" || event.type === "plan" || (event.type === "failed" && !event.isRetried);
-    if (origin === undefined || isInState) return;
-    const forwarded = "message" in told ? { ...told, message: host.hideValues(told.message) } : told;
-    substrate.send(origin, { type: "mesh.event", run: deployment.id, event: forwarded }, "control");
-  }
-
-  private tell(share: Share, event: RunEvent): void {
-    this.watchers.note(share, event);
-    this.options.report({ ...event, workflow: share.running.publication.name });
-  }
-
-  private warn(workflow: string, error: unknown): void {
-    this.options.report({
-      type: "warning",
-      workflow,
-      message: `This peer cannot take part: ${messageOf(error)}`,
+    this.reporter.tell(share, {
+      type: "note",
+      message: `Version ${share.running.publication.version} has ended.`,
     });
   }
 }

@@ -56,9 +56,10 @@ export const TIME = topic({ name: "the time", question: z.null(), answer: z.numb
 /** Has the peer that runs a version end it, as Ctrl-C would. */
 export const END_RUN = topic({ name: "ending a run", question: z.string(), answer: z.boolean() });
 
+const EDITION = z.object({ publication: PUBLICATION, serial: z.int() });
+
 /** The version of a run that a peer has, for one that has skipped it. */
-export const RUNNING = topic({
-  name: "a running version",
-  question: z.string(),
-  answer: z.object({ publication: PUBLICATION, serial: z.int() }).nullable(),
-});
+export const RUNNING = topic({ name: "a running version", question: z.string(), answer: EDITION.nullable() });
+
+/** Asks a peer that came after a deployed version was ended to take over nodes that would else never drain. */
+export const HELP_TO_DRAIN = topic({ name: "an ending version", question: EDITION, answer: z.null() });

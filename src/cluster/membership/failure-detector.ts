@@ -13,6 +13,7 @@ const FIRST_TIMEOUT = 4 * SECOND;
 const LEAST_RETRY = 200 * MILLISECOND;
 const FORGOTTEN_AFTER = 60 * SECOND;
 const SAMPLES_KEPT = 16;
+const SAMPLES_TO_TRUST = 8;
 
 interface Sample {
   readonly roundTrip: Micros;
@@ -164,11 +165,14 @@ export class FailureDetector {
     return Math.max(LEAST_RETRY, 2 * this.roundTrip(peer));
   }
 
+  /** One answer from a peer that was frozen says nothing of its distance, and stands for as long as that is not pinged again. */
   longestRoundTrip(): Micros {
-    let longest = 0;
-    for (const { smoothRoundTrip } of this.contacts.values())
-      longest = Math.max(longest, smoothRoundTrip ?? 0);
-    return longest;
+    let [longest, unconfirmed] = [0, 0];
+    for (const { smoothRoundTrip = 0, samples } of this.contacts.values()) {
+      if (samples.length >= SAMPLES_TO_TRUST) longest = Math.max(longest, smoothRoundTrip);
+      else unconfirmed = Math.max(unconfirmed, smoothRoundTrip);
+    }
+    return longest || unconfirmed;
   }
 
   /** The quickest recent exchange, whose offset is wrong by at most half its round trip. */

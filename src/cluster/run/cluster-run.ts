@@ -438,6 +438,7 @@ export class ClusterRun implements Peers, Recipients {
     if (isStarting || run.isSettling || [...this.sensorLinks].some(({ isAwaited }) => isAwaited)) run.wake();
 
     this.samples.tick();
+    if (ticksAll) this.savedStates.tick();
     if (this.isLeaving || !run.isUpToDate) return;
     this.costs.tick();
   }

@@ -65,7 +65,7 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   withdrawn: z.literal(true),
   sole: z.boolean(),
   ending: z.literal(true),
-  saver: z.literal(true),
+  saver: z.boolean(),
   failure: z.object({ node: name, message: z.string(), isMistake: z.boolean() }),
   trial: z.object({
     epoch: count,

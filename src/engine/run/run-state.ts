@@ -4,6 +4,8 @@ import type { Micros } from "../../core/time.ts";
 import type { Behaviors } from "./version.ts";
 
 const TIE_BREAKS = 2 ** 28;
+/** A peer has a new id at each start, so only this many of those that have gone are remembered for each kind. */
+const MOST_GONE = 32;
 const STATE_ORDER = { held: 0, vacated: 1, done: 2 } as const;
 
 /** Which peer runs a node. */
@@ -38,8 +40,8 @@ export interface Decisions {
 
   /** The sensors take no more input. */
   readonly ending: true;
-  /** The peer that is the subject saves the nodes' state. */
-  readonly saver: true;
+  /** Whether the peer that is the subject saves the nodes' state. */
+  readonly saver: boolean;
   readonly failure: { readonly node: string; readonly message: string; readonly isMistake: boolean };
   /** Whether the peer that is the subject holds checkpoints or sensors' logs for others. */
   readonly keeper: boolean;
@@ -151,7 +153,7 @@ export class RunState {
   /** Oldest first. */
   all<Kind extends keyof Decisions>(kind: Kind): Decision<Kind>[] {
     const found = [...this.decisions.values()].filter((decision) => decision.kind === kind);
-    return found.sort((a, b) => a.count - b.count) as Decision<Kind>[];
+    return found.sort((a, b) => a.count - b.count || (a.subject < b.subject ? -1 : 1)) as Decision<Kind>[];
   }
 
   decide<Kind extends keyof Decisions>(kind: Kind, value: Decisions[Kind], serial = 0, subject = ""): void {
@@ -192,6 +194,12 @@ export class RunState {
     if (!isLaterDecision(decision, this.get(decision.kind, decision.subject))) return;
     this.decisions.set(`${decision.kind} ${decision.subject}`, decision);
     this.cachedDigest = undefined;
+    if (decision.value === false && (decision.kind === "keeper" || decision.kind === "saver")) {
+      const gone = this.all(decision.kind).filter(({ value }) => !value);
+      const forgotten = gone.slice(0, -MOST_GONE);
+      for (const { kind, subject } of forgotten) this.decisions.delete(`${kind} ${subject}`);
+      if (forgotten.some((each) => each === decision)) return;
+    }
     this.listener.onDecision(decision);
   }
 }
