@@ -63,6 +63,38 @@ test("--json stays JSON whatever characters a message holds", async () => {
   expect(stderr).not.toContain("\x9b");
 });
 
+test("every command takes --json, and then gives its error as JSON", async () => {
+  const cwd = folderWith({ "flow.yaml": "nodes: { a: { use: timre } }", junk: "junk" });
+  const mesh = ["--key", "junk", "--join", "127.0.0.1:1"];
+  const wrongUses = {
+    ...Object.fromEntries(
+      ["init", "setup", "run", "check", "plan", "profile", "simulate"].map((name) => [name, ["flow.yaml"]]),
+    ),
+    ...Object.fromEntries(["peer", "deploy", "status"].map((name) => [name, mesh])),
+    ui: ["."],
+    watch: ["a", ...mesh],
+    inspect: ["absent.csv"],
+    operators: ["timre"],
+    ports: ["extra"],
+    record: ["flow.yaml", "take.mcap"],
+    replay: ["flow.yaml", "junk"],
+    keygen: ["junk"],
+    stop: ["show", ...mesh],
+  };
+  const commands = (await tutti(["--help"])).stdout.match(/(?<=^ {2})(?!help)[a-z]+/gm);
+  expect(Object.keys(wrongUses).sort()).toEqual(commands.sort());
+  for (const [command, args] of Object.entries(wrongUses)) {
+    const { status, stderr } = await tutti([command, ...args, "--json"], { cwd });
+    expect({ command, status, said: jsonLines(stderr) }).toMatchObject({
+      command,
+      status: 2,
+      said: [{ type: "error", code: "mistake", message: expect.not.stringContaining("--json") }],
+    });
+  }
+  const { stderr } = await tutti(["keygen", "key", "--json"], { cwd });
+  expect(jsonLines(stderr)).toEqual([{ type: "note", message: expect.stringContaining("Wrote key") }]);
+});
+
 test("a command that can never finish fails, and says so", async () => {
   const cwd = folderWith({ ...FILES, "same.mjs": `await new Promise(() => {});\n${FILES["same.mjs"]}` });
   const { status, stderr } = await tutti(["check"], { cwd });

@@ -3,12 +3,35 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { satisfies } from "semver";
 import { expect, test } from "vitest";
 import { folderWith, jsonLines } from "./support/command.ts";
 import { lacksProgram } from "./support/needs.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const run = (cwd, program, ...args) => promisify(execFile)(program, args, { cwd });
+
+test.each(["20.19.0", "22.12.0", "24.0.0"])("npm warns of no package's engine on Node %s", (node) => {
+  const { packages } = JSON.parse(readFileSync(join(ROOT, "package-lock.json"), "utf8"));
+  // Those for WebAssembly as a processor are installed on no real one.
+  const unfit = Object.entries(packages).filter(
+    ([, { engines, cpu }]) => !satisfies(node, engines?.node ?? "*") && !cpu?.includes("wasm32"),
+  );
+  expect(unfit.map(([path]) => path)).toEqual([]);
+});
+
+test("`npx tutti` in a clone builds only if there is no build", async () => {
+  const cwd = folderWith({ "package.json": { scripts: { build: "echo building" } } });
+  const prepare = (npm_command) =>
+    promisify(execFile)(process.execPath, [join(ROOT, "scripts/prepare.mjs")], {
+      cwd,
+      env: { ...process.env, npm_command },
+    }).then(({ stdout }) => stdout.includes("building"));
+  expect(await prepare("exec")).toBe(true);
+  mkdirSync(join(cwd, "dist"));
+  writeFileSync(join(cwd, "dist/tutti.js"), "");
+  expect([await prepare("exec"), await prepare("install")]).toEqual([false, true]);
+});
 
 test.skipIf(lacksProgram("git"))(
   "the packed package starts a workflow, runs it on a worker, and types a program",

@@ -73,6 +73,10 @@ export function flattenDiagnostic({ message, hint, location }: Diagnostic): obje
   return { ...location, message, hint };
 }
 
+export function sayNote(message: string): void {
+  say(wantsJson() ? JSON.stringify({ type: "note", message }) : message);
+}
+
 export function sayWarning(message: string): void {
   say(wantsJson() ? JSON.stringify({ type: "warning", message }) : `warning: ${message}`);
 }

@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { USUAL_FLOW } from "../options.ts";
-import { say } from "../output.ts";
+import { sayNote } from "../output.ts";
 
 const INSTALLED_SCHEMA = "node_modules/tuttiflow/workflow.schema.json";
 
@@ -74,7 +74,7 @@ function init(target: string): void {
     const location = { file: String(ownMember(error, "path")) };
     throw new MistakeError({ message: "This file is there already, and is left as it is.", hint, location });
   }
-  say(`Wrote ${file}. Run it with: ${runCommandFor(file)}`);
+  sayNote(`Wrote ${file}. Run it with: ${runCommandFor(file)}`);
 }
 
 export function addInitCommand(program: Command): void {
@@ -82,5 +82,6 @@ export function addInitCommand(program: Command): void {
     .command("init")
     .description("write a small workflow to start from")
     .argument("[path]", "a .yaml file, or a folder to write flow.yaml in", USUAL_FLOW)
+    .option("--json", "print messages as JSON lines")
     .action(init);
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { DetectorName, PoseModelName, PublishedFile } from "../../connectors/models/catalog.ts";
 import { setOption } from "../options.ts";
-import { say } from "../output.ts";
+import { sayNote, wantsJson } from "../output.ts";
 
 const BAR_WIDTH = 24;
 
@@ -32,7 +32,7 @@ async function needsOf(file: string | undefined, set: string[] | undefined): Pro
 
 /** Redraws one line on a terminal. A log gets a line for each quarter. */
 function progressBar({ file, bytes }: PublishedFile): (held: number) => void {
-  const { isTTY } = process.stderr;
+  const isTTY = process.stderr.isTTY && !wantsJson();
   let shown = -1;
   return (held) => {
     const step = Math.floor((held / bytes) * (isTTY ? 100 : 4));
@@ -40,13 +40,14 @@ function progressBar({ file, bytes }: PublishedFile): (held: number) => void {
     shown = step;
     const bar = "#".repeat(Math.floor((BAR_WIDTH * held) / bytes)).padEnd(BAR_WIDTH, ".");
     const line = `[${bar}] ${(held / 1e6).toFixed(1)} of ${(bytes / 1e6).toFixed(1)} MB`;
-    process.stderr.write(isTTY ? `${line}\x1b[K\r` : `${line} ${file}\n`);
+    if (isTTY) process.stderr.write(`${line}\x1b[K\r`);
+    else sayNote(`${line} ${file}`);
   };
 }
 
 async function setup(file: string | undefined, { set }: { set?: string[] }): Promise<void> {
   const needs = await needsOf(file, set);
-  if (!needs.runtime) return say(`${file} uses no neural model, so there is nothing to set up.`);
+  if (!needs.runtime) return sayNote(`${file} uses no neural model, so there is nothing to set up.`);
   const [
     { locatePackage, modelsFolder, ONNX_RUNTIME, POSE_MODELS },
     catalog,
@@ -63,19 +64,19 @@ async function setup(file: string | undefined, { set }: { set?: string[] }): Pro
   const folder = modelsFolder();
   const missing = [ONNX_RUNTIME, ...(needs.poses ? [POSE_MODELS] : [])].filter((one) => !locatePackage(one));
   if (missing.length > 0) {
-    say(`Installing ${missing.map(({ name }) => name).join(" and ")} in ${folder}.`);
-    await installPackages(missing, folder);
+    sayNote(`Installing ${missing.map(({ name }) => name).join(" and ")} in ${folder}.`);
+    await installPackages(missing, folder, sayNote);
   }
   await loadRuntime();
-  say(`${ONNX_RUNTIME.name} (MIT) is ready.`);
+  sayNote(`${ONNX_RUNTIME.name} (MIT) is ready.`);
   if (needs.poses) {
     for (const name of Object.keys(catalog.POSE_HASHES)) await catalog.poseModelPath(name as PoseModelName);
-    say("BlazePose (Apache-2.0) is ready.");
+    sayNote("BlazePose (Apache-2.0) is ready.");
   }
   for (const name of needs.detectors) {
     const published = catalog.publishedDetector(name);
     await download(published, folder, progressBar(published));
-    say(`${published.file} (${published.licence}) is ready, in ${folder}.`);
+    sayNote(`${published.file} (${published.licence}) is ready, in ${folder}.`);
   }
 }
 
@@ -85,5 +86,6 @@ export function addSetupCommand(program: Command): void {
     .description("fetch the neural models and their runtime, so that a run needs no network")
     .argument("[flow]", "fetch only what this workflow uses")
     .addOption(setOption())
+    .option("--json", "print messages as JSON lines")
     .action(setup);
 }
