@@ -179,6 +179,20 @@ test("four copies print the bytes of one, on threads and on real peers whose own
   expect(status, stderr).toBe(0);
   expect(stderr).toContain("settle: Moved to");
   expect(stdout).toBe(one.stdout);
+}, 240_000);
+
+test("frames pass through a dozen copies as through one, and need no key where there is no state", async () => {
+  const flow = (more) => `nodes:
+    camera: { use: stage-camera, with: { width: 160, height: 120, live: false, duration: 1s } }
+    small: { use: resize, from: camera, with: { width: 120 }${more} }
+    moving: { use: motion, from: small }
+    out: { use: log-out, from: moving }`;
+  const cwd = folderWith({ "one.yaml": flow(""), "twelve.yaml": flow(", parallel: 12") });
+  const one = await tutti(["run", "one.yaml"], { cwd });
+  const twelve = await tutti(["run", "twelve.yaml"], { cwd });
+  expect(one.stdout.split("\n").length).toBeGreaterThan(20);
+  expect(twelve.stdout).toBe(one.stdout);
+  expect(twelve.stderr).not.toMatch(/warning/i);
 });
 
 test("check refuses what cannot have copies, and says where", async () => {

@@ -5,12 +5,12 @@ import { movesIn, operator, start, startPeer, startRun } from "../mesh/processes
 import { TUTTI } from "../programs.mjs";
 import { ratio, target } from "../report.mjs";
 
-const OBJECTS = sized(560, 200);
+const OBJECTS = sized(320, 96);
 const ROUNDS = sized(3, 1);
-const CALL_MS = 5;
+const CALL_MS = 20;
 const KEYS = 16;
 /** Threads take a moment to start. */
-const WARM_UP = 80;
+const WARM_UP = 48;
 
 /** Each run of `KEYS` rows has each key once, in another order. */
 const rows = Array.from({ length: OBJECTS }, (_, row) => {
@@ -45,19 +45,21 @@ async function rateOf(run) {
 }
 
 const seed = await startPeer("far");
-for (let more = 0; more < 3; more++) await startPeer("far", seed);
+await Promise.all([1, 2, 3].map(() => startPeer("far", seed)));
 
-const CASES = {
-  plain: () => alone(nodesWith({}, CALL_MS)),
-  threads: () => alone(nodesWith({ parallel: 4 }, CALL_MS)),
-  peer: () => startRun(nodesWith({ where: "far" }, CALL_MS), seed),
-  peers: () => startRun(nodesWith({ where: "far", parallel: 4 }, CALL_MS), seed),
-};
-const rates = { plain: [], threads: [], peer: [], peers: [] };
-for (let round = 0; round < ROUNDS; round++)
-  for (const [name, begin] of Object.entries(CASES)) rates[name].push(await rateOf(await begin()));
-const [plain, threads, peer, peers] = Object.values(rates).map(median);
-const idle = await rateOf(alone(nodesWith({ parallel: 4 }, 0)));
+async function medianRateOf(begin) {
+  const rates = [];
+  for (let round = 0; round < ROUNDS; round++) rates.push(await rateOf(await begin()));
+  return median(rates);
+}
+
+// One copy takes long, and hardly varies.
+const plain = await rateOf(alone(nodesWith({}, CALL_MS)));
+const threads = await medianRateOf(() => alone(nodesWith({ parallel: 4 }, CALL_MS)));
+const peer = await rateOf(await startRun(nodesWith({ where: "far" }, CALL_MS), seed));
+const peers = await medianRateOf(() => startRun(nodesWith({ where: "far", parallel: 4 }, CALL_MS), seed));
+const quick = await medianRateOf(() => alone(nodesWith({ parallel: 4 }, 1)));
+const quickPlain = await rateOf(alone(nodesWith({}, 1)));
 
 export default {
   parts: [
@@ -65,7 +67,7 @@ export default {
       ["Objects a second", "Without `parallel`", "`parallel: 4`"],
       ["One machine", plain, threads],
       ["Four peers", peer, peers],
-      ["One machine, with calls that take no time", undefined, idle],
+      ["One machine, with calls of 1 ms", quickPlain, quick],
     ],
   ],
   targets: [

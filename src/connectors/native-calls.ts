@@ -31,6 +31,12 @@ function finishAll(): void {
   for (const flags of watched) for (const ms of pauses(flags)) Atomics.wait(flags, IS_ENDING, 1, ms);
 }
 
+/** Each worker's output is piped to the process's, and Node would take ten such pipes for a leak. */
+function allowListeners(more: number): void {
+  for (const stream of [process.stdout, process.stderr])
+    if (stream.getMaxListeners() > 0) stream.setMaxListeners(stream.getMaxListeners() + more);
+}
+
 /** `terminate` waits for the worker's `uninterrupted` call, and so does the process as it exits. */
 export function startWorker(
   program: URL,
@@ -46,7 +52,11 @@ export function startWorker(
     setEnvironmentData(NAME, own);
   }
   watched.add(flags);
-  worker.once("exit", () => watched.delete(flags));
+  allowListeners(1);
+  worker.once("exit", () => {
+    watched.delete(flags);
+    allowListeners(-1);
+  });
   process.off("exit", finishAll).on("exit", finishAll);
   async function terminate(): Promise<void> {
     for (const ms of pauses(flags)) await sleep(ms);

@@ -19,8 +19,11 @@ test.for([
   expect([status, stdout]).toEqual([0, readFileSync(join(RELEASED, `${name}.jsonl`), "utf8")]);
 });
 
-test("a workflow with a sub-workflow, held values and angles prints the same bytes", async () => {
-  const folder = join(SAMPLES, "0.2.0/sub-workflow");
+test.each([
+  ["a sub-workflow, held values and angles", "sub-workflow"],
+  ["a parallel node", "parallel"],
+])("a workflow with %s prints the same bytes", async (_, name) => {
+  const folder = join(SAMPLES, "0.2.0", name);
   const { stdout } = await tutti(["run", join(folder, "flow.yaml")]);
   expect(stdout).toBe(readFileSync(join(folder, "results.jsonl"), "utf8"));
 });

@@ -106,8 +106,11 @@ export const HANDLERS: Handlers = {
     const answer = (outcome?: PackedOutcome): void =>
       to.post(from, "route.result", { node, epoch, copy, call, outcome });
     const isWilling = to.offers(node) || from === to.self;
-    if (!isWilling || !to.serverOf(node, copy).offer({ ...parcel, id: `${epoch} ${call}`, behavior, answer }))
-      answer();
+    const server = isWilling ? to.serverOf(node, copy) : undefined;
+    const id = `${epoch} ${call}`;
+    if (copy !== undefined && server?.isWorkingOn(id))
+      to.post(from, "route.result", { node, epoch, copy, call, isUnderWay: true });
+    else if (!server?.offer({ ...parcel, id, behavior, answer })) answer();
   },
   "route.result"(to, result, from) {
     const executor = linksAt(to, result.node, result.epoch)?.task.executor;

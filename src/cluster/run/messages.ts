@@ -283,6 +283,8 @@ export const SCHEMAS = {
     epoch: count,
     copy: count.optional(),
     call: count,
+    /** Answers a copy's call that came again while it was still being made. */
+    isUnderWay: z.literal(true).optional(),
     /** Absent where the peer will not take the call. */
     outcome: outcome.optional(),
   }),

@@ -78,6 +78,10 @@ export class CallServer {
     this.executor.measuresAll = true;
   }
 
+  isWorkingOn(id: string): boolean {
+    return this.state !== "closed" && this.ids.has(id);
+  }
+
   /** Says whether it has taken the request. */
   offer(request: Request): boolean {
     if (this.state === "closed" || this.waiting.length >= 2 * MOST_DEPTH) return false;

@@ -23,7 +23,7 @@ const OWNER_HANDICAP = 1.5;
 const MOST_BYTES = 64 * 2 ** 20;
 const LEFT_ALONE_FOR = SECOND;
 const LONGEST_REST = 60 * SECOND;
-/** A copy that moves must open its operator again, so it stays with a peer that is merely slow to answer. */
+/** A copy that moves must open its operator again, so it stays with its peer through a few lost messages. */
 const RETRIES_OF_COPY = 4;
 
 interface Call extends Parcel {
@@ -189,14 +189,19 @@ export class SpreadExecutor implements Executor {
     this.setup.onSettled();
   }
 
-  onResult({ call: number, outcome }: Body<"route.result">, from: PeerId): void {
+  onResult({ call: number, outcome, isUnderWay }: Body<"route.result">, from: PeerId): void {
+    const worker = this.workers.get(from);
+    if (isUnderWay) {
+      // Opening a model, or one slow call, is no reason to move the copy.
+      if (worker) worker.retries = Math.min(worker.retries, RETRIES_OF_COPY - 1);
+      return;
+    }
     const call = this.calls.at(number - (this.calls.at(0)?.number ?? 0));
     const results = outcome ? readOutcome(outcome, this.setup.ports) : [];
     if (call && outcome && !call.outcome) {
       call.outcome = { results, drops: outcome.drops };
       this.setup.onMeasured(call.value, call.header, outcome.busy);
     }
-    const worker = this.workers.get(from);
     if (worker) {
       worker.heardAt = this.context.clock.now();
       worker.retries = 0;

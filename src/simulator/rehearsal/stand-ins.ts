@@ -75,7 +75,12 @@ export function withStandIns(workflow: Workflow, tape: Tape, hooks: Hooks): Work
     return { role: "sensor", output: operator.output, ports: operator.ports, read };
   };
   const nodes = workflow.nodes.map(
-    (node): WorkflowNode => ({ ...node, operator: operatorFor(node), thread: "main" }),
+    (node): WorkflowNode => ({
+      ...node,
+      operator: operatorFor(node),
+      thread: "main",
+      parallel: isOutlet(node, workflow) ? undefined : node.parallel,
+    }),
   );
   return { ...workflow, nodes };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { longestPause, rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
+import { sleep } from "../../core/clock.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import { checkSeed } from "./check-seed.ts";
 import { pick } from "./random-workflow.ts";
@@ -44,4 +45,34 @@ test.each(["its owner", "another peer"])("four copies take four peers, and outli
   await mesh.finish(run);
   expect(run.values()).toEqual(upTo(400).map((number) => Math.ceil(number / 8)));
   expect(longestPause(run.arrivals.get("out"))).toBeLessThan(SECOND);
+});
+
+/** Its calls leave the peer free, as a thread's do. */
+function slowCounter(opened, openingMs, callMs) {
+  return {
+    open({ clock }) {
+      opened.push(clock);
+      return sleep(clock, openingMs * MILLISECOND);
+    },
+    async process(_, context) {
+      await sleep(context.clock, callMs * MILLISECOND);
+      context.state.count = (context.state.count ?? 0) + 1;
+      return context.state.count;
+    },
+  };
+}
+
+test("four peers keep their copies busy, and a copy that is slow to open stays where it is", async () => {
+  const mesh = simulatedMesh(5);
+  const opened = [];
+  const run = mesh.start({
+    in: { recorded: rows(640, { value: (number) => ({ room: (number - 1) % 16 }) }), key: "room", on: [0] },
+    count: { use: slowCounter(opened, 5_000, 10), from: "in", parallel: 4, on: [1, 2, 3, 4] },
+    out: { use: "collect", from: "count", on: [0] },
+  });
+  await mesh.finish(run);
+  const arrivals = run.arrivals.get("out");
+  expect(run.values()).toEqual(upTo(640).map((number) => Math.ceil(number / 16)));
+  expect(opened).toHaveLength(4);
+  expect(arrivals[639].at - arrivals[79].at).toBeLessThan((560 * 10 * MILLISECOND) / 3.4);
 });
