@@ -64,7 +64,7 @@ function problemsIn({ presses, commands }: SimulatedRoom, happenings: readonly H
     if (count !== last.count + 1) problems.push(`the counter went from ${last.count} to ${count} ${when}`);
     if (payload !== presses[count - 1])
       problems.push(`press ${count} was ${presses[count - 1]}, not ${payload}, ${when}`);
-    if (cause?.kind === "crash" && command.at - last.at > SECOND)
+    if (cause?.kind === "crash" && command.at - (last.count > 0 ? last.at : cause.at) > SECOND)
       problems.push(`the output paused for over a second ${when}`);
     last = { ...command, count };
   }
