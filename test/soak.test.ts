@@ -35,6 +35,14 @@ test.each([
   ],
   ["a repeat that is not counted", ({ heard }) => heard.count.push(heard.count[2]), "repeated by counter"],
   ["a repeat at most once", ({ heard }) => heard.pyro.push(heard.pyro[2]), "repeated by pyro"],
+  [
+    "an action at most once that was written off, and came as its owner woke",
+    ({ heard: { pyro }, fault }) => {
+      pyro.push(...pyro.splice(1, 1));
+      fault.after.pyro.lost.crash = 1;
+    },
+    undefined,
+  ],
   ["a lost result", ({ heard }) => heard.count.splice(1, 1), "left out by counter"],
   ["a lost tick", ({ heard }) => heard.tick.push({ count: 2, press: 2, atMs: 1 }), "wrong from ticks"],
   ["a doubled GO", ({ heard }) => heard.cue.push({ count: 2, press: "cue 2", atMs: 1 }), "with no GO"],

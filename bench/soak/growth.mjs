@@ -20,7 +20,9 @@ const RESOLUTION = {
 /** What is compared, out of a probe's answer. */
 export function readingOf({ main, workers, residentMiB, files, resources }) {
   // The other kinds are calls that happen to be under way.
-  const handles = Object.entries(resources).filter(([kind]) => /^(TCP|UDP|Pipe|Process|MessagePort)/.test(kind));
+  const handles = Object.entries(resources).filter(([kind]) =>
+    /^(TCP|UDP|Pipe|Process|MessagePort)/.test(kind),
+  );
   return {
     "heap, MiB": main.heapMiB,
     "workers' heaps, MiB": sum(workers, ({ heapMiB }) => heapMiB),

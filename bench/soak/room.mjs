@@ -24,7 +24,8 @@ export function nextPress(presses, random) {
 
 /**
  * Goes through a counter's `{ count, press, atMs }` as they arrived, where `presses` went in.
- * A result is `wrong` if it has another press than its count says, as when state has gone back.
+ * A result is `wrong` if it has another press than its count says, as when state has gone back. One that was
+ * `skipped` stays so if it comes late, as from an owner that wakes, but that is no repeat.
  */
 export function auditCounts(results, presses) {
   const audit = { repeated: [], skipped: [], wrong: [], pauses: [] };
@@ -33,7 +34,9 @@ export function auditCounts(results, presses) {
     const { count, press, atMs } = result;
     if (count > presses.length || press !== presses[count - 1]) audit.wrong.push(result);
     if (count <= last.count) {
-      audit.repeated.push(result);
+      const gap = audit.skipped.find((missing) => missing.count === count && !missing.hasCome);
+      if (gap) gap.hasCome = true;
+      else audit.repeated.push(result);
       continue;
     }
     for (let missing = last.count + 1; missing < count; missing++)
