@@ -99,12 +99,17 @@ function fitNode(
   });
 }
 
-/** Waits in fusions and the runtime's own work make a result's delay more than its operators' time. */
+/**
+ * Waits in fusions and the runtime's own work make a result's delay more than its operators' time. The runtime takes
+ * many more objects to warm up than an operator's loops do, so only the later half of the trials counts.
+ */
 function fitDelay(profile: Profile, workflow: Workflow, trials: readonly Trial[]): Profile["delay"] {
   const applied = new AppliedProfile(profile, workflow);
-  const points = trials.flatMap(({ behaviors, delayMs }): Point[] =>
-    delayMs === undefined ? [] : [[applied.workMs(workflow, behaviors), delayMs]],
-  );
+  const points = trials
+    .slice(trials.length >> 1)
+    .flatMap(({ behaviors, delayMs }): Point[] =>
+      delayMs === undefined ? [] : [[applied.workMs(workflow, behaviors), delayMs]],
+    );
   if (points.length === 0) return undefined;
   const line = fitLine(points, true);
   return { ...line, error: errorOf(line, points) };
@@ -128,8 +133,8 @@ export async function profileWorkflow(workflow: Workflow, options: ProfilerOptio
   const plans = trialPlans(varied, { ...Object.fromEntries(pins), ...recorded });
 
   const [best, cheapest] = [plans[0], plans.at(-1)] as [Behaviors, Behaviors];
-  // The two ends hold up the fit of the delay. Each runs early and late, so that a drift of the machine falls on both.
-  const timed = plans.length > 1 ? [cheapest, ...plans, best] : plans;
+  // The two ends hold up the fit of the delay, so they run again when the code is warmest.
+  const timed = plans.length > 1 ? [...plans, best, cheapest] : plans;
   const warming = plans.length > 1 ? [cheapest] : [];
   const count = 1 + warming.length + timed.length;
 
