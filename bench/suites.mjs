@@ -30,7 +30,7 @@ export const TIMED = {
   "adapt-mesh": 40,
   "adapt-join": 58,
   "adapt-profile": 50,
-  adapt: 490,
+  adapt: 650,
 };
 
 /** These run in virtual time, and so all at once. Their seconds are for sharing the cores in that way. */
