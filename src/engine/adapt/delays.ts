@@ -10,7 +10,8 @@ const STRAYS = 2;
 /** A backlog from before a switch gets this long to drain. */
 const GRACE = 500 * MILLISECOND;
 const RECENT = { slots: 60, spells: 4 };
-const MOST_SPELLS = 7;
+/** Just over 1% of the slots. A plan that is late more often than that does not hold the goal. */
+const MOST_SPELLS = 5;
 /** Two amounts of work must differ by this factor to show how the margin grows. */
 const APART = 1.4;
 const MOST_GAIN = 1.5;
@@ -23,6 +24,8 @@ interface Slot {
   readonly workMs: number;
   /** Whether a sensor missed an object about then. */
   hasLoss?: boolean;
+  /** Whether some end's latest result was late, though the slot's own may be on time. */
+  isBehind: boolean;
 }
 
 /** What results take beyond the operators' own time: waits in fusions, other processes, the collector. */
@@ -45,8 +48,11 @@ export class Delays {
   /** By end, since a prompt result at one must not hide the late ones at another. */
   private readonly lateRuns: number[] = [];
   private slots: Slot[] = [];
+  /** By end, its last few slots. */
+  private latest: { readonly at: Micros; delayMs: number }[][] = [];
   private since: Micros = -Infinity;
   private lastAt: Micros = -Infinity;
+  private lateAt: Micros = -Infinity;
   private margin = NO_MARGIN;
   /** An earlier margin, beside different work. */
   private reference: Margin | undefined;
@@ -61,7 +67,7 @@ export class Delays {
     return this.lateRuns.reduce((longest, run) => Math.max(longest, run), 0);
   }
 
-  /** Whether results are late again and again. A stall and its backlog count once. */
+  /** Whether results are late again and again. A stall and its backlog count once, even if other ends are on time meanwhile. */
   get oftenLate(): boolean {
     return (
       this.spellsIn(this.slots.slice(-RECENT.slots)) >= RECENT.spells ||
@@ -69,11 +75,15 @@ export class Delays {
     );
   }
 
-  /** Whether all of the latest results were late, and no backlog is draining. */
+  /** Whether all of an end's latest results were late, and no backlog is draining. */
   get staysLate(): boolean {
-    const latest = this.slots.slice(-LASTING).map(({ delayMs }) => delayMs);
-    const isDraining = latest.every((delayMs, index) => delayMs < DRAINING * (latest[index - 1] ?? Infinity));
-    return latest.length === LASTING && Math.min(...latest) > this.limitMs && !isDraining;
+    return this.latest.some((slots) => {
+      const delays = slots.map(({ delayMs }) => delayMs);
+      const isDraining = delays.every(
+        (delayMs, index) => delayMs < DRAINING * (delays[index - 1] ?? Infinity),
+      );
+      return delays.length === LASTING && Math.min(...delays) > this.limitMs && !isDraining;
+    });
   }
 
   /** Whether they have been late more than once since the plan began. */
@@ -91,6 +101,7 @@ export class Delays {
     if (this.slots.length >= LEAST_SLOTS && this.margin.workMs > 0) this.reference = this.margin;
     this.since = now;
     this.slots = [];
+    this.latest = [];
   }
 
   /** After a move, how the margin grew with the work in the old places says nothing. */
@@ -109,8 +120,20 @@ export class Delays {
     this.lateRuns[end] = isLate ? run + (isNew || run === 0 ? 1 : 0) : 0;
     const last = this.slots.at(-1);
     if (!last && now - this.since < GRACE && (isLate || now - delayMs * MILLISECOND < this.since)) return;
-    if (last && !isNew) last.delayMs = Math.max(last.delayMs, delayMs);
-    else if (this.slots.push({ at: now, delayMs, workMs }) > MOST_SLOTS) this.slots.shift();
+    if (isLate) this.lateAt = now;
+    if (last && !isNew) {
+      last.delayMs = Math.max(last.delayMs, delayMs);
+      last.isBehind ||= isLate;
+    } else {
+      // An end that has gone silent since its late result is not draining a backlog.
+      const isBehind = isLate || (now - this.lateAt < GRACE && this.lateRun > 0);
+      if (this.slots.push({ at: now, delayMs, workMs, isBehind }) > MOST_SLOTS) this.slots.shift();
+    }
+    const own = this.latest[end] ?? [];
+    this.latest[end] = own;
+    const ownLast = own.at(-1);
+    if (ownLast && now - ownLast.at < SLOT) ownLast.delayMs = Math.max(ownLast.delayMs, delayMs);
+    else if (own.push({ at: now, delayMs }) > LASTING) own.shift();
   }
 
   /** Until this plan has given enough results, it is the margin of the plan before. Leaves out the `newest`. */
@@ -133,8 +156,7 @@ export class Delays {
   }
 
   private spellsIn(slots: readonly Slot[]): number {
-    const isLate = (slot: Slot | undefined): boolean =>
-      slot !== undefined && (slot.hasLoss || slot.delayMs > this.limitMs);
+    const isLate = (slot: Slot | undefined): boolean => slot !== undefined && (slot.hasLoss || slot.isBehind);
     return slots.filter((slot, index) => isLate(slot) && !isLate(slots[index - 1])).length;
   }
 }

@@ -1,6 +1,6 @@
 import type { Outcome } from "../../core/behavior.ts";
 import { mixHash } from "../../core/hash.ts";
-import type { Model, ModelNode } from "../../planner/model.ts";
+import { column, type Model, type ModelNode } from "../../planner/model.ts";
 import { type Choice, type Demand, RuledDemands } from "../../planner/placement/demand.ts";
 import { Schedule } from "../../planner/placement/schedule.ts";
 import type { Seat, Site } from "../../planner/placement/site.ts";
@@ -64,10 +64,12 @@ export class Forecaster {
   readonly settings: Setting[] = [];
   private readonly ruled: RuledDemands;
   private readonly ranks: readonly (readonly number[])[];
+  private readonly variances: number[];
   private schedule: { readonly site: Site; readonly of: Schedule } | undefined;
 
   constructor(model: Model) {
     this.model = model;
+    this.variances = column(model.nodes.length);
     this.ruled = new RuledDemands(model);
     this.ranks = model.domains.map((options, node) =>
       options.map(({ behavior }) => (model.nodes[node] as ModelNode).source.behaviors.indexOf(behavior)),
@@ -109,17 +111,39 @@ export class Forecaster {
   forecast(choice: Choice, conditions: Conditions, { site, seats }: Layout): Forecast {
     const demand = this.demandOf(choice, conditions);
     if (this.schedule?.site !== site) this.schedule = { site, of: new Schedule(this.model, site) };
-    const { workMs, utilization, resource, load } = this.schedule.of.run(demand, seats);
-    let variance = 0;
-    for (const [node, setting] of this.settings.entries())
-      variance += ((demand.ms[node] as number) * conditions.scatterOf(node, setting)) ** 2;
+    const schedule = this.schedule.of.run(demand, seats);
+    const { workMs, utilization, resource, load } = schedule;
     return {
       outcome: { ...demand.outcome, resource, load },
       sensingMs: demand.sensingMs,
       workMs,
-      scatterMs: Math.sqrt(variance),
+      scatterMs: this.scatterMsOf(schedule, demand, conditions, seats),
       utilization,
       crossesLinks: site.machines.length > 1,
     };
+  }
+
+  /** Noise adds up along what a result waits for, and not over nodes that run side by side. */
+  private scatterMsOf(
+    { order, doneAtMs }: Schedule,
+    { ms }: Demand,
+    conditions: Conditions,
+    seats: readonly Seat[],
+  ): number {
+    const { nodes, ends } = this.model;
+    const { variances } = this;
+    const lastOnMain: number[] = [];
+    for (const node of order) {
+      const { machine, thread } = seats[node] as Seat;
+      const { inputs, timedInputs } = nodes[node] as ModelNode;
+      const isOnMain = thread === "main" && inputs.length > 0;
+      let awaited = (isOnMain ? lastOnMain[machine] : undefined) ?? -1;
+      for (const input of timedInputs)
+        if (awaited < 0 || (doneAtMs[input] as number) > (doneAtMs[awaited] as number)) awaited = input;
+      const own = (ms[node] as number) * conditions.scatterOf(node, this.settings[node] as Setting);
+      variances[node] = (awaited < 0 ? 0 : (variances[awaited] as number)) + own ** 2;
+      if (isOnMain) lastOnMain[machine] = node;
+    }
+    return Math.sqrt(ends.reduce((most, end) => Math.max(most, variances[end] as number), 0));
   }
 }

@@ -145,14 +145,17 @@ export class NodeCosts {
     this.current.scatter.add(busyMs / level.value);
   }
 
-  /** The setting's standard deviation as a share of its time. Until that is known, it is the slowest setting's, or 0. */
+  /** The setting's standard deviation as a share of its time. Until that is known, it goes by the slowest setting's, or is 0. */
   scatterOf(setting: Setting): number {
     const own = this.known.get(keyOf(setting))?.scatter.least;
     if (own !== undefined) return own;
     let slowest: Known | undefined;
     for (const known of this.known.values())
       if (known.scatter.least !== undefined && known.shapeMs > (slowest?.shapeMs ?? 0)) slowest = known;
-    return slowest?.scatter.least ?? 0;
+    if (!slowest) return 0;
+    // Part of the noise is the machine's, and is no more for a long call than for a short one.
+    const shapeMs = this.known.get(keyOf(setting))?.shapeMs ?? this.guess(setting);
+    return (slowest.scatter.least as number) * Math.sqrt(Math.min(1, slowest.shapeMs / shapeMs));
   }
 
   /** `doubt`, from 0 to 1, is how far the estimate may fall towards the least that the setting has taken. */
