@@ -43,6 +43,36 @@ links: [{ between: far, bandwidth: 1MB/s }]`;
   expect(tied.json().oneMore).toMatchObject({ like: "big", outcome: { precision: 1 } });
 });
 
+test("a parallel node's copies are dealt out to the machines, and use their cores and links", async () => {
+  const flow = `goal: { atMost: { delay: 200ms } }
+nodes:
+  camera: { behaviors: { only: { size: 100000, frequency: 40 } } }
+  detect:
+    use: motion
+    from: camera
+    parallel: 4
+    behaviors: { fine: { delay: 40, size: 0 }, coarse: { precision: 0.7, delay: 6, size: 0 } }
+`;
+  const pair = "machines: { a: { cores: 2 }, b: { cores: 3, speed: 0.5 } }";
+  const [one, two, narrow] = await Promise.all([
+    plan("machines: { a: { cores: 2 } }", { flow, flags: [] }),
+    plan(`${pair}\nnetwork: { delay: 2ms, bandwidth: 10MB/s }`, { flow }),
+    plan(`${pair}\nnetwork: { bandwidth: 2MB/s }`, { flow }),
+  ]);
+  // Four copies on one spare core would keep it 160% busy.
+  expect(one.stdout).toMatch(/detect +coarse +a +4 workers/);
+  expect(one.stdout).toContain("Copies of detect: 4 on a");
+  expect(one.stdout).toContain('One more machine like "a" would give precision 1');
+  // A call to b takes 9.54 ms to send, 2 ms each way, 80 ms there and 0.3 ms to reach its worker.
+  expect(two.json().nodes[1]).toMatchObject({ behavior: "fine", copies: 4, copiesOn: ["a", "b", "a", "b"] });
+  expect(two.json()).toMatchObject({
+    utilization: expect.closeTo(0.8),
+    outcome: { delay: expect.closeTo(93.84) },
+  });
+  // Half of the frames, 2,000,000 bytes a second, must cross the link.
+  expect([narrow.status, narrow.json().utilization]).toEqual([3, expect.closeTo(0.954)]);
+});
+
 test("machines that cannot keep up exit with 3", async () => {
   const { status, stdout } = await plan("machines: { pi: { speed: 0.2 } }", { flags: [] });
   expect([status, stdout]).toEqual([3, expect.stringContaining("Something is 120% busy")]);

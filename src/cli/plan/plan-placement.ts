@@ -85,6 +85,13 @@ function describeOneMore(goal: Goal | undefined, plan: PlacedPlan, more: OneMore
   return `One more machine like "${more.like}" would ${isMet(plan) ? "give" : "meet the goal, and give"} ${result}${how}.`;
 }
 
+function describeCopies(node: string, machines: readonly string[]): string {
+  const counts = [...new Set(machines)].map(
+    (name) => `${machines.filter((each) => each === name).length} on ${name}`,
+  );
+  return `Copies of ${node}: ${counts.join(", ")}`;
+}
+
 export function describePlacement(
   goal: Goal | undefined,
   plan: PlacedPlan,
@@ -94,7 +101,7 @@ export function describePlacement(
     name,
     behavior ?? "-",
     machine,
-    thread === "apart" ? `${copies} at once` : thread,
+    thread === "apart" ? `${copies} at once` : copies > 1 ? `${copies} workers` : thread,
     ...[precision, ownDelay, delay].map(figure),
   ]);
   const heading = ["node", "behavior", "machine", "thread", "precision", "own ms", "total ms"];
@@ -106,6 +113,7 @@ export function describePlacement(
     formatTable([heading, ...rows], [4, 5, 6]),
     "",
     describeOutcome(plan.outcome),
+    ...plan.nodes.flatMap(({ name, copiesOn }) => (copiesOn ? describeCopies(name, copiesOn) : [])),
     `Main threads in use: ${shares.join(", ")}`,
     ...(plan.utilization > MOST_UTILIZATION ? [overload] : []),
     describeOneMore(goal, plan, more),

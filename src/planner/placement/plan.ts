@@ -12,6 +12,8 @@ import type { Machine, Seat, Site } from "./site.ts";
 
 /** Among equally good plans, nodes stay with the first machine and its main thread. */
 const LEAST_MOVE_COST = 1e-7;
+/** A run deals a parallel node's copies to its owner and to at most this many other peers. */
+const MOST_OTHER_HOSTS = 8;
 
 export interface KnownMachine extends Machine {
   /** Against the machine that the behaviors' rules describe. */
@@ -31,6 +33,8 @@ export interface PlacedNode {
   readonly thread: Seat["thread"];
   /** How many of its calls may be under way at once. */
   readonly copies: number;
+  /** Of a parallel node: the machine of each copy. */
+  readonly copiesOn?: readonly string[];
   readonly precision: number;
   readonly ownDelay: number;
   /** From the sensors up to its result, with the waits for threads and links. */
@@ -46,7 +50,21 @@ export interface PlacedPlan extends Pick<Plan, "status" | "behaviors" | "unmeasu
   readonly machines: readonly { readonly name: string; readonly mainThread: number }[];
 }
 
-function seatsOf(node: WorkflowNode, { machines }: KnownSite): Seat[] {
+/** A run deals copies out in turn, to the owner first. Which peers come next is chance, so here the slowest do. */
+function copiesOf(
+  count: number,
+  owner: number,
+  fit: readonly number[],
+  { machines }: KnownSite,
+): Seat["copies"] {
+  const hostOf = (machine: number) => ({ machine, slowness: 1 / (machines[machine] as KnownMachine).speed });
+  const others = fit.filter((machine) => machine !== owner).map(hostOf);
+  const hosts = [hostOf(owner), ...others.sort((a, b) => b.slowness - a.slowness).slice(0, MOST_OTHER_HOSTS)];
+  return Array.from({ length: count }, (_, copy) => hosts[copy % hosts.length] as (typeof hosts)[0]);
+}
+
+function seatsOf(node: WorkflowNode, site: KnownSite): Seat[] {
+  const { machines } = site;
   const fit = machines.flatMap((machine, index) => (machine.mayRun(node) ? index : []));
   if (fit.length === 0) {
     const hint = 'Look at its "where" and "needs", and at what the machines have and allow.';
@@ -62,7 +80,8 @@ function seatsOf(node: WorkflowNode, { machines }: KnownSite): Seat[] {
       first === "main" && node.mayUseWorker && cores > 1 ? [first, "worker"] : [first];
     return threads.map((thread) => {
       const moveCost = LEAST_MOVE_COST * (2 * Math.min(1, rank) + Number(thread !== first));
-      return { machine, thread, width, slowness: 1 / speed, moveCost };
+      const seat = { machine, thread, width, slowness: 1 / speed, moveCost };
+      return node.parallel && width > 1 ? { ...seat, copies: copiesOf(width, machine, fit, site) } : seat;
     });
   });
 }
@@ -83,16 +102,19 @@ export function planOnMachines(workflow: Workflow, site: KnownSite, budget?: num
   const { choice, demand, seats, score, isProven, work } = arrange(problem, budget);
   const schedule = new Judge(problem).schedule.run(demand, seats);
   const nodes = workflow.nodes.map(({ name }, node): PlacedNode => {
-    const { machine, thread, width, slowness } = seats[node] as Seat;
+    const { machine, thread, width, slowness, copies } = seats[node] as Seat;
     const isSensor = model.nodes[node]?.inputs.length === 0;
     return {
       name,
       behavior: model.domains[node]?.[choice[node] as number]?.behavior.name,
       machine: site.machines[machine]?.name as string,
-      thread,
+      thread: copies ? "worker" : thread,
       copies: width,
+      ...(copies && { copiesOn: copies.map((copy) => site.machines[copy.machine]?.name as string) }),
       precision: demand.precision[node] as number,
-      ownDelay: isSensor ? 0 : (demand.ms[node] as number) * slowness,
+      ownDelay: isSensor
+        ? 0
+        : (demand.ms[node] as number) * Math.max(slowness, ...(copies ?? []).map((copy) => copy.slowness)),
       delay: demand.sensingMs + (schedule.doneAtMs[node] as number),
     };
   });

@@ -1,6 +1,6 @@
 import { column, type Model, type ModelNode } from "../model.ts";
 import type { Demand } from "./demand.ts";
-import { linkOf, type Seat, type Site } from "./site.ts";
+import { type Link, linkOf, type Seat, type Site } from "./site.ts";
 
 /** What an object's trip to a worker and back takes. */
 export const HANDOVER_MS = 0.3;
@@ -11,6 +11,11 @@ const [WORK_MS, LATE_MS, UTILIZATION, OVERLOAD, RESOURCE, LOAD, TOTALS] = [0, 1,
 const [MAIN_FREE, MAIN_SHARE, MAIN_TURN, WORKER_SHARE] = [0, 1, 2, 3];
 const [MAIN_MS, SEND_FROM, SEND_FREE, SEND_SHARE, CORES_FREE] = [4, 5, 6, 7, 8];
 const MOST_SPARE_CORES = 64;
+const NO_LINK: Link = { ms: 0, msPerByte: 0 };
+
+function meanSlownessOf({ slowness, copies }: Seat): number {
+  return copies ? copies.reduce((sum, copy) => sum + copy.slowness, 0) / copies.length : slowness;
+}
 
 /**
  * The cost model of machines: it follows one object through a workflow whose nodes have seats.
@@ -19,6 +24,7 @@ const MOST_SPARE_CORES = 64;
  * - A main thread makes one call at a time. A worker takes the spare core that is free first.
  * - What comes to a main thread after a later object has entered waits for that object's calls there.
  * - A machine sends one result at a time, once for each reader on another machine, and the link adds its delay.
+ * - A parallel node's copies are workers that share its calls evenly. A call to another machine goes there and back.
  * - Threads, spare cores and each machine's sending are also used for a share of their time, which is limited.
  */
 export class Schedule {
@@ -165,6 +171,7 @@ export class Schedule {
     const at = this.offsets[seat.machine] as number;
     const ms = this.ms[node] as number;
     const readyMs = this.receive(node, seat, false);
+    if (seat.copies) return readyMs + this.shareOut(node, seat, false);
     if (seat.thread === "apart") return readyMs + ms * seat.slowness;
     if (seat.thread === "main") return this.turnAt(at, node, readyMs) + ms * seat.slowness;
     return (
@@ -189,7 +196,8 @@ export class Schedule {
       if (turnMs < Infinity) this.use(at + MAIN_TURN, ms / turnMs);
       if (!isSensor) doneMs = state[at + MAIN_FREE] = this.turnAt(at, node, doneMs) + ms;
       if (!isSensor) state[at + MAIN_MS] = (state[at + MAIN_MS] as number) + ms;
-    } else {
+    } else if (seat.copies) doneMs += this.shareOut(node, seat, true);
+    else {
       this.note(0, (ms * perMs) / seat.width);
       if (thread === "worker")
         this.use(at + WORKER_SHARE, (ms * perMs) / (this.spareCores[machine] as number));
@@ -201,12 +209,41 @@ export class Schedule {
     }
     this.doneAtMs[node] = doneMs;
     const ruled = this.resources[node] as number;
-    const spent = Number.isNaN(ruled) ? ms : ruled;
+    const spent = Number.isNaN(ruled) ? (this.ms[node] as number) * meanSlownessOf(seat) : ruled;
     state[RESOURCE] = (state[RESOURCE] as number) + spent;
     state[LOAD] = (state[LOAD] as number) + spent * perMs;
     if (!this.isEnd[node]) return;
     state[WORK_MS] = Math.max(state[WORK_MS] as number, doneMs);
     state[LATE_MS] = (state[LATE_MS] as number) + Math.max(0, doneMs - this.dueMs);
+  }
+
+  /** How long a call takes on the slowest of a parallel node's copies. */
+  private shareOut(node: number, { machine: owner, copies = [] }: Seat, isFinal: boolean): number {
+    const { offsets, site } = this;
+    const callsPerMs = (this.hertz[node] as number) / 1_000 / copies.length;
+    const resultsPerMs = (this.outHertz[node] as number) / 1_000 / copies.length;
+    let inBytes = 0;
+    for (const from of (this.nodes[node] as ModelNode).inputs) inBytes += this.outBytes[from] as number;
+    let longestMs = 0;
+    for (const { machine, slowness } of copies) {
+      const ms = (this.ms[node] as number) * slowness;
+      const [there, back] =
+        machine === owner ? [NO_LINK, NO_LINK] : [linkOf(site, owner, machine), linkOf(site, machine, owner)];
+      const [callMs, resultMs] = [
+        there.msPerByte * inBytes,
+        back.msPerByte * (this.outBytes[node] as number),
+      ];
+      longestMs = Math.max(longestMs, callMs + there.ms + ms + HANDOVER_MS + resultMs + back.ms);
+      if (!isFinal) continue;
+      this.note(0, ms * callsPerMs);
+      this.use(
+        (offsets[machine] as number) + WORKER_SHARE,
+        (ms * callsPerMs) / (this.spareCores[machine] as number),
+      );
+      this.use((offsets[owner] as number) + SEND_SHARE, callMs * callsPerMs);
+      this.use((offsets[machine] as number) + SEND_SHARE, resultMs * resultsPerMs);
+    }
+    return longestMs;
   }
 
   /** When a node that is ready gets the main thread of the machine whose state is `at`. */

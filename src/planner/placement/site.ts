@@ -59,6 +59,8 @@ export interface Seat {
   readonly width: number;
   /** A call takes this many times as long here as its demand says. */
   readonly slowness: number;
+  /** Of a parallel node, which works apart: the machine of each copy, and how slow that is. The first is this seat's. */
+  readonly copies?: readonly Pick<Seat, "machine" | "slowness">[];
   /** The share of the objective that a plan must gain for the node to come here. 0 where it is already. */
   readonly moveCost: number;
 }
