@@ -1,6 +1,7 @@
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import { Level } from "../../engine/adapt/level.ts";
+import { remember } from "../../engine/adapt/remember.ts";
 import type { RemoteCosts } from "../../engine/adapt/survey.ts";
 import type { NodeFacts } from "../../engine/adapt/task-facts.ts";
 import { nextEpoch } from "../../engine/run/run-state.ts";
@@ -141,7 +142,7 @@ export class CostExchange implements RemoteCosts {
     const { adapter } = run.planning;
     if (!adapter?.controller) return;
     const now = clock.now();
-    this.machines.set(from, machine);
+    remember(this.machines, from, machine);
     for (const report of nodes) {
       const { node, epoch, calls } = report;
       if (state.ownerOf(node)?.epoch !== epoch) continue;
@@ -162,7 +163,7 @@ export class CostExchange implements RemoteCosts {
   }
 
   onSurveyed(answer: Body<"route.surveyed">, from: PeerId): void {
-    this.machines.set(from, answer.machine);
+    remember(this.machines, from, answer.machine);
     this.answers.set(from, { ...answer, at: this.context.clock.now() });
   }
 
@@ -209,7 +210,7 @@ export class CostExchange implements RemoteCosts {
     if (calls.length === 0 || linkMs === 0 || !channel || others.length > 0) return;
     const key = `${state.ownerOf(channel.from)?.peer} ${peer}`;
     const link = this.links.get(key) ?? { ms: linkMs, sending: new Level() };
-    this.links.set(key, link);
+    remember(this.links, key, link);
     link.ms = linkMs;
     const arrivalMs = Math.min(...calls.map(({ delay, busy }) => delay - busy)) / MILLISECOND;
     const sendingMs = arrivalMs - (this.heard.get(channel.from)?.delayMs ?? 0) - linkMs;

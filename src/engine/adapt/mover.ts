@@ -10,6 +10,7 @@ import { delayOf } from "./forecast.ts";
 import type { MeasuredModel } from "./measured-model.ts";
 import { PeerSpeeds } from "./peer-speeds.ts";
 import { type QualityController, UPGRADE } from "./quality-controller.ts";
+import { remember } from "./remember.ts";
 import type { Survey } from "./survey.ts";
 
 const LOOK_GAP = 250 * MILLISECOND;
@@ -77,7 +78,7 @@ export class Mover {
   private readonly survey: Survey;
   private readonly speeds = new PeerSpeeds();
   /** The peers that a node has been sent to, whatever came of it. */
-  private readonly tried = new Set<string>();
+  private readonly tried = new Map<string, true>();
   private readonly rests = new Map<string, { readonly until: Micros; readonly span: Micros }>();
   private lookedAt: Micros = -Infinity;
   private movedAt: Micros;
@@ -317,7 +318,7 @@ export class Mover {
       run.options.report({ type: "note", node, message });
       if (toWorker !== undefined) run.state.decide("onWorker", toWorker, 0, node);
       if (peer === undefined) continue;
-      this.tried.add(peer);
+      remember(this.tried, peer, true);
       run.peers?.costs.move(node, peer);
     }
     run.planning.threads.follow();

@@ -1,3 +1,5 @@
+import { remember } from "./remember.ts";
+
 /** Ratios this near to 1 are noise. */
 const ALIKE = 1.2;
 
@@ -24,12 +26,12 @@ export class PeerSpeeds {
     let stay = before;
     if (stay?.peer !== peer) {
       const base = known === undefined ? (before?.base ?? slowdown) : slowdown / known;
-      if (before) this.slowness.set(before.peer, before.slowdown / base);
+      if (before) remember(this.slowness, before.peer, before.slowdown / base);
       stay = { peer, base, slowdown };
       this.stays.set(node, stay);
     }
     stay.slowdown = slowdown;
-    this.slowness.set(peer, slowdown / stay.base);
+    remember(this.slowness, peer, slowdown / stay.base);
   }
 
   /** How many times as long a node's calls would take on a peer. It is 1 where nothing is known. */
