@@ -102,6 +102,10 @@ describe("files", () => {
     ["CR alone", (text) => text.replaceAll("\n", "\r")],
     ["UTF-16", (text) => Buffer.from(`\uFEFF${text}`, "utf16le")],
     ["Windows-1252", (text) => Buffer.from(text, "latin1")],
+    [
+      "lines in UTF-8 and in Windows-1252",
+      (text) => Buffer.concat([Buffer.from(text), Buffer.from("# Entr\xe9e\n", "latin1")]),
+    ],
     ["no-break spaces from a web page", (text) => text.replaceAll(" ", "\u00a0")],
   ])("with %s read like clean ones", async (_, save) => {
     const folder = folderWith({ "stage.yaml": save(TEXT), "bad.yaml": save(TEXT.replace("timer", "timre")) });

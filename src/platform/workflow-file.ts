@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { decodeText } from "../connectors/text.ts";
+import { decodeByLine } from "../connectors/logs/read/input/log-decoder.ts";
 import { MistakeError, messageOf } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import { LIMITS } from "../workflow/limits.ts";
@@ -40,7 +40,7 @@ export async function readFileText(file: string, kind: Kind): Promise<string> {
     throw unreadable(file, kind, error);
   }
   if (size > LIMITS.fileBytes) throw new MistakeError(tooLarge(file));
-  return decodeText(Buffer.concat(chunks));
+  return decodeByLine(Buffer.concat(chunks));
 }
 
 export async function readWorkflowFile(file: string): Promise<ParsedWorkflow> {

@@ -23,6 +23,8 @@ interface Sample {
 interface Contact {
   wantedAt: Micros;
   pingedAt: Micros;
+  /** When its latest ping came. */
+  askedAt: Micros;
   /** When the latest ping that it has answered left. */
   answeredAt: Micros;
   /** When the first ping that is still unanswered left. */
@@ -76,6 +78,7 @@ export class FailureDetector {
   answer(sentAt: Micros, peer: PeerId, longestCall: Micros): void {
     const now = this.substrate.clock.now();
     const contact = this.contacts.get(peer);
+    if (contact) this.noteAsked(contact, peer, now);
     const isPing =
       contact !== undefined &&
       now - contact.wantedAt <= 2 * TICK &&
@@ -197,10 +200,20 @@ export class FailureDetector {
     }));
   }
 
+  /** The answer renews its lease. So a peer that speaks again, as after a freeze, gets a moment to answer before it is replaced. */
+  private noteAsked(contact: Contact, peer: PeerId, now: Micros): void {
+    const wasQuiet = now - contact.askedAt > this.timeout(peer) / 2;
+    contact.askedAt = now;
+    if (!wasQuiet || contact.silentSince === undefined || contact.closedAt !== undefined) return;
+    const spared = Math.min(now, now - this.timeout(peer) + this.retryAfter(peer));
+    contact.silentSince = Math.max(contact.silentSince, spared);
+  }
+
   private add(peer: PeerId): Contact {
     const contact: Contact = {
       wantedAt: -Infinity,
       pingedAt: -Infinity,
+      askedAt: -Infinity,
       answeredAt: -Infinity,
       silentSince: undefined,
       closedAt: undefined,

@@ -13,6 +13,8 @@ const MOST_ASKED = 8;
 const ASK_AGAIN_AFTER = 2 * SECOND;
 /** The lease runs out this long before other peers would give up on its holder. */
 const LEASE_MARGIN = 100 * MILLISECOND;
+/** After a lapse, the voter that answers last may be the one that has just named a new owner. */
+const LAST_VOTERS_TIME = 300 * MILLISECOND;
 const KEEPER_FORGOTTEN_AFTER = 60 * SECOND;
 
 /**
@@ -20,7 +22,8 @@ const KEEPER_FORGOTTEN_AFTER = 60 * SECOND;
  *
  * - It `holds` a lease for as long as half of the voters, itself included, answer its pings. Other peers replace
  *   an owner only after a longer silence, so one that was frozen or cut off finds its lease gone.
- * - After a lapse, a voter counts only once it has also sent its run state, which would tell of a new owner.
+ * - After a lapse, a voter counts only once it has also sent its run state, which would tell of a new owner. The rest
+ *   get a moment to do so too.
  * - A voter that has died is forgotten at once. A silent one is forgotten only while the lease holds, so a peer that
  *   is cut off never comes to think that it is alone.
  * - Where each sensor and actuator has one fit peer, two sides of a cut cannot both act. Then only owners have voters, as
@@ -38,6 +41,7 @@ export class Quorum {
   private ends: string[] = [];
   private validUntil: Micros = Infinity;
   private lapsedAt: Micros | undefined;
+  private halfAnsweredAt: Micros = -Infinity;
   private regainedAt: Micros = -Infinity;
 
   constructor(context: RunContext, gossip: Gossip, neighbours: () => readonly PeerId[]) {
@@ -180,12 +184,15 @@ export class Quorum {
       Math.floor(known.length / 2),
       known.some((peer) => !contacts.suspected(peer)) ? 1 : 0,
     );
-    const until =
-      needed === 0
-        ? now + LEAST_TIMEOUT - LEASE_MARGIN
-        : known.map(leaseFrom).sort((a, b) => b - a)[needed - 1];
+    const leases = known.map(leaseFrom).sort((a, b) => b - a);
+    const until = needed === 0 ? now + LEAST_TIMEOUT - LEASE_MARGIN : leases[needed - 1];
     if (until === undefined || until <= now) return;
-    if (lapsedAt !== undefined && needed > 0) this.regainedAt = now;
+    if (lapsedAt !== undefined && needed > 0) {
+      this.halfAnsweredAt = this.halfAnsweredAt < lapsedAt ? now : this.halfAnsweredAt;
+      const isWaiting = now - this.halfAnsweredAt < LAST_VOTERS_TIME + 2 * contacts.longestRoundTrip();
+      if (isWaiting && leases.some((lease) => lease <= now)) return;
+      this.regainedAt = now;
+    }
     this.validUntil = until;
     this.lapsedAt = undefined;
   }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { access, constants, readFile, realpath, stat } from "node:fs/promises";
 import { dirname } from "node:path";
+import { decodeByLine } from "../../connectors/logs/read/input/log-decoder.ts";
 import { decodeText, detectEncoding } from "../../connectors/text.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
@@ -18,7 +19,7 @@ export interface Contents {
 
 function contentsOf(bytes: Buffer, exists = true): Contents {
   const version = createHash("sha256").update(bytes).digest("hex");
-  return { bytes, text: decodeText(bytes).replace(/\r\n?/g, "\n"), version, exists };
+  return { bytes, text: decodeByLine(bytes).replace(/\r\n?/g, "\n"), version, exists };
 }
 
 function fileMistake(file: string, message: string, hint?: string): MistakeError {

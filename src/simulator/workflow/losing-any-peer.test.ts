@@ -7,7 +7,8 @@ import { timer } from "../../operators/signal/generators.ts";
 import { checkRoomSeed } from "./check-room-seed.ts";
 
 // In room 223 a standby's cut heals, and it hears from a third peer before it does from the owner.
-test.each([...upTo(8), 223])("room %i loses no press, whichever peer is lost", async (seed) => {
+// In room 1836 a frozen owner wakes just as it is being replaced.
+test.each([...upTo(8), 223, 1836])("room %i loses no press, whichever peer is lost", async (seed) => {
   const { problems, presses } = await checkRoomSeed(seed);
   expect(problems).toEqual([]);
   expect(presses).toBeGreaterThan(50);

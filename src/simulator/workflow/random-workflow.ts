@@ -128,6 +128,9 @@ export function randomWorkflow(
     const spreads =
       use in STATELESS && inputs.match !== "unique" && inputs.match !== "between" && random() < 0.5;
     nodes[`stage${stage}`] = { use, ...inputs, ...keyed(), ...(spreads && { routing: "spread" }) };
+    // Several of these in a row can fill the usual queue, which would then drop by its policy and through no fault.
+    if (inputs.match === "all")
+      nodes[`stage${stage}`] = { ...nodes[`stage${stage}`], queue: { size: 100_000 } };
     if (inputs.match && inputs.match !== "between" && random() < 0.3) outputs.push(`stage${stage}.unmatched`);
     outputs.push(`stage${stage}`);
   }

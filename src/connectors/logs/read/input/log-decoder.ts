@@ -58,3 +58,9 @@ export class LogDecoder {
     });
   }
 }
+
+/** For a whole file that more than one program may have written to. */
+export function decodeByLine(bytes: Uint8Array): string {
+  const decoder = new LogDecoder();
+  return decoder.write(bytes) + decoder.end();
+}
