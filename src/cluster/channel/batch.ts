@@ -1,6 +1,7 @@
 import type { Header, Quality, Stamp } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
-import { expectWellFormed, type PackedBatch } from "../run/messages.ts";
+import { expectWellFormed } from "../run/malformed.ts";
+import type { PackedBatch } from "../run/messages.ts";
 
 /** One place in a channel's stream. One with no header is a `Mark`. */
 export interface Entry {

@@ -328,10 +328,3 @@ const BULKY: ReadonlySet<MessageType> = new Set([
 export function laneOf(type: MessageType): Lane {
   return BULKY.has(type) ? "data" : "control";
 }
-
-/** A message that has the right shape, and yet cannot be meant. */
-export class MalformedMessage extends Error {}
-
-export function expectWellFormed(condition: unknown, what: string): asserts condition {
-  if (!condition) throw new MalformedMessage(what);
-}

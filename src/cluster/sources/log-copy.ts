@@ -2,8 +2,8 @@ import { Deque } from "../../core/deque.ts";
 import type { Header } from "../../core/stream.ts";
 import type { Entry } from "../channel/batch.ts";
 import { pack, unpack } from "../channel/batch.ts";
+import { expectWellFormed } from "../run/malformed.ts";
 import type { Log } from "../run/messages.ts";
-import { expectWellFormed } from "../run/messages.ts";
 
 /** A log keeps this many objects beyond those that nodes may need again, for a standby to line its own up with. */
 export const TRAIL = 64;

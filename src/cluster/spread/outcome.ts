@@ -1,7 +1,8 @@
 import type { Outlet } from "../../engine/channel/outlet.ts";
 import type { Ports } from "../../engine/channel/ports.ts";
 import { type Parcel, unpackParcels } from "../channel/batch.ts";
-import { expectWellFormed, type PackedOutcome } from "../run/messages.ts";
+import { expectWellFormed } from "../run/malformed.ts";
+import type { PackedOutcome } from "../run/messages.ts";
 
 export interface Result extends Parcel {
   readonly outlet: Outlet;
