@@ -4,7 +4,7 @@ import { type Cancel, type Clock, SMALLEST_STEP } from "../core/clock.ts";
 import { MILLISECOND, type Micros, SECOND } from "../core/time.ts";
 
 /** Node's timers stand still while Linux sleeps, so none is trusted for longer than this. */
-const LONGEST_TIMEOUT_MS = 1_000;
+const LONGEST_TIMEOUT = SECOND;
 const COMPARE_EVERY = 20 * MILLISECOND;
 /** Some systems count their uptime in whole seconds. */
 const SHORTEST_SLEEP = 2 * SECOND;
@@ -64,8 +64,12 @@ function wallOffset(): Micros {
 }
 
 function at(time: Micros, callback: () => void): Cancel {
-  const wait = (): NodeJS.Timeout =>
-    setTimeout(ring, Math.min(Math.max(0, Math.ceil((time - now()) / MILLISECOND)), LONGEST_TIMEOUT_MS));
+  const wait = (): NodeJS.Timeout => {
+    const start = now();
+    // Distant timers all look at the clock on the second, so that a hundred of them wake the process once.
+    const span = time - start > LONGEST_TIMEOUT ? LONGEST_TIMEOUT - (start % LONGEST_TIMEOUT) : time - start;
+    return setTimeout(ring, Math.max(0, Math.ceil(span / MILLISECOND)));
+  };
   // Node's timers count in whole milliseconds, and may ring a little early.
   const ring = (): void => {
     if (now() >= time) callback();

@@ -36,6 +36,7 @@ export class Pool {
   private readonly roster: Roster;
   private readonly followers = new Set<() => void>();
   private readonly contacts = new Map<PeerId, Contact>();
+  private readonly phase: number;
   private membership: { readonly watch: Watch; readonly stop: Cancel } | undefined;
   private joins = 0;
   private listed: readonly string[] = [];
@@ -47,6 +48,7 @@ export class Pool {
     this.name = name;
     this.host = host;
     this.roster = new Roster(name, host.substrate.id);
+    this.phase = host.substrate.random();
   }
 
   get inUse(): boolean {
@@ -206,13 +208,17 @@ export class Pool {
         this.search(watch, Math.min(2 * pause, watch.after.length > 0 ? LONGEST_SEARCH_PAUSE : 1));
       };
       if (providers.length === 0 && watch === this.membership?.watch) this.list();
-      substrate.clock.at(
-        this.now() + pause * this.host.timing().refresh * (1 + substrate.random() / 4),
-        next,
-      );
+      substrate.clock.at(this.searchTimeAfter(pause), next);
     };
     if (this.host.usesDht()) locate(substrate, this.name, watch, found);
     else substrate.clock.defer(() => found([]));
+  }
+
+  /** The watches of one peer search together, and so share their messages. Peers search at different times. */
+  private searchTimeAfter(pause: number): Micros {
+    const span = pause * this.host.timing().refresh;
+    const step = span / 4;
+    return Math.round((Math.ceil((this.now() + span) / step - this.phase) + this.phase) * step);
   }
 
   /** In a small mesh this finds the whole pool. */

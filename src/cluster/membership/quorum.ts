@@ -39,6 +39,7 @@ export class Quorum {
   private readonly rivalled = new Set<string>();
   /** The sensors and actuators that may move. Nodes between ends that stay with the origin need no peer but that. */
   private ends: string[] = [];
+  private adjacentOwners: PeerId[] | undefined;
   private validUntil: Micros = Infinity;
   private lapsedAt: Micros | undefined;
   private halfAnsweredAt: Micros = -Infinity;
@@ -67,8 +68,13 @@ export class Quorum {
     return rivalled.has(node);
   }
 
+  onOwner(): void {
+    this.adjacentOwners = undefined;
+  }
+
   onGraph(): void {
     const { graph } = this.context;
+    this.adjacentOwners = undefined;
     const isEnd = (name: string): boolean => graph.isSensor(name) || graph.outputs(name).length === 0;
     this.ends = graph.nodes.map(({ name }) => name).filter((name) => isEnd(name) && !graph.isFixed(name));
   }
@@ -130,18 +136,23 @@ export class Quorum {
   }
 
   private recruitOwners(now: Micros): void {
-    const { state, self, contacts, graph, run } = this.context;
-    const isFit = (peer: PeerId): boolean => peer !== self && !contacts.suspected(peer);
-    const adjacent = [...run.tasks.nodes].flatMap((node) => [
-      ...graph.inputs(node).map(({ from }) => from),
-      ...graph.outputs(node).map(({ to }) => to),
-    ]);
-    const owners = [...new Set(adjacent.flatMap((node) => state.ownerOf(node)?.peer ?? []))].filter(isFit);
+    const { self, contacts } = this.context;
+    this.adjacentOwners ??= this.findAdjacentOwners();
+    const owners = this.adjacentOwners.filter((peer) => peer !== self && !contacts.suspected(peer));
     this.recruit(owners.length > 0 ? owners : this.nearby(), MOST_BACKUPS, now);
     // The voters from before go once an owner has taken their place.
     const chosen = [...this.voters].filter((peer) => owners.includes(peer)).slice(0, MOST_BACKUPS);
     if (chosen.length > 0)
       for (const peer of this.voters) if (!chosen.includes(peer)) this.voters.delete(peer);
+  }
+
+  private findAdjacentOwners(): PeerId[] {
+    const { state, graph, run } = this.context;
+    const adjacent = [...run.tasks.nodes].flatMap((node) => [
+      ...graph.inputs(node).map(({ from }) => from),
+      ...graph.outputs(node).map(({ to }) => to),
+    ]);
+    return [...new Set(adjacent.flatMap((node) => state.ownerOf(node)?.peer ?? []))];
   }
 
   private recruit(others: readonly PeerId[], most: number, now: Micros): void {

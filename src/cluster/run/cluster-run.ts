@@ -349,7 +349,7 @@ export class ClusterRun implements Peers, Recipients {
   onOwner(owner: Owner, former: Owner | undefined): void {
     const { node, peer, epoch } = owner;
     this.tickAllAt = -Infinity;
-
+    this.quorum.onOwner();
     this.hasNews ||= !this.isHearing || peer === this.self;
     this.wake();
     if (epoch !== former?.epoch || owner.state !== former.state) this.placement.review();
