@@ -160,9 +160,10 @@ describe.skipIf(lacks("Linux", existsSync("/dev/full")))("under caps on memory a
     ])("%s", (_, line) => expectEnd(1, FULL, line, chain(signal(2_000), logOut())));
 
     test("under a recording, which replays as far as it got", async () => {
+      // The limit is above the size of one chunk, or none might be whole.
       const line =
-        "(ulimit -f 64; tutti record flow.json it.mcap > /dev/null); r=$?; tutti replay flow.json it.mcap";
-      const { stdout } = await expectEnd(1, /too large.*cut off/is, line, chain(signal(20_000), logOut()));
+        "(ulimit -f 1024; tutti record flow.json it.mcap > /dev/null); r=$?; tutti replay flow.json it.mcap";
+      const { stdout } = await expectEnd(1, /too large.*cut off/is, line, chain(signal(200_000), logOut()));
       expect(jsonLines(stdout).length).toBeGreaterThan(100);
     });
 

@@ -46,7 +46,7 @@ export class ProgressPacer {
     const { self, mode, clock, contacts } = this.context;
     if ((progress >= this.needed && this.told < this.needed) || (receiver === self && mode === "recorded"))
       return true;
-    return clock.now() - this.toldAt >= Math.max(this.leastGap, contacts.longestRoundTrip() / 2);
+    return clock.now() - this.toldAt >= Math.max(this.leastGap, contacts.longestRoundTrip());
   }
 
   onSent(progress: Micros): void {

@@ -35,8 +35,9 @@ interface Contact {
   samples: Sample[];
 }
 
+/** No less than a round trip, so that between distant peers each answer can be the next ping. */
 function pingGapOf({ smoothRoundTrip = 0 }: Contact): Micros {
-  return Math.max(LEAST_PING_GAP, smoothRoundTrip / 2);
+  return Math.max(LEAST_PING_GAP, smoothRoundTrip);
 }
 
 export interface ContactStatus {

@@ -26,7 +26,7 @@ const WITHOUT = {
 test.each(Object.keys(WITHOUT))("the check catches a build without %s", async (name) => {
   const wrap = (peer) => ({ send: (to, message, lane) => peer.send(to, WITHOUT[name](message), lane) });
   const problems = [];
-  for (let seed = 1; seed <= 6 && problems.length === 0; seed++)
+  for (let seed = 1; seed <= 40 && problems.length === 0; seed++)
     problems.push(...(await checkRoomSeed(seed, wrap)).problems);
   expect(problems.join()).toMatch(/counter went|was \d, not|counted as/);
 });
