@@ -1,4 +1,4 @@
-import { MEASURES, type Measure } from "../core/behavior.ts";
+import { type Goal, MEASURES, type Measure } from "../core/behavior.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { mistake } from "./model.ts";
@@ -11,8 +11,6 @@ export interface Limit {
   readonly measure: Measure;
   readonly kind: "atMost" | "atLeast";
   readonly bound: number;
-  /** Set where the limit is on one node's own load, and not on the outcome. */
-  readonly node?: number;
 }
 
 /** A goal, checked and with its defaults. */
@@ -31,9 +29,12 @@ export interface Score {
   readonly resource: number;
 }
 
-export function aimOf(workflow: Workflow, capacities: ReadonlyMap<string, number> | undefined): Aim {
-  const { goal = {}, goalLocation } = workflow;
-  const measure = goal.minimize ?? goal.maximize ?? "precision";
+export function objectiveOf(goal: Goal | undefined): Measure {
+  return goal?.minimize ?? goal?.maximize ?? "precision";
+}
+
+export function aimOf({ goal = {}, goalLocation }: Workflow): Aim {
+  const measure = objectiveOf(goal);
   if (!MEASURES.includes(measure) || (goal.minimize && goal.maximize)) {
     const hint = `Give one of maximize and minimize, naming one of: ${MEASURES.join(", ")}.`;
     throw mistake("The goal has no clear objective.", hint, goalLocation);
@@ -44,11 +45,6 @@ export function aimOf(workflow: Workflow, capacities: ReadonlyMap<string, number
       const bound = goal[kind]?.[limited];
       if (bound !== undefined) limits.push({ measure: limited, kind, bound });
     }
-  }
-  for (const [node, { name }] of capacities ? workflow.nodes.entries() : []) {
-    const bound = capacities?.get(name);
-    if (bound !== undefined && bound !== Infinity)
-      limits.push({ measure: "load", kind: "atMost", bound, node });
   }
   const bad = limits.find((limit) => !isWeight(limit.bound));
   if (bad) {
@@ -62,23 +58,17 @@ export function isBelow(a: number, b: number): boolean {
   return a < b && (b - a > TOLERANCE * Math.abs(b) || b === Infinity);
 }
 
-export function limitedValue({ measure, node }: Limit, values: Evaluation): number {
-  return node === undefined ? values.outcome[measure] : (values.ownLoad[node] as number);
-}
-
 /** As a share of the limit, or in the measure's own unit where the limit is zero. */
 export function missOf({ kind, bound }: Limit, value: number): number {
   const missed = kind === "atMost" ? isBelow(bound, value) : isBelow(value, bound);
   return missed ? Math.abs(value - bound) / (bound || 1) : 0;
 }
 
-/** A plan's score, or the best that any plan between `least` and `most` could have. */
-export function scoreOf(aim: Aim, least: Evaluation, most = least): Score {
+export function scoreOf(aim: Aim, { outcome }: Evaluation): Score {
   let miss = 0;
-  for (const limit of aim.limits)
-    miss += missOf(limit, limitedValue(limit, limit.kind === "atMost" ? least : most));
-  const cost = aim.maximize ? -most.outcome[aim.measure] : least.outcome[aim.measure];
-  return { miss, cost, resource: least.outcome.resource };
+  for (const limit of aim.limits) miss += missOf(limit, outcome[limit.measure]);
+  const value = outcome[aim.measure];
+  return { miss, cost: aim.maximize ? -value : value, resource: outcome.resource };
 }
 
 export function isBetter(a: Score, b: Score): boolean {

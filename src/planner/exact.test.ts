@@ -24,9 +24,9 @@ function* casesOf(shape, count) {
         planWorkflow(checked({ minimize: "size", atMost: { frequency: 1 }, at: Object.keys(nodes) }), {
           budget: 0,
         });
-      const { goal, capacities } = randomGoal({ nodes }, seed);
+      const goal = randomGoal({ nodes }, seed);
       const workflow = checked(goal);
-      const plan = (options) => planWorkflow(workflow, { capacities, ...options });
+      const plan = (options) => planWorkflow(workflow, options);
       yield { seed, nodes, goal, plan, truth: plan({ method: "exhaustive", budget: Infinity }) };
     } catch (error) {
       if (!/no fixed point/.test(error.message)) throw error;

@@ -1,7 +1,7 @@
 import type { Goal, Measure } from "../core/behavior.ts";
 import { MistakeError } from "../core/errors.ts";
 import type { Workflow } from "../workflow/graph.ts";
-import { isBelow } from "./aim.ts";
+import { isBelow, objectiveOf } from "./aim.ts";
 import { followsLead, type Model, type ModelNode, modelOf } from "./model.ts";
 import { DEFAULT_BUDGET, planWorkflow } from "./plan.ts";
 import type { Plan, PlannedLimit, PlannedNode } from "./report.ts";
@@ -19,10 +19,6 @@ export interface Explanation {
   readonly limits: readonly ExplainedLimit[];
   /** Where the goal is missed: the same goal, with its limits eased just enough for the closest plan. */
   readonly nearestGoal?: Goal;
-}
-
-export function objectiveOf(goal: Goal | undefined): Measure {
-  return goal?.minimize ?? goal?.maximize ?? "precision";
 }
 
 /** The goal with one limit changed, or without it if `bound` is undefined. */

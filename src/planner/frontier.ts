@@ -2,13 +2,13 @@ import type { Goal } from "../core/behavior.ts";
 import { plotSvg } from "../core/plot.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Workflow } from "../workflow/graph.ts";
-import { isBelow } from "./aim.ts";
-import { objectiveOf, withLimit } from "./explain.ts";
+import { isBelow, objectiveOf } from "./aim.ts";
+import { withLimit } from "./explain.ts";
 import { mistake } from "./model.ts";
 import { DEFAULT_BUDGET, type Method, planWorkflow } from "./plan.ts";
 import type { Plan } from "./report.ts";
 
-export const TRADED = ["delay", "resource"] as const;
+const TRADED = ["delay", "resource"] as const;
 export type Traded = (typeof TRADED)[number];
 
 const MOST_POINTS = 200;

@@ -12,8 +12,6 @@ export type Stage = keyof Score;
 export interface Demands {
   readonly atLeast: Record<Measure, number>;
   readonly atMost: Record<Measure, number>;
-  /** How far the limits may be missed in all. */
-  readonly miss: number;
 }
 
 interface DemandOptions {
@@ -35,7 +33,7 @@ function everyMeasure(value: number): Record<Measure, number> {
 }
 
 /** The bound that a limit becomes when it may be missed by `miss`. */
-export function easedBound({ kind, bound }: Limit, miss: number): number {
+function easedBound({ kind, bound }: Limit, miss: number): number {
   const ease = miss * (bound || 1);
   if (kind === "atMost") return miss === 0 ? bound * (1 + TOLERANCE) : bound + ease;
   return miss === 0 ? bound * (1 - TOLERANCE) : bound - ease;
@@ -108,7 +106,6 @@ export class Incumbent {
     const atMost = everyMeasure(Infinity);
     const sure = aim.limits.map((limit) => (bestCase && miss > 0 ? missOf(limit, bestCase(limit)) : 0));
     for (const [index, limit] of aim.limits.entries()) {
-      if (limit.node !== undefined) continue;
       const left = sure.reduce((rest, other, which) => (which === index ? rest : rest - other), miss);
       (limit.kind === "atMost" ? atMost : atLeast)[limit.measure] = easedBound(limit, left);
     }
@@ -123,7 +120,7 @@ export class Incumbent {
       if (aim.maximize) atLeast[aim.measure] = Math.max(atLeast[aim.measure], least);
       else beat(aim.measure, cost, isStrict);
     }
-    return { atLeast, atMost, miss };
+    return { atLeast, atMost };
   }
 }
 

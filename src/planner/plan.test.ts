@@ -71,17 +71,6 @@ describe("the cost model", () => {
     });
   });
 
-  test("a node must keep up with its input, if it is given a capacity", () => {
-    const behaviors = { fine: { resource: 50 }, coarse: { precision: 0.6, resource: 20 } };
-    const nodes = { camera: only({ frequency: 30 }), find: { from: "camera", behaviors } };
-    const within = (cores) => plan(nodes, undefined, { capacities: new Map([["find", cores]]) });
-    expect([1.5, 1].map((cores) => within(cores).behaviors.find)).toEqual(["fine", "coarse"]);
-    expect(within(0.5)).toMatchObject({
-      status: "infeasible",
-      limits: [{ node: "find", value: 0.6, met: false }],
-    });
-  });
-
   test("only the sizes and rates that the goal depends on are asked for", () => {
     const nodes = {
       camera: {},

@@ -10,7 +10,7 @@ import { type Plan, reportOf } from "./report.ts";
 
 export type { Plan } from "./report.ts";
 
-export const METHODS = ["exact", "qstream", "exhaustive"] as const;
+const METHODS = ["exact", "qstream", "exhaustive"] as const;
 export type Method = (typeof METHODS)[number];
 
 const SEARCHES = { exact: searchExactly, qstream: searchAsQstream, exhaustive: searchExhaustively };
@@ -24,8 +24,6 @@ export interface PlanOptions {
   readonly method?: Method;
   /** How many steps the search may take, each about one behavior looked at once. */
   readonly budget?: number;
-  /** By node, the most load that it can keep up with: own resource × input frequency / 1000. */
-  readonly capacities?: ReadonlyMap<string, number>;
   /** For a run: a loop whose size or rate has no fixed point is a mistake only if the goal depends on it. */
   readonly tolerateLoops?: boolean;
 }
@@ -39,7 +37,7 @@ export function planWorkflow(workflow: Workflow, options: PlanOptions = {}): Pla
   if (!(budget >= 0))
     throw mistake(`The budget cannot be ${budget}.`, "Give a number of steps, zero or more.", undefined);
   const model = modelOf(workflow);
-  const aim = aimOf(workflow, options.capacities);
+  const aim = aimOf(workflow);
   if (method === "qstream") checkForQstream(model, aim, workflow);
   checkLoops(model, aim, options.tolerateLoops ?? false);
   if (model.domains.every((domain) => domain.length === 1)) {

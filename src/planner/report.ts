@@ -1,5 +1,5 @@
 import { MEASURES, type Measure, type Outcome } from "../core/behavior.ts";
-import { type Aim, type Limit, limitedValue, missOf, scoreOf } from "./aim.ts";
+import { type Aim, type Limit, missOf, scoreOf } from "./aim.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { Found } from "./found.ts";
 import { type Domains, type Model, type ModelNode, mistake, type Option } from "./model.ts";
@@ -16,7 +16,7 @@ export interface PlannedLimit {
   readonly measure: Measure;
   readonly kind: Limit["kind"];
   readonly bound: number;
-  /** Set where the limit is one node's capacity. */
+  /** Never set. It stays because the first release's types had it. */
   readonly node?: string;
   readonly value: number;
   readonly met: boolean;
@@ -89,6 +89,11 @@ function gapOf(cost: number, leastCost: number): number {
   return leastCost === -Infinity ? 1 : (cost - leastCost) / Math.max(Math.abs(cost), Math.abs(leastCost));
 }
 
+export function statusOf(miss: number, isProven: boolean): Plan["status"] {
+  if (miss === 0) return isProven ? "optimal" : "feasible";
+  return isProven ? "infeasible" : "unknown";
+}
+
 export function reportOf(model: Model, aim: Aim, { choice, proven, leastCost, work }: Found): Plan {
   const values = new Evaluation(model).sweep(choice);
   const nodes = plannedNodes(model, choice, values);
@@ -96,19 +101,15 @@ export function reportOf(model: Model, aim: Aim, { choice, proven, leastCost, wo
   const behaviors: Record<string, string> = {};
   for (const { name, behavior } of nodes) if (behavior !== undefined) behaviors[name] = behavior;
   const limits = aim.limits.map((limit): PlannedLimit => {
-    const { measure, kind, bound, node } = limit;
-    const value = limitedValue(limit, values);
-    const owner = node === undefined ? {} : { node: (nodes[node] as PlannedNode).name };
-    return { measure, kind, bound, ...owner, value, met: missOf(limit, value) === 0 };
+    const { measure, kind, bound } = limit;
+    const value = values.outcome[measure];
+    return { measure, kind, bound, value, met: missOf(limit, value) === 0 };
   });
   let gap: number | null = null;
   if (miss === 0 && proven) gap = 0;
   else if (miss === 0 && leastCost !== undefined) gap = gapOf(cost, leastCost);
-  const [ifMet, ifMissed] = proven
-    ? (["optimal", "infeasible"] as const)
-    : (["feasible", "unknown"] as const);
   return {
-    status: miss === 0 ? ifMet : ifMissed,
+    status: statusOf(miss, proven),
     gap,
     behaviors,
     outcome: values.outcome,

@@ -58,7 +58,7 @@ function fullCost(rule: number | CostRule | undefined): Cost {
   return { perInput, perOutput, fixed, curve };
 }
 
-export function fullRules(rules: Rules, hasWindow: boolean): FullRules {
+export function fullRules(rules: Rules, followsLead: boolean): FullRules {
   const { precision } = rules;
   return {
     precision:
@@ -66,7 +66,7 @@ export function fullRules(rules: Rules, hasWindow: boolean): FullRules {
         ? { gain: precision, fixed: 0, curve: undefined, combine: "mean" }
         : fullFlow(precision, "mean"),
     size: fullFlow(rules.size, "sum"),
-    frequency: fullFlow(rules.frequency, hasWindow ? "lead" : "sum"),
+    frequency: fullFlow(rules.frequency, followsLead ? "lead" : "sum"),
     resource: fullCost(rules.resource),
     delay: fullCost(rules.delay),
   };

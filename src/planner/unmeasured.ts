@@ -15,12 +15,7 @@ function readsInput(rule: Flow): boolean {
 /** The nodes whose size, and those whose frequency, can change whether a plan meets the goal. */
 export function nodesThatMatter(model: Model, aim: Aim): Record<Unmeasured["measure"], Set<number>> {
   const { nodes, domains, ends } = model;
-  const asked = new Set([aim.measure]);
-  const loaded = new Set<number>();
-  for (const { measure, node } of aim.limits) {
-    if (node === undefined) asked.add(measure);
-    else loaded.add(node);
-  }
+  const asked = new Set([aim, ...aim.limits].map(({ measure }) => measure));
   const size = new Set(asked.has("size") ? ends : []);
   const frequency = new Set(asked.has("frequency") ? ends : []);
   const timed = new Set(asked.has("delay") ? ends : []);
@@ -35,11 +30,10 @@ export function nodesThatMatter(model: Model, aim: Aim): Record<Unmeasured["meas
   // A set's iterator also visits what is added on the way, so each of these follows its edges to the end.
   for (const index of timed) for (const input of (nodes[index] as ModelNode).timedInputs) timed.add(input);
   for (const [index, node] of nodes.entries()) {
-    const isLoaded = asked.has("load") || loaded.has(index);
     for (const option of domains[index] as Option[]) {
       if (timed.has(index)) addCost(index, option.delay);
-      if (isLoaded || asked.has("resource")) addCost(index, option.resource);
-      if (!isLoaded || isFree(option.resource)) continue;
+      if (asked.has("load") || asked.has("resource")) addCost(index, option.resource);
+      if (!asked.has("load") || isFree(option.resource)) continue;
       if (node.inputs.length === 0) frequency.add(index);
       addSources(frequency, node, option.frequency);
     }

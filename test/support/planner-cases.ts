@@ -115,8 +115,7 @@ export function randomGoal(definition, seed) {
     const bound = somePlan()[measure] * oneOf([1, 1, 0.5 + random()]);
     if (bound < 1e100 && (bound === 0 || bound > 1e-20)) goal[kind] = { ...goal[kind], [measure]: bound };
   }
-  const capacities = new Map(random() < 0.15 ? names.map((name) => [name, random() * 0.3]) : []);
-  return { goal, capacities };
+  return goal;
 }
 
 const sum = (values) => values.reduce((a, b) => a + b, 0);

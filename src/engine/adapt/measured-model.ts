@@ -70,7 +70,7 @@ export class MeasuredModel {
   constructor(workflow: Workflow, layout: Layout, earlier?: MeasuredModel) {
     this.workflow = { ...workflow, nodes: workflow.nodes.map(ranked) };
     this.model = modelOf(this.workflow);
-    this.aim = aimOf(workflow, undefined);
+    this.aim = aimOf(workflow);
     checkLoops(this.model, this.aim, true);
     this.delayLimitMs = workflow.goal?.atMost?.delay ?? Infinity;
     this.forecaster = new Forecaster(this.model);

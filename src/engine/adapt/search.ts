@@ -1,7 +1,7 @@
 import { isBetter, type Score } from "../../planner/aim.ts";
 import type { Domains } from "../../planner/model.ts";
 import type { Choice } from "../../planner/placement/demand.ts";
-import { everyChoice } from "../../planner/placement/exact.ts";
+import { everyChoice } from "../../planner/placement/demand.ts";
 
 /** Nodes looked at in one search. It runs between objects, so it must be over in a few milliseconds. */
 const MOST_STEPS = 8_000;

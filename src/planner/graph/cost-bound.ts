@@ -113,16 +113,6 @@ export class CostBound {
     return this.outcome <= demand && (demand === Infinity || this.narrowFromAbove(demand));
   }
 
-  /** Closes the options whose own cost is above `demand`. */
-  narrowNode(node: number, demand: number): boolean {
-    const { first, isOpen } = this.choices;
-    for (let slot = first[node] as number; slot < (first[node + 1] as number); slot++) {
-      if (isOpen[slot] && (this.own[slot] as number) > demand && !this.choices.close(node, slot))
-        return false;
-    }
-    return true;
-  }
-
   private narrowFromBelow(demand: number): boolean {
     const { first, isOpen, strain } = this.choices;
     const room = this.outcome * (1 + ROUNDING) - demand;

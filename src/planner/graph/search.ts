@@ -1,10 +1,9 @@
-import { isBelow, type Limit, missOf } from "../aim.ts";
-import { type Demands, easedBound, type Incumbent, type Search } from "../incumbent.ts";
+import { isBelow, type Limit } from "../aim.ts";
+import type { Demands, Incumbent, Search } from "../incumbent.ts";
 import type { Domains, Option } from "../model.ts";
 import { RelativeLoss } from "../narrow/relative-loss.ts";
 import { Bounds } from "./bounds.ts";
 import { Choices } from "./choices.ts";
-import type { CostBound } from "./cost-bound.ts";
 import { PrecisionLoss } from "./precision-loss.ts";
 import { Prices } from "./prices.ts";
 
@@ -23,7 +22,6 @@ export class GraphSearch implements Search {
   /** In place of `loss`, where the graph allows it. */
   private readonly relativeLoss: RelativeLoss | undefined;
   private readonly prices: Prices;
-  private readonly capacities: readonly Limit[];
   private readonly singles: readonly (readonly Option[])[];
   private readonly plan: (readonly Option[])[];
   /** The branches still to be taken, so that a run can go on from where the last one stopped. */
@@ -53,7 +51,6 @@ export class GraphSearch implements Search {
       this.least.flow("size"),
       this.least.costs,
     );
-    this.capacities = incumbent.aim.limits.filter(({ node }) => node !== undefined);
     this.singles = choices.options.map((option) => [option]);
     this.plan = [...incumbent.choice];
     this.ties = keepsTies ? [] : undefined;
@@ -160,19 +157,12 @@ export class GraphSearch implements Search {
     this.incumbent.work += this.least.sweep(this.choices) + this.most.sweep(this.choices);
   }
 
-  private bestCase({ kind, measure, node }: Limit): number {
-    const bound = (kind === "atMost" ? this.least : this.most).of(measure);
-    return node === undefined ? bound.outcome : ((bound as CostBound).best[node] as number);
+  private bestCase({ kind, measure }: Limit): number {
+    return (kind === "atMost" ? this.least : this.most).of(measure).outcome;
   }
 
-  private narrow({ atLeast, atMost, miss }: Demands): boolean {
+  private narrow({ atLeast, atMost }: Demands): boolean {
     this.choices.strain.fill(0);
-    let overload = 0;
-    for (const limit of this.capacities) {
-      overload += missOf(limit, this.bestCase(limit));
-      const load = this.least.of("load") as CostBound;
-      if (overload > miss || !load.narrowNode(limit.node as number, easedBound(limit, miss))) return false;
-    }
     if (!this.most.narrow(atLeast) || !this.least.narrow(atMost)) return false;
     const { precision } = atLeast;
     const { loss, relativeLoss, prices } = this;

@@ -4,7 +4,7 @@ import { checkWorkflow } from "../../workflow/check.ts";
 import { Evaluation } from "../evaluation.ts";
 import { Choices } from "../graph/choices.ts";
 import { modelOf } from "../model.ts";
-import { everyChoice } from "../placement/exact.ts";
+import { everyChoice } from "../placement/demand.ts";
 import { planWorkflow } from "../plan.ts";
 import { narrowGraphOf } from "./graph.ts";
 import { RelativeLoss } from "./relative-loss.ts";

@@ -1,9 +1,20 @@
 import type { Outcome, Rules } from "../../core/behavior.ts";
 import { Evaluation } from "../evaluation.ts";
-import { followsLead, type Model, type ModelNode, type Option } from "../model.ts";
+import { type Domains, followsLead, type Model, type ModelNode, type Option } from "../model.ts";
 
 /** For each node, an index into its options. */
 export type Choice = readonly number[];
+
+export function* everyChoice(domains: Domains): Generator<Choice> {
+  const choice = domains.map(() => 0);
+  for (let node = 0; node < choice.length; ) {
+    yield [...choice];
+    for (node = 0; node < choice.length; node++) {
+      choice[node] = ((choice[node] as number) + 1) % (domains[node]?.length ?? 1);
+      if (choice[node] !== 0) break;
+    }
+  }
+}
 
 /** What one choice of behaviors asks of machines and links, wherever it runs. The lists are by node. */
 export interface Demand {

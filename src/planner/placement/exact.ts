@@ -1,21 +1,10 @@
 import { isBetter } from "../aim.ts";
-import type { Domains } from "../model.ts";
 import type { Choice, Demand } from "./demand.ts";
+import { everyChoice } from "./demand.ts";
 import { type Arrangement, isClearlyBetter, type Judge } from "./judge.ts";
 import type { Seat } from "./site.ts";
 
 const WORK_PER_SEAT = 4;
-
-export function* everyChoice(domains: Domains): Generator<Choice> {
-  const choice = domains.map(() => 0);
-  for (let node = 0; node < choice.length; ) {
-    yield [...choice];
-    for (node = 0; node < choice.length; node++) {
-      choice[node] = ((choice[node] as number) + 1) % (domains[node]?.length ?? 1);
-      if (choice[node] !== 0) break;
-    }
-  }
-}
 
 /** Tries every choice of behaviors, best first, and seats each by branch and bound, until the work reaches `limit`. */
 export function arrangeExactly(

@@ -3,7 +3,7 @@ import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { aimOf } from "../aim.ts";
 import { checkLoops } from "../loops.ts";
 import { mistake, modelOf } from "../model.ts";
-import type { Plan } from "../report.ts";
+import { type Plan, statusOf } from "../report.ts";
 import { unmeasuredSensors } from "../unmeasured.ts";
 import { arrange } from "./arrange.ts";
 import { RuledDemands } from "./demand.ts";
@@ -86,9 +86,9 @@ function seatsOf(node: WorkflowNode, site: KnownSite): Seat[] {
   });
 }
 
-export function problemOn(workflow: Workflow, site: KnownSite): Problem {
+function problemOn(workflow: Workflow, site: KnownSite): Problem {
   const model = modelOf(workflow);
-  const aim = aimOf(workflow, undefined);
+  const aim = aimOf(workflow);
   checkLoops(model, aim, false);
   const demands = new RuledDemands(model);
   const seats = workflow.nodes.map((node) => seatsOf(node, site));
@@ -119,11 +119,8 @@ export function planOnMachines(workflow: Workflow, site: KnownSite, budget?: num
     };
   });
   const { workMs, resource, load, utilization } = schedule;
-  const [ifMet, ifMissed] = isProven
-    ? (["optimal", "infeasible"] as const)
-    : (["feasible", "unknown"] as const);
   return {
-    status: score.miss === 0 ? ifMet : ifMissed,
+    status: statusOf(score.miss, isProven),
     behaviors: Object.fromEntries(
       nodes.flatMap(({ name, behavior }) => (behavior ? [[name, behavior]] : [])),
     ),

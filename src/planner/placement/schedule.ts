@@ -3,7 +3,7 @@ import type { Demand } from "./demand.ts";
 import { type Link, linkOf, type Seat, type Site } from "./site.ts";
 
 /** What an object's trip to a worker and back takes. */
-export const HANDOVER_MS = 0.3;
+const HANDOVER_MS = 0.3;
 
 // The state is one array, so that a search can save and restore it at once. The totals come first.
 const [WORK_MS, LATE_MS, UTILIZATION, OVERLOAD, RESOURCE, LOAD, TOTALS] = [0, 1, 2, 3, 4, 5, 6];

@@ -1,6 +1,5 @@
 import type { Aim } from "../aim.ts";
 import type { LabelBounds } from "./bounds.ts";
-import { OVERLOAD } from "./labels.ts";
 
 /**
  * Keeps at most `width` rows for a quick pass: the most promising, and an even spread over the trade-off
@@ -15,9 +14,8 @@ export function thinned(
   cells: Float64Array,
 ): number[] {
   const rated = rows.map((row) => {
-    let strain = cells[row + OVERLOAD] as number;
-    for (const { measure, kind, bound, node } of aim.limits) {
-      if (node !== undefined) continue;
+    let strain = 0;
+    for (const { measure, kind, bound } of aim.limits) {
       const share = bounds.outlook(measure, kind === "atMost", step, cells, row) / (bound || 1);
       strain += kind === "atMost" ? share : -share;
     }

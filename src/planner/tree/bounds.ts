@@ -1,7 +1,7 @@
 import type { Measure } from "../../core/behavior.ts";
 import type { Demands, Incumbent } from "../incumbent.ts";
 import { COSTS, type CostMeasure, FLOWS } from "../rules.ts";
-import { COLUMN, FREQUENCY, OVERLOAD, PRECISION, SIZE } from "./labels.ts";
+import { COLUMN, FREQUENCY, PRECISION, SIZE } from "./labels.ts";
 import type { Range } from "./steps.ts";
 import { Tail, type Tree } from "./tails.ts";
 import { bestTrade, Trade } from "./trade.ts";
@@ -28,7 +28,6 @@ export class LabelBounds {
   private windows: readonly [precision: Range, size: Range, frequency: Range] | undefined;
   private costs: Check<Tail>[] = [];
   private trades: Check<Trade>[] = [];
-  private miss = 0;
 
   constructor(tree: Tree, incumbent: Incumbent) {
     this.tree = tree;
@@ -44,7 +43,6 @@ export class LabelBounds {
     );
     const precision = windowOf(tree, "precision", demands);
     this.windows = [precision, windowOf(tree, "size", demands, tails), windowOf(tree, "frequency", demands)];
-    this.miss = demands.miss;
     this.costs = tails.map((bound) => ({
       bound,
       column: COLUMN[bound.measure],
@@ -72,7 +70,6 @@ export class LabelBounds {
     const size = cells[row + SIZE] as number;
     if (!this.mayAdmit(step, precision, size)) return false;
     if (isOutside(windows[2], step, cells[row + FREQUENCY] as number)) return false;
-    if ((cells[row + OVERLOAD] as number) > this.miss) return false;
     for (const { bound, column, most } of this.costs) {
       if ((cells[row + column] as number) + bound.after(step, size) > most) return false;
     }

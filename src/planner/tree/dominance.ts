@@ -7,7 +7,6 @@ import {
   DELAY,
   DELAY_DUE,
   type Key,
-  OVERLOAD,
   RESOURCE,
   RESOURCE_DUE,
   type Rows,
@@ -58,21 +57,14 @@ function passesPrecisionOn(tree: Tree): boolean {
 }
 
 /** A measure pulled both ways is a key twice, so that only labels equal in it are compared. */
-function keysOf(steps: readonly Step[], { aim, isHopeless }: Incumbent, { up, down }: Pulls): Key[] {
+function keysOf(steps: readonly Step[], { up, down }: Pulls): Key[] {
   const keys: Key[] = [];
-  const asksLoad =
-    aim.measure === "load" ||
-    aim.limits.some(({ measure, node }) => measure === "load" && node === undefined);
   for (const [pulled, sign] of [[up, -1] as const, [down, 1] as const]) {
     const measures = new Set<Measure>(pulled);
     if (COSTS.some((cost) => pulled.has(cost) && readsSize(steps, cost))) measures.add("size");
     if (pulled.has("load")) measures.add("frequency");
-    // Capacities are settled node by node, so they alone give no reason to compare total loads.
-    if (!asksLoad) measures.delete("load");
     for (const measure of measures) keys.push({ column: COMPARED[measure], sign });
   }
-  if (isHopeless && aim.limits.some(({ node }) => node !== undefined))
-    keys.push({ column: OVERLOAD, sign: 1 });
   return keys.sort((a, b) => a.column - b.column);
 }
 
@@ -97,8 +89,8 @@ export class Dominance {
     this.breaksTies =
       wantsPrecision && (incumbent.mindsTies || stage === "resource") && passesPrecisionOn(tree);
     this.incumbent = incumbent;
-    this.keys = keysOf(steps, incumbent, incumbent.pulls(this.breaksTies ? "resource" : stage));
-    this.looseKeys = keysOf(steps, incumbent, pulls);
+    this.keys = keysOf(steps, incumbent.pulls(this.breaksTies ? "resource" : stage));
+    this.looseKeys = keysOf(steps, pulls);
     const isKept = ({ column, sign }: Key): boolean => column !== DELAY_DUE || sign < 0;
     this.keysBesideDelay = this.keys.filter(isKept);
     this.looseKeysBesideDelay = this.looseKeys.filter(isKept);

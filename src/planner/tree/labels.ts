@@ -7,15 +7,13 @@ export const FREQUENCY = 2;
 export const DELAY = 3;
 export const RESOURCE = 4;
 export const LOAD = 5;
-/** The sum of the misses of nodes' capacities. */
-export const OVERLOAD = 6;
 /** The row that it came from on the left, and the row on the right or else the option taken. */
-export const LEFT = 7;
-export const RIGHT = 8;
+export const LEFT = 6;
+export const RIGHT = 7;
 /** Delay and resource with what the label's size is sure to add to them, which is what dominance compares. */
-export const DELAY_DUE = 9;
-export const RESOURCE_DUE = 10;
-export const STRIDE = 11;
+export const DELAY_DUE = 8;
+export const RESOURCE_DUE = 9;
+export const STRIDE = 10;
 
 export const COLUMN: Readonly<Record<Measure, number>> = {
   precision: PRECISION,

@@ -1,5 +1,5 @@
 import type { Measure } from "../../core/behavior.ts";
-import { isBetter, type Limit, missOf, type Score } from "../aim.ts";
+import { isBetter, missOf, type Score } from "../aim.ts";
 import type { Demands, Incumbent, Search } from "../incumbent.ts";
 import type { Option } from "../model.ts";
 import { COSTS, costAt, flowAt, precisionAt, times } from "../rules.ts";
@@ -12,7 +12,6 @@ import {
   FREQUENCY,
   LEFT,
   LOAD,
-  OVERLOAD,
   PRECISION,
   RESOURCE,
   RIGHT,
@@ -36,7 +35,6 @@ export class TreeSearch implements Search {
   private readonly tree: Tree;
   private readonly incumbent: Incumbent;
   private readonly bounds: LabelBounds;
-  private readonly capacities = new Map<number, Limit>();
   private readonly kept = new Rows();
   private readonly fresh = new Rows();
   /** Where each step's labels start in `kept`. They end where the next step's start. */
@@ -48,8 +46,6 @@ export class TreeSearch implements Search {
     this.incumbent = incumbent;
     this.tree = new Tree(steps);
     this.bounds = new LabelBounds(this.tree, incumbent);
-    for (const limit of incumbent.aim.limits)
-      if (limit.node !== undefined) this.capacities.set(limit.node, limit);
   }
 
   /** Follows one label through the tree. With no limits that is often the best plan, and this gives true. */
@@ -130,13 +126,12 @@ export class TreeSearch implements Search {
     return isWhole;
   }
 
-  private extend(index: number, { node, options, left, divisor }: Step): boolean {
+  private extend(index: number, { options, left, divisor }: Step): boolean {
     const { fresh, starts, bounds } = this;
     const from = this.kept.cells;
     const isSensor = left < 0;
     const start = isSensor ? 0 : (starts[left] as number);
     const end = isSensor ? STRIDE : (starts[left + 1] as number);
-    const capacity = this.capacities.get(node);
     this.incumbent.work += ((end - start) / STRIDE) * options.length * WORK_PER_LABEL;
     for (let taken = 0; taken < options.length; taken++) {
       if (fresh.end > MOST_CELLS) return false;
@@ -159,7 +154,6 @@ export class TreeSearch implements Search {
         cells[row + DELAY] = (from[source + DELAY] as number) + costAt(option.delay, inSize, size);
         cells[row + RESOURCE] = (from[source + RESOURCE] as number) + resource;
         cells[row + LOAD] = (from[source + LOAD] as number) + load;
-        cells[row + OVERLOAD] = (from[source + OVERLOAD] as number) + (capacity ? missOf(capacity, load) : 0);
         cells[row + LEFT] = source;
         cells[row + RIGHT] = taken;
         if (bounds.admits(index, cells, row)) fresh.end += STRIDE;
@@ -219,7 +213,7 @@ export class TreeSearch implements Search {
       from[other + FREQUENCY] as number,
     );
     cells[row + DELAY] = Math.max(from[one + DELAY] as number, from[other + DELAY] as number);
-    for (let column = RESOURCE; column <= OVERLOAD; column++) {
+    for (let column = RESOURCE; column <= LOAD; column++) {
       cells[row + column] = (from[one + column] as number) + (from[other + column] as number);
     }
     cells[row + LEFT] = one;
@@ -230,8 +224,8 @@ export class TreeSearch implements Search {
   private scoreOf(row: number): Score {
     const { aim } = this.incumbent;
     const value = (measure: Measure): number => this.fresh.cells[row + COLUMN[measure]] as number;
-    let miss = this.fresh.cells[row + OVERLOAD] as number;
-    for (const limit of aim.limits) if (limit.node === undefined) miss += missOf(limit, value(limit.measure));
+    let miss = 0;
+    for (const limit of aim.limits) miss += missOf(limit, value(limit.measure));
     return { miss, cost: (aim.maximize ? -1 : 1) * value(aim.measure), resource: value("resource") };
   }
 

@@ -98,7 +98,7 @@ export class AppliedProfile {
       pin: behaviors[node.name] ?? node.pin,
     }));
     const model = modelOf({ ...workflow, nodes });
-    checkLoops(model, aimOf(workflow, undefined), true);
+    checkLoops(model, aimOf(workflow), true);
     const seats = nodes.map(
       ({ name }): Seat => ({ ...MAIN_SEAT, thread: this.nodes.get(name)?.worksApart ? "apart" : "main" }),
     );
