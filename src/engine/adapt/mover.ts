@@ -22,7 +22,8 @@ const PROBATION = 500 * MILLISECOND;
 const SEARCH_GAP = { least: 500 * MILLISECOND, most: 8 * SECOND };
 /** Each move of a node that has lately moved waits twice as long as the one before. */
 const REST = { first: 2 * SECOND, longest: 600 * SECOND, forgottenAfter: 60 * SECOND };
-const PROMISE = { dueAfter: 3 * SECOND, lasts: 10 * SECOND };
+/** The plan that a move was made for is tried once, within this span after the move. */
+const FOLLOW_UP = { dueAfter: 3 * SECOND, lasts: 10 * SECOND };
 /** A search runs between objects, so it must be over in a few milliseconds. */
 const BUDGET = 40_000;
 
@@ -56,7 +57,12 @@ interface Proposal {
 
 type Offers = ReadonlyMap<string, ReadonlySet<string>>;
 
-/** Recorded input comes as fast as the first sensor's thread lets it, so what no node takes of that is the sensor's. */
+/** Where each node runs now. */
+function homesOf(seats: Problem["seats"]): Seat[] {
+  return seats.map(([home]) => home as Seat);
+}
+
+/** Recorded input is read flat out, so the first sensor is charged with all of its thread that other nodes leave. */
 function fillMainThread({ ms, hertz }: Demand, seats: Problem["seats"]): void {
   const machine = seats[0]?.[0]?.machine;
   const isThere = ([home]: readonly Seat[]): boolean => home?.thread === "main" && home.machine === machine;
@@ -89,7 +95,7 @@ export class Mover {
   private peers: readonly string[] = [];
   private news: { readonly what: string; readonly at: Micros } | undefined;
   private choice: Choice | undefined;
-  private promised: { readonly choice: Choice; readonly of: MeasuredModel; readonly at: Micros } | undefined;
+  private intended: { readonly choice: Choice; readonly of: MeasuredModel; readonly at: Micros } | undefined;
 
   constructor(run: RunController, survey: Survey) {
     this.run = run;
@@ -113,7 +119,7 @@ export class Mover {
     const hasChoice = measuredModel.workflow.nodes.some(({ mayUseWorker }) => mayUseWorker);
     if (!run.peers && !hasChoice) return;
     this.learn(controller);
-    this.keepPromise(controller, now);
+    this.followUp(controller, now);
     const isContent = !this.isTroubled(controller) && !this.couldBeBetter(controller);
     if (isContent || run.state.get("ending")) {
       this.hasSeenGain = false;
@@ -130,7 +136,7 @@ export class Mover {
     const proposal = this.propose(controller, offers, now);
     if (proposal && this.hasSeenGain) {
       this.carryOut(proposal, now);
-      this.promised = proposal.choice && { choice: proposal.choice, of: measuredModel, at: now };
+      this.intended = proposal.choice && { choice: proposal.choice, of: measuredModel, at: now };
     } else if (proposal) {
       this.hasSeenGain = true;
       if (proposal.scout) controller.lighten(proposal.scout, "while it tries another peer", now);
@@ -157,12 +163,12 @@ export class Mover {
   }
 
   /** A cheap behavior's overheads make a better one look worse than it is, so a move's plan gets one try. */
-  private keepPromise(controller: QualityController, now: Micros): void {
-    const { promised } = this;
-    if (!promised || now - this.movedAt < PROMISE.dueAfter || controller.isLate) return;
-    this.promised = undefined;
-    const isCurrent = promised.of === controller.measuredModel && now - promised.at < PROMISE.lasts;
-    if (isCurrent) controller.attempt(promised.choice, "which is what the nodes moved for", now);
+  private followUp(controller: QualityController, now: Micros): void {
+    const { intended } = this;
+    if (!intended || now - this.movedAt < FOLLOW_UP.dueAfter || controller.isLate) return;
+    this.intended = undefined;
+    const isCurrent = intended.of === controller.measuredModel && now - intended.at < FOLLOW_UP.lasts;
+    if (isCurrent) controller.attempt(intended.choice, "which is what the nodes moved for", now);
   }
 
   private searchSoon(): void {
@@ -176,7 +182,7 @@ export class Mover {
       const facts = this.survey.factsOf(name);
       if (facts?.inputBytes !== undefined) measuredModel.noteInput(node, facts.inputBytes);
       const { trustedSlowdown, measuredMs = 0 } = costs;
-      // What a promise takes is not the machine's doing.
+      // An operator that works apart may be waiting, so its time says nothing of the machine's speed.
       if (facts && facts.thread !== "apart" && trustedSlowdown && measuredMs >= LEAST_TELLING_MS)
         this.speeds.note(name, this.survey.peerOf(name), trustedSlowdown);
     }
@@ -190,7 +196,7 @@ export class Mover {
     if (!isFirst) this.news = { what: hasJoined ? "a peer has joined" : "a peer has gone", at: now };
     this.peers = peers;
     this.rests.clear();
-    if (!hasJoined) this.promised = undefined;
+    if (!hasJoined) this.intended = undefined;
     this.searchSoon();
   }
 
@@ -264,16 +270,15 @@ export class Mover {
     };
     const problem = { model, aim, site, seats, start, demandOf, room: UPGRADE.room };
     // This model counts the waits for other workflows, which the margin holds too.
-    const homes = seats.map(([home]) => home as Seat);
-    const { workMs } = new Judge(problem).schedule.run(demandOf(start), homes);
+    const { workMs } = new Judge(problem).schedule.run(demandOf(start), homesOf(seats));
     const beyondMs = Math.max(0, delayOf(present, margin, "slow") - present.sensingMs - workMs);
     return { ...problem, allowanceMs: isLate ? Math.min(beyondMs, LATE_ALLOWANCE * delayLimitMs) : beyondMs };
   }
 
-  /** In words, if there is any. */
+  /** What the moves gain over staying, in words, or nothing if that is too little. */
   private gainOf(
     controller: QualityController,
-    { aim, start, seats, demandOf, ...rest }: Problem,
+    problem: Problem,
     staying: Arrangement,
     { score, seats: chosen }: Arrangement,
   ): string | undefined {
@@ -283,8 +288,8 @@ export class Mover {
       if (this.run.mode === "recorded") return "lets more be done at once";
       return controller.isLate ? "brings results sooner" : "relieves a thread that is nearly full";
     }
-    const homes = seats.map(([home]) => home as Seat);
-    const running = new Judge({ ...rest, aim, start, seats, demandOf }).judge(start, demandOf(start), homes);
+    const { aim, start, seats, demandOf } = problem;
+    const running = new Judge(problem).judge(start, demandOf(start), homesOf(seats));
     // Results that are on time count for more than a model that says otherwise.
     const toBeat = isTroubled ? staying.score.cost : Math.min(staying.score.cost, running.score.cost);
     if (score.miss > 0 || !isBelow(score.cost, toBeat)) return undefined;

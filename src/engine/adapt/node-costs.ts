@@ -1,12 +1,13 @@
 import type { Micros } from "../../core/time.ts";
 import { Level, Scatter } from "./level.ts";
+import { remember } from "./remember.ts";
 
 /** Keeps ratios finite where a clock is too coarse to see a call. */
 const LEAST_MS = 0.001;
 /** Just after a switch, a surprise is put down to the new setting, and later to the machine. */
 const ANCHORING_SAMPLES = 12;
 const TRUSTED_SAMPLES = 8;
-/** A time this far above the calm shows that there is trouble. */
+/** A call that takes this many times its calm time is being slowed by something. */
 export const STRAINED = 1.4;
 const MOST_SETTINGS = 256;
 /** Hopeful, so that behaviors with no rules are tried one by one and none is skipped. */
@@ -98,7 +99,7 @@ export class NodeCosts {
         strain: level.value / calmMs,
         isSure: isSure && !inheritsDoubt,
       };
-      // A second visit has tested the hope that the first saw only cold code.
+      // One short, uneven visit may have timed only cold code, so its calm time is guessed lower until the next.
       if (current.calmMs === Infinity || current.isCalmGuessed) {
         current.calmMs = level.value / (isSure ? 1 : WARM_UP_GAIN);
         current.isCalmGuessed = !isSure;
@@ -184,9 +185,7 @@ export class NodeCosts {
       const byRules = before.ruledMs > 0 ? (calmMs * setting.ruledMs) / before.ruledMs : 0;
       this.inferredCalmMs = Math.max(ms / strain, byRules);
     }
-    this.known.delete(key);
-    this.known.set(key, known);
-    if (this.known.size > MOST_SETTINGS) this.known.delete(this.known.keys().next().value as number);
+    remember(this.known, key, known, MOST_SETTINGS);
     return known;
   }
 

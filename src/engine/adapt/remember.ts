@@ -2,8 +2,13 @@
 const MOST_REMEMBERED = 1_024;
 
 /** Sets an entry, and forgets the one that was set longest ago if there are too many. */
-export function remember<Key, Value>(map: Map<Key, Value>, key: Key, value: Value): void {
+export function remember<Key, Value>(
+  map: Map<Key, Value>,
+  key: Key,
+  value: Value,
+  most = MOST_REMEMBERED,
+): void {
   map.delete(key);
   map.set(key, value);
-  if (map.size > MOST_REMEMBERED) map.delete(map.keys().next().value as Key);
+  if (map.size > most) map.delete(map.keys().next().value as Key);
 }

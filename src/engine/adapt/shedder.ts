@@ -13,35 +13,35 @@ export class Shedder {
   private backlogs = new Map<ProcessorTask, number>();
 
   /** `longestWait` is given only while the last resort is called for. */
-  review(parts: readonly ProcessorTask[], longestWait: Micros | undefined, now: Micros): void {
+  review(tasks: readonly ProcessorTask[], longestWait: Micros | undefined, now: Micros): void {
     const earlier = this.backlogs;
     this.backlogs = new Map();
-    for (const part of parts) {
-      const { queue, log } = part;
+    for (const task of tasks) {
+      const { queue, log } = task;
       const shed = log.dropped.get("shed") ?? 0;
-      const record = this.shedding.get(part);
-      if (record && shed > record.shed) this.shedding.set(part, { shed, at: now });
+      const record = this.shedding.get(task);
+      if (record && shed > record.shed) this.shedding.set(task, { shed, at: now });
       else if (record && now - record.at >= CALM) {
-        this.release(part);
-        part.environment.report({ type: "note", node: part.node.name, message: "It keeps up again." });
+        this.release(task);
+        task.environment.report({ type: "note", node: task.node.name, message: "It keeps up again." });
       }
       if (longestWait === undefined || queue.length === 0 || queue.settings.overflow === "block") continue;
       // A backlog that is shrinking will clear by itself.
-      const first = earlier.get(part);
-      this.backlogs.set(part, Math.min(first ?? Infinity, queue.length));
+      const first = earlier.get(task);
+      this.backlogs.set(task, Math.min(first ?? Infinity, queue.length));
       if (!record && queue.length <= (first ?? Infinity)) continue;
       queue.shedAfter = longestWait;
-      if (!record) this.shedding.set(part, { shed, at: now });
+      if (!record) this.shedding.set(task, { shed, at: now });
     }
   }
 
   close(): void {
-    for (const part of this.shedding.keys()) this.release(part);
+    for (const task of this.shedding.keys()) this.release(task);
   }
 
-  private release(part: ProcessorTask): void {
-    part.queue.shedAfter = undefined;
-    this.shedding.delete(part);
+  private release(task: ProcessorTask): void {
+    task.queue.shedAfter = undefined;
+    this.shedding.delete(task);
   }
 }
 

@@ -8,7 +8,7 @@ import type { Task } from "../task/processor-task.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
 import { outputsOf } from "./taps.ts";
 
-/** Each is for one `take`. */
+/** The most that one `take` gives. */
 export const MOST_SAMPLED = 200;
 const MOST_BYTES = 2 ** 18;
 /** Past its quota, a sampler of objects keeps only the newest, for up to this many. */

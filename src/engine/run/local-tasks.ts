@@ -30,7 +30,7 @@ export interface Placed<Kind extends Task = Task> {
  * The reconciler: it makes this peer's tasks match the run state.
  *
  * - `reconcile` may be called at any time, and does whatever is due. Nothing else starts or ends a task, except
- *   an edit, while which this stands still.
+ *   an edit, and `reconcile` is not called while one applies.
  * - A task starts when the state gives its node to this peer, and closes when its epoch is over or its input ends.
  * - Sensors that cannot move open first, so that a missing input is found before an output file is emptied. Their
  *   objects flow once every task that cannot move is open.

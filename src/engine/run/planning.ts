@@ -27,8 +27,8 @@ function isSame(a: Behaviors, b: Behaviors): boolean {
  * Chooses the behaviors that run, and the threads and peers that they run on, from the goal, the orders and the measured costs.
  *
  * One peer, the leader, plans and writes its choice into the run state. Every peer's tasks follow that. The
- * leader is the origin, or in a deployed workflow the owner of its last node, which no plan moves. It
- * needs no history, so the part passes on with that node.
+ * leader is the origin, or in a deployed workflow the owner of its last node, which no plan moves. A leader
+ * needs no history, so whoever takes that node over can lead.
  */
 export class Planning {
   adapter: Adapter | undefined;
@@ -167,7 +167,7 @@ export class Planning {
     this.warnedOfMiss = miss !== undefined;
   }
 
-  /** For the leader. */
+  /** On the leader: writes a plan into the run state, and has the tasks here follow it. */
   switchTo(behaviors: Behaviors, reason: string): void {
     const { state, version } = this.run;
     const decided = state.get("plan");

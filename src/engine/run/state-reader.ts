@@ -35,7 +35,7 @@ export class StateReader {
     });
   }
 
-  /** Until then, these tasks note each key that changes, for a saver that may never ask again. */
+  /** Stops these tasks from noting each key that changes, which they would else do for ever. */
   close(tasks: readonly Task[]): void {
     this.isClosed = true;
     for (const task of tasks) this.feeds.get(task)?.feed.restart();

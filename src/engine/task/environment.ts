@@ -45,6 +45,6 @@ export interface Threads extends Pick<Environment, "createExecutor" | "guardSens
   forGuest?(): Threads;
   /** Gets ready for nodes that may come to this peer. */
   prepare?(nodes: readonly WorkflowNode[]): void;
-  /** For those of a guest, when its run has ended. */
+  /** Ends a guest's threads, once its run has ended. */
   close?(): Eventually;
 }

@@ -3,7 +3,7 @@ import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import type { NodeLog } from "./node-log.ts";
 
-export const MOST_KEYS = 250_000;
+const MOST_KEYS = 250_000;
 /** Forgetting many at once keeps the search for the least recently used off the usual path. */
 const KEYS_FORGOTTEN_AT_ONCE = MOST_KEYS / 10;
 
