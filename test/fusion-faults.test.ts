@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MILLISECOND, SECOND } from "../src/core/time.ts";
 import { LONGEST_CHAIN, MOST_HELD_OBJECTS } from "../src/fusion/limits.ts";
-import { MATCH_RULES } from "../src/workflow/graph.ts";
+import { MATCH_RULES } from "../src/workflow/definition.ts";
 import { headerAt, inputsNamed, rig } from "./support/fusion-rig.ts";
 
 /** Inlets `a`, `b`, … that take milliseconds. An object's value is its time unless given. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describe, expect, test } from "vitest";
 import { randomInteger } from "../src/core/random.ts";
-import { MATCH_RULES } from "../src/workflow/graph.ts";
+import { MATCH_RULES } from "../src/workflow/definition.ts";
 import { bruteForce } from "./support/fusion-oracle.ts";
 import { randomCase, randomSteps, rig } from "./support/fusion-rig.ts";
 

@@ -12,9 +12,13 @@ export interface Diagnostic {
   readonly location?: Location;
 }
 
+export function formatLocation({ file, line, column }: Location): string {
+  return [file, line, column].filter((part) => part !== undefined).join(":");
+}
+
 export function formatDiagnostic({ message, hint, location }: Diagnostic): string {
-  const place = [location?.file, location?.line, location?.column].filter((part) => part !== undefined);
-  return `${place.length > 0 ? `${place.join(":")}: ` : ""}${message}${hint ? `\n  ${hint}` : ""}`;
+  const place = location && formatLocation(location);
+  return `${place ? `${place}: ` : ""}${message}${hint ? `\n  ${hint}` : ""}`;
 }
 
 /** A user's module may have its own copy of the library, so these errors are known by name and not by descent. */

@@ -12,3 +12,7 @@ export function seededRandom(seed: number): Random {
 export function randomInteger(random: Random, least: number, most: number): number {
   return least + Math.floor(random() * (most - least + 1));
 }
+
+export function pick<Item>(random: Random, items: readonly Item[]): Item {
+  return items[randomInteger(random, 0, items.length - 1)] as Item;
+}

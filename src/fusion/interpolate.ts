@@ -1,4 +1,4 @@
-import { ownMember } from "../core/value-path.ts";
+import { isPlainRecord, ownMember } from "../core/value-path.ts";
 import type { Rotation } from "../workflow/graph.ts";
 import { blendAngles, blendQuaternions, quaternionParts } from "./rotations.ts";
 
@@ -71,7 +71,5 @@ export function mayHold(value: unknown, rotation: Rotation): boolean {
 }
 
 function isPlain(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== "object" || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return Array.isArray(value) || prototype === Object.prototype || prototype === null;
+  return Array.isArray(value) || isPlainRecord(value);
 }

@@ -1,7 +1,8 @@
 import { sizeOf } from "../core/size.ts";
 import type { Header } from "../core/stream.ts";
 import type { Micros } from "../core/time.ts";
-import type { FusionSettings, Input, MatchRule, Rotation } from "../workflow/graph.ts";
+import type { MatchRule } from "../workflow/definition.ts";
+import type { FusionSettings, Input, Rotation } from "../workflow/graph.ts";
 import { COUNTED, createEntry, type Entry, WITHDRAWN } from "./entry.ts";
 import type { HeldValue } from "./held-values.ts";
 import { Pool } from "./pool.ts";

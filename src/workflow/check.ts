@@ -12,7 +12,16 @@ import { type DraftNode, type NodeScope, type OperatorAnswer, readNode } from ".
 import { orderNodes } from "./node-order.ts";
 import { warningsOfKeylessCopies } from "./parallel.ts";
 import { type Locator, Mistakes, Place } from "./place.ts";
-import { checkName, describe, likelyName, present, readKeys, readMap, readText } from "./read.ts";
+import {
+  checkName,
+  checkVersion,
+  describe,
+  likelyName,
+  present,
+  readKeys,
+  readMap,
+  readText,
+} from "./read.ts";
 import { readGoal } from "./rules.ts";
 import { bindingsIn } from "./sub-workflows/bindings.ts";
 import { checkWiring } from "./wiring.ts";
@@ -80,17 +89,9 @@ export function checkWorkflow(definition: unknown, options: CheckOptions): Workf
     readKeys(definition, root, { ...WORKFLOW_KEYS, $schema: "" }, (key) =>
       ownMember(ownMember(definition, key), "use") ? 'If it is a node, indent it under "nodes".' : undefined,
     ) ?? {};
-  if (written.version !== undefined && written.version !== FORMAT_VERSION) {
-    root
-      .at("version")
-      .report(
-        `The version is ${describe(written.version)}, but this Tutti reads version ${FORMAT_VERSION}.`,
-        `Write "version: ${FORMAT_VERSION}", or upgrade Tutti.`,
-      );
-    // A later format's keys would all seem to be mistakes.
-    if (typeof written.version === "number" && written.version > FORMAT_VERSION) mistakes.throwIfAny();
-  }
-
+  checkVersion(written.version, root.at("version"));
+  // A later format's keys would all seem to be mistakes.
+  if (typeof written.version === "number" && written.version > FORMAT_VERSION) mistakes.throwIfAny();
   const drafts = new Map<string, DraftNode>();
   for (const [name, value] of readNodeEntries(written.nodes, root.at("nodes"))) {
     const place = root.at("nodes").at(name);

@@ -13,6 +13,7 @@ export type NodeMatchRule = (typeof NODE_MATCH_RULES)[number];
 export const ROTATION_KINDS = ["degrees", "radians", "quaternions"] as const;
 export const OVERFLOWS = ["drop-oldest", "drop-newest", "block"] as const;
 export const ROUTING_SCHEMES = ["pinned", "spread", "dans-ttl", "dans-basic"] as const;
+export const DELIVERIES = ["at-least-once", "at-most-once"] as const;
 export const THREADS = ["main", "worker"] as const;
 
 /** A bare number, or one with its unit, such as `20ms`, `64KB` or `30Hz`. */
@@ -75,7 +76,7 @@ export interface NodeDefinition extends Annotated {
   readonly deadline?: Quantity;
   readonly concurrency?: number;
   readonly parallel?: number;
-  readonly delivery?: "at-least-once" | "at-most-once";
+  readonly delivery?: (typeof DELIVERIES)[number];
   readonly standby?: boolean;
   readonly behaviors?: Readonly<Record<string, BehaviorDefinition>>;
   readonly pin?: string;

@@ -4,6 +4,7 @@ import type { Operator } from "../core/operator.ts";
 import type { ParamSpecs, Params } from "../core/params.ts";
 import type { Micros } from "../core/time.ts";
 import type {
+  DELIVERIES,
   MatchRule,
   NodeMatchRule,
   OVERFLOWS,
@@ -11,8 +12,6 @@ import type {
   ROUTING_SCHEMES,
   WorkflowDefinition,
 } from "./definition.ts";
-
-export { MATCH_RULES, type MatchRule, OVERFLOWS, ROUTING_SCHEMES } from "./definition.ts";
 
 /** A member of an input's values that `interpolate` blends the short way round. */
 export interface Rotation {
@@ -69,8 +68,6 @@ export interface Needs {
   /** Bytes a second. */
   readonly bandwidth?: number;
 }
-
-export const DELIVERIES = ["at-least-once", "at-most-once"] as const;
 
 export interface Routing {
   readonly scheme: (typeof ROUTING_SCHEMES)[number];

@@ -1,8 +1,8 @@
 import { MAIN_PORT } from "../core/stream.ts";
 import { suggest } from "../core/suggest.ts";
 import { isRecord, ownMember } from "../core/value-path.ts";
-import { NODE_MATCH_RULES, ROTATION_KINDS } from "./definition.ts";
-import { type FusionSettings, type Input, MATCH_RULES, type Rotation } from "./graph.ts";
+import { MATCH_RULES, NODE_MATCH_RULES, ROTATION_KINDS } from "./definition.ts";
+import type { FusionSettings, Input, Rotation } from "./graph.ts";
 import { INPUT_KEYS, isAnnotation } from "./keys.ts";
 import type { Place } from "./place.ts";
 import {

@@ -43,7 +43,10 @@ export function checkParallel(node: WorkflowNode, place: Place): void {
   if (obstacle) place.reportKey(...obstacle);
 }
 
-/** Of each stateful node whose copies would all be idle but one. `ordered` has each node after its inputs. */
+/**
+ * Warns of each stateful node that gets no keys, so that one copy does all the work.
+ * `ordered` has each node after its inputs.
+ */
 export function warningsOfKeylessCopies(ordered: readonly DraftNode[]): Diagnostic[] {
   const keyed = new Set<string>();
   return ordered.flatMap(({ node: { name, key, inputs, operator, parallel = 1 }, place }) => {

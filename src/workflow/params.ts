@@ -1,7 +1,7 @@
 import type { ParamSpec, ParamSpecs, Params, ParamType } from "../core/params.ts";
 import { suggest } from "../core/suggest.ts";
 import { parseDuration } from "../core/time.ts";
-import { isRecord, setMember } from "../core/value-path.ts";
+import { isPlainRecord, setMember } from "../core/value-path.ts";
 import { isAnnotation, NODE_KEYS } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { Mistakes, Place } from "./place.ts";
@@ -88,11 +88,6 @@ function readScalar(value: unknown, type: ParamType, reading: Reading): unknown 
   }
 }
 
-/** A program may pass a class's instance or a typed array, which must arrive as it is. */
-function isPlainRecord(value: unknown): value is Record<string, unknown> {
-  return isRecord(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
-}
-
 function readValue(value: unknown, type: ParamType, place: Place, reading: Reading, depth = 0): unknown {
   if (depth > LIMITS.nesting)
     return place.report(`This is nested more than ${LIMITS.nesting} deep.`, "Flatten it.");
@@ -109,6 +104,7 @@ function readValue(value: unknown, type: ParamType, place: Place, reading: Readi
     return value.map((item, index) => readValue(item, itemType, place.at(index), reading, depth + 1));
   }
   if (type.type === "list" && value !== null) return [readValue(value, itemType, place, reading, depth + 1)];
+  // A program may pass a class's instance or a typed array, which must arrive as it is.
   if (isPlainRecord(value) && (type.type === "map" || type.type === "any")) {
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [

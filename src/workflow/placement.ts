@@ -1,13 +1,6 @@
 import { isRecord } from "../core/value-path.ts";
-import {
-  DEFAULT_QUEUE,
-  type Needs,
-  OVERFLOWS,
-  type QueueSettings,
-  ROUTING_SCHEMES,
-  type Routing,
-  type WorkflowNode,
-} from "./graph.ts";
+import { OVERFLOWS, ROUTING_SCHEMES } from "./definition.ts";
+import { DEFAULT_QUEUE, type Needs, type QueueSettings, type Routing, type WorkflowNode } from "./graph.ts";
 import { NEEDS_KEYS, QUEUE_KEYS } from "./keys.ts";
 import { completeParams, type ParamScope, readParams } from "./params.ts";
 import type { Place } from "./place.ts";

@@ -2,11 +2,11 @@ import { hidePasswords } from "../core/redact.ts";
 import { suggest } from "../core/suggest.ts";
 import { parseDuration } from "../core/time.ts";
 import { isRecord, setMember } from "../core/value-path.ts";
-import { isAnnotation } from "./keys.ts";
+import { FORMAT_VERSION, isAnnotation } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import type { Place } from "./place.ts";
 
-/** Each reader gives `undefined` both for what is absent and for what it has reported as wrong. */
+// Each reader here gives `undefined` both for what is absent and for what it has reported as wrong.
 
 export function describe(value: unknown): string {
   if (value === null || value === undefined) return "empty";
@@ -147,6 +147,14 @@ export function readAmount(value: unknown, place: Place, unit: Unit): number | u
     "a finite number that is not negative",
     value,
     `Write it like ${UNITS[unit].example}.`,
+  );
+}
+
+export function checkVersion(version: unknown, place: Place): void {
+  if (version === undefined || version === FORMAT_VERSION) return;
+  place.report(
+    `The version is ${describe(version)}, but this Tutti reads version ${FORMAT_VERSION}.`,
+    `Write "version: ${FORMAT_VERSION}", or upgrade Tutti.`,
   );
 }
 

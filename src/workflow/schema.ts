@@ -1,8 +1,14 @@
 import { COMBINES, MEASURES } from "../core/behavior.ts";
 import type { Operator } from "../core/operator.ts";
 import type { ParamSpecs, ParamType } from "../core/params.ts";
-import { MATCH_RULES, NODE_MATCH_RULES, OVERFLOWS, ROUTING_SCHEMES, THREADS } from "./definition.ts";
-import { DELIVERIES } from "./graph.ts";
+import {
+  DELIVERIES,
+  MATCH_RULES,
+  NODE_MATCH_RULES,
+  OVERFLOWS,
+  ROUTING_SCHEMES,
+  THREADS,
+} from "./definition.ts";
 import {
   BEHAVIOR_KEYS,
   COST_RULE_KEYS,

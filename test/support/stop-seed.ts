@@ -1,11 +1,10 @@
 import { sleep } from "../../src/core/clock.ts";
-import { randomInteger, seededRandom } from "../../src/core/random.ts";
+import { pick, randomInteger, seededRandom } from "../../src/core/random.ts";
 import { SECOND } from "../../src/core/time.ts";
 import { SimulatedNetwork } from "../../src/simulator/network.ts";
 import { runUntil } from "../../src/simulator/run-until.ts";
 import { lan } from "../../src/simulator/topology.ts";
 import { simulatedHost, startMember } from "../../src/simulator/workflow/members.ts";
-import { pick } from "../../src/simulator/workflow/random-workflow.ts";
 import { SimulatedRoom } from "../../src/simulator/workflow/simulated-room.ts";
 import { checkWorkflow, findAmong } from "../../src/workflow/check.ts";
 

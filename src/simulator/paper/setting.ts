@@ -1,6 +1,6 @@
 import { mixHash } from "../../core/hash.ts";
 import type { Params } from "../../core/params.ts";
-import { type Random, randomInteger, seededRandom } from "../../core/random.ts";
+import { pick, type Random, randomInteger, seededRandom } from "../../core/random.ts";
 import type { Micros } from "../../core/time.ts";
 import { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";
@@ -59,7 +59,7 @@ export class Setting {
   }
 
   anyOther(): SimulatedPeer {
-    return this.others[randomInteger(this.random, 0, this.others.length - 1)] as SimulatedPeer;
+    return pick(this.random, this.others);
   }
 
   /** When each of a pair's objects is made, from the first of them. They are always within the window. */

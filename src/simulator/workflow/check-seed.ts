@@ -1,7 +1,7 @@
 import type { MeshEvent } from "../../cluster/deploy/types.ts";
 import { mixHash } from "../../core/hash.ts";
 import type { Operator } from "../../core/operator.ts";
-import { randomInteger, seededRandom } from "../../core/random.ts";
+import { pick, randomInteger, seededRandom } from "../../core/random.ts";
 import { formatDuration, MILLISECOND, SECOND } from "../../core/time.ts";
 import { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";
@@ -11,7 +11,6 @@ import type { SimulatedMember } from "./members.ts";
 import { ownsNode, simulatedHost, startMember } from "./members.ts";
 import type { Scene } from "./random-faults.ts";
 import { scheduleFaults } from "./random-faults.ts";
-import { pick } from "./random-workflow.ts";
 import { INPUT_LENGTH, SeededRun, type Setting } from "./seeded-run.ts";
 import type { MeshOptions } from "./simulated-workflow.ts";
 

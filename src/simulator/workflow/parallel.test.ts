@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { longestPause, rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
 import { sleep } from "../../core/clock.ts";
+import { pick } from "../../core/random.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import { checkSeed } from "./check-seed.ts";
-import { pick } from "./random-workflow.ts";
 
 /** Each version gives each filter and fusion a number of copies afresh, or none. */
 function withCopies(nodes, random) {

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
 import { MistakeError } from "../../core/errors.ts";
-import { randomInteger, seededRandom } from "../../core/random.ts";
+import { pick, randomInteger, seededRandom } from "../../core/random.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
-import { pick } from "./random-workflow.ts";
 
 const AT_ORIGIN = { origin: 0, keeps: ["input", "out"] };
 

@@ -1,6 +1,7 @@
 import type { Random } from "../../core/random.ts";
+import { pick } from "../../core/random.ts";
 import type { Nodes } from "./random-workflow.ts";
-import { isStateless, pick } from "./random-workflow.ts";
+import { isStateless } from "./random-workflow.ts";
 
 /** `placed` gives a new node its `where`. */
 type Edit = (nodes: Nodes, random: Random, serial: number, placed: () => object) => Nodes;

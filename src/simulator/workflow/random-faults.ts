@@ -1,9 +1,8 @@
 import type { Cancel } from "../../core/clock.ts";
-import { type Random, randomInteger } from "../../core/random.ts";
+import { pick, type Random, randomInteger } from "../../core/random.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import type { SimulatedNetwork } from "../network.ts";
 import type { SimulatedPeer } from "../peer.ts";
-import { pick } from "./random-workflow.ts";
 
 export interface Victim {
   readonly peer: SimulatedPeer;

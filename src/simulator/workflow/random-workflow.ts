@@ -1,16 +1,12 @@
 import { mixHash } from "../../core/hash.ts";
 import type { Operator, ProcessorSpec } from "../../core/operator.ts";
-import { type Random, randomInteger } from "../../core/random.ts";
+import { pick, type Random, randomInteger } from "../../core/random.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
-import { MATCH_RULES } from "../../workflow/graph.ts";
+import { MATCH_RULES } from "../../workflow/definition.ts";
 import { type Row, recordedSensor } from "./stand-ins.ts";
 
 const ROOMS = ["hall", "loft", "yard"];
-
-export function pick<Item>(random: Random, items: readonly Item[]): Item {
-  return items[randomInteger(random, 0, items.length - 1)] as Item;
-}
 
 /** JSON, less the padding that makes a value as large as a frame. */
 export function showValue(value: unknown): string {

@@ -2,9 +2,9 @@ import type { MeshEvent } from "../../cluster/deploy/types.ts";
 import type { Clock } from "../../core/clock.ts";
 import { sleep } from "../../core/clock.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Operator, ProcessorSpec } from "../../core/operator.ts";
+import type { Operator } from "../../core/operator.ts";
 import type { Random } from "../../core/random.ts";
-import { randomInteger } from "../../core/random.ts";
+import { pick, randomInteger } from "../../core/random.ts";
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
@@ -16,9 +16,9 @@ import type { Workflow } from "../../workflow/graph.ts";
 import type { SimulatedMember } from "./members.ts";
 import { randomEdit } from "./random-edits.ts";
 import type { Nodes } from "./random-workflow.ts";
-import { PARAMS, pick, randomWorkflow, showValue } from "./random-workflow.ts";
+import { PARAMS, randomWorkflow, showValue } from "./random-workflow.ts";
 import type { Delivered } from "./stand-ins.ts";
-import { recordedSensor } from "./stand-ins.ts";
+import { collectorOf, recordedSensor } from "./stand-ins.ts";
 
 export const INPUT_LENGTH = 4 * SECOND;
 /** By then every fault is over, and an order given at the start must show. */
@@ -77,15 +77,11 @@ export class SeededRun {
       !this.pace && random() < 0.3 ? 600_000 : 0,
     );
     this.operators = operators;
-    const process: ProcessorSpec["process"] = (value, { node, header: { id, time, key, delay } }) =>
-      void (this.arrivals.get(node) ?? this.arrivals.set(node, []).get(node))?.push({
-        id,
-        time,
-        key,
-        value,
-        delayMs: delay,
-      });
-    operators.set("collect", { role: "actuator", process });
+    const collector = collectorOf((node, delivered) => {
+      if (!this.arrivals.has(node)) this.arrivals.set(node, []);
+      this.arrivals.get(node)?.push(delivered);
+    });
+    operators.set("collect", collector);
     const all = Object.entries({
       ...nodes,
       ...this.themeNodes(Object.keys(nodes).filter((node) => node.startsWith("sensor"))),

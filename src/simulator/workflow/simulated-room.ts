@@ -61,10 +61,10 @@ export class SimulatedRoom {
       [
         "count",
         {
-          process: (payload, { state }) => ({
-            count: Object.assign(state, { count: Number(state.count ?? 0) + 1 }).count,
-            payload,
-          }),
+          process(payload, { state }) {
+            state.count = Number(state.count ?? 0) + 1;
+            return { count: state.count, payload };
+          },
         },
       ],
       [
@@ -76,7 +76,10 @@ export class SimulatedRoom {
             setTimer(time + LAMP_TIME);
             return wasOn ? undefined : true;
           },
-          onTimer: ({ state }) => Object.assign(state, { isOn: false }).isOn,
+          onTimer({ state }) {
+            state.isOn = false;
+            return false;
+          },
         },
       ],
       ["counter", device("counter")],

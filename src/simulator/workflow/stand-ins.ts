@@ -24,16 +24,20 @@ export interface Arrival extends Delivered {
   readonly peer: PeerId;
 }
 
-/** The same workflow, with actuators that touch nothing. */
-export function withCollectors(
-  workflow: Workflow,
-  note: (node: string, delivered: Delivered) => void,
-): Workflow {
-  const collector: ProcessorSpec = {
+type Note = (node: string, delivered: Delivered) => void;
+
+/** An actuator that only notes what it is given. */
+export function collectorOf(note: Note): ProcessorSpec {
+  return {
     role: "actuator",
     process: (value, { node, header: { id, time, key, delay } }) =>
       note(node, { id, time, key, value, delayMs: delay }),
   };
+}
+
+/** The same workflow, with actuators that touch nothing. */
+export function withCollectors(workflow: Workflow, note: Note): Workflow {
+  const collector = collectorOf(note);
   const nodes = workflow.nodes.map((node) =>
     node.operator?.role === "actuator" && node.operator !== control
       ? { ...node, operator: collector, thread: "main" as const }

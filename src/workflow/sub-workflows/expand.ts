@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../core/errors.ts";
+import { formatLocation } from "../../core/errors.ts";
 import type { Operator } from "../../core/operator.ts";
 import type { ParamSpecs, Params } from "../../core/params.ts";
 import { suggest } from "../../core/suggest.ts";
@@ -16,7 +17,7 @@ import { describe, present, readKeys, readMap } from "../read.ts";
 import type { Environment } from "../variables.ts";
 import { Aliases, itemsOf, wireOf } from "./aliases.ts";
 import { bindingOf, type Template } from "./bindings.ts";
-import { type FlatNode, flatten, placeOf } from "./flatten.ts";
+import { type FlatNode, flatten } from "./flatten.ts";
 import {
   checkKnown,
   checkValues,
@@ -257,7 +258,7 @@ class Expansion {
   /** Says, for each file further out, which node there uses the next. */
   private usersOf(name: string, locate: Locator): string {
     const location = locate([], "key");
-    const own = `Used by "${name}"${location ? ` at ${placeOf(location)}` : ""}.`;
+    const own = `Used by "${name}"${location ? ` at ${formatLocation(location)}` : ""}.`;
     return location?.users ? `${own} ${location.users}` : own;
   }
 
@@ -287,7 +288,7 @@ class Expansion {
     };
   }
 
-  /** Gives its `with`. */
+  /** Checks the keys of the node that uses a sub-workflow, and gives its `with`. */
   private readOuterNode(node: Params, { params }: Interface, place: Place): Params {
     const explain = (key: string): string | undefined =>
       specOf(params, key) && 'It is a parameter: move it under "with".';
@@ -409,7 +410,7 @@ class Expansion {
     const first = this.taken.get(name);
     if (!first) this.taken.set(name, place);
     else {
-      const other = first.location ? ` The other is at ${placeOf(first.location)}.` : "";
+      const other = first.location ? ` The other is at ${formatLocation(first.location)}.` : "";
       place.reportKey(
         `Two nodes are named "${name}", since a sub-workflow's are named OUTER/INNER.${other}`,
         "Rename one.",

@@ -1,4 +1,4 @@
-import type { Location } from "../../core/errors.ts";
+import { formatLocation } from "../../core/errors.ts";
 import type { Params } from "../../core/params.ts";
 import { suggest } from "../../core/suggest.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
@@ -28,10 +28,6 @@ export interface Gathered {
   readonly bindings: ReadonlyMap<string, Binding>;
   readonly sources: readonly { readonly name: string; readonly place: Place }[];
   readonly mistakes: Mistakes;
-}
-
-export function placeOf({ file, line, column }: Location): string {
-  return [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
 function withFlatGoal(goal: unknown, aliases: Aliases, place: Place): unknown {
@@ -94,7 +90,7 @@ export function flatten(
     const [source = ""] = sourcesOf([input === undefined ? flatFrom : Object(flatFrom)[input]]);
     const other = nodes.get(source)?.locate([], "key");
     if (!location || !other || other.file === location.file || location.users) return location;
-    return { ...location, users: `"${source}" is at ${placeOf(other)}.` };
+    return { ...location, users: `"${source}" is at ${formatLocation(other)}.` };
   };
   return { ...parsed, definition, locate };
 }

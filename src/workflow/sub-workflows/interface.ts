@@ -3,11 +3,12 @@ import { MAIN_PORT } from "../../core/stream.ts";
 import { suggest } from "../../core/suggest.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import { withoutAnnotations } from "../inputs.ts";
-import { FORMAT_VERSION, PARAM_KEYS, PARAM_TYPES, SUB_WORKFLOW_KEYS, WORKFLOW_KEYS } from "../keys.ts";
+import { PARAM_KEYS, PARAM_TYPES, SUB_WORKFLOW_KEYS, WORKFLOW_KEYS } from "../keys.ts";
 import { completeParams, readParams } from "../params.ts";
 import type { Place } from "../place.ts";
 import {
   checkName,
+  checkVersion,
   describe,
   present,
   readBoolean,
@@ -93,10 +94,7 @@ export function hasInterface(definition: unknown): boolean {
 /** Reads the keys of a file that is used as a sub-workflow, or that could be. */
 export function readInterface(definition: unknown, root: Place): Interface {
   const written = readKeys(definition, root, { ...WORKFLOW_KEYS, ...SUB_WORKFLOW_KEYS, $schema: "" }) ?? {};
-  if (written.version !== undefined && written.version !== FORMAT_VERSION) {
-    const message = `The version is ${describe(written.version)}, but this Tutti reads version ${FORMAT_VERSION}.`;
-    root.at("version").report(message, `Write "version: ${FORMAT_VERSION}", or upgrade Tutti.`);
-  }
+  checkVersion(written.version, root.at("version"));
   const ports = Object.entries(readMap(written.ports, root.at("ports"), "{ left: gone }") ?? {});
   const outputs = new Map<string, string>();
   const places = new Map<string, Place>();
