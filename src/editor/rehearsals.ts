@@ -8,7 +8,7 @@ import { MistakeError, messageOf } from "../core/errors.ts";
 import type { Operator } from "../core/operator.ts";
 import { MILLISECOND, type Micros } from "../core/time.ts";
 import { portNamesOf } from "../engine/channel/ports.ts";
-import { isHelper, isStandIn } from "../engine/run/graph.ts";
+import { isHelper, isStandIn } from "../engine/run/node-kinds.ts";
 import type { Workflow } from "../workflow/graph.ts";
 import type { EditorSession } from "./editor-session.ts";
 import type { RecordingCard, RehearsalCommand, RehearsalState, ReplaySettings } from "./protocol.ts";

@@ -1,5 +1,6 @@
 import { type Goal, MEASURES, type Measure, type Outcome } from "../../core/behavior.ts";
-import { type ExplainedLimit, type Explanation, objectiveOf, writtenBound } from "../../planner/explain.ts";
+import { objectiveOf } from "../../planner/aim.ts";
+import { type ExplainedLimit, type Explanation, writtenBound } from "../../planner/explain.ts";
 import type { Frontier } from "../../planner/frontier.ts";
 import type { Plan } from "../../planner/plan.ts";
 import { formatTable } from "../output.ts";

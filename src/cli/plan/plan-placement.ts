@@ -1,6 +1,5 @@
 import type { Goal } from "../../core/behavior.ts";
-import { isBelow } from "../../planner/aim.ts";
-import { objectiveOf } from "../../planner/explain.ts";
+import { isBelow, objectiveOf } from "../../planner/aim.ts";
 import { type KnownSite, type PlacedPlan, planOnMachines } from "../../planner/placement/plan.ts";
 import { linkOf, MOST_UTILIZATION, USUAL_LINK } from "../../planner/placement/site.ts";
 import type { Workflow } from "../../workflow/graph.ts";

@@ -2,7 +2,7 @@ import { replaySensors } from "../../connectors/recording/replay.ts";
 import { scanRecording } from "../../connectors/recording/scan.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
-import { modeOf } from "../../engine/sensors/sensor-group.ts";
+import { modeOf } from "../../engine/run/node-kinds.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import { loadWorkflow } from "../../platform/load-workflow.ts";
 import { AppliedProfile } from "../../platform/profile/applied-profile.ts";

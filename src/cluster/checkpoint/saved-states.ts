@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isElsewhere } from "../../engine/run/graph.ts";
+import { isElsewhere } from "../../engine/run/node-kinds.ts";
 import type { StateChanges } from "../../engine/run/state-reader.ts";
 import { StateReader } from "../../engine/run/state-reader.ts";
 import type { NodeState, Task } from "../../engine/task/processor-task.ts";

@@ -2,7 +2,7 @@ import { within } from "../../core/clock.ts";
 import { messageOf } from "../../core/errors.ts";
 import { SECOND } from "../../core/time.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
-import { modeOf } from "../../engine/sensors/sensor-group.ts";
+import { modeOf } from "../../engine/run/node-kinds.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 
 import type { Publication } from "../registry/entry.ts";

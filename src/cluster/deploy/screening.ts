@@ -1,6 +1,6 @@
 import type { Rules } from "../../core/behavior.ts";
-import type { HelperNode, RemoteNode } from "../../engine/run/graph.ts";
-import { helperNode } from "../../engine/run/graph.ts";
+import type { HelperNode } from "../../engine/run/node-kinds.ts";
+import { helperNode, type RemoteNode } from "../../engine/run/node-kinds.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 
 import type { Publication } from "../registry/entry.ts";

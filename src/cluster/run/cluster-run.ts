@@ -10,7 +10,7 @@ import { Adapter } from "../../engine/adapt/adapter.ts";
 import type { Sampler } from "../../engine/observe/sampler.ts";
 import type { NodeStats } from "../../engine/observe/stats.ts";
 import type { Channel, Graph } from "../../engine/run/graph.ts";
-import { isHelper } from "../../engine/run/graph.ts";
+import { isHelper } from "../../engine/run/node-kinds.ts";
 import type { Peers } from "../../engine/run/peers.ts";
 import type { ControllerOptions } from "../../engine/run/run-controller.ts";
 import { RunController } from "../../engine/run/run-controller.ts";

@@ -1,7 +1,7 @@
 import { timingOf } from "../../core/operator.ts";
 import type { NodeStats } from "../../engine/observe/stats.ts";
-import { isHelper } from "../../engine/run/graph.ts";
 import type { Placed } from "../../engine/run/local-tasks.ts";
+import { isHelper } from "../../engine/run/node-kinds.ts";
 import { generationOf } from "../../engine/run/run-state.ts";
 import { SensorTask } from "../../engine/sensors/sensor-task.ts";
 import type { Task } from "../../engine/task/processor-task.ts";

@@ -2,7 +2,7 @@ import { MistakeError } from "../../core/errors.ts";
 import type { Operator } from "../../core/operator.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
-import { helperNode, standIn } from "../../engine/run/graph.ts";
+import { helperNode, standIn } from "../../engine/run/node-kinds.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import type { Manifest } from "./format.ts";
 import type { Recording } from "./scan.ts";

@@ -4,7 +4,7 @@ import type { ProcessorSpec } from "../../core/operator.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
-import { helperNode } from "../../engine/run/graph.ts";
+import { helperNode } from "../../engine/run/node-kinds.ts";
 import type { Input, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { checkFileClashes } from "../logs/file-clashes.ts";
 

@@ -5,7 +5,7 @@ import type { Operator } from "../../core/operator.ts";
 import type { Params } from "../../core/params.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { modeOf } from "../../engine/sensors/sensor-group.ts";
+import { modeOf } from "../../engine/run/node-kinds.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import { findUsed } from "../../platform/expand-workflow.ts";
 import { FILE_CHECKS } from "../../platform/load-workflow.ts";

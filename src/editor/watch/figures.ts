@@ -1,6 +1,6 @@
 import { MAIN_PORT, UNMATCHED_PORT } from "../../core/stream.ts";
 import type { NodeStats, RunStats } from "../../engine/observe/stats.ts";
-import { isHelper } from "../../engine/run/graph.ts";
+import { isHelper } from "../../engine/run/node-kinds.ts";
 import type { DelayPoint, Figures, NodeFigures } from "../protocol.ts";
 import type { Scrub } from "./previews.ts";
 import { Troubles } from "./troubles.ts";

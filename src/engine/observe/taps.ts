@@ -9,8 +9,8 @@ import type { Outlet } from "../channel/outlet.ts";
 import { tapOf } from "../channel/outlet.ts";
 import { portNamesOf } from "../channel/ports.ts";
 import { Pressure } from "../channel/pressure.ts";
-import type { HelperNode } from "../run/graph.ts";
-import { helperNode, isElsewhere, isHelper } from "../run/graph.ts";
+import type { HelperNode } from "../run/node-kinds.ts";
+import { helperNode, isElsewhere, isHelper } from "../run/node-kinds.ts";
 import type { RunController } from "../run/run-controller.ts";
 import type { ProcessorTask, Task } from "../task/processor-task.ts";
 

@@ -1,10 +1,9 @@
 import { MistakeError } from "../../core/errors.ts";
-import type { Operator } from "../../core/operator.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Micros } from "../../core/time.ts";
 import { SECOND } from "../../core/time.ts";
-import type { Input, WorkflowNode } from "../../workflow/graph.ts";
-import { DEFAULT_QUEUE } from "../../workflow/graph.ts";
+import type { WorkflowNode } from "../../workflow/graph.ts";
+import { isHelper, usesTimers } from "./node-kinds.ts";
 
 const DEFAULT_HOLD = 10 * SECOND;
 
@@ -17,62 +16,6 @@ export interface Channel {
   readonly to: string;
   readonly input: number;
   readonly feedback: boolean;
-}
-
-/** A node that Tutti adds for its own use, as `record` does. Users see it in no count. */
-export interface HelperNode extends WorkflowNode {
-  readonly isHelper: true;
-}
-
-/** `label` goes in brackets, so that it cannot clash with a name in a file. */
-export function helperNode(label: string, inputs: readonly Input[], operator?: Operator): HelperNode {
-  return {
-    name: `(${label})`,
-    isHelper: true,
-    operator,
-    inputs,
-    queue: { ...DEFAULT_QUEUE, overflow: "block" },
-    thread: "main",
-    concurrency: 1,
-    behaviors: [{ params: {}, rules: { size: 1, frequency: 1 } }],
-    routing: { scheme: "pinned", options: {} },
-  };
-}
-
-export function isHelper(node: WorkflowNode): node is HelperNode {
-  return "isHelper" in node;
-}
-
-/** A node whose operator Tutti has replaced, as `replay` does. It keeps its wiring, key and behaviors. */
-export function standIn(node: WorkflowNode, operator: Operator): WorkflowNode & { readonly isStandIn: true } {
-  const { name, output, ports } = node.operator as Operator;
-  return {
-    ...node,
-    isStandIn: true,
-    operator: { name, output, ports, ...operator },
-    modulePath: undefined,
-    thread: "main",
-    parallel: undefined,
-  };
-}
-
-export function isStandIn(node: WorkflowNode): boolean {
-  return "isStandIn" in node;
-}
-
-/** Whether only other peers have a node's operator. */
-export function isElsewhere({ use, operator }: WorkflowNode): boolean {
-  return use !== undefined && !operator;
-}
-
-/** A node whose operator only other peers have, with what its publisher says of that. */
-export interface RemoteNode extends WorkflowNode {
-  readonly usesTimers?: boolean;
-}
-
-/** Of an operator that nothing is known of, it is assumed. */
-export function usesTimers({ use, operator, usesTimers: said }: RemoteNode): boolean {
-  return operator ? "onTimer" in operator || "onEnd" in operator : (said ?? use !== undefined);
 }
 
 /** One version of a workflow, compiled: a task for each node, by name, and the channels between them. */

@@ -1,12 +1,7 @@
-import { type SensorSpec, timingOf } from "../../core/operator.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
-import { modeOf } from "../sensors/sensor-group.ts";
 import type { Mode } from "../task/environment.ts";
 import { needsReopening } from "../task/params-change.ts";
-
-export function isSensor(node: WorkflowNode): boolean {
-  return node.operator?.role === "sensor";
-}
+import { modeOf, sensorTimingOf } from "./node-kinds.ts";
 
 /** Whether an edit leaves a node the same operator, with no change that would make its state or sockets wrong. */
 export function keepsOperator(before: WorkflowNode, after: WorkflowNode): boolean {
@@ -48,11 +43,7 @@ export function canTakeOver(
   pace: number | undefined,
 ): boolean {
   const recordedIn = ({ nodes }: Workflow): WorkflowNode[] =>
-    nodes.filter(
-      (node) =>
-        isSensor(node) &&
-        timingOf(node.operator as SensorSpec, (node.behaviors[0] as Behavior).params) === "recorded",
-    );
+    nodes.filter((node) => sensorTimingOf(node) === "recorded");
   const [was, is] = [recordedIn(before), recordedIn(after)];
   // A sensor whose operator only other peers have may be what makes the run live.
   const hasUnknown = after.nodes.some(({ inputs, operator }) => inputs.length === 0 && !operator);

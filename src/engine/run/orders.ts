@@ -2,6 +2,7 @@ import { MistakeError, messageOf } from "../../core/errors.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { applyOrder } from "../../workflow/orders.ts";
+import { isElsewhere } from "./node-kinds.ts";
 
 import type { Decision, RunState } from "./run-state.ts";
 import type { Version } from "./version.ts";
@@ -23,11 +24,11 @@ function partsOf(order: unknown): Part[] {
 function checkableHere({ nodes }: Workflow, order: unknown): unknown {
   const set = ownMember(order, "set");
   if (!isRecord(set)) return order;
-  const isElsewhere = (target: string): boolean =>
-    nodes.some(({ name, use, operator }) => !operator && use !== undefined && target.startsWith(`${name}.`));
+  const isRemote = (target: string): boolean =>
+    nodes.some((node) => isElsewhere(node) && target.startsWith(`${node.name}.`));
   return {
     ...(order as object),
-    set: Object.fromEntries(Object.entries(set).filter(([key]) => !isElsewhere(key))),
+    set: Object.fromEntries(Object.entries(set).filter(([key]) => !isRemote(key))),
   };
 }
 

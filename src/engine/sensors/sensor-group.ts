@@ -1,8 +1,8 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
 import { allOf, andThen, type Eventually, guarded } from "../../core/eventually.ts";
-import { type SensorSpec, timingOf } from "../../core/operator.ts";
+import { timingOf } from "../../core/operator.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
-import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
+import type { Behavior } from "../../workflow/graph.ts";
 import type { Mode } from "../task/environment.ts";
 import type { Feed, FeedHost } from "./feed.ts";
 import { LiveFeed } from "./live-feed.ts";
@@ -32,15 +32,6 @@ export interface Outside {
   /** How far the workflow's other sensors have come. Once the group's own have ended, its time follows theirs. */
   furthest(): Micros;
   mayEnd(): boolean;
-}
-
-/** The mode of a whole workflow, wherever its sensors run. */
-export function modeOf(nodes: readonly WorkflowNode[], pace?: number): Mode {
-  const timings = nodes
-    .filter((node) => node.operator?.role === "sensor")
-    .map((node) => timingOf(node.operator as SensorSpec, (node.behaviors[0] as Behavior).params));
-  if (timings.includes("arrival") || timings.includes("stamped")) return "live";
-  return pace === undefined ? "recorded" : "paced";
 }
 
 /**

@@ -9,7 +9,7 @@ import { Outlet } from "../channel/outlet.ts";
 import { Ports, portNamesOf } from "../channel/ports.ts";
 import type { Counts, NodeStats } from "../observe/stats.ts";
 import { addCounts } from "../observe/stats.ts";
-import { isHelper } from "../run/graph.ts";
+import { isHelper } from "../run/node-kinds.ts";
 import type { SensorTask } from "../sensors/sensor-task.ts";
 import type { Backlog } from "./backlog.ts";
 import type { Environment } from "./environment.ts";
@@ -87,7 +87,7 @@ export class ProcessorTask {
     this.meter = new Meter(environment.clock);
     this.input = new InputQueue(this.createExecutor(node), node.queue, environment, this.log);
     this.junction = this.createJunction();
-    (this.junction ?? this.stamper).setRules(behavior.rules);
+    this.applyRules();
   }
 
   /** One for each input. They may be used before `open`, and what they are given waits. */
@@ -154,7 +154,7 @@ export class ProcessorTask {
       const isOpen = this.phase === "opening" || this.phase === "running";
       const reopens = isOpen && needsReopening(this.node.operator, this.behavior.params, behavior.params);
       this.behavior = behavior;
-      (this.junction ?? this.stamper).setRules(behavior.rules);
+      this.applyRules();
       if (reopens) this.reopen();
       else this.executor.adjust(behavior.params);
     });
@@ -216,14 +216,14 @@ export class ProcessorTask {
       this.junction.adoptHeldValues(retired.heldValues());
     this.earlier.received += (retired ?? this.input).received - (this.junction ?? this.input).received;
     this.stamper.setRules({});
-    (this.junction ?? this.stamper).setRules(this.behavior.rules);
+    this.applyRules();
   }
 
   /** Takes on an edited node. `executor`, already open, replaces one that has been suspended. */
   revise(node: WorkflowNode, behavior: Behavior, executor?: Executor): void {
     this.node = node;
     this.stamper.setNode(node);
-    (this.junction ?? this.stamper).setRules(this.behavior.rules);
+    this.applyRules();
     this.input.queue.settings = node.queue;
     if (executor) {
       void guarded(
@@ -234,7 +234,7 @@ export class ProcessorTask {
       executor.measuresAll = this.executor.measuresAll;
       this.input.executor = executor;
       this.behavior = this.wanted = behavior;
-      (this.junction ?? this.stamper).setRules(behavior.rules);
+      this.applyRules();
     }
     this.setBehavior(behavior);
     if (executor) this.input.resume();
@@ -313,6 +313,11 @@ export class ProcessorTask {
     const counters = { junction, input, ports, unmatched, log, meter, earlier };
     const acts = this.node.operator?.role === "actuator";
     return addCounts(statsOf(counters, this.behavior.name, acts), this.carried);
+  }
+
+  /** Where there is a junction, the rules apply there, while the inputs' qualities are still apart. */
+  private applyRules(): void {
+    (this.junction ?? this.stamper).setRules(this.behavior.rules);
   }
 
   private openOperator(): Eventually {

@@ -1,6 +1,6 @@
 import { isPhysical } from "../../connectors/recording/replay.ts";
 import { MistakeError } from "../../core/errors.ts";
-import { isSensor } from "../../engine/run/node-changes.ts";
+import { isSensor } from "../../engine/run/node-kinds.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { accessOf } from "../mesh/grants.ts";
 

@@ -1,7 +1,7 @@
 import type { CostRule, FlowRule } from "../../core/behavior.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { SECOND } from "../../core/time.ts";
-import { isSensor } from "../../engine/run/node-changes.ts";
+import { isSensor } from "../../engine/run/node-kinds.ts";
 import { behaviorOf } from "../../engine/run/version.ts";
 import type { Behavior, Workflow, WorkflowNode } from "../../workflow/graph.ts";
 import { measureAgreement } from "./agreement.ts";

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { within } from "../../core/clock.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { MILLISECOND } from "../../core/time.ts";
-import { isElsewhere, isHelper } from "../../engine/run/graph.ts";
+import { isElsewhere, isHelper } from "../../engine/run/node-kinds.ts";
 import type { RunController } from "../../engine/run/run-controller.ts";
 import type { StateChanges } from "../../engine/run/state-reader.ts";
 import { StateReader } from "../../engine/run/state-reader.ts";
