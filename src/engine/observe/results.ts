@@ -1,4 +1,3 @@
-import { wallTimeOf } from "../../core/clock.ts";
 import type { ObjectHeader } from "../../core/context.ts";
 import { Deque } from "../../core/deque.ts";
 import { DEFAULT_QUEUE } from "../../workflow/graph.ts";
@@ -11,10 +10,8 @@ export interface Result<Value = unknown> extends ObjectHeader {
 }
 
 /** Collects from the moment of the call. A reader that falls behind pauses the sensors, as a `block` queue does. */
-export function iterateResults(
-  { taps, clock, stampClock, finished }: RunController,
-  output: string,
-): AsyncGenerator<Result> {
+export function iterateResults(run: RunController, output: string): AsyncGenerator<Result> {
+  const { taps, clock, finished } = run;
   const pressure = new Pressure();
   const waiting = new Deque<Result>();
   let bytes = 0;
@@ -33,7 +30,7 @@ export function iterateResults(
       const result = {
         value,
         ...describeObject(value, header, clock.now()),
-        time: wallTimeOf(header, stampClock),
+        time: run.shownTimeOf(header),
       };
       waiting.push(result);
       bytes += result.size;

@@ -1,7 +1,8 @@
-import type { Clock } from "../../core/clock.ts";
+import { type Clock, wallTimeOf } from "../../core/clock.ts";
 import { FaultError, MistakeError } from "../../core/errors.ts";
 import type { Eventually } from "../../core/eventually.ts";
 import { andThen, guarded } from "../../core/eventually.ts";
+import type { Header } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
@@ -16,9 +17,9 @@ import { blameNode } from "../task/node-error.ts";
 import type { NodeState, Task } from "../task/processor-task.ts";
 import { Edit } from "./edit.ts";
 import { Graph } from "./graph.ts";
-import { isHelper } from "./node-kinds.ts";
 import { LocalTasks } from "./local-tasks.ts";
 import { canTakeOver } from "./node-changes.ts";
+import { isHelper } from "./node-kinds.ts";
 import type { Peers } from "./peers.ts";
 import { Planning } from "./planning.ts";
 import type { Decision, Owner } from "./run-state.ts";
@@ -138,6 +139,11 @@ export class RunController {
 
   get isApplying(): boolean {
     return this.edit?.phase === "applying";
+  }
+
+  /** An object's time as programs see it. Recorded times do not follow the wall clock when that is set. */
+  shownTimeOf(header: Header): Micros {
+    return this.mode === "recorded" ? header.time : wallTimeOf(header, this.stampClock);
   }
 
   /** Opens the tasks that cannot move. Objects begin to flow after the caller has had its turn to subscribe. */

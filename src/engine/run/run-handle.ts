@@ -1,4 +1,4 @@
-import { type Cancel, wallTimeOf } from "../../core/clock.ts";
+import type { Cancel } from "../../core/clock.ts";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
 import type { Micros } from "../../core/time.ts";
@@ -64,8 +64,7 @@ export class RunHandle {
   subscribe(output: string, listener: (value: never, time: Micros, key: string | undefined) => void): Cancel {
     return this.run.taps.add(output, (value, header) => {
       try {
-        const time = this.mode === "recorded" ? header.time : wallTimeOf(header, this.run.stampClock);
-        listener(value as never, time, header.key);
+        listener(value as never, this.run.shownTimeOf(header), header.key);
       } catch (cause) {
         const message = `A listener to ${output} threw: ${messageOf(cause)}`;
         void this.abort(new FaultError("listener-failed", message, { cause }));
