@@ -23,7 +23,7 @@ const LONGEST_DRAIN = 2 * SECOND;
 /** Peers that save state read it from a run's owners at its end, and some get there later than others. */
 const STATE_KEPT_FOR = 10 * SECOND;
 
-export interface MeshPeerOptions {
+interface MeshPeerOptions {
   readonly substrate: Substrate;
   readonly directory: Directory;
   readonly rpc: Rpc;

@@ -127,20 +127,6 @@ describe("a small pool", () => {
     for (const each of views) expect(idsIn(each)).toEqual(following(peers));
   });
 
-  test("can be learnt from another peer's records, for one lease", () => {
-    const { network, peers, join, view, wait } = meshOf(3);
-    network.partition([peers[0]]);
-    join(peers[2]);
-    const [cutOff, informed] = [view(peers[0]), view(peers[1])];
-    wait(2 * SECOND);
-    const records = informed.records();
-    cutOff.merge(records);
-    expect(idsIn(cutOff)).toEqual([peers[2].id]);
-    wait(4 * SECOND);
-    cutOff.merge(records);
-    expect(idsIn(cutOff)).toEqual([]);
-  });
-
   test("slows its upkeep where round trips take seconds", () => {
     const { peers, join, view, wait, directoryOf } = meshOf(16, { topology: transitStub() });
     peers.slice(1, 7).forEach(join);

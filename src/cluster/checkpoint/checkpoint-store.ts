@@ -8,7 +8,7 @@ import { sensorPeersOf } from "./recall.ts";
 import { Retries } from "./retries.ts";
 
 /** A checkpoint with the keys that have changed, or one slice of the keys that must go before it. */
-export type Stored = Pick<Body<"route.store">, "serial" | "keys" | "checkpoint">;
+type Stored = Pick<Body<"route.store">, "serial" | "keys" | "checkpoint">;
 
 /**
  * One owner's way to its node's keepers. A checkpoint is safe once all of them have it, so any one of them can

@@ -13,7 +13,7 @@ import { Retries } from "./retries.ts";
 type Answer = Body<"route.recalled">;
 
 /** What a node's earlier owners left. */
-export interface Recalled {
+interface Recalled {
   readonly checkpoint: Checkpoint | undefined;
   readonly keys: KeyRecord[];
   readonly log: Log | undefined;

@@ -6,11 +6,11 @@ import type { Claim, Delivery, Distances, Marker } from "./protocol.ts";
 /** How long a peer whose link closed is passed over, since the DHT goes on listing it. */
 const SHUNNED_FOR = 10 * SECOND;
 
-export interface ClaimListener {
+interface ClaimListener {
   claimed(claim: Claim, instance: PeerId): void;
 }
 
-export interface MarkerListener {
+interface MarkerListener {
   marked(marker: Marker, sender: PeerId): void;
   delivered(delivery: Delivery, sender: PeerId): void;
 }

@@ -3,7 +3,7 @@ import type { PeerId } from "../substrate.ts";
 import type { Harvest } from "./range.ts";
 
 /** `range` neighbouring hyperplanes of a grid `2 ** level` wide, across the sender's own axis. */
-export interface Tracks {
+interface Tracks {
   readonly dimensions: number;
   readonly level: number;
   readonly axis: number;

@@ -22,7 +22,7 @@ import { END_RUN, REPORT, SYNC } from "./topics.ts";
 import type { DeployOptions, MeshEvent, WorkflowSummary } from "./types.ts";
 import { POLL_EVERY, SHORT_PATIENCE, watchStart } from "./watch-start.ts";
 
-export interface ClientParts extends Publisher {
+interface ClientParts extends Publisher {
   readonly clock: Clock;
   readonly registry: Registry;
   readonly rpc: Rpc;

@@ -1,10 +1,9 @@
 import { z } from "zod";
-import type { LossReason } from "../../cluster/run/run-context.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
 import type { ClusterEvent } from "../run/deployment.ts";
+import { STAMP } from "../run/messages.ts";
+import type { LossReason } from "../run/run-context.ts";
 import { shortId } from "../substrate.ts";
-
-const stamp = z.object({ node: z.string(), id: z.number(), time: z.number(), leftAt: z.number() });
 
 /** What a node tells, on its way to the peer that runs its workflow. */
 export const FORWARDED = z.object({
@@ -12,7 +11,7 @@ export const FORWARDED = z.object({
   event: z.discriminatedUnion("type", [
     z.object({ type: z.enum(["note", "warning"]), node: z.string().optional(), message: z.string() }),
     z.object({ type: z.literal("status"), node: z.string(), status: z.string().optional() }),
-    z.object({ type: z.literal("trace"), node: z.string(), stamps: z.array(stamp) }),
+    z.object({ type: z.literal("trace"), node: z.string(), stamps: z.array(STAMP) }),
   ]),
 });
 

@@ -33,7 +33,7 @@ export interface PeerHost {
 }
 
 /** A version of a workflow that this peer is to take part in. */
-export interface Engagement {
+interface Engagement {
   readonly publication: Publication;
   readonly serial: number;
   readonly origin?: PeerId;
@@ -103,7 +103,7 @@ export class Hosting {
       onMalformed,
     });
     rpc.serve(RUNNING, (run) => {
-      const share = [...this.shares.values()].find(({ cluster }) => cluster.deployment.id === run);
+      const share = this.shareIn(run);
       return share ? { publication: share.running.publication, serial: share.running.serial } : null;
     });
     rpc.serve(HELP_TO_DRAIN, (edition) => {
@@ -212,6 +212,10 @@ export class Hosting {
     this.directory.close();
   }
 
+  private shareIn(run: string): Share | undefined {
+    return [...this.shares.values()].find(({ cluster }) => cluster.deployment.id === run);
+  }
+
   /** Does `first`, and then brings the slot in line with what is wanted, after the changes before this one. */
   private change(slot: string, first?: () => Promise<void>): Promise<void> {
     const change = Promise.resolve(this.changes.get(slot))
@@ -250,8 +254,7 @@ export class Hosting {
     const slot = `draining ${id}`;
     void this.change(slot, async () => {
       const screening = await this.options.host.screen(edition.publication);
-      const hasPart = [...this.shares.values()].some(({ cluster }) => cluster.deployment.id === id);
-      if (hasPart || this.isClosed) return;
+      if (this.shareIn(id) || this.isClosed) return;
       const share = await this.open(slot, { ...edition, screening });
       share.isHelping = true;
       await share.cluster.run.start();

@@ -23,7 +23,7 @@ import { toRunEvent } from "./events.ts";
 import type { Hosting, Share } from "./hosting.ts";
 import type { PublishOptions } from "./publish.ts";
 import { newVersion, nodesKeptByOrigin, publish } from "./publish.ts";
-import { summariseNodes, viewsOf } from "./summary.ts";
+import { idleStats, summariseNodes, viewsOf, withLosses } from "./summary.ts";
 import type { Survey } from "./survey.ts";
 import { describeUnplaced, refusalOf, survey } from "./survey.ts";
 import type { WorkflowReport } from "./topics.ts";
@@ -37,7 +37,7 @@ const LEASE_MARGIN = 20 * SECOND;
 /** Nothing can drain through a node that no peer runs, so a stop waits this long for one. */
 const LONGEST_WAIT_AT_STOP = 2 * SECOND;
 
-export interface OriginParts {
+interface OriginParts {
   readonly self: PeerId;
   readonly profile: PeerProfile;
   readonly client: MeshClient;
@@ -210,13 +210,10 @@ export class OriginRun {
     const [latest] = others.filter(({ stats }) => stats).sort((a, b) => b.generation - a.generation);
     const role =
       node.inputs.length === 0 ? "sensor" : node.fusion ? "fusion" : (node.operator?.role ?? "filter");
-    const idle = { role, received: 0, emitted: 0, ports: {}, filtered: 0, dropped: {}, queued: 0 } as const;
     const owned = others.find(({ peer, stats }) => stats && peer === own.owner) ?? latest;
-    const stats: NodeStats = own.stats ?? here ?? owned?.stats ?? { ...idle, status: "waiting" };
-    const dropped = { ...stats.dropped };
-    for (const [reason, count] of [own, ...others].flatMap(({ lost }) => Object.entries(lost)))
-      dropped[`lost (${reason})`] = (dropped[`lost (${reason})`] ?? 0) + count;
-    return { ...stats, dropped, status: this.waiting.has(node.name) ? "waiting" : stats.status };
+    const stats: NodeStats = own.stats ?? here ?? owned?.stats ?? { ...idleStats(role), status: "waiting" };
+    const losses = [own, ...others].map(({ lost }) => lost);
+    return { ...withLosses(stats, losses), status: this.waiting.has(node.name) ? "waiting" : stats.status };
   }
 
   private async count(): Promise<void> {

@@ -19,7 +19,7 @@ import { END_RUN, REPORT, SCREEN, SYNC, TIME } from "./topics.ts";
 /** A version may take longer to drain than whoever stopped it waits for an answer. */
 const LONGEST_SETTLING = 3 * SECOND;
 
-export interface ParticipantOptions
+interface ParticipantOptions
   extends Pick<HostingOptions, "substrate" | "host" | "roundTrip" | "onMalformed"> {
   readonly client: MeshClient;
   /** Saves the registry, where that is kept over a restart. */

@@ -34,7 +34,16 @@ function aligned(workflow: Workflow, { name: workflowName, nodes, helpers = [] }
   return { ...workflow, name: workflowName, nodes: [...workflow.nodes.map(align), ...added] };
 }
 
-/** The version that a peer runs. A deployed node tries again and again, so its file may come later. */
+/** Gives a node's behaviors the cost rules that another peer has for them, in the same order. */
+export function withRules(node: WorkflowNode, rules: readonly object[] = []): WorkflowNode {
+  const behaviors = node.behaviors.map((each, rank) => ({
+    ...each,
+    rules: (rules[rank] as Rules | undefined) ?? each.rules,
+  }));
+  return { ...node, behaviors };
+}
+
+/** The version that a peer runs. A deployed node is retried, so it may be taken on while its file is still missing. */
 export function versionOf(
   publication: Publication,
   serial: number,
@@ -44,14 +53,7 @@ export function versionOf(
   const { nodes, patience, unmeasured, keptOpen } = publication;
   const { refusals, shortages } = screening;
   const published = new Map(nodes.map((node) => [node.name, node]));
-  const withRules = (node: WorkflowNode): WorkflowNode => {
-    const { rules = [] } = published.get(node.name) ?? {};
-    const behaviors = node.behaviors.map((each, rank) => ({
-      ...each,
-      rules: (rules[rank] as Rules | undefined) ?? each.rules,
-    }));
-    return { ...node, behaviors };
-  };
+  const asPublished = (node: WorkflowNode): WorkflowNode => withRules(node, published.get(node.name)?.rules);
   const workflow = aligned(screening.workflow, publication);
   return {
     serial,
@@ -65,6 +67,6 @@ export function versionOf(
     poolOf: ({ name }) => published.get(name)?.pool ?? "",
     moduleOf: ({ name }) => published.get(name)?.module,
     // The publisher's rules have its profile in them, and every peer must plan alike.
-    profiled: (ordered) => ({ ...ordered, nodes: ordered.nodes.map(withRules) }),
+    profiled: (ordered) => ({ ...ordered, nodes: ordered.nodes.map(asPublished) }),
   };
 }

@@ -1,11 +1,25 @@
-import type { Entry } from "../../cluster/registry/entry.ts";
-import type { NodeStatus } from "../../cluster/run/status.ts";
-import type { PeerId } from "../../cluster/substrate.ts";
-import { describeSole, listReasons } from "./survey.ts";
+import type { NodeStats } from "../../engine/observe/stats.ts";
+import type { Entry } from "../registry/entry.ts";
+import type { NodeStatus } from "../run/status.ts";
+import type { PeerId } from "../substrate.ts";
+import { listReasons } from "./survey.ts";
 import type { PeerReport, WorkflowReport } from "./topics.ts";
 import type { NodeSummary, WorkflowSummary } from "./types.ts";
 
 export type Views = readonly (readonly [PeerId, WorkflowReport])[];
+
+/** The counts of a node that has yet to run. */
+export function idleStats(role: NodeStats["role"]): NodeStats {
+  return { role, received: 0, emitted: 0, ports: {}, filtered: 0, dropped: {}, queued: 0 };
+}
+
+/** Counts what peers lost on the way to a node among its drops. */
+export function withLosses(stats: NodeStats, losses: readonly NodeStatus["lost"][]): NodeStats {
+  const dropped = { ...stats.dropped };
+  for (const [reason, count] of losses.flatMap((lost) => Object.entries(lost)))
+    dropped[`lost (${reason})`] = (dropped[`lost (${reason})`] ?? 0) + count;
+  return { ...stats, dropped };
+}
 
 function riskOf(
   name: string,
@@ -19,7 +33,10 @@ function riskOf(
   const refused = others.flatMap(([peer, { refusals }]): [PeerId, string][] =>
     refusals.has(name) ? [[peer, String(refusals.get(name))]] : [],
   );
-  if (refused.length === others.length) return describeSole(listReasons(refused));
+  if (refused.length === others.length) {
+    const reasons = listReasons(refused);
+    return `No second peer can run it${reasons.length > 0 ? ` (${reasons.join("; ")})` : ". Start another peer"}.`;
+  }
   if (standby === undefined || standbys.length > 0) return undefined;
   const troubles = others.map(([, { nodes }]) => nodes.get(name)?.standby);
   const why =
@@ -28,7 +45,7 @@ function riskOf(
   return `It has no standby, so a failover misses what comes meanwhile: ${why}.`;
 }
 
-export function summariseNode(name: string, views: Views): NodeSummary {
+function summariseNode(name: string, views: Views): NodeSummary {
   const seen = views.flatMap(([peer, { nodes }]) =>
     nodes.has(name) ? [[peer, nodes.get(name) as NodeStatus] as const] : [],
   );
@@ -87,7 +104,11 @@ export function summariseWorkflows(
   );
   return [...deployed, ...runs]
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .map(({ name, run, version, phase, origin }) => {
-      return { name, version, phase, origin, nodes: summariseNodes(viewsOf(reports, run), version) };
-    });
+    .map(({ name, run, version, phase, origin }) => ({
+      name,
+      version,
+      phase,
+      origin,
+      nodes: summariseNodes(viewsOf(reports, run), version),
+    }));
 }

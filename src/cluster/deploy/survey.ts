@@ -1,9 +1,9 @@
-import type { Publication } from "../../cluster/registry/entry.ts";
-import type { PeerId } from "../../cluster/substrate.ts";
 import type { Diagnostic } from "../../core/errors.ts";
 import { MistakeError } from "../../core/errors.ts";
 import type { Workflow } from "../../workflow/graph.ts";
+import type { Publication } from "../registry/entry.ts";
 import type { Rpc } from "../rpc.ts";
+import type { PeerId } from "../substrate.ts";
 import { shortId } from "../substrate.ts";
 import { SCREEN } from "./topics.ts";
 
@@ -69,9 +69,4 @@ export function refusalOf(
     location: nodes.find(({ name }) => name === node)?.location,
   }));
   return new MistakeError(...diagnostics, ...more);
-}
-
-/** For a node that only one peer can run. */
-export function describeSole(reasons: readonly string[]): string {
-  return `No second peer can run it${reasons.length > 0 ? ` (${reasons.join("; ")})` : ". Start another peer"}.`;
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { ENTRY, PUBLICATION } from "../../cluster/registry/entry.ts";
-import type { NodeStatus } from "../../cluster/run/status.ts";
 import { SECOND } from "../../core/time.ts";
 import { isRecord } from "../../core/value-path.ts";
+import { ENTRY, PUBLICATION } from "../registry/entry.ts";
 import { topic } from "../rpc.ts";
+import type { NodeStatus } from "../run/status.ts";
 
 /** By node. */
 const REASONS = z.map(z.string(), z.string());

@@ -35,7 +35,7 @@ interface Acquaintance {
   samples: number;
 }
 
-export interface DirectoryOptions {
+interface DirectoryOptions {
   readonly tags: readonly string[];
   /** The longest round trip to expect. Without it, upkeep starts at a LAN's pace and slows as it measures. */
   readonly roundTrip?: Micros;

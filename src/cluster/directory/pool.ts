@@ -80,7 +80,7 @@ export class Pool {
     };
   }
 
-  leave(): void {
+  private leave(): void {
     this.membership?.stop();
     this.membership = undefined;
     this.roster.entries.delete(this.host.substrate.id);
@@ -107,18 +107,14 @@ export class Pool {
     if (this.membership) this.leave();
   }
 
-  records(entries: Iterable<Entry> = this.roster.entries.values()): MemberRecord[] {
+  records(): MemberRecord[] {
     const now = this.now();
-    return [...entries].map((entry) => {
+    return [...this.roster.entries.values()].map((entry) => {
       const { id, tags, joinedAt, activeFrom, renewedAt } = entry.record;
       return id === this.host.substrate.id
         ? { id, tags, joinedAt, activeFrom, renewedAt: now, age: 0 }
         : { id, tags, joinedAt, activeFrom, renewedAt, age: now - entry.renewedAt };
     });
-  }
-
-  merge(records: readonly MemberRecord[]): void {
-    if (this.learn(records)) this.changed();
   }
 
   /** Takes in all that a peer knows of the pool. If it is not among the records itself, it has left. */

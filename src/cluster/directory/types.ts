@@ -34,9 +34,6 @@ export interface PoolView {
   /** Of the whole pool. Peers that see the same members get the same figure, which is exact below `VIEW_SIZE`. */
   estimateSize(): number;
   onChange(listener: () => void): Cancel;
-  /** For another peer's `merge`. */
-  records(): readonly MemberRecord[];
-  merge(records: readonly MemberRecord[]): void;
   close(): void;
 }
 

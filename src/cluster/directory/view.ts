@@ -1,17 +1,15 @@
 import type { Cancel } from "../../core/clock.ts";
 import type { Pool } from "./pool.ts";
 import type { Watch } from "./roster.ts";
-import type { Member, MemberRecord, PoolView } from "./types.ts";
+import type { Member, PoolView } from "./types.ts";
 
 export class View implements PoolView {
   readonly close: Cancel;
-  private readonly pool: Pool;
   private readonly watch: Watch;
   private readonly listeners = new Set<() => void>();
   private current: readonly Member[] = [];
 
   constructor(pool: Pool, watch: Watch) {
-    this.pool = pool;
     this.watch = watch;
     this.close = pool.follow(watch, () => this.update());
     this.update();
@@ -28,14 +26,6 @@ export class View implements PoolView {
   onChange(listener: () => void): Cancel {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);
-  }
-
-  records(): readonly MemberRecord[] {
-    return this.pool.records(this.watch.after);
-  }
-
-  merge(records: readonly MemberRecord[]): void {
-    this.pool.merge(records);
   }
 
   private update(): void {

@@ -16,7 +16,7 @@ const FIRST_SENSOR_PATIENCE = 400 * MILLISECOND;
 
 export type Appointment = Pick<Owner, "epoch" | "peer">;
 
-export interface Electorate {
+interface Electorate {
   readonly members: readonly PeerId[];
   /** Those that lately left the view, as all do for a peer that is cut off. */
   readonly formerMembers: readonly PeerId[];

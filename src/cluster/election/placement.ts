@@ -16,7 +16,7 @@ const UNSETTLED_TIMEOUTS = 6;
 const STANDBYS = 2;
 const MOST_BYSTANDERS = 8;
 
-export interface PlacementHost {
+interface PlacementHost {
   readonly directory: Directory;
   readonly gossip: Gossip;
   /** Whether this peer can reach at least half of the others. */

@@ -59,7 +59,7 @@ const PHASES = ["running", "finished", "stopped"] as const;
 export type Phase = (typeof PHASES)[number];
 
 export const ENTRY_STATUS = z.object({ name, serial: z.int(), version: name, phase: z.enum(PHASES) });
-export type EntryStatus = z.infer<typeof ENTRY_STATUS>;
+type EntryStatus = z.infer<typeof ENTRY_STATUS>;
 
 /** What is known of a deployed name. One that has ended is kept, so that no peer can bring it back. */
 export const ENTRY = ENTRY_STATUS.extend({ publication: PUBLICATION.optional() }).refine(

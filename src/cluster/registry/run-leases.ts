@@ -14,9 +14,9 @@ const RUN = z.object({
   serial: z.int().nonnegative(),
   lease: z.number().positive(),
 });
-export type Lease = z.infer<typeof RUN>;
+type Lease = z.infer<typeof RUN>;
 
-export interface RunListener {
+interface RunListener {
   /** A run has begun, or has been edited. */
   onOffered(lease: Lease, origin: PeerId): void;
   onEnded(publication: Publication): void;

@@ -7,7 +7,7 @@ import type { RunContext, Standing } from "./run-context.ts";
 const ROUND_GAP = SECOND;
 const REMEMBERED_FOR = 30 * SECOND;
 
-export interface GossipHost {
+interface GossipHost {
   standing(): Standing;
   /** The peers that should know the run state. */
   audience(): PeerId[];

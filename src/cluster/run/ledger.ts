@@ -4,7 +4,7 @@ import type { LossReason } from "./run-context.ts";
 
 type Losses = Partial<Record<LossReason, number>>;
 
-export interface LedgerHost {
+interface LedgerHost {
   /** How many objects each node here has emitted. */
   emitted(): Iterable<readonly [node: string, count: number]>;
   onLost(node: string, reason: LossReason, count: number): void;

@@ -20,7 +20,7 @@ const quality = z.object({
   resource: bound,
   memberPrecision: z.record(z.string(), bound).optional(),
 });
-const stamp = z.object({ node: z.string(), id: z.number(), time: z.number(), leftAt: z.number() });
+export const STAMP = z.object({ node: z.string(), id: z.number(), time: z.number(), leftAt: z.number() });
 
 /** Objects in columns. `batch.ts` has the layout. */
 const batch = z.object({
@@ -28,7 +28,7 @@ const batch = z.object({
   values: list,
   texts: z.array(z.string()),
   qualities: z.array(quality),
-  traces: z.array(z.object({ at: count, stamps: z.array(stamp) })),
+  traces: z.array(z.object({ at: count, stamps: z.array(STAMP) })),
 });
 
 /** What came of one call: results with their ports, the reasons for any drops, and the time that it took. */

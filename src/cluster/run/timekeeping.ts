@@ -19,7 +19,6 @@ export class Timekeeping {
   readonly clock: WorkflowClock;
   private readonly context: RunContext;
   private readonly gossip: Gossip;
-  private readonly origin: PeerId | undefined;
   private known: { readonly peer: PeerId; readonly skew: Micros } | undefined;
   private keeperKnownAt: Micros | undefined;
   private announcedOffset: Micros = 0;
@@ -30,23 +29,22 @@ export class Timekeeping {
     const { origin } = context;
     this.context = context;
     this.gossip = gossip;
-    this.origin = origin;
     this.clock = new WorkflowClock(context.clock, () => context.state.get("wallOffset")?.value ?? 0);
     this.known = origin === undefined ? undefined : { peer: origin, skew: 0 };
   }
 
   /** Corrects the clock. A peer that owns a sensor may keep the time itself. */
   tick(ownsSensor: boolean): void {
-    const { self, mode, state, contacts, clock } = this.context;
+    const { self, origin, mode, state, contacts, clock } = this.context;
     if (mode === "recorded") return;
-    const keeper = this.origin ?? state.get("timekeeper")?.value;
+    const keeper = origin ?? state.get("timekeeper")?.value;
     if (keeper !== undefined) contacts.watch(keeper);
     const isLost = keeper !== undefined && contacts.suspected(keeper);
-    if (this.origin === undefined && ownsSensor && (keeper === undefined || isLost))
+    if (origin === undefined && ownsSensor && (keeper === undefined || isLost))
       state.decide("timekeeper", self);
     if (keeper === undefined) return;
     this.keeperKnownAt ??= clock.now();
-    const rivalsTime = this.origin === undefined ? RIVALS_TIME + 2 * contacts.longestRoundTrip() : 0;
+    const rivalsTime = origin === undefined ? RIVALS_TIME + 2 * contacts.longestRoundTrip() : 0;
     const agrees = isLost || keeper === self || this.follow(keeper);
     this.isSet = agrees && clock.now() - this.keeperKnownAt >= rivalsTime;
     this.announceStep(keeper === self);

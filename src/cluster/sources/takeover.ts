@@ -49,8 +49,10 @@ export class Takeover {
     // Paths and variables may differ between peers, so the hash counts only across versions.
     const isSame = log && (log.version === made.version || log.operator === made.operator);
 
-    if (log) this.log.resume(log);
-    if (log) sensor.carried = addCounts(log.counts, sensor.stats(), -1);
+    if (log) {
+      this.log.resume(log);
+      sensor.carried = addCounts(log.counts, sensor.stats(), -1);
+    }
     if (isSame) Object.assign(sensor.memory, copyPlain(log.memory));
     sensor.notBefore = (trail.at(-1)?.header.enteredAt ?? -Infinity) + 1;
     this.log.tick();

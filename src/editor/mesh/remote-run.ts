@@ -1,12 +1,11 @@
 import { randomInt } from "node:crypto";
-import { versionOf } from "../../cluster/deploy/screening.ts";
-import { summariseNodes, viewsOf } from "../../cluster/deploy/summary.ts";
+import { versionOf, withRules } from "../../cluster/deploy/screening.ts";
+import { idleStats, summariseNodes, viewsOf, withLosses } from "../../cluster/deploy/summary.ts";
 import type { DeployOptions, NodeSummary } from "../../cluster/deploy/types.ts";
 import { RUN_NEWS } from "../../cluster/deploy/watchers.ts";
 import { type Publication, runIdOf } from "../../cluster/registry/entry.ts";
 import { SAMPLES } from "../../cluster/run/remote-samples.ts";
 import { type PeerId, shortId } from "../../cluster/substrate.ts";
-import type { Rules } from "../../core/behavior.ts";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
 import { hashText } from "../../core/hash.ts";
 import { MAIN_PORT } from "../../core/stream.ts";
@@ -27,21 +26,11 @@ export interface Target {
   readonly origin?: PeerId;
 }
 
-export interface RemoteRunOptions {
+interface RemoteRunOptions {
   onEvent?(event: RunEvent, at?: number): void;
   /** Gives a definition its operators, if this machine has them all. Only then can it be tuned. */
   workflowOf?(definition: unknown): Promise<Workflow | undefined>;
 }
-
-const IDLE = {
-  role: "filter",
-  received: 0,
-  emitted: 0,
-  ports: {},
-  filtered: 0,
-  dropped: {},
-  queued: 0,
-} as const;
 
 /** Deploys as `tutti deploy` does, with the profile beside the file. */
 export async function deploy(
@@ -108,15 +97,11 @@ export class RemoteRun implements WatchedRun {
   /** With the costs that the planning peer has measured, from the call after the first. */
   modelled(): Workflow {
     this.wantsCosts = true;
-    const withCosts = (node: WorkflowNode): WorkflowNode => {
-      const rules =
-        this.costs.get(node.name) ?? this.publication.nodes.find(({ name }) => name === node.name)?.rules;
-      const behaviors = node.behaviors.map((each, rank) => ({
-        ...each,
-        rules: (rules?.[rank] as Rules) ?? each.rules,
-      }));
-      return { ...node, behaviors };
-    };
+    const withCosts = (node: WorkflowNode): WorkflowNode =>
+      withRules(
+        node,
+        this.costs.get(node.name) ?? this.publication.nodes.find(({ name }) => name === node.name)?.rules,
+      );
     return { ...this.workflow, nodes: this.workflow.nodes.map(withCosts) };
   }
 
@@ -239,13 +224,12 @@ export class RemoteRun implements WatchedRun {
   /** Between two owners, the last one's counts stand. */
   private count(name: string): void {
     const { stats, lost = {}, problems = [], behavior } = this.nodes.get(name) ?? {};
-    const losses = Object.entries(lost).map(([reason, count]) => [`lost (${reason})`, count]);
     const status = this.surveyor.reports.size === 0 ? "out of reach" : "waiting";
-    const last = this.counts.get(name) ?? IDLE;
+    const last = this.counts.get(name) ?? idleStats("filter");
     this.counts.set(
       name,
       stats
-        ? { ...stats, dropped: { ...stats.dropped, ...Object.fromEntries(losses) } }
+        ? withLosses(stats, [lost])
         : {
             ...last,
             behavior,
