@@ -57,6 +57,10 @@ export function formatTable(
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
+export function formatPercent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
 /** For `catch`: says which flag a fault came of. */
 export function blame(flag: string): (error: unknown) => never {
   return (error) => {

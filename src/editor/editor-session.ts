@@ -15,7 +15,7 @@ import { blamedParams } from "./edit/unapplied.ts";
 import type { EditCommand, FileState, Notices, Results, SessionCommand } from "./protocol.ts";
 import { type Launch, Runner, type Staging } from "./runner.ts";
 
-export interface SessionOptions extends ReviewerOptions, AccessOptions {
+interface SessionOptions extends ReviewerOptions, AccessOptions {
   readonly launch: Launch;
   /** For recorded input that is played by the clock. */
   readonly pace?: number;

@@ -124,9 +124,7 @@ export interface NodeFigures extends NodeStats {
   /** What it has emitted or acted on, less a fusion's misses. */
   readonly results: number;
   readonly trouble?: Trouble;
-  /** Objects a second. */
-  readonly inRate: number;
-  /** By its main port, or while that is silent, of all its results. */
+  /** Objects a second by its main port, or while that is silent, of all its results. */
   readonly outRate: number;
   readonly portRates: Readonly<Record<string, number>>;
 }

@@ -17,7 +17,7 @@ const KEPT_ENTRIES = 300;
 const KEPT_REMARKS = 4;
 const LONGEST_MESSAGE = 2_000;
 
-export interface LaunchHooks {
+interface LaunchHooks {
   /** `at` is given for what was told some time ago. */
   onEvent(event: RunEvent, at?: number): void;
   onStart(run: WatchedRun): void;

@@ -17,7 +17,7 @@ const PAGE_FILES = [
   ["/icon.svg", "icon.svg", "image/svg+xml"],
 ] as const;
 
-export interface EditorOptions {
+interface EditorOptions {
   readonly session: EditorSession;
   readonly mesh?: MeshWatch;
   readonly rehearsals: Rehearsals;

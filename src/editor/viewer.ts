@@ -1,15 +1,13 @@
 import { performance } from "node:perf_hooks";
 import type { WebSocket } from "ws";
-import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
 import { present } from "../workflow/read.ts";
 import { builtInCards, modelOf } from "./edit/cards.ts";
-import { EDITING_COMMANDS } from "./edit/commands.ts";
 import type { EditorSession } from "./editor-session.ts";
 import type { MeshWatch } from "./mesh/mesh-watch.ts";
+import { isMeshCommand, isRehearsalCommand, PAGE_MESSAGE } from "./page-messages.ts";
 import type { Command, PageMessage, Reply, Update } from "./protocol.ts";
 import type { Rehearsals } from "./rehearsals.ts";
-import { isMeshCommand, isRehearsalCommand, MESH_COMMANDS, REHEARSAL_COMMANDS } from "./watch/commands.ts";
 import { Peeks } from "./watch/peeks.ts";
 import { Probe } from "./watch/probe.ts";
 
@@ -26,23 +24,6 @@ const MOST_COMMANDS = 16;
 /** A page that asks and never reads is cut off. */
 const MOST_UNSENT_BYTES = 32 * 2 ** 20;
 const POLICY_VIOLATION = 1008;
-
-const id = z.number();
-const PAGE_MESSAGE: z.ZodType<PageMessage> = z.discriminatedUnion("type", [
-  ...EDITING_COMMANDS,
-  z.object({ type: z.literal("start"), id, paced: z.boolean() }),
-  z.object({ type: z.literal("stop"), id }),
-  ...MESH_COMMANDS,
-  ...REHEARSAL_COMMANDS,
-  z.object({ type: z.literal("seen") }),
-  z.object({
-    type: z.literal("watch"),
-    output: z.string().optional(),
-    backdrop: z.string().optional(),
-    peeks: z.array(z.string()),
-    plan: z.boolean(),
-  }),
-]);
 
 /**
  * Serves one page. Nothing is queued for it: an update is put together only once the last has been seen, so a

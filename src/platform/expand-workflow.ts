@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { MistakeError } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import type { ParsedWorkflow } from "../workflow/parse.ts";
@@ -11,11 +11,8 @@ import {
 } from "../workflow/sub-workflows/expand.ts";
 import { findOperator, findSubWorkflow } from "./find-operator.ts";
 import { resolvePackage } from "./packages.ts";
+import { wayTo } from "./paths.ts";
 import { readWorkflowFile } from "./workflow-file.ts";
-
-function wayTo(path: string, from: string): string {
-  return relative(from, path).replaceAll(sep, "/");
-}
 
 /** Names a module from the main folder, through its package where it can, since that is how a peer finds it. */
 async function useFor(written: string, modulePath: string, main: string): Promise<string> {

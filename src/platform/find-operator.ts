@@ -6,7 +6,8 @@ import { ownMember } from "../core/value-path.ts";
 import { findAmong, type OperatorAnswer } from "../workflow/check.ts";
 import { likelyName } from "../workflow/read.ts";
 import { loadOperatorModule } from "./load-module.ts";
-import { isFile, manifestOf, resolvePackage } from "./packages.ts";
+import { manifestOf, resolvePackage } from "./packages.ts";
+import { isFile } from "./paths.ts";
 
 type Answer = Exclude<OperatorAnswer, "elsewhere">;
 

@@ -1,16 +1,8 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, isAbsolute, join } from "node:path";
 import { ownMember } from "../core/value-path.ts";
 import { resolveImport } from "./modules/bundler.ts";
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** The package that a name such as `@me/kit/flows/near.yaml` lies in. Nothing for a path. */
 export function packageNameIn(use: string): string | undefined {

@@ -1,4 +1,5 @@
 // Finds what a run would fail on as it opens its nodes, without writing a file or opening a socket or a device.
+
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { formatOf } from "../connectors/logs/log-out.ts";
@@ -8,7 +9,7 @@ import type { Params } from "../core/params.ts";
 import { MAIN_PORT } from "../core/stream.ts";
 import type { Workflow, WorkflowNode } from "../workflow/graph.ts";
 import { buildWorkflow } from "./load-workflow.ts";
-import { isFile } from "./packages.ts";
+import { isFile } from "./paths.ts";
 import { startWorkflow } from "./run.ts";
 
 /** These touch nothing but the files that they read, so they can be tried. */

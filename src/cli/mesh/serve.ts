@@ -1,10 +1,11 @@
 import { messageOf } from "../../core/errors.ts";
 import { exitProcess } from "../../platform/guard/exit.ts";
+import { SAME_PRESS_MS } from "../../platform/guard/watchdog-protocol.ts";
 import { Member } from "../../platform/mesh/member.ts";
 import { isLoopback } from "../../platform/mesh/network/address.ts";
 import type { Mesh } from "../../platform/mesh/types.ts";
 import { say, sayWarning } from "../output.ts";
-import { isReportedExit, SAME_PRESS_MS, STOP_SIGNALS } from "../run/signals.ts";
+import { isReportedExit, STOP_SIGNALS } from "../run/signals.ts";
 import type { MetricsFlags } from "../ui/options.ts";
 import { type MeshFlags, meshOptionsOf } from "./options.ts";
 

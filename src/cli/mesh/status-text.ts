@@ -3,7 +3,7 @@ import { shortId } from "../../cluster/substrate.ts";
 import { MILLISECOND } from "../../core/time.ts";
 import { totalOf } from "../../engine/observe/stats.ts";
 import type { MeshStatus, PeerSummary } from "../../platform/mesh/types.ts";
-import { formatTable } from "../output.ts";
+import { formatPercent, formatTable } from "../output.ts";
 
 function peerRow({
   id,
@@ -21,7 +21,7 @@ function peerRow({
     address,
     host,
     tags?.join(",") ?? "",
-    `${Math.round(load * 100)}%`,
+    formatPercent(load),
     `${roundTripMs.toFixed(1)} ms`,
     offset,
   ];

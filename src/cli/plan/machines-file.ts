@@ -4,17 +4,10 @@ import { MILLISECOND } from "../../core/time.ts";
 import { ownMember } from "../../core/value-path.ts";
 import type { KnownMachine, KnownSite } from "../../planner/placement/plan.ts";
 import { ALL_ROOM, type Link, USUAL_LINK } from "../../planner/placement/site.ts";
+import { checkVersion, readEach } from "../../platform/read-settings.ts";
 import { parseWorkflow } from "../../workflow/parse.ts";
 import { Mistakes, Place } from "../../workflow/place.ts";
-import {
-  describe,
-  readAmount,
-  readCount,
-  readDuration,
-  readKeys,
-  readMap,
-  readText,
-} from "../../workflow/read.ts";
+import { readAmount, readCount, readDuration, readKeys, readMap, readText } from "../../workflow/read.ts";
 
 const VERSION = 1;
 const MOST_MACHINES = 256;
@@ -27,12 +20,6 @@ function readAboveZero(value: unknown, place: Place, unit: "plain" | "bytesPerSe
   if (amount !== 0) return amount;
   place.report("It cannot be 0.", "Give a number above 0.");
   return undefined;
-}
-
-/** One item stands for a list of one. */
-function readEach<Item>(value: unknown, place: Place, read: (item: unknown, place: Place) => Item): Item[] {
-  if (Array.isArray(value)) return value.map((item, index) => read(item, place.at(index)));
-  return value === undefined || value === null ? [] : [read(value, place)];
 }
 
 function readMachine(name: string, value: unknown, place: Place): KnownMachine {
@@ -66,11 +53,7 @@ export function parseMachines(text: string, file: string): KnownSite {
   const { definition, locate, mistakes: found } = parseWorkflow(text, file);
   const mistakes = new Mistakes();
   const root = new Place(mistakes, locate);
-  const version = ownMember(definition, "version") ?? VERSION;
-  if (version !== VERSION) {
-    const message = `The version is ${describe(version)}, but this Tutti reads version ${VERSION}.`;
-    root.at("version").report(message, `Write "version: ${VERSION}", or upgrade Tutti.`);
-  }
+  checkVersion(ownMember(definition, "version") ?? VERSION, root, VERSION);
   for (const mistake of found) mistakes.add(mistake);
   mistakes.throwIfAny();
 

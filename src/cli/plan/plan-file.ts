@@ -15,7 +15,7 @@ import { EXIT, print, printJson, say } from "../output.ts";
 import { checkOutputFile, writeOutputFile } from "../output-file.ts";
 import { describeFrontier, describePlan } from "./describe.ts";
 import { parseMachines } from "./machines-file.ts";
-import { describePlacement, planWithOneMore } from "./plan-placement.ts";
+import { describePlacement, isMet, planWithOneMore } from "./plan-placement.ts";
 
 export interface PlanFlags extends MeshFlags {
   readonly machines?: string;
@@ -27,6 +27,10 @@ export interface PlanFlags extends MeshFlags {
   readonly set?: string[];
   readonly profile?: boolean;
   readonly json?: boolean;
+}
+
+function msSince(startedMs: number): number {
+  return Math.round(1000 * (performance.now() - startedMs)) / 1000;
 }
 
 function warnOfUnmeasured({ nodes }: Workflow, { unmeasured }: Pick<Plan, "unmeasured">): void {
@@ -50,12 +54,12 @@ async function planPlacement(workflow: Workflow, flags: PlanFlags): Promise<void
       : parseMachines(await readFileText(file, "machines"), file);
   const startedMs = performance.now();
   const plan = planOnMachines(workflow, site, budget);
-  const planningMs = Math.round(1000 * (performance.now() - startedMs)) / 1000;
+  const planningMs = msSince(startedMs);
   const oneMore = planWithOneMore(workflow, site, plan, budget);
   warnOfUnmeasured(workflow, plan);
   if (flags.json) printJson({ ...plan, planningMs, oneMore: oneMore ?? null });
   else print(describePlacement(workflow.goal, plan, oneMore));
-  if (plan.status === "infeasible" || plan.status === "unknown") process.exitCode = EXIT.noPlan;
+  if (!isMet(plan)) process.exitCode = EXIT.noPlan;
 }
 
 export async function planFile(file: string, flags: PlanFlags): Promise<void> {
@@ -68,7 +72,7 @@ export async function planFile(file: string, flags: PlanFlags): Promise<void> {
   if (flags.machines !== undefined || wantsMesh(flags)) return planPlacement(workflow, flags);
   const startedMs = performance.now();
   const plan = planWorkflow(workflow, { method, budget });
-  const planningMs = Math.round(1000 * (performance.now() - startedMs)) / 1000;
+  const planningMs = msSince(startedMs);
   const explanation = explainPlan(workflow, plan, budget);
   const frontier = flags.frontier ? frontierOf(workflow, { method, budget, against }) : undefined;
   const expectedDelayMs = profile?.expectedDelayMs(written, plan.behaviors);
@@ -101,5 +105,5 @@ export async function planFile(file: string, flags: PlanFlags): Promise<void> {
     writeOutputFile(flags.svg, frontierSvg(frontier, plan));
     say(`Wrote ${flags.svg}.`);
   }
-  if (plan.status === "infeasible" || plan.status === "unknown") process.exitCode = EXIT.noPlan;
+  if (!isMet(plan)) process.exitCode = EXIT.noPlan;
 }

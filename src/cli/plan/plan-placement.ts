@@ -4,17 +4,17 @@ import { objectiveOf } from "../../planner/explain.ts";
 import { type KnownSite, type PlacedPlan, planOnMachines } from "../../planner/placement/plan.ts";
 import { linkOf, MOST_UTILIZATION, USUAL_LINK } from "../../planner/placement/site.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import { formatTable } from "../output.ts";
+import { formatPercent, formatTable } from "../output.ts";
 import { amount, describeOutcome, figure } from "./describe.ts";
 
 const MOST_KINDS_TRIED = 4;
 
 /** The plan with one more machine, which is like the one named. */
-export interface OneMore extends Pick<PlacedPlan, "status" | "behaviors" | "outcome"> {
+interface OneMore extends Pick<PlacedPlan, "status" | "behaviors" | "outcome"> {
   readonly like: string;
 }
 
-function isMet({ status }: Pick<PlacedPlan, "status">): boolean {
+export function isMet({ status }: Pick<PlacedPlan, "status">): boolean {
   return status === "optimal" || status === "feasible";
 }
 
@@ -56,10 +56,6 @@ export function planWithOneMore(
       best = { like, status, behaviors, outcome };
   }
   return best;
-}
-
-function percent(share: number): string {
-  return `${Math.round(100 * share)}%`;
 }
 
 function headline(goal: Goal | undefined, { status, outcome, machines }: PlacedPlan): string {
@@ -105,8 +101,8 @@ export function describePlacement(
     ...[precision, ownDelay, delay].map(figure),
   ]);
   const heading = ["node", "behavior", "machine", "thread", "precision", "own ms", "total ms"];
-  const shares = plan.machines.map(({ name, mainThread }) => `${name} ${percent(mainThread)}`);
-  const overload = `Something is ${percent(plan.utilization)} busy, and a plan may use ${percent(MOST_UTILIZATION)} of a thread, a set of cores or a link.`;
+  const shares = plan.machines.map(({ name, mainThread }) => `${name} ${formatPercent(mainThread)}`);
+  const overload = `Something is ${formatPercent(plan.utilization)} busy, and a plan may use ${formatPercent(MOST_UTILIZATION)} of a thread, a set of cores or a link.`;
   return [
     headline(goal, plan),
     "",

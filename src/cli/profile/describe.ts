@@ -1,7 +1,7 @@
 import { formatDuration, MILLISECOND } from "../../core/time.ts";
 import type { BehaviorProfile, Profile } from "../../platform/profile/format.ts";
 import type { Workflow } from "../../workflow/graph.ts";
-import { formatTable } from "../output.ts";
+import { formatPercent, formatTable } from "../output.ts";
 
 const HEADING = ["node", "behavior", "samples", "agreement", "time", "error", "bytes", "error"];
 
@@ -13,10 +13,6 @@ function duration(ms: number): string {
   return formatDuration(ms * MILLISECOND);
 }
 
-function percent(share: number): string {
-  return `${Math.round(100 * share)}%`;
-}
-
 function rowOf(node: string, { name, samples, agreement, typical, error }: BehaviorProfile): string[] {
   return [
     node,
@@ -24,9 +20,9 @@ function rowOf(node: string, { name, samples, agreement, typical, error }: Behav
     `${samples}`,
     shown(agreement, (share) => share.toFixed(3)),
     shown(typical.ms, duration),
-    shown(error.delay, percent),
+    shown(error.delay, formatPercent),
     shown(typical.bytes, (bytes) => bytes.toLocaleString("en")),
-    shown(error.size, percent),
+    shown(error.size, formatPercent),
   ];
 }
 
@@ -40,7 +36,7 @@ export function describeProfile(
   const idle = nodes.filter(({ behaviors }) => behaviors.length === 0);
   const names = (some: readonly { name: string }[]): string => some.map(({ name }) => name).join(", ");
   const choices = Object.entries(plan.behaviors).map(([node, behavior]) => `${node} ${behavior}`);
-  const fit = delay ? ` (error ${percent(delay.error)})` : "";
+  const fit = delay ? ` (error ${formatPercent(delay.error)})` : "";
   return [
     formatTable([HEADING, ...rows], [2, 3, 4, 5, 6, 7]),
     "",

@@ -2,16 +2,15 @@ import { FaultError, messageOf } from "../../core/errors.ts";
 import type { RunStats } from "../../engine/observe/stats.ts";
 import { ExitCalled } from "../../engine/task/node-error.ts";
 import { exitProcess } from "../../platform/guard/exit.ts";
+import { SAME_PRESS_MS } from "../../platform/guard/watchdog-protocol.ts";
 import { say } from "../output.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** A drain that is over sooner than this needs no explaining. */
 const SLOW_DRAIN_MS = 500;
-/** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
-export const SAME_PRESS_MS = 200;
 
-export interface Stoppable {
+interface Stoppable {
   stop(): unknown;
   abort(error?: Error): unknown;
   stats(): RunStats;

@@ -17,7 +17,7 @@ import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
 const MOST_BYTES = 512 * 2 ** 20;
 const OBJECT_BYTES = 500;
 
-export interface CaptureOptions {
+interface CaptureOptions {
   readonly behaviors: Readonly<Record<string, string>>;
   readonly duration: Micros;
   report(event: RunEvent): void;

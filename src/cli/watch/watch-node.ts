@@ -6,7 +6,7 @@ import { suggest } from "../../core/suggest.ts";
 import { descriptionIn, showValue } from "../../editor/watch/show-value.ts";
 import { exitProcess } from "../../platform/guard/exit.ts";
 import { type MeshFlags, visitOptionsOf, wantsMesh } from "../mesh/options.ts";
-import { print, say } from "../output.ts";
+import { print, say, sayNote } from "../output.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
 import { LOOK_EVERY_MS, type Sighting, Sightings } from "./sightings.ts";
 import { type Greeting, PROTOCOL_VERSION, socketsOfRuns } from "./sockets.ts";
@@ -61,15 +61,14 @@ async function show(
   run: Candidate,
   { count = Infinity, json }: WatchFlags,
 ): Promise<void> {
-  const tell = (message: string): void => say(json ? JSON.stringify({ type: "note", message }) : message);
   const plainly = (_: string, part: unknown): unknown => descriptionIn(part) ?? part;
   let [left, told, heardAtMs, toldAtMs] = [count, "", performance.now(), performance.now()];
   process.stdout.once("error", () => (left = 0));
   for (const signal of STOP_SIGNALS) process.once(signal, () => exitProcess());
-  tell(`Watching ${output} of ${run.workflow} (${run.where}).`);
+  sayNote(`Watching ${output} of ${run.workflow} (${run.where}).`);
   for await (const { samples, rate, trouble } of sightings) {
     const state = trouble ? `${output}: ${trouble.status}. ${trouble.reason ?? ""}`.trim() : "";
-    if (state !== told) tell(state || `${output} is well again.`);
+    if (state !== told) sayNote(state || `${output} is well again.`);
     told = state;
     for (const { at, time, key, value } of samples.slice(0, left)) {
       const clock = `${new Date(at).toTimeString().slice(0, 8)}.${Math.floor((at % 1_000) / 100)}`;
@@ -87,10 +86,10 @@ async function show(
     const nowMs = performance.now();
     if (samples.length > 0) [heardAtMs, toldAtMs] = [nowMs, nowMs];
     if (nowMs - toldAtMs < SILENCE_TOLD_EVERY_MS) continue;
-    tell(`Nothing for ${Math.round((nowMs - heardAtMs) / 1_000)} s.`);
+    sayNote(`Nothing for ${Math.round((nowMs - heardAtMs) / 1_000)} s.`);
     toldAtMs = nowMs;
   }
-  tell(`${run.workflow} has ended.`);
+  sayNote(`${run.workflow} has ended.`);
 }
 
 async function* linesOf(socket: Socket): AsyncGenerator<unknown> {

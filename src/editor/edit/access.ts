@@ -1,9 +1,9 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
-import { dirname, extname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, extname, resolve } from "node:path";
 import { isLoopback } from "../../connectors/hosts.ts";
 import { modulesSought } from "../../platform/find-operator.ts";
-import { realPathOf } from "../../platform/mesh/grants.ts";
+import { realPathOf, stepsWithin } from "../../platform/paths.ts";
 import type { AccessRequest } from "../protocol.ts";
 import type { Need } from "./needs.ts";
 
@@ -28,13 +28,6 @@ const DEVICE_PATH =
   /^\/dev\/(?:(?:tty(?:USB|ACM|AMA|THS|S)|rfcomm|serial|d?midi|video)\d*|(?:cu\.|tty\.|snd\/midi|(?:serial|v4l)\/by-(?:id|path)\/)\w[\w.:+-]*)$/;
 /** ALSA's `file` and `tee` devices can write a file or start a program. */
 const DEVICE_NAME = /^(?!.*\b(?:file|tee)\b)[\p{L}\p{N} _.,:=()@#+®™-]+$/iu;
-
-/** The steps from a folder down to a path, if it lies there. */
-export function stepsWithin(folder: string, path: string): string[] | undefined {
-  const way = relative(folder, path);
-  const steps = way.split(sep).filter(Boolean);
-  return isAbsolute(way) || steps[0] === ".." ? undefined : steps;
-}
 
 function partsOf(grant: string): [kind: string, target: string] {
   const colon = grant.indexOf(":");

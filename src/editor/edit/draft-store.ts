@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { mkdir, readFile, rename, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -6,7 +5,8 @@ import { z } from "zod";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
-import { realPathOf } from "../../platform/mesh/grants.ts";
+import { realPathOf } from "../../platform/paths.ts";
+import { sha256 } from "../../platform/sha256.ts";
 
 const STORED = z.object({
   format: z.literal("tutti-drafts"),
@@ -31,7 +31,7 @@ export class DraftStore {
   constructor(file: string) {
     this.workflow = realPathOf(resolve(file));
     const folder = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
-    const hash = createHash("sha256").update(this.workflow).digest("hex");
+    const hash = sha256(this.workflow);
     this.path = join(folder, "tuttiflow", "drafts", `${hash.slice(0, 16)}.json`);
   }
 

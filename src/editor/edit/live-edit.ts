@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { ownMember } from "../../core/value-path.ts";
+import { sha256 } from "../../platform/sha256.ts";
 import type { Workflow } from "../../workflow/graph.ts";
 import { present } from "../../workflow/read.ts";
 import { BINDINGS_KEY } from "../../workflow/sub-workflows/bindings.ts";
@@ -19,7 +19,7 @@ export function digestOf(definition: unknown): string {
     sorted({ ...membersOf(node), ui: undefined, with: sorted(ownMember(node, "with")) }),
   ]);
   const rest = sorted({ ...membersOf(definition), ui: undefined, [BINDINGS_KEY]: undefined, nodes });
-  return createHash("sha256").update(JSON.stringify(rest)).digest("hex");
+  return sha256(JSON.stringify(rest));
 }
 
 /**

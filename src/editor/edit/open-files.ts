@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
-import { realPathOf } from "../../platform/mesh/grants.ts";
+import { realPathOf, stepsWithin } from "../../platform/paths.ts";
 import type { FileState } from "../protocol.ts";
-import { stepsWithin } from "./access.ts";
 import type { DraftStore, StoredDrafts } from "./draft-store.ts";
 import { OpenFile } from "./open-file.ts";
 import type { Secrets } from "./secrets.ts";

@@ -1,4 +1,4 @@
-import { dirname, parse, relative, resolve, sep } from "node:path";
+import { dirname, parse, resolve } from "node:path";
 import { BUILT_INS } from "../../connectors/built-ins.ts";
 import { type Diagnostic, type Location, MistakeError } from "../../core/errors.ts";
 import type { Operator } from "../../core/operator.ts";
@@ -9,7 +9,7 @@ import { modeOf } from "../../engine/sensors/sensor-group.ts";
 import { planWorkflow } from "../../planner/plan.ts";
 import { findUsed } from "../../platform/expand-workflow.ts";
 import { FILE_CHECKS } from "../../platform/load-workflow.ts";
-import { realPathOf } from "../../platform/mesh/grants.ts";
+import { realPathOf, wayTo } from "../../platform/paths.ts";
 import { findProfile } from "../../platform/profile/find-profile.ts";
 import { checkWorkflow, type OperatorAnswer, usesOf } from "../../workflow/check.ts";
 import type { Workflow } from "../../workflow/graph.ts";
@@ -37,7 +37,7 @@ export interface Verdict {
   readonly subWorkflows: ReadonlySet<string>;
 }
 
-export interface Circumstances {
+interface Circumstances {
   /** For text that came from outside the editor: later drafts may do whatever it does. */
   readonly trusts?: boolean;
   /** By path, the texts that stand in for sub-workflows' files. */
@@ -259,10 +259,6 @@ export class Reviewer {
     return { grant: `exec:${target}`, use: `module ${target}` };
   }
 
-  private wayTo(path: string): string {
-    return relative(this.folder, path).replaceAll(sep, "/");
-  }
-
   private cardsIn(within: string): Map<string, OperatorCard> {
     const cards = this.modules.get(within) ?? new Map();
     this.modules.set(within, cards);
@@ -273,13 +269,13 @@ export class Reviewer {
     const text = parts?.get(path);
     if (text === undefined) return undefined;
     try {
-      const parsed = parseWorkflow(text, this.wayTo(path));
+      const parsed = parseWorkflow(text, wayTo(path, this.folder));
       const locate: Locator = (innerPath, part) =>
         ({ ...parsed.locate(innerPath, part), innerPath }) as PlacedLocation;
       return {
         file: {
           identity: realPathOf(path),
-          folder: this.wayTo(dirname(path)),
+          folder: wayTo(dirname(path), this.folder),
           parsed: { ...parsed, locate },
         },
       };
@@ -317,7 +313,7 @@ export class Reviewer {
     const { scrub } = this.secrets;
     const { file, line, path = [], innerPath = [] } = (location ?? {}) as Partial<PlacedLocation>;
     const isElsewhere =
-      line !== undefined && file !== (seenFrom ? this.wayTo(seenFrom.path) : this.options.file);
+      line !== undefined && file !== (seenFrom ? wayTo(seenFrom.path, this.folder) : this.options.file);
     return {
       message: scrub(isElsewhere ? `${file}:${line}: ${message}` : message),
       hint: hint && scrub(hint),
@@ -351,7 +347,7 @@ export class Reviewer {
           name.startsWith(prefix) ? [[name.slice(prefix.length), each]] : [],
         ),
       ),
-      modules: [...this.cardsIn(seenFrom ? this.wayTo(dirname(seenFrom.path)) : "").values()],
+      modules: [...this.cardsIn(seenFrom ? wayTo(dirname(seenFrom.path), this.folder) : "").values()],
       model: planned && modelOf(planned),
       recorded: workflow !== undefined && modeOf(workflow.nodes, undefined) === "recorded",
       digest: digestOf(definition),

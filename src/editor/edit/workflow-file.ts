@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { access, constants, readFile, realpath, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { decodeByLine } from "../../connectors/logs/read/input/log-decoder.ts";
@@ -6,6 +5,8 @@ import { decodeText, detectEncoding } from "../../connectors/text.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
+import { fileMistake } from "../../platform/file-mistake.ts";
+import { sha256 } from "../../platform/sha256.ts";
 import { LIMITS } from "../../workflow/limits.ts";
 import { tooLarge } from "../../workflow/syntax.ts";
 
@@ -18,12 +19,8 @@ export interface Contents {
 }
 
 function contentsOf(bytes: Buffer, exists = true): Contents {
-  const version = createHash("sha256").update(bytes).digest("hex");
+  const version = sha256(bytes);
   return { bytes, text: decodeByLine(bytes).replace(/\r\n?/g, "\n"), version, exists };
-}
-
-function fileMistake(file: string, message: string, hint?: string): MistakeError {
-  return new MistakeError({ message, hint, location: { file } });
 }
 
 /** A file that is not there yet reads as an empty one. */

@@ -43,7 +43,6 @@ export class Tally {
         ...node,
         fault: node.fault && this.scrub(node.fault),
         results: resultsOf(node),
-        inRate: rate(node.received, before.received),
         outRate:
           rate(node.ports[MAIN_PORT] ?? 0, before.ports[MAIN_PORT]) ||
           rate(resultsOf(node), resultsOf(before)),

@@ -22,7 +22,7 @@ export function briefNumber(number: number): string {
   return text.replace(new RegExp(`(\\.0*\\d{${BRIEF_DIGITS}})\\d+`), "$1…");
 }
 
-export interface Style {
+interface Style {
   /** Breaks a long value into lines, which start with this. */
   readonly indent?: string;
   /** For where there is little room. */

@@ -14,7 +14,7 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 30_000;
 
 /** What an operator is taking long over. A call that keeps a `shared thread` holds up other nodes too. */
-export type Wait = keyof typeof DEADLINES_MS;
+type Wait = keyof typeof DEADLINES_MS;
 
 /** What the guards need to know of a node. */
 export type GuardedNode = Pick<

@@ -7,13 +7,13 @@ import { exitProcess, trapExit } from "./exit.ts";
 import { type Fault, type GuardedNode, tickWhile } from "./health.ts";
 import { MARK, QUIT_HOOK, type WatchdogData, type WatchedNode } from "./watchdog-protocol.ts";
 
-export interface Resident {
+interface Resident {
   readonly node: GuardedNode;
   readonly isLive: boolean;
   onFault(fault: Fault): void;
 }
 
-export interface ProcessGuard {
+interface ProcessGuard {
   /** Whether the watchdog's warnings are to be JSON lines. */
   readonly json: boolean;
   /** Other commands have no handler for Ctrl-C, and so end at it whatever a module does. */

@@ -9,7 +9,7 @@ const NEAR_LIMIT = 0.8;
 
 let collectGarbage: (() => void) | undefined;
 
-function machineMemory(): number {
+export function machineMemory(): number {
   return Math.min(totalmem(), process.constrainedMemory() || Infinity);
 }
 

@@ -13,6 +13,9 @@ export const MARK = {
 /** The key of the global symbol under which the main thread keeps the function that ends the process. */
 export const QUIT_HOOK = "tuttiflow.quit";
 
+/** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
+export const SAME_PRESS_MS = 200;
+
 export interface WatchdogData {
   readonly marks: Int32Array;
   readonly json: boolean;

@@ -4,7 +4,7 @@ import { writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Script } from "node:vm";
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
-import { MARK, QUIT_HOOK, type WatchdogData, type WatchedNode } from "./watchdog-protocol.ts";
+import { MARK, QUIT_HOOK, SAME_PRESS_MS, type WatchdogData, type WatchedNode } from "./watchdog-protocol.ts";
 
 const TICK_MS = 250;
 const STUCK_AFTER_MS = 6_000;
@@ -12,8 +12,6 @@ const STUCK_AFTER_MS = 6_000;
 const LONGEST_STANDSTILL_MS = 60_000;
 const REMINDER_AFTER_MS = 500;
 const QUIT_AFTER_MS = 3_000;
-/** npm passes a Ctrl-C on to its child, which has had it from the terminal already. */
-const SAME_PRESS_MS = 200;
 const KILL_AFTER_MS = 2_000;
 /** A signal that finds no script listening kills the process, so outer ones catch those that follow at once. */
 const LISTENERS = 4;

@@ -5,7 +5,8 @@ import { type Rpc, topic } from "../../cluster/rpc.ts";
 import type { PeerId } from "../../cluster/substrate.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";
 import { SECOND } from "../../core/time.ts";
-import { hashCode, packModule } from "../modules/pack-module.ts";
+import { packModule } from "../modules/pack-module.ts";
+import { sha256 } from "../sha256.ts";
 
 const LARGEST_CODE_MB = 32;
 
@@ -43,7 +44,7 @@ export class CodeExchange {
       const { code, needs } = await packModule(path);
       if (code.length > LARGEST_CODE_MB * 2 ** 20)
         return { problem: `With its imports it is over ${LARGEST_CODE_MB} MB.` };
-      const hash = hashCode(code);
+      const hash = sha256(code);
       this.held.set(hash, code);
       return { hash, needs: [...needs] };
     } catch (error) {
@@ -70,7 +71,7 @@ export class CodeExchange {
       const { peer, has } = await Promise.race(answers.values());
       answers.delete(peer);
       const code = has ? await this.rpc.ask(peer, CODE, hash) : undefined;
-      if (code === undefined || hashCode(code) !== hash) continue;
+      if (code === undefined || sha256(code) !== hash) continue;
       this.held.set(hash, code);
       return code;
     }

@@ -6,7 +6,8 @@ import { fileURLToPath } from "node:url";
 import { CODE_HASH } from "../../cluster/registry/entry.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { messageOf } from "../../core/errors.ts";
-import { hashCode, linkNeeds, moduleFileIn } from "../modules/pack-module.ts";
+import { linkNeeds, moduleFileIn } from "../modules/pack-module.ts";
+import { sha256 } from "../sha256.ts";
 import type { CodeExchange } from "./code-exchange.ts";
 import type { MeshOptions } from "./types.ts";
 
@@ -16,7 +17,7 @@ const KEPT_UNUSED_MS = 10 * 60_000;
 /** A peer that the deployer cannot call gets the code from another, which is fetching it at the same moment. */
 const RETRY_GAPS_MS = [200, 400, 800];
 
-export interface CodeUsers {
+interface CodeUsers {
   /** The hashes that deployed workflows name. */
   deployed(): string[];
   /** Those of every workflow that this peer takes part in. */
@@ -59,7 +60,7 @@ export class CodeStore {
       if (!CODE_HASH.safeParse(hash).success) continue;
       const code = await readFile(moduleFileIn(folder, hash), "utf8").catch(() => "");
       this.usedAtMs.set(hash, performance.now());
-      if (hashCode(code) !== hash) continue;
+      if (sha256(code) !== hash) continue;
       this.exchange.held.set(hash, code);
       this.saved.set(hash, Promise.resolve());
     }

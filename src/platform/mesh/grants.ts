@@ -1,39 +1,16 @@
-import { existsSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { MistakeError } from "../../core/errors.ts";
 import { HIDDEN } from "../../core/redact.ts";
 import { ownMember } from "../../core/value-path.ts";
 import type { WorkflowNode } from "../../workflow/graph.ts";
 import { type Environment, variablesIn } from "../../workflow/variables.ts";
+import { realPathOf, stepsWithin } from "../paths.ts";
 
 const FORMS = "read:DIR, write:DIR, net:HOST:PORT, device:NAME, exec:PATH, env:NAME or code";
 const WELL_FORMED = /^(?:code|(?:read|write|device|exec):.+|net:.+:(?:\d{1,5}|\*)|env:[A-Za-z_]\w*)$/s;
-const MOST_LINKS = 40;
 /** Shorter values, such as a port's digit, would garble messages and hide little. */
 const SHORTEST_HIDDEN = 3;
-
-/** Follows every link, even one whose target is yet to be made. */
-export function realPathOf(path: string, linksLeft = MOST_LINKS): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    if (dirname(path) === path) return path;
-  }
-  const folder = realPathOf(dirname(path), linksLeft);
-  try {
-    const target = readlinkSync(join(folder, basename(path)));
-    // `resolve` would cancel a `..` against a folder that is itself a link.
-    if (linksLeft > 0) return realPathOf(isAbsolute(target) ? target : folder + sep + target, linksLeft - 1);
-  } catch {
-    // It is no link.
-  }
-  return join(folder, basename(path));
-}
-
-function isWithin(path: string, folder: string): boolean {
-  const steps = relative(folder, path);
-  return !isAbsolute(steps) && steps.split(sep)[0] !== "..";
-}
 
 function findProgram(name: string): string {
   const folders = /[/\\]/.test(name) ? [] : (process.env.PATH ?? "").split(delimiter);
@@ -73,7 +50,7 @@ export function variablesOf(written: unknown): string[] {
   return variablesIn([ownMember(written, "with"), ownMember(written, "behaviors")]);
 }
 
-export interface Reserved {
+interface Reserved {
   /** No workflow may read or write these. */
   readonly secret: readonly string[];
   readonly readOnly: readonly string[];
@@ -103,11 +80,11 @@ export class Grants {
     const { kind, target } = parse(access);
     const isFile = kind === "read" || kind === "write";
     const reserved = [...this.reserved.secret, ...(kind === "write" ? this.reserved.readOnly : [])];
-    if (isFile && reserved.some((path) => isWithin(target, realPathOf(resolve(path)))))
+    if (isFile && reserved.some((path) => stepsWithin(realPathOf(resolve(path)), target)))
       return `no workflow may ${kind} ${target}, which belongs to the peer itself`;
     const covers = (granted: string): boolean =>
       isFile
-        ? isWithin(target, granted)
+        ? stepsWithin(granted, target) !== undefined
         : granted === target || (kind === "net" && granted === target.replace(/\d+$/, "*"));
     if (this.granted.some((grant) => grant.kind === kind && covers(grant.target))) return undefined;
     return `it does not allow this (--allow ${isFile ? `${kind}:${target}` : access})`;

@@ -1,8 +1,9 @@
-import { availableParallelism, hostname, totalmem } from "node:os";
+import { availableParallelism, hostname } from "node:os";
 import { join } from "node:path";
 import type { PeerHost } from "../../cluster/deploy/hosting.ts";
 import { Mistakes, Place } from "../../workflow/place.ts";
 import { readAmount } from "../../workflow/read.ts";
+import { machineMemory } from "../guard/memory.ts";
 import { keepState } from "../state/keep-state.ts";
 import { THREADS } from "../worker/threads.ts";
 import { Grants } from "./grants.ts";
@@ -25,12 +26,11 @@ function offerOf({
   state,
   settings,
 }: HostOptions): Offer {
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const place = new Place(new Mistakes()).at("bandwidth");
   const profile = {
     tags,
     cores: availableParallelism(),
-    memory,
+    memory: machineMemory(),
     bandwidth: readAmount(bandwidth, place, "bytesPerSecond"),
   };
   place.mistakes.throwIfAny();

@@ -4,7 +4,8 @@ import { MistakeError } from "../../core/errors.ts";
 import { findOperator } from "../find-operator.ts";
 import { firstReleaseHash } from "../modules/first-release-hash.ts";
 import { hashModule } from "../modules/module-sources.ts";
-import { isFile, packageNameIn } from "../packages.ts";
+import { packageNameIn } from "../packages.ts";
+import { isFile } from "../paths.ts";
 
 const SCRIPT = /\.[cm]?[jt]s$/;
 const MOST_ENTRIES = 20_000;

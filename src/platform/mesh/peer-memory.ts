@@ -1,10 +1,12 @@
-import { mkdir, readFile, stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ENTRY } from "../../cluster/registry/entry.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
-import { MistakeError, messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
+import { fileMistake } from "../file-mistake.ts";
+import { makeStateFolder } from "../state/state-folder.ts";
 import { decodeMessage, encodeMessage } from "./network/codec.ts";
 import { PEER_NAME } from "./peer-name.ts";
 
@@ -28,10 +30,6 @@ async function readBounded(file: string): Promise<Uint8Array> {
   return readFile(file);
 }
 
-function refusal(file: string, message: string, hint: string): MistakeError {
-  return new MistakeError({ message, hint, location: { file } });
-}
-
 export function decodeMemory(bytes: Uint8Array, file: string): Memory {
   let version: unknown;
   try {
@@ -42,12 +40,12 @@ export function decodeMemory(bytes: Uint8Array, file: string): Memory {
     // Said below.
   }
   if (typeof version === "number" && version > VERSION)
-    throw refusal(
+    throw fileMistake(
       file,
       `The peer's memory has version ${version}, and this Tutti reads ${VERSION}.`,
       "Upgrade Tutti.",
     );
-  throw refusal(
+  throw fileMistake(
     file,
     "The peer's memory is damaged, and has been left as it is.",
     "Move it away. Other peers will tell this one of the members and workflows again.",
@@ -57,7 +55,7 @@ export function decodeMemory(bytes: Uint8Array, file: string): Memory {
 async function read(file: string): Promise<Memory> {
   const bytes = await readBounded(file).catch((error) => {
     if (ownMember(error, "code") === "ENOENT") return undefined;
-    throw refusal(
+    throw fileMistake(
       file,
       `The peer's memory cannot be read: ${messageOf(error)}`,
       "Check the folder given to --state.",
@@ -82,10 +80,7 @@ export class PeerMemory {
   }
 
   static async open(folder: string, warn: (message: string) => void): Promise<PeerMemory> {
-    await mkdir(folder, { recursive: true }).catch((error) => {
-      const message = `State cannot be kept here: ${messageOf(error)}`;
-      throw new MistakeError({ message, location: { file: folder } });
-    });
+    await makeStateFolder(folder);
     const file = join(folder, FILE_NAME);
     return new PeerMemory(file, await read(file), warn);
   }

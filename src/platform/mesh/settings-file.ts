@@ -3,7 +3,8 @@ import { MistakeError } from "../../core/errors.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { type ParsedWorkflow, parseWorkflow } from "../../workflow/parse.ts";
 import { Mistakes, Place } from "../../workflow/place.ts";
-import { describe, present, readAmount, readBoolean, readKeys, readText } from "../../workflow/read.ts";
+import { present, readAmount, readBoolean, readKeys, readText } from "../../workflow/read.ts";
+import { checkVersion, readEach } from "../read-settings.ts";
 import { readFileText } from "../workflow-file.ts";
 import { checkGrant } from "./grants.ts";
 import { splitAddress } from "./network/address.ts";
@@ -13,7 +14,7 @@ import type { MeshOptions } from "./types.ts";
 const VERSION = 1;
 const KEYS = "version name key listen join mdns tags operators allow bandwidth state metrics".split(" ");
 
-export type PeerSettings = Partial<Omit<MeshOptions, "onEvent">> & { readonly metrics?: string };
+type PeerSettings = Partial<Omit<MeshOptions, "onEvent">> & { readonly metrics?: string };
 
 /** Reads text, and reports here what `check` finds wrong with it. */
 function readChecked(value: unknown, place: Place, check: (text: string) => unknown): string | undefined {
@@ -28,12 +29,9 @@ function readChecked(value: unknown, place: Place, check: (text: string) => unkn
   }
 }
 
-/** One item stands for a list of one. */
 function readList(value: unknown, place: Place, check = (_: string): unknown => true): string[] | undefined {
   if (value === undefined || value === null) return undefined;
-  const items = Array.isArray(value)
-    ? value.map((item, index) => readChecked(item, place.at(index), check))
-    : [readChecked(value, place, check)];
+  const items = readEach(value, place, (item, at) => readChecked(item, at, check));
   return items.filter((item) => item !== undefined);
 }
 
@@ -60,10 +58,7 @@ function checkSettings(
       "A peer's settings are a map that gives its version.",
       `Begin it with "version: ${VERSION}".`,
     );
-  else if (version !== VERSION) {
-    const message = `The version is ${describe(version)}, but this Tutti reads version ${VERSION}.`;
-    root.at("version").report(message, `Write "version: ${VERSION}", or upgrade Tutti.`);
-  }
+  else checkVersion(version, root, VERSION);
   mistakes.throwIfAny();
   for (const mistake of found) mistakes.add(mistake);
   const written = readKeys(definition, root, Object.fromEntries(KEYS.map((key) => [key, ""]))) ?? {};

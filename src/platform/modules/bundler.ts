@@ -31,7 +31,7 @@ export interface PackageImport {
   readonly kind: string;
 }
 
-export interface BundleHooks {
+interface BundleHooks {
   onPackage(found: PackageImport): OnResolveResult | Promise<OnResolveResult>;
   /** Gives the text of a file, or of a path in the namespace `STUB`. */
   onLoad(path: string, isStub: boolean): OnLoadResult | Promise<OnLoadResult>;

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isFile } from "../packages.ts";
+import { isFile } from "../paths.ts";
 import { readSource } from "./bundler.ts";
 import { hashTexts } from "./module-sources.ts";
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { basename, dirname, join } from "node:path";
@@ -11,7 +10,7 @@ import { bundle, loaderOf, OWN_PACKAGE, type PackageImport, readSource, STUB } f
 import { type ModuleSources, sourcesOf } from "./module-sources.ts";
 
 /** A module with all that it imports, to be run on a machine that has none of its files. */
-export interface PackedModule {
+interface PackedModule {
   readonly code: string;
   /** The packages that cannot travel, which that machine must have installed. */
   readonly needs: readonly string[];
@@ -82,10 +81,6 @@ export async function packModule(path: string): Promise<PackedModule> {
   const module = packed.get(sources) ?? (await pack(path));
   packed.set(sources, module);
   return module;
-}
-
-export function hashCode(code: string): string {
-  return createHash("sha256").update(code).digest("hex");
 }
 
 /** Each has a folder of its own, for the links to its needs. */

@@ -5,11 +5,13 @@ import { join } from "node:path";
 import { Encoder } from "cbor-x";
 import { readWholeFile } from "../../connectors/read-whole-file.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
-import { MistakeError, messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import { isRecord, ownMember } from "../../core/value-path.ts";
 import type { KeyRecord } from "../../engine/task/key-table.ts";
 import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { fileMistake } from "../file-mistake.ts";
+import { sha256 } from "../sha256.ts";
 import { writtenParams } from "./written-params.ts";
 
 /** In version 2 a node may have several parts. A file that needs none of that is written as version 1. */
@@ -44,10 +46,6 @@ export interface SavedNode {
   /** Keys of the earlier parts that have gone, or all of them. */
   readonly removed?: readonly (string | undefined)[];
   readonly startsAfresh?: boolean;
-}
-
-function sha256(content: Uint8Array | string): string {
-  return createHash("sha256").update(content).digest("hex");
 }
 
 /** A workflow's name may hold anything, so all but plain characters are escaped. */
@@ -195,21 +193,17 @@ function listIn(bytes: Uint8Array, isItem: (item: unknown) => boolean): unknown[
   }
 }
 
-function refusal(file: string, message: string, hint: string): MistakeError {
-  return new MistakeError({ message, hint, location: { file } });
-}
-
 export function decodeStateFile(bytes: Buffer, file: string): SavedNode[] {
   const [line = "", version, checksum] =
     FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
   if (Number(version) > VERSION) {
     const message = `The saved state has version ${version}, and this Tutti reads 1 to ${VERSION}.`;
-    throw refusal(file, message, "Upgrade Tutti.");
+    throw fileMistake(file, message, "Upgrade Tutti.");
   }
   const body = bytes.subarray(line.length);
   const nodes = checksum === sha256(body) && listIn(body, isSavedNode);
   if (nodes) return nodes as SavedNode[];
-  throw refusal(
+  throw fileMistake(
     file,
     "The saved state is damaged, and has been left as it is.",
     "Restore it from a backup, or move it away to start afresh.",
@@ -223,7 +217,7 @@ export function readStateFile(file: string): SavedNode[] {
   } catch (error) {
     if (ownMember(error, "code") === "ENOENT") return [];
     const message = `The saved state cannot be read: ${messageOf(error)}`;
-    throw refusal(file, message, "Check the folder given to --state.");
+    throw fileMistake(file, message, "Check the folder given to --state.");
   }
   const [, , checksum = ""] = FIRST_LINE.exec(bytes.toString("latin1", 0, LONGEST_FIRST_LINE)) ?? [];
   const journal = existsSync(journalOf(file)) ? readFileSync(journalOf(file)) : Buffer.alloc(0);

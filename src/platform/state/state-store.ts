@@ -1,7 +1,6 @@
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { MistakeError, messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
 import type { StateChanges } from "../../engine/run/state-reader.ts";
 import { copyRecord, KEYS_PER_SLICE, KeyCopy } from "../../engine/task/key-changes.ts";
@@ -20,6 +19,7 @@ import {
   stateFileIn,
   writeStateFile,
 } from "./state-file.ts";
+import { makeStateFolder } from "./state-folder.ts";
 
 /** Up to this many keys, the whole file is written each time. Beyond it, changes go to a journal. */
 const MOST_KEYS_WITHOUT_JOURNAL = KEYS_PER_SLICE;
@@ -67,12 +67,7 @@ export class StateStore {
   /** Throws a `MistakeError` if the folder cannot be used, or the file is damaged. */
   static async open(folder: string, workflowName: string): Promise<StateStore> {
     const file = stateFileIn(folder, workflowName);
-    await mkdir(folder, { recursive: true }).catch((error) => {
-      throw new MistakeError({
-        message: `State cannot be kept here: ${messageOf(error)}`,
-        location: { file: folder },
-      });
-    });
+    await makeStateFolder(folder);
     const store = new StateStore(file, readStateFile(file));
     await store.removeDrafts();
     return store;

@@ -1,9 +1,9 @@
-import { GAP_FACTOR } from "../connectors/logs/inspect/pace.ts";
-import type { BagReport, TopicReport } from "../connectors/ros/bag/inspect-bag.ts";
-import { isBag } from "../connectors/ros/bag/is-bag.ts";
-import { MistakeError } from "../core/errors.ts";
-import { formatDuration, MILLISECOND, SECOND } from "../core/time.ts";
-import { formatTable, print, printJson, say } from "./output.ts";
+import { GAP_FACTOR } from "../../connectors/logs/inspect/pace.ts";
+import type { BagReport, TopicReport } from "../../connectors/ros/bag/inspect-bag.ts";
+import { isBag } from "../../connectors/ros/bag/is-bag.ts";
+import { MistakeError } from "../../core/errors.ts";
+import { formatDuration, MILLISECOND, SECOND } from "../../core/time.ts";
+import { formatTable, print, printJson, say } from "../output.ts";
 
 const FORMAT_NAMES = { ros1: "ROS 1 bag", mcap: "MCAP", db3: "ROS 2 bag in SQLite" };
 
@@ -51,7 +51,7 @@ export async function inspectIfBag(
   const location = { file: path };
   const [flag] = Object.keys(logFlags);
   if (flag) throw new MistakeError({ message: `This is a bag, and --${flag} is for logs.`, location });
-  const report = await (await import("../connectors/ros/bag/inspect-bag.ts")).inspectBag(path);
+  const report = await (await import("../../connectors/ros/bag/inspect-bag.ts")).inspectBag(path);
   if (json) printJson(report);
   else print(formatBagReport(report));
   for (const problem of report.problems) say(`warning: ${problem}`);

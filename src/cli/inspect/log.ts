@@ -1,9 +1,8 @@
-import { type Command, Option } from "commander";
-import type { LogReport, TimeReport } from "../connectors/logs/inspect/inspect-log.ts";
-import { GAP_FACTOR } from "../connectors/logs/inspect/pace.ts";
-import { ORDERS, UNITS, type WrittenSettings } from "../connectors/logs/read/settings.ts";
-import { formatDuration, MILLISECOND, type Micros, SECOND } from "../core/time.ts";
-import { formatTable, print, printJson, say } from "./output.ts";
+import type { LogReport, TimeReport } from "../../connectors/logs/inspect/inspect-log.ts";
+import { GAP_FACTOR } from "../../connectors/logs/inspect/pace.ts";
+import type { WrittenSettings } from "../../connectors/logs/read/settings.ts";
+import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { formatTable, print, printJson, say } from "../output.ts";
 
 const FORMAT_NAMES = {
   csv: "CSV",
@@ -60,7 +59,7 @@ function timeRows(time: TimeReport): string[][] {
   ];
 }
 
-export function formatLogReport(report: LogReport): string {
+function formatLogReport(report: LogReport): string {
   const { format, delimiter, decimalComma, encoding, headerLine, rows, time, unreadable, columns } = report;
   const form = [
     FORMAT_NAMES[format],
@@ -84,34 +83,13 @@ export function formatLogReport(report: LogReport): string {
   return `${formatTable(facts)}\n\n${formatTable([["Column", "Type", "Missing", "Least", "Greatest"], ...cells], [2, 3, 4])}`;
 }
 
-function headerOf(text: string): unknown {
-  if (text === "true" || text === "false") return text === "true";
-  return /^[\d,]+$/.test(text) ? text.split(",").map(Number) : text.split(",");
-}
-
-export function addLogOptions(command: Command): Command {
-  return command
-    .option(
-      "--time <column>",
-      "the time column, by name or by number from 1, or its parts with commas between",
-    )
-    .addOption(new Option("--unit <unit>", "the unit of times that are numbers").choices(UNITS))
-    .option("--zone <zone>", "the zone of dates that name none, as Europe/Paris")
-    .option("--format <pattern>", "the pattern of ambiguous dates, as DD/MM/YYYY")
-    .option("--rate <number>", "rows a second, or frames a second of the --time column", Number)
-    .addOption(new Option("--order <order>", "what decides where the clock goes back").choices(ORDERS))
-    .option("--header <lines>", "the header's lines or the names, with commas between, or false", headerOf)
-    .option("--skip <lines>", "how many lines at the start to pass over", Number)
-    .option("--encoding <name>", "the text's encoding, as windows-1250");
-}
-
 export type LogOptions = WrittenSettings & { readonly json?: boolean };
 
 export async function inspectLogFile(
   paths: readonly string[],
   { json, ...settings }: LogOptions,
 ): Promise<void> {
-  const { inspectLog } = await import("../connectors/logs/inspect/inspect-log.ts");
+  const { inspectLog } = await import("../../connectors/logs/inspect/inspect-log.ts");
   const notes = new Set<string>();
   const note = (message: string): void => void notes.add(message);
   const { report, mistake } = await inspectLog(paths, settings, { note, warn: note });
