@@ -43,7 +43,7 @@ async function startInterruptibly(
   }
 }
 
-/** To `tutti watch`. A run that is over at once does not pay for it. */
+/** Offers the run to `tutti watch` after a delay, so that a short run does not pay for the socket. */
 function offerSoon(run: RunHandle, onEvent: (event: RunEvent) => void): void {
   const offer = async (): Promise<void> =>
     (await import("../watch/offer.ts")).offerToWatchers(run, (message) => onEvent({ type: "note", message }));

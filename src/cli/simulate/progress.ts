@@ -3,7 +3,10 @@ const REDRAW_MS = 200;
 /** Where the output goes to a log, each report is a line of its own. */
 const LOG_MS = 5_000;
 
-/** Shows how far a long run has got. A simulation holds the thread, so it is told and not timed. */
+/**
+ * Shows how far a long run has got. A simulation holds the thread, so it calls `update` where a timer could not
+ * fire.
+ */
 export class Progress {
   private dueAt = performance.now() + QUIET_MS;
   private drawn = false;

@@ -21,7 +21,7 @@ export function canBeCapturedInPassing({ operator, inputs, fusion, queue }: Work
   return isStateless && (inputs.length === 1 || fusion !== undefined) && queue.overflow !== "drop-newest";
 }
 
-/** Exact between two calls of the operator. */
+/** Takes the queue and the keys that have changed. The operator must be between two calls. */
 export function captureWhole(task: ProcessorTask, feed: KeyFeed): Capture {
   const keys = plainly(() => feed.take(task.executor.keys));
   return { task: keys.isWhole ? plainly(() => task.snapshot()) : undefined, keys, isThrough: () => true };

@@ -6,7 +6,7 @@ import { LogCopy } from "../sources/log-copy.ts";
 import type { PeerId } from "../substrate.ts";
 import { passageOf } from "./passage.ts";
 
-/** A node waits for these, so the slices are larger than those of a checkpoint. */
+/** Larger than a checkpoint's slices, because the node cannot start until it has them all. */
 const KEYS_PER_RECALL = 3 * KEYS_PER_SLICE;
 
 type Numbered = Pick<Checkpoint, "epoch" | "serial">;

@@ -24,7 +24,7 @@ export interface Checkpointed {
   made(): Checkpoint["made"];
   /** A checkpoint has become safe. */
   onSafe(checkpoint: Checkpoint): void;
-  /** Whether what is done again would show, as it does with an actuator that may move. */
+  /** Whether to checkpoint without the usual gap. An actuator that may move does, so that a failover repeats little. */
   isEager(): boolean;
   /** Calls back at a moment when what it gives agrees with the inboxes and outboxes. */
   capture(feed: KeyFeed, callback: (capture: Capture) => void): void;
@@ -37,7 +37,7 @@ interface Pending {
   readonly outboxes: readonly Outbox[];
   /** Each outbox's position when it was taken. */
   readonly tails: readonly number[];
-  /** And when the objects that the capture leaves out were through. */
+  /** Each outbox's position once the objects that the capture leaves out had been dealt with. */
   marks?: readonly number[];
   readonly floors: readonly number[];
   readonly keepers: string;

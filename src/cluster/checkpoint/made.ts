@@ -5,7 +5,10 @@ import type { WorkflowNode } from "../../workflow/graph.ts";
 import type { SharedVersion } from "../run/deployment.ts";
 import type { Checkpoint } from "../run/messages.ts";
 
-/** The hashes are equal for two versions of a node where an edit would let it keep its state, and what its fusion holds. */
+/**
+ * `operator` stays the same through an edit that lets a node keep its state, and `wiring` through one that lets it
+ * keep what its fusion holds.
+ */
 export function madeOf(node: WorkflowNode, version: SharedVersion): Checkpoint["made"] {
   const { use, operator, behaviors, inputs, fusion } = node;
   const fixed = Object.entries(behaviors[0]?.params ?? {}).filter(
@@ -18,7 +21,7 @@ export function madeOf(node: WorkflowNode, version: SharedVersion): Checkpoint["
   };
 }
 
-/** A checkpoint from before an edit gives up what the edit would have made the task give up. */
+/** Takes out of a checkpoint from before an edit whatever that edit would have made the running task forget. */
 export function suitedTo(
   { made, task }: Checkpoint,
   keys: KeyRecord[],

@@ -11,7 +11,10 @@ export function timeToSend(data: unknown, bytesAhead = 0): Micros {
   return ((sizeOf(data) + bytesAhead) / CHECKPOINT_BYTES_A_SECOND) * SECOND;
 }
 
-/** For a message that is sent now. Gives what says whether it may yet be on its way, or be answered within `patience`. */
+/**
+ * Call it as a message is sent. The function that it gives is true while that message may still be in transit, and
+ * for `patience` after, so that it is not sent again too soon.
+ */
 export function passageOf(
   context: RunContext,
   peer: PeerId,

@@ -125,14 +125,14 @@ export class Recall {
       const owner = this.context.state.ownerOf(sensor);
       return owner?.epoch === epoch && this.isLost(owner.peer);
     });
-    // The longest of each sensor's comes last, and so stays.
+    // A map keeps the last entry for each sensor, so the log that reaches furthest goes last.
     ofLost.sort(([, a], [, b]) => endOf(a) - endOf(b));
     return new Map(
       ofLost.map(([sensor, log]) => [sensor, entriesOf(log).slice(Math.max(0, log.floor - log.from))]),
     );
   }
 
-  /** What this peer keeps itself has not been copied by a link. */
+  /** A record from this peer's own replica came through no link, so it is copied before a task can change it. */
   private own(record: KeyRecord, from: PeerId): KeyRecord {
     return from === this.context.self ? copyRecord(record) : record;
   }

@@ -9,7 +9,10 @@ import { KEY_CHANGES, KEY_RECORDS } from "../run/messages.ts";
 import type { RunContext } from "../run/run-context.ts";
 import type { PeerId } from "../substrate.ts";
 
-/** What has changed in the state of some nodes that a peer runs. Each comes with the serial that the asker can take. */
+/**
+ * What has changed in the state of some nodes that a peer runs. The asker gives the serial that it expects next for
+ * each.
+ */
 export const LIVE_STATES = topic({
   name: "nodes' state",
   question: z.object({ run: z.number(), nodes: z.map(z.string(), z.int()) }),

@@ -12,7 +12,7 @@ import { type Result, readOutcome } from "../spread/outcome.ts";
 export class Collector implements Executor {
   readonly full = false;
   readonly pending = 0;
-  /** Those whose outcomes have come. */
+  /** How many calls the instances have reported. */
   calls = 0;
   filtered = 0;
   measuresAll = false;

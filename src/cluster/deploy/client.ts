@@ -51,7 +51,10 @@ export class MeshClient {
     return this.parts.rpc.askAll(this.parts.members(), REPORT, null);
   }
 
-  /** Edits or replaces any version that runs. That one goes on if this one cannot run, or is put back if this one fails. */
+  /**
+   * Edits or replaces any running version. The old one goes on if no peer can run a node of the new, and is put
+   * back if the new one fails to start.
+   */
   async deploy(
     workflow: Workflow,
     options: DeployOptions & Pick<PublishOptions, "profiled"> = {},

@@ -28,7 +28,7 @@ export interface PeerHost {
   screen(publication: Publication): Promise<Screening>;
   /** Takes the values of its variables out of a text for other peers. */
   hideValues(text: string): string;
-  /** Gives a run that has yet to start its saved state, and saves that from then on. Gives what saves it at once. */
+  /** Restores a run's state before its start, and saves it from then on. Gives a function that saves it at once. */
   keepState?(run: RunController, isDeployed: boolean): Promise<() => Promise<void>>;
 }
 
@@ -161,7 +161,8 @@ export class Hosting {
     const share: Share = { cluster, running, latest: running, failures: new Map() };
     this.shares.set(slot, share);
     try {
-      // Another peer's run is that peer's to remember, and recorded input is read again from its start.
+      // Only a run's origin saves its state. Recorded input is read again from its start, so a deployed run of it
+      // saves none.
       if (own || (origin === undefined && mode === "live" && this.wanted.has(slot)))
         share.saveState = await this.options.host.keepState?.(cluster.run, !own);
     } catch (error) {
@@ -227,7 +228,10 @@ export class Hosting {
     return change;
   }
 
-  /** Takes the version that a peer runs, and then the newest again. Until an edit is in force, nodes need peers of the old one. */
+  /**
+   * Takes the version that another peer runs, and then the newest again. Until an edit is in force, the old
+   * version's nodes may need this peer for a failover.
+   */
   private async catchUp(slot: string, share: Share, peer: PeerId): Promise<void> {
     const { cluster } = share;
     if (share.isCatchingUp) return;
@@ -248,7 +252,7 @@ export class Hosting {
     share.isCatchingUp = false;
   }
 
-  /** The slot is never wanted, so the version drains as soon as it has begun. */
+  /** Joins a version that has been ended. Its slot is not in `wanted`, so it drains as soon as it has begun. */
   private helpToDrain(edition: Engagement): void {
     const id = runIdOf(edition.publication);
     const slot = `draining ${id}`;
@@ -261,7 +265,10 @@ export class Hosting {
     });
   }
 
-  /** Gives what asks each neighbour once that is not known to take part. */
+  /**
+   * Gives a function that asks the neighbours with no known part in the run to help it drain, until each has
+   * answered.
+   */
   private helpFor({ cluster, running: { publication, serial } }: Share): () => void {
     const { rpc, substrate } = this.options;
     const asked = new Set(

@@ -228,7 +228,7 @@ export class OriginRun {
       this.reports.set(peer, report);
   }
 
-  /** Says once, when it has lasted a while, that a node would not come through the loss of its peer whole. */
+  /** Says once what the loss of a node's peer would cost, when that risk has lasted for a few counts. */
   private tellRisks(): void {
     const { self, hosting } = this.parts;
     const views = [

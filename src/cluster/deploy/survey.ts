@@ -58,7 +58,7 @@ export function describeUnplaced(reasons: readonly string[]): string {
   return ["No peer can run it.", ...reasons].join("\n  ");
 }
 
-/** For an edit that would leave nodes with no peer, where the version before it has none such. */
+/** For an edit that would leave a node with no peer, while every node of the running version has one. */
 export function refusalOf(
   unplaced: Survey["unplaced"],
   { nodes }: Workflow,

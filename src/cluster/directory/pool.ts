@@ -41,7 +41,7 @@ export class Pool {
   private joins = 0;
   private listed: readonly string[] = [];
   private listingIsStale = false;
-  /** It would be listed by now, had the mesh not been small. */
+  /** Whether it is a member that is not listed in the DHT, because the mesh is small enough to do without. */
   private listingIsPutOff = false;
 
   constructor(name: string, host: PoolHost) {
@@ -198,7 +198,8 @@ export class Pool {
     const found = (providers: readonly PeerId[]): void => {
       if (!this.roster.watches.has(watch)) return;
       for (const id of providers) if (!this.roster.entries.has(id)) this.ask(id);
-      // Only now, so that a newcomer to a large pool does not take itself for the first of all.
+      // A member is listed only after its search, so that a newcomer to a large pool does not take itself for the
+      // first of all.
       const next = (): void => {
         if (watch === this.membership?.watch) this.list();
         this.search(watch, Math.min(2 * pause, watch.after.length > 0 ? LONGEST_SEARCH_PAUSE : 1));

@@ -18,7 +18,7 @@ export type Appointment = Pick<Owner, "epoch" | "peer">;
 
 interface Electorate {
   readonly members: readonly PeerId[];
-  /** Those that lately left the view, as all do for a peer that is cut off. */
+  /** Members that lately left the view. A peer that is cut off sees all the others leave, and must still count them. */
   readonly formerMembers: readonly PeerId[];
   /** Asked in case they know of an owner, and not waited for. */
   readonly bystanders: readonly PeerId[];

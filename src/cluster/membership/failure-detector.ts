@@ -169,7 +169,10 @@ export class FailureDetector {
     return Math.max(LEAST_RETRY, 2 * this.roundTrip(peer));
   }
 
-  /** One answer from a peer that was frozen says nothing of its distance, and stands for as long as that is not pinged again. */
+  /**
+   * Goes by well-sampled peers if there are any. A lone late answer from a frozen peer would otherwise inflate it
+   * until that peer is pinged again.
+   */
   longestRoundTrip(): Micros {
     let [longest, unconfirmed] = [0, 0];
     for (const { smoothRoundTrip = 0, samples } of this.contacts.values()) {
@@ -201,7 +204,10 @@ export class FailureDetector {
     }));
   }
 
-  /** The answer renews its lease. So a peer that speaks again, as after a freeze, gets a moment to answer before it is replaced. */
+  /**
+   * Answering a ping renews the asker's lease. So a peer that pings again after a silence, such as a freeze, gets
+   * time to answer before it is replaced.
+   */
   private noteAsked(contact: Contact, peer: PeerId, now: Micros): void {
     const wasQuiet = now - contact.askedAt > this.timeout(peer) / 2;
     contact.askedAt = now;

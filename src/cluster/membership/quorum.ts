@@ -37,7 +37,7 @@ export class Quorum {
   private readonly askedAt = new Map<PeerId, Micros>();
   /** The nodes that another peer could run, as last seen with the lease held. */
   private readonly rivalled = new Set<string>();
-  /** The sensors and actuators that may move. Nodes between ends that stay with the origin need no peer but that. */
+  /** The sensors and actuators that may move. With none, the origin holds every checkpoint and no voters are needed. */
   private ends: string[] = [];
   private adjacentOwners: PeerId[] | undefined;
   private validUntil: Micros = Infinity;

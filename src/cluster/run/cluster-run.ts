@@ -363,7 +363,10 @@ export class ClusterRun implements Peers, Recipients {
       this.deployment.report({ type: "placed", node, peer, generation: generationOf(epoch) });
   }
 
-  /** A decision may start from a peer that knows no owner, so each peer passes it on. The quorum's start among owners. */
+  /**
+   * Each peer passes a decision on, since its maker may know no owner to tell. `keeper` and `sole` are made by
+   * peers that do, and need no relay.
+   */
   onDecision({ kind }: Decision): void {
     this.hasNews ||= !this.isHearing || (kind !== "keeper" && kind !== "sole");
     this.wake();
@@ -384,7 +387,7 @@ export class ClusterRun implements Peers, Recipients {
 
   onFailure(node: string, error: Error, wasOpening: boolean): boolean {
     // The origin takes back an edit whose node opens nowhere, so that is no reason to end the run.
-    // A peer that joins late may begin with the edit.
+    // The serial tells of an edit, since a peer that joined late may have begun with the edited version.
     const isEdited = this.version.serial > 1;
     const isRetried = !this.graph.isFixed(node) && (this.origin === undefined || (wasOpening && isEdited));
     this.ledger.forgetRate(node);

@@ -41,7 +41,10 @@ type Handlers = {
   readonly [Type in RunMessageType]: (to: Recipients, body: Body<Type>, from: PeerId) => void;
 };
 
-/** A message from or for an owner is itself word of who that is. Says whether that is still so. */
+/**
+ * Learns a node's owner from a message that is from or for it, and says whether that owner is still the current
+ * one.
+ */
 function isOwner(
   { state, gossip }: Recipients,
   node: string,

@@ -67,7 +67,7 @@ export class Gossip {
   onTable(table: Body<"route.table">, from: PeerId): void {
     const { state, clock } = this.context;
     const { offers, load, skew, version, digest = state.digest } = table;
-    // Until the states have been exchanged, it has not been heard in full.
+    // The digests differ, so the peer counts as heard only once the whole states have been exchanged.
     if (digest !== state.digest) {
       this.ask(from);
       return;

@@ -14,7 +14,7 @@ import { shortId } from "../substrate.ts";
 import type { SharedVersion } from "./deployment.ts";
 import type { RunContext } from "./run-context.ts";
 
-/** For the news of a trial to leave this process before the operator is called. */
+/** The wait that lets the news of a trial leave this process before the operator is called. */
 const TIME_TO_TELL = 2 * MILLISECOND;
 const CLOCK_ERROR = 20 * MILLISECOND;
 const READING_AGAIN = 10 * SECOND;

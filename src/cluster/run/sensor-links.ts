@@ -138,7 +138,10 @@ export class SensorLinks implements Links {
     return outboxes;
   }
 
-  /** A sensor that failed has not ended, since another peer may yet run it. And timers see the others' time. */
+  /**
+   * A sensor that failed has not ended, since another peer may yet run it. One that feeds timers goes on until all
+   * sensors are exhausted, so that those timers see the others' time.
+   */
   private mayEnd(): boolean {
     if (!this.isHeld()) return false;
     return (

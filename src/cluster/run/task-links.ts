@@ -69,7 +69,10 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
   private isFollowingUp = false;
   private isDraining = false;
   private isWritingOff = false;
-  /** Each lets the task go on: after its lease has come back, and after its queue has been written off. */
+  /**
+   * Each resumes the task: `unfence` when the lease is back, and `proceed` when a checkpoint has written its queue
+   * off.
+   */
   private unfence: (() => void) | undefined;
   private proceed: (() => void) | undefined;
   private readonly repeats: Repeats | undefined;
@@ -174,7 +177,8 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
       this.rewire();
     } else {
       task.restore(...suitedTo(checkpoint, recalled.keys, this.made()));
-      // What a lost sensor's last objects did to the state may already show at an actuator.
+      // An actuator may already have shown the effect of a lost sensor's last objects, so the state must include
+      // them.
       for (const inbox of this.acts ? [] : this.inboxes)
         inbox.catchUp(recalled.logsOfLost.get(inbox.channel.from), task.inlets[inbox.channel.input] as Inlet);
     }
@@ -277,7 +281,7 @@ export class TaskLinks implements ProcessorLinks, Checkpointed, Pumped {
         const capture = effort.measure(() =>
           (this.isAtMostOnce ? captureAtMostOnce : captureWhole)(task, feed),
         );
-        // At the first, second, fourth and so on, which costs next to nothing.
+        // Only captures 1, 2, 4, 8 and so on are checked for plain data, so that the check costs next to nothing.
         if (Number.isInteger(Math.log2(++this.captures))) {
           for (const { header } of capture.keys.records.slice(-1))
             context.ledger.expectPlain(this.node, "state", task.executor.keys.find(header.key)?.state);

@@ -56,7 +56,10 @@ export class Timekeeping {
     return this.inUse;
   }
 
-  /** A peer that has lost its place to a rival since it spoke has another skew, and puts its word right. */
+  /**
+   * Tells the peers when the keeper's wall clock has been set. A former keeper also corrects its own announcement,
+   * since following the new keeper has changed its skew.
+   */
   private announceStep(isKeeper: boolean): void {
     const { self, clock, state } = this.context;
     const offset = clock.wallOffset?.() ?? 0;

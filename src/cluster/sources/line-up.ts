@@ -54,7 +54,7 @@ export function lineUp(owner: readonly Heard[], standby: readonly Heard[]): Alig
         lag: median(lags),
       });
   }
-  // One that agrees for as far back as both have objects cannot be told from another such by its length.
+  // A fit that matches all the way back is short only for want of objects, so it ranks with the longest.
   const longest = Math.max(0, ...fits.map(({ matched }) => matched));
   const [best, second] = fits
     .filter(({ isWhole, matched }) => isWhole || matched === longest)

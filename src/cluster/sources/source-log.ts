@@ -19,7 +19,7 @@ import { entriesOf, TRAIL } from "./log-copy.ts";
 
 /** Frames are not logged: copying each to other peers would cost more than all the rest. */
 const LARGEST_OBJECT = 64 * 2 ** 10;
-/** It goes on with the first of them to answer, so one that freezes holds nothing up. */
+/** An object goes on when the first backup answers, so a frozen one holds nothing up. */
 const BACKUPS = 2;
 const HEARTBEAT = SECOND;
 const UNNEEDED_HEARTBEAT = 10 * SECOND;
@@ -122,7 +122,8 @@ export class SourceLog {
     const { backups, context, sensor } = this;
     const isElsewhere = (node: string): boolean =>
       (context.state.ownerOf(node)?.peer ?? context.self) !== context.self;
-    // Readers on other peers outlive this one with all that they took, and no other peer can send the rest.
+    // No log is needed if no other peer can run the sensor and all its readers are elsewhere: they outlive this peer
+    // with what they took, and nobody could send the rest.
     this.isNeeded =
       context.hasRival(sensor.name) || !context.graph.outputs(sensor.name).every(({ to }) => isElsewhere(to));
     const peers = this.host.quorum.backups().slice(0, this.isNeeded ? BACKUPS : 1);

@@ -24,7 +24,7 @@ import type { LogEntry } from "./log-copy.ts";
 import { TRAIL } from "./log-copy.ts";
 
 const MOST_KEPT = { objects: 20_000, bytes: 32 * 2 ** 20 };
-/** Copies that have not come by then never will. */
+/** How long to expect objects that the last owner had and this standby had not yet heard. */
 const LONGEST_LAG = SECOND;
 
 interface Kept {
@@ -111,7 +111,10 @@ export class Standby implements ContextSource, NodeLog {
     return this.isOpen && !this.hasFailed;
   }
 
-  /** `trail` has the last owner's last objects. Gives how sure the lining up was, and what becomes the sensor. */
+  /**
+   * `trail` has the last owner's last objects. Gives whether the lining up is in doubt, and the function by which
+   * the sensor's task adopts this standby.
+   */
   handOver(trail: readonly LogEntry[]): { isInDoubt: boolean; adopt: NonNullable<SensorTask["adopt"]> } {
     const theirs = trail.map(({ value, port, header }) => ({
       hash: hashOf(value, port),

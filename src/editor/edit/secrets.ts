@@ -35,7 +35,10 @@ export class Secrets {
     return (hidden + text.slice(reached)).replace(ADDRESS, (address) => this.hideInAddress(address));
   };
 
-  /** For a draft that is kept. Where a stand-in has been moved, its secrets are left out, or it would show one later. */
+  /**
+   * For a draft that is saved to disk. If a stand-in has been moved, all secrets are left out, since that one would
+   * show when the draft is restored.
+   */
   readonly revealIfSafe = (hidden: string): string => {
     try {
       return this.reveal(hidden);

@@ -94,7 +94,7 @@ export class RemoteRun implements WatchedRun {
     return this.workflow.nodes.find((node) => node.name === name);
   }
 
-  /** With the costs that the planning peer has measured, from the call after the first. */
+  /** With the costs that the planning peer has measured. The first call only asks for them. */
   modelled(): Workflow {
     this.wantsCosts = true;
     const withCosts = (node: WorkflowNode): WorkflowNode =>

@@ -9,7 +9,7 @@ import { type Fault, Health } from "./health.ts";
 import { admit, dismiss, marks } from "./main-thread.ts";
 import { MARK } from "./watchdog-protocol.ts";
 
-/** A sensor has no calls that could show it to be well, so it is once it has run for this long. */
+/** A sensor has no calls to succeed at, so it counts as recovered once it has run for this long. */
 const WELL_AFTER_MS = 10_000;
 
 /** Starts a sensor once. It ends by the clean-ups that it gives to `onClose`. */

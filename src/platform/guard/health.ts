@@ -45,7 +45,7 @@ export function tickWhile(onTick: () => boolean): NodeJS.Timeout {
 
 /** One node's record of faults: how long it may take, how long it is set aside, and what its status says. */
 export class Health {
-  /** Whether its status says so. */
+  /** Whether its status is `stuck`. */
   isStuck = false;
   private readonly log: NodeLog;
   private readonly written: Micros | undefined;

@@ -1,5 +1,5 @@
 // The program of the thread that watches the command's main thread. It names an operator that keeps that thread,
-// and hears Ctrl-C in its place. It never returns to its event loop, since `vm` is a worker's only ear for a signal.
+// and hears Ctrl-C in its place. It never returns to its event loop: a worker can catch a signal only within `vm`.
 import { writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Script } from "node:vm";

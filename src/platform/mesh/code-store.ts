@@ -22,7 +22,7 @@ interface CodeUsers {
   deployed(): string[];
   /** Those of every workflow that this peer takes part in. */
   running(): string[];
-  /** Code has come for lack of which a node was refused. */
+  /** Code has come after a node was refused for the lack of it. */
   onLate(hash: string): void;
   warn(message: string): void;
 }

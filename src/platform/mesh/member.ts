@@ -160,7 +160,7 @@ export class Member implements Mesh {
       });
     });
     await client.sync();
-    // Only now, because the members may know that what it remembers has been stopped.
+    // What it remembers is merged after the sync, because the members may know that a workflow has been stopped.
     registry.merge(entries);
     substrate.onLinked(() => void this.remember());
     await this.participant.followRegistry();

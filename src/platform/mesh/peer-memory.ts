@@ -37,7 +37,7 @@ export function decodeMemory(bytes: Uint8Array, file: string): Memory {
     version = ownMember(saved, "version");
     if (version === VERSION) return MEMORY.parse(saved);
   } catch {
-    // Said below.
+    // It is reported below, as damaged or too new.
   }
   if (typeof version === "number" && version > VERSION)
     throw fileMistake(

@@ -133,7 +133,7 @@ export async function profileWorkflow(workflow: Workflow, options: ProfilerOptio
   const plans = trialPlans(varied, { ...Object.fromEntries(pins), ...recorded });
 
   const [best, cheapest] = [plans[0], plans.at(-1)] as [Behaviors, Behaviors];
-  // The two ends hold up the fit of the delay, so they run again when the code is warmest.
+  // The best and the cheapest plan weigh most in the fit of the delay, so they run again when the code is warmest.
   const timed = plans.length > 1 ? [...plans, best, cheapest] : plans;
   const warming = plans.length > 1 ? [cheapest] : [];
   const count = 1 + warming.length + timed.length;

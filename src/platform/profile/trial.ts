@@ -108,7 +108,7 @@ function limit(run: RunController, span: Micros): () => void {
   return () => cancel();
 }
 
-/** A promise may wait or compute. What the process spent beyond its other nodes tells which. */
+/** An async operator may wait or compute. The processor time that the other nodes do not account for tells which. */
 function shareOutProcessor(nodes: ReadonlyMap<string, NodeTrial>, workflow: Workflow, spentMs: number): void {
   const trials = workflow.nodes.map(({ name, thread }) => ({ trial: nodes.get(name) as NodeTrial, thread }));
   const waiting = trials.filter(({ trial, thread }) => trial.worksApart && thread === "main");

@@ -135,7 +135,10 @@ class StateSaver {
   }
 }
 
-/** Gives a run that has yet to start the state in `folder`, and saves it from then on. Gives what saves it at once. */
+/**
+ * Restores a run's state from `folder` before its start, and saves it from then on. Gives a function that saves it
+ * at once.
+ */
 export async function keepState(run: RunController, folder: string): Promise<() => Promise<void>> {
   const saver = new StateSaver(run, await StateStore.open(folder, run.version.workflow.name));
   return () => saver.save();

@@ -120,7 +120,7 @@ async function encodeStateFile(parts: readonly SavedNode[]): Promise<{ checksum:
   };
 }
 
-/** It ends the journal. */
+/** Removes the journal too, since the new file holds all that was in it. */
 export async function writeStateFile(
   file: string,
   parts: readonly SavedNode[],

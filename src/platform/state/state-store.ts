@@ -31,7 +31,7 @@ interface NodeCopy {
   readonly keys: KeyCopy;
   held: Uint8Array | undefined;
   savedAt: Micros | undefined;
-  /** A small node's keys, encoded, by which a change is told. */
+  /** A small node's keys, encoded, to compare with the next reading. */
   encoded?: Uint8Array;
 }
 
