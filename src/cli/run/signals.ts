@@ -3,7 +3,7 @@ import type { RunStats } from "../../engine/observe/stats.ts";
 import { ExitCalled } from "../../engine/task/node-error.ts";
 import { exitProcess } from "../../platform/guard/exit.ts";
 import { SAME_PRESS_MS } from "../../platform/guard/watchdog-protocol.ts";
-import { say } from "../output.ts";
+import { sayNote, sayWarning } from "../output.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -41,15 +41,14 @@ export function watchProcess(run: Stoppable): () => void {
     }
     run.stop();
     const remind = (): void =>
-      say(`Finishing (${waitingNodes(run.stats()) || "closing"}). Press Ctrl-C to quit now.`);
+      sayNote(`Finishing (${waitingNodes(run.stats()) || "closing"}). Press Ctrl-C to quit now.`);
     reminder = setTimeout(remind, SLOW_DRAIN_MS).unref();
   };
   const handlers: Record<string, (cause: unknown) => void> = {
     ...Object.fromEntries(STOP_SIGNALS.map((signal) => [signal, interrupt])),
     // A stray callback in a user's operator belongs to no object, and should not stop the show.
     unhandledRejection: (cause) =>
-      isReportedExit(cause) ||
-      say(`warning: a promise that nothing awaits was rejected: ${messageOf(cause)}`),
+      isReportedExit(cause) || sayWarning(`a promise that nothing awaits was rejected: ${messageOf(cause)}`),
     uncaughtException: (cause) =>
       isReportedExit(cause) ||
       run.abort(

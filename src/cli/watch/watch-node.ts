@@ -6,7 +6,7 @@ import { suggest } from "../../core/suggest.ts";
 import { descriptionIn, showValue } from "../../editor/watch/show-value.ts";
 import { exitProcess } from "../../platform/guard/exit.ts";
 import { type MeshFlags, visitOptionsOf, wantsMesh } from "../mesh/options.ts";
-import { print, say, sayNote } from "../output.ts";
+import { print, sayNote, sayWarning } from "../output.ts";
 import { STOP_SIGNALS } from "../run/signals.ts";
 import { LOOK_EVERY_MS, type Sighting, Sightings } from "./sightings.ts";
 import { type Greeting, PROTOCOL_VERSION, socketsOfRuns } from "./sockets.ts";
@@ -110,7 +110,7 @@ async function greet(path: string): Promise<LocalRun[]> {
   if (version === PROTOCOL_VERSION)
     return [{ workflow, id: String(pid), where: `process ${pid}`, nodes, socket, lines }];
   if (!first || version !== undefined)
-    say(`warning: the run at ${path} ${first ? "is of another version of Tutti" : "does not answer"}.`);
+    sayWarning(`the run at ${path} ${first ? "is of another version of Tutti" : "does not answer"}.`);
   socket.destroy();
   return [];
 }
