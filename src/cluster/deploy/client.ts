@@ -22,7 +22,7 @@ import { END_RUN, REPORT, SYNC } from "./topics.ts";
 import type { DeployOptions, MeshEvent, WorkflowSummary } from "./types.ts";
 import { POLL_EVERY, SHORT_PATIENCE, watchStart } from "./watch-start.ts";
 
-export interface ClientParts extends Publisher {
+interface ClientParts extends Publisher {
   readonly clock: Clock;
   readonly registry: Registry;
   readonly rpc: Rpc;
@@ -51,7 +51,10 @@ export class MeshClient {
     return this.parts.rpc.askAll(this.parts.members(), REPORT, null);
   }
 
-  /** Edits or replaces any version that runs. That one goes on if this one cannot run, or is put back if this one fails. */
+  /**
+   * Edits or replaces any running version. The old one goes on if no peer can run a node of the new, and is put
+   * back if the new one fails to start.
+   */
   async deploy(
     workflow: Workflow,
     options: DeployOptions & Pick<PublishOptions, "profiled"> = {},

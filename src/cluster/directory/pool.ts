@@ -41,7 +41,7 @@ export class Pool {
   private joins = 0;
   private listed: readonly string[] = [];
   private listingIsStale = false;
-  /** It would be listed by now, had the mesh not been small. */
+  /** Whether it is a member that is not listed in the DHT, because the mesh is small enough to do without. */
   private listingIsPutOff = false;
 
   constructor(name: string, host: PoolHost) {
@@ -80,7 +80,7 @@ export class Pool {
     };
   }
 
-  leave(): void {
+  private leave(): void {
     this.membership?.stop();
     this.membership = undefined;
     this.roster.entries.delete(this.host.substrate.id);
@@ -107,18 +107,14 @@ export class Pool {
     if (this.membership) this.leave();
   }
 
-  records(entries: Iterable<Entry> = this.roster.entries.values()): MemberRecord[] {
+  records(): MemberRecord[] {
     const now = this.now();
-    return [...entries].map((entry) => {
+    return [...this.roster.entries.values()].map((entry) => {
       const { id, tags, joinedAt, activeFrom, renewedAt } = entry.record;
       return id === this.host.substrate.id
         ? { id, tags, joinedAt, activeFrom, renewedAt: now, age: 0 }
         : { id, tags, joinedAt, activeFrom, renewedAt, age: now - entry.renewedAt };
     });
-  }
-
-  merge(records: readonly MemberRecord[]): void {
-    if (this.learn(records)) this.changed();
   }
 
   /** Takes in all that a peer knows of the pool. If it is not among the records itself, it has left. */
@@ -202,7 +198,8 @@ export class Pool {
     const found = (providers: readonly PeerId[]): void => {
       if (!this.roster.watches.has(watch)) return;
       for (const id of providers) if (!this.roster.entries.has(id)) this.ask(id);
-      // Only now, so that a newcomer to a large pool does not take itself for the first of all.
+      // A member is listed only after its search, so that a newcomer to a large pool does not take itself for the
+      // first of all.
       const next = (): void => {
         if (watch === this.membership?.watch) this.list();
         this.search(watch, Math.min(2 * pause, watch.after.length > 0 ? LONGEST_SEARCH_PAUSE : 1));

@@ -14,7 +14,7 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 30_000;
 
 /** What an operator is taking long over. A call that keeps a `shared thread` holds up other nodes too. */
-export type Wait = keyof typeof DEADLINES_MS;
+type Wait = keyof typeof DEADLINES_MS;
 
 /** What the guards need to know of a node. */
 export type GuardedNode = Pick<
@@ -45,7 +45,7 @@ export function tickWhile(onTick: () => boolean): NodeJS.Timeout {
 
 /** One node's record of faults: how long it may take, how long it is set aside, and what its status says. */
 export class Health {
-  /** Whether its status says so. */
+  /** Whether its status is `stuck`. */
   isStuck = false;
   private readonly log: NodeLog;
   private readonly written: Micros | undefined;
