@@ -1,3 +1,4 @@
+import { FaultError } from "../core/errors.ts";
 import type { RemoteInfo, Socket } from "node:dgram";
 import { bindSocket, closeSocket } from "./udp.ts";
 
@@ -5,18 +6,24 @@ import { bindSocket, closeSocket } from "./udp.ts";
 export interface Hearer {
   hear(packet: Buffer, sender: RemoteInfo): void;
   warn(error: unknown): void;
+  /** Whether any node still listens through it. */
+  readonly isInUse: boolean;
 }
+
+/** Room for a burst while the workflow is busy. The system may grant less. */
+export const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
 
 const shared = new Set<SharedSocket>();
 
 /** One UDP port, open for as long as any node listens on it or sends from it. */
 export class SharedSocket {
-  hearer: Hearer | undefined;
+  
   /** The socket, except while it is being opened. */
   current: Socket | undefined;
   opened: Promise<Socket>;
   address: string;
   private readonly port: number;
+  private hearer: Hearer | undefined;
   private users = 0;
 
   private constructor(address: string, port: number) {
@@ -26,19 +33,46 @@ export class SharedSocket {
     if (port !== 0) shared.add(this);
   }
 
-  /** A sender's socket moves to the listener's address, so it does not matter which of them opens first. */
-  static forListening(address: string, port: number): SharedSocket {
-    const onPort = [...shared].filter((each) => each.port === port);
+  /**
+   * Lets a node listen on a port. All its nodes share one hearer, and so must be of one kind. `enter` adds the node
+   * to that hearer, and gives the function that takes it out.
+   */
+  static async listen<Kind extends Hearer>(
+    address: string,
+    port: number,
+    kind: new () => Kind,
+    enter: (hearer: Kind) => () => void,
+  ): Promise<{ socket: Socket; hearer: Kind; leave(): Promise<void> }> {
+    const onPort = SharedSocket.onPort(port);
     const found = onPort.find((each) => each.address === address) ?? onPort.find((each) => !each.hearer);
+    // A sender's socket moves to the listener's address, so it does not matter which of them opens first.
     if (found && found.address !== address) found.moveTo(address);
-    return (found ?? new SharedSocket(address, port)).join();
+    const joined = (found ?? new SharedSocket(address, port)).join();
+    joined.hearer ??= new kind();
+    const { hearer } = joined;
+    if (!(hearer instanceof kind)) {
+      await joined.leave();
+      throw new FaultError("port-in-use", `UDP port ${port} is read by a node of another kind.`);
+    }
+    const exit = enter(hearer);
+    const leave = (): Promise<void> => {
+      exit();
+      if (!hearer.isInUse) joined.hearer = undefined;
+      return joined.leave();
+    };
+    return { socket: await joined.openedOr(leave), hearer, leave };
   }
 
   /** Takes whichever socket has `port`, and opens one on `address` if there is none. */
-  static forSending(address: string, port: number): SharedSocket {
-    const onPort = [...shared].filter((each) => each.port === port);
+  static async forSending(address: string, port: number): Promise<{ shared: SharedSocket; socket: Socket }> {
+    const onPort = SharedSocket.onPort(port);
     const found = onPort.find((each) => each.address === address) ?? onPort[0];
-    return (found ?? new SharedSocket(address, port)).join();
+    const joined = (found ?? new SharedSocket(address, port)).join();
+    return { shared: joined, socket: await joined.openedOr(() => joined.leave()) };
+  }
+
+  private static onPort(port: number): SharedSocket[] {
+    return [...shared].filter((each) => each.port === port);
   }
 
   async leave(): Promise<void> {
@@ -50,6 +84,13 @@ export class SharedSocket {
   private join(): this {
     this.users++;
     return this;
+  }
+
+  private openedOr(leave: () => Promise<void>): Promise<Socket> {
+    return this.opened.catch(async (error) => {
+      await leave();
+      throw error;
+    });
   }
 
   private async close(): Promise<void> {

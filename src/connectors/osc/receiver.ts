@@ -1,17 +1,15 @@
 import type { RemoteInfo } from "node:dgram";
 import { fromWallTime } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
-import { FaultError, messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
-import { type Hearer, SharedSocket } from "../shared-socket.ts";
+import { type Hearer, SharedSocket, RECEIVE_BUFFER_BYTES } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
 import { SenderClock } from "./sender-clock.ts";
 
-/** Room for a burst while the workflow is busy. The system may grant less. */
-const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
 const MOST_CLOCKS = 1_024;
 const DAY: Micros = 86_400 * SECOND;
 
@@ -44,6 +42,10 @@ class Receiver implements Hearer, PacketSink {
   private waiting: [OscMessage, Micros | undefined][] = [];
   private sender: RemoteInfo | undefined;
   private hasSaidUnwanted = false;
+
+  get isInUse(): boolean {
+ return this.listeners.length > 0;
+ }
 
   hear(packet: Buffer, sender: RemoteInfo): void {
     this.sender = sender;
@@ -126,29 +128,16 @@ function selector(wanted: string | undefined): Listener["select"] {
 export async function listenForOsc(context: ReceiverContext): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
-  const shared = SharedSocket.forListening(host, params.port);
-  shared.hearer ??= new Receiver();
-  const receiver = shared.hearer;
-  if (!(receiver instanceof Receiver)) {
-    await shared.leave();
-    throw new FaultError("port-in-use", `UDP port ${params.port} is read by a node of another kind.`);
-  }
   const listener = { context, select: selector(params.address) };
-  receiver.listeners.push(listener);
-  const leave = (): Promise<void> => {
-    receiver.listeners.splice(receiver.listeners.indexOf(listener), 1);
-    if (receiver.listeners.length === 0) shared.hearer = undefined;
-    return shared.leave();
-  };
-  const socket = await shared.opened.catch(async (error) => {
-    await leave();
-    throw error;
+  const { socket, hearer, leave } = await SharedSocket.listen(host, params.port, Receiver, ({ listeners }) => {
+    listeners.push(listener);
+    return () => listeners.splice(listeners.indexOf(listener), 1);
   });
   context.onClose(leave);
   try {
     socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
   } catch (error) {
-    receiver.warn(error);
+    hearer.warn(error);
   }
   const reach = isLoopback(host)
     ? "from this machine only (set `host` to 0.0.0.0 for others)"

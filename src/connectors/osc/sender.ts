@@ -42,12 +42,8 @@ export class OscSender {
 
   static async open(context: SenderContext): Promise<OscSender> {
     const host = await resolveHost(context.params.host);
-    const socket = SharedSocket.forSending(localAddressFor(host), context.params.localPort ?? 0);
-    await socket.opened.catch(async (error) => {
-      await socket.leave();
-      throw error;
-    });
-    return new OscSender(socket, host, context);
+    const { shared } = await SharedSocket.forSending(localAddressFor(host), context.params.localPort ?? 0);
+    return new OscSender(shared, host, context);
   }
 
   send(value: unknown, { address, types }: SenderContext["params"]): Promise<void> | undefined {

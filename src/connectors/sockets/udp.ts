@@ -1,26 +1,18 @@
-import type { RemoteInfo, Socket } from "node:dgram";
+import type { RemoteInfo } from "node:dgram";
 import type { LiveSensorContext, NodeContext } from "../../core/context.ts";
-import { FaultError, messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/errors.ts";
 import { authorityOf, localAddressFor } from "../hosts.ts";
 import { reachOf } from "../listening.ts";
 import { type PayloadFormat, readPayload } from "../payload.ts";
-import { type Hearer, SharedSocket } from "../shared-socket.ts";
+import { type Hearer, SharedSocket, RECEIVE_BUFFER_BYTES } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { encodeMessage } from "../wire/encode.ts";
 import type { WriteParams } from "../wire/params.ts";
 import { plainAddress, senderFilter } from "./addresses.ts";
 
-/** So that a burst is not lost while the workflow is busy. The system may grant less. */
-const RECEIVE_BUFFER_BYTES = 2 ** 22;
 /** With no refusal for this long after a packet, the receiver is taken to be back. */
 const QUIET_MS = 1_000;
 
-async function opened(shared: SharedSocket, leave: () => Promise<void>): Promise<Socket> {
-  return shared.opened.catch(async (error) => {
-    await leave();
-    throw error;
-  });
-}
 
 interface ReceiverParams {
   readonly host: string;
@@ -51,6 +43,10 @@ export function datagramReader(
 class Readers implements Hearer {
   readonly nodes = new Map<NodeContext<unknown>, Hearer["hear"]>();
 
+  get isInUse(): boolean {
+ return this.nodes.size > 0;
+ }
+
   hear(packet: Buffer, sender: RemoteInfo): void {
     for (const read of this.nodes.values()) read(packet, sender);
   }
@@ -62,20 +58,10 @@ class Readers implements Hearer {
 
 export async function receive(context: LiveSensorContext<ReceiverParams>): Promise<void> {
   const { host, port } = context.params;
-  const shared = SharedSocket.forListening(await resolveHost(host), port);
-  shared.hearer ??= new Readers();
-  const readers = shared.hearer;
-  if (!(readers instanceof Readers)) {
-    await shared.leave();
-    throw new FaultError("port-in-use", `UDP port ${port} is read by a node of another kind.`);
-  }
-  readers.nodes.set(context, datagramReader(context));
-  const leave = (): Promise<void> => {
-    readers.nodes.delete(context);
-    if (readers.nodes.size === 0) shared.hearer = undefined;
-    return shared.leave();
-  };
-  const socket = await opened(shared, leave);
+  const { socket, leave } = await SharedSocket.listen(await resolveHost(host), port, Readers, ({ nodes }) => {
+    nodes.set(context, datagramReader(context));
+    return () => nodes.delete(context);
+  });
   context.onClose(leave);
   try {
     socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
@@ -101,8 +87,7 @@ export async function openSender(context: NodeContext<SenderParams>): Promise<Se
   const { host, port, localPort, broadcast } = context.params;
   const name = `udp://${authorityOf(host, port)}`;
   const address = await resolveHost(host);
-  const shared = SharedSocket.forSending(localAddressFor(address), localPort ?? 0);
-  const first = await opened(shared, () => shared.leave());
+  const { shared, socket: first } = await SharedSocket.forSending(localAddressFor(address), localPort ?? 0);
   const isOwn = localPort === undefined;
   let recovery: NodeJS.Timeout | undefined;
   let isOffline = false;
