@@ -1,3 +1,4 @@
+import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
@@ -7,7 +8,7 @@ import { CHANNEL_COUNT } from "../dmx/packets.ts";
 import type { PatchParams } from "../dmx/params.ts";
 import type { Patch } from "../dmx/patch.ts";
 import { Sharing } from "../sharing.ts";
-import { type Listener, listen, respond } from "../web/listener.ts";
+import { type Listener } from "../web/listener.ts";
 import { type Area, lightOf } from "./lights.ts";
 import { PAGE_FILES } from "./page.ts";
 
@@ -45,27 +46,16 @@ class FloorPage {
   private upToDate = new WeakSet<WebSocket>();
   private isDue = false;
 
-  static async open({ params, warn }: NodeContext<ViewParams>): Promise<FloorPage> {
+  static async open(context: NodeContext<ViewParams>): Promise<FloorPage> {
     const page = new FloorPage();
-    page.listener = await listen({
-      host: params.host,
-      port: params.port,
-      maxMessageBytes: 64,
-      onTrouble: warn,
-      onRequest(request, response): void {
-        const file = PAGE_FILES.get(request.url?.split("?")[0] ?? "");
-        if (file) respond(response, 200, file.text, file.type);
-        else respond(response, 404, "Not found.\n");
-      },
-      onSocket(socket): void {
+    page.listener = await serveViewers(context, PAGE_FILES, (socket) => {
         const ask = (): void => {
           page.waiting.add(socket);
           page.sendSoon();
         };
         socket.on("message", ask).on("close", () => page.waiting.delete(socket));
         ask();
-      },
-    });
+ });
     return page;
   }
 

@@ -1,3 +1,5 @@
+import type { PageFiles } from "../web/page.ts";
+
 const HTML = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -148,7 +150,7 @@ setInterval(() => {
 connect();
 `;
 
-export const PAGE_FILES: ReadonlyMap<string, { readonly type: string; readonly text: string }> = new Map([
+export const PAGE_FILES: PageFiles = new Map([
   ["/", { type: "text/html", text: HTML }],
   ["/page.css", { type: "text/css", text: STYLE }],
   ["/page.js", { type: "text/javascript", text: SCRIPT }],

@@ -1,8 +1,8 @@
+import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import { listen, respond } from "../web/listener.ts";
 import { PAGE_FILES } from "./page.ts";
 import { viewOf } from "./view.ts";
 
@@ -67,17 +67,7 @@ export async function openScreen(context: NodeContext<{ host: string; port: numb
     for (const viewer of viewers) update(viewer);
   }
 
-  const listener = await listen({
-    host: context.params.host,
-    port: context.params.port,
-    maxMessageBytes: 64,
-    onTrouble: (message) => context.warn(message),
-    onRequest(request, response): void {
-      const file = PAGE_FILES.get(request.url?.split("?")[0] ?? "");
-      if (file) respond(response, 200, file.text, file.type);
-      else respond(response, 404, "Not found.\n");
-    },
-    onSocket(socket): void {
+  const listener = await serveViewers(context, PAGE_FILES, (socket) => {
       const viewer: Viewer = { socket, seenCount: -1, asked: true, writing: false };
       viewers.add(viewer);
       socket.on("close", () => viewers.delete(viewer));
@@ -86,7 +76,6 @@ export async function openScreen(context: NodeContext<{ host: string; port: numb
         update(viewer);
       });
       update(viewer);
-    },
   });
   context.note(`showing at http://${listener.authority}/ (${listener.reach})`);
   if (!context.live) context.note("recorded input runs flat out: add --pace 1 to watch it");

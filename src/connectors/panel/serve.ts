@@ -1,3 +1,4 @@
+import { pathOf, respondWithFile } from "../web/page.ts";
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { networkInterfaces } from "node:os";
@@ -96,12 +97,9 @@ export async function servePanel(context: PanelContext): Promise<void> {
   const phones = new Phones(context, board);
 
   const onRequest = (request: IncomingMessage, response: ServerResponse): void => {
-    const path = request.url?.split("?")[0] ?? "";
-    const found = files.get(path);
-    if (found) respond(response, 200, found.text, found.type, found.headers);
     // A page cannot see why a WebSocket was refused, so it asks here.
-    else if (path === "/token") respond(response, 200, hasToken(request, token) ? "right" : "wrong");
-    else respond(response, 404, "Not found.\n");
+    if (pathOf(request) === "/token") respond(response, 200, hasToken(request, token) ? "right" : "wrong");
+    else respondWithFile(files, request, response);
   };
   const listener = await listen({
     host,

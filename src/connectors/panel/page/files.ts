@@ -1,3 +1,4 @@
+import { type PageFiles } from "../../web/page.ts";
 import { CONTROLS_SCRIPT } from "./controls-script.ts";
 import { LINK_SCRIPT } from "./link-script.ts";
 import { STYLE } from "./style.ts";
@@ -17,14 +18,9 @@ const HTML = `<!doctype html>
 </html>
 `;
 
-interface PageFile {
-  readonly type: string;
-  readonly text: string;
-  readonly headers?: Record<string, string>;
-}
 
 /** They hold nothing of the panel itself, which only a socket with the token is told. */
-export function pageFiles(peerOrigins: readonly string[]): ReadonlyMap<string, PageFile> {
+export function pageFiles(peerOrigins: readonly string[]): PageFiles {
   const sockets = peerOrigins.map((origin) => origin.replace("http", "ws"));
   // Some browsers do not count a WebSocket as 'self', and the page cannot be told every address that it has.
   const policy = "default-src 'self'; img-src data:; connect-src 'self' ws: wss:; frame-ancestors 'none'";
