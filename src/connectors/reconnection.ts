@@ -1,5 +1,6 @@
+import { causeOf } from "./cause.ts";
 import type { NodeContext } from "../core/context.ts";
-import { FaultError, messageOf } from "../core/errors.ts";
+import { FaultError } from "../core/errors.ts";
 import { hidePasswords } from "../core/redact.ts";
 
 const FIRST_DELAY_MS = 100;
@@ -21,10 +22,6 @@ function isCertificateError(error: unknown): boolean {
   return /CERT|_SSL_|_OSSL_|UNABLE_TO_VERIFY/.test(String((error as NodeJS.ErrnoException)?.code));
 }
 
-function causeOf(error: unknown): string {
-  // A name with several addresses fails with one error for each, and no message of its own.
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error).trim();
-}
 
 /**
  * Keeps a connection up, and gives a function that stops trying. It settles after the first attempt, and

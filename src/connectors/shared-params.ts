@@ -9,6 +9,11 @@ export const LISTEN_HOST_PARAM = {
   summary: "The address to listen on. `0.0.0.0` opens it to the network.",
 } as const;
 
+export const INTERFACE_PARAM = {
+  type: "string",
+  summary: "This machine's address on the network to multicast on.",
+} as const;
+
 export const FORMAT_PARAM = {
   type: "choice",
   choices: ["auto", "json", "text", "bytes"],
@@ -28,6 +33,8 @@ export const MAX_BYTES_PARAM = {
 /** The port that each scheme of a protocol implies. */
 export type Schemes = Readonly<Record<string, number>>;
 
+export const WEBSOCKET_SCHEMES: Schemes = { "ws:": 80, "wss:": 443 };
+
 export function checkUrl(url: string, schemes: Schemes): ParamMistake[] {
   const parsed = URL.parse(url);
   if (
@@ -43,14 +50,23 @@ export function checkUrl(url: string, schemes: Schemes): ParamMistake[] {
   return [{ param: "url", message, hint }];
 }
 
+/** The `access` of a node that listens on its `host` and `port`, or sends there. */
+export function hostAccess({ host, port }: { readonly host: string; readonly port: number }): string[] {
+  return [`net:${host}:${port}`];
+}
+
 export function urlAccess(url: string, schemes: Schemes): string {
   const { hostname, port, protocol } = new URL(url);
   return `net:${hostname}:${port || schemes[protocol]}`;
 }
 
-/** A path is left as it is written where it looks like a URL, and would be taken for a folder named `https:`. */
+/** A path that looks like a URL is left as it is written, and would be taken for a folder named `https:`. */
+export function looksLikeUrl(path: string): boolean {
+  return /^[a-z][a-z\d+.-]+:\/\//i.test(path);
+}
+
 export function checkIsFile(path: string): ParamMistake[] {
-  if (!/^[a-z][a-z\d+.-]+:\/\//i.test(path)) return [];
+  if (!looksLikeUrl(path)) return [];
   const message = `"${hidePasswords(path)}" is a URL, and a log is a file.`;
   return [{ param: "path", message, hint: "Give a path, or use - and a pipe." }];
 }

@@ -1,9 +1,10 @@
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
 import { pointsIn } from "../../operators/media/positions/points.ts";
 import { DEFAULT_ANGLES, middleOf, type Span } from "./fixture-type.ts";
 import { type Pose, type Position, poseTowards, type Rigging } from "./geometry.ts";
-import { AREA_PARAM, checkArea, RIGGING_PARAMS } from "./params.ts";
+import { RIGGING_PARAMS } from "./params.ts";
 
 const ANGLES = { type: "list", of: { type: "number", min: -3_600, max: 3_600 } } as const;
 

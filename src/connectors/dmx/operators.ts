@@ -4,7 +4,7 @@ import type { Kind } from "../../core/kinds.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { mistakesOf, ParamError } from "../nested-params.ts";
-import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { LISTEN_HOST_PARAM, PORT, INTERFACE_PARAM, hostAccess } from "../shared-params.ts";
 import { failsafeOf } from "./look.ts";
 import type { Output } from "./output.ts";
 import { ARTNET_PORT } from "./packets.ts";
@@ -30,10 +30,6 @@ const ARTNET_UNIVERSE = {
   summary: "The port address: 256 × net + 16 × sub-net + universe.",
 } as const;
 
-const INTERFACE = {
-  type: "string",
-  summary: "This machine's address on the network to multicast on.",
-} as const;
 
 const OUT_DESCRIPTION =
   'A value is a level, a colour such as `"#ff8800"`, a list of these, or a record of them by channel number, ' +
@@ -113,7 +109,7 @@ export const sacnOut = defineOperator({
       default: 100,
       summary: "Receivers follow the source with the highest.",
     },
-    interface: INTERFACE,
+    interface: INTERFACE_PARAM,
     cid: {
       type: "string",
       summary: "The UUID that receivers know it by. If absent, it is made from the workflow's name.",
@@ -173,7 +169,7 @@ const GETS_LEVELS = {
     ...Object.fromEntries(Object.keys(channels).map((name) => [name, "number"])),
     online: "boolean",
   }),
-  access: ({ host, port }: ReceiverParams) => [`net:${host}:${port}`],
+  access: hostAccess,
 } as const;
 
 export const sacnIn = defineOperator({
@@ -189,7 +185,7 @@ export const sacnIn = defineOperator({
     port: { ...PORT, default: SACN_PORT, summary: "The port to listen on." },
     universe: SACN_UNIVERSE,
     ...RECEIVER_PARAMS,
-    interface: INTERFACE,
+    interface: INTERFACE_PARAM,
   },
   ...GETS_LEVELS,
   listen: async (context) => (await import("./receivers.ts")).listenToSacn(context),

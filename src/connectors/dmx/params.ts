@@ -1,4 +1,4 @@
-import type { ParamMistake, ParamsOf } from "../../core/params.ts";
+import type { ParamsOf } from "../../core/params.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 
 export const CHANNEL = { type: "number", integer: true, min: 1, max: CHANNEL_COUNT } as const;
@@ -6,12 +6,7 @@ export const MOST_UNIVERSES = 256;
 
 const METRES = { type: "list", of: { type: "number", min: -10_000, max: 10_000 } } as const;
 
-export const AREA_PARAM = { type: "list", of: { type: "number", min: 0.01, max: 1_000 } } as const;
 
-export function checkArea(area: readonly number[] | undefined): ParamMistake[] {
-  if (!area || area.length === 2) return [];
-  return [{ param: "area", message: '"area" needs two numbers.', hint: "Write [width, depth], in metres." }];
-}
 
 export const RIGGING_PARAMS = {
   position: { ...METRES, summary: "Where it is: `[x, y, height]` in metres." },

@@ -1,6 +1,7 @@
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import { defineOperator } from "../../core/operator.ts";
 import { checkPatch, patchAccess, SETS_LEVELS } from "../dmx/operators.ts";
-import { AREA_PARAM, checkArea, PATCH_PARAMS } from "../dmx/params.ts";
+import { PATCH_PARAMS } from "../dmx/params.ts";
 import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 
 const UNIVERSE = { type: "number", integer: true, min: 0, max: 63_999, default: 1 } as const;

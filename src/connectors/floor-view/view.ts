@@ -1,3 +1,4 @@
+import { setNewest } from "../../operators/recent.ts";
 import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
@@ -171,9 +172,7 @@ export async function openFloorView(
             y: y * depth,
             label: String(name ?? id ?? key ?? "").slice(0, 40),
           }));
-        rig.marks.delete(key);
-        rig.marks.set(key, { marks, seenAtMs: performance.now() });
-        if (rig.marks.size > MOST_MARKS) rig.marks.delete(rig.marks.keys().next().value);
+        setNewest(rig.marks, key, { marks, seenAtMs: performance.now() }, MOST_MARKS);
         page.changed();
       }
       return output.show(look, key, state);

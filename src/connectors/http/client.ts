@@ -43,10 +43,6 @@ export function describeAnswer({ status, location }: Answer, url: URL): string {
   return `it answered ${status} ${http.STATUS_CODES[status] ?? ""}${elsewhere ? `, to ${elsewhere}` : ""}`.trim();
 }
 
-export function describeFailure(error: unknown): string {
-  // A name with several addresses fails with one error for each, and no message of its own.
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error).trim();
-}
 
 function retryAfterMs(header: string | undefined): number | undefined {
   const ms = /^\d+(?:\.\d+)?$/.test(header ?? "")

@@ -1,7 +1,8 @@
+import { causeOf } from "../cause.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
-import { Client, type ClientParams, describeAnswer, describeFailure, isSuccess } from "./client.ts";
+import { Client, type ClientParams, describeAnswer, isSuccess } from "./client.ts";
 
 const FIRST_RETRY = SECOND;
 const LONGEST_RETRY_AFTER = 3_600 * SECOND;
@@ -32,7 +33,7 @@ export function poll(address: string, context: LiveSensorContext<PollerParams>):
 
   /** Gives the time of the next question. */
   async function ask(due: Micros): Promise<Micros> {
-    const answer = await client.send({ url, method: "GET", headers }).catch(describeFailure);
+    const answer = await client.send({ url, method: "GET", headers }).catch(causeOf);
     if (isClosed) return due;
     if (typeof answer === "string") return clock.now() + noteFailure("unreachable", answer, true);
     const { status, body, problem, retryAfterMs = 0 } = answer;

@@ -1,3 +1,4 @@
+import { causeOf } from "../cause.ts";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeContext } from "../../core/context.ts";
@@ -5,15 +6,7 @@ import { FaultError, messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { inJsonForm } from "../json.ts";
 import { encodePayload } from "../payload.ts";
-import {
-  type Answer,
-  Client,
-  type ClientParams,
-  describeAnswer,
-  describeFailure,
-  isSuccess,
-  type Request,
-} from "./client.ts";
+import { type Answer, Client, type ClientParams, describeAnswer, isSuccess, type Request } from "./client.ts";
 import { fillHeader, fillUrl, withPlaceholders } from "./template.ts";
 
 const FIRST_WAIT_MS = 250;
@@ -145,7 +138,7 @@ export class Sender {
         this.pausedUntil = performance.now() + Math.min(answer.retryAfterMs ?? 0, LONGEST_PAUSE_MS);
       return { answer, trouble: describeAnswer(answer, request.url), mayPass: mayPass(answer) };
     } catch (error) {
-      return { trouble: describeFailure(error), mayPass: true };
+      return { trouble: causeOf(error), mayPass: true };
     }
   }
 }

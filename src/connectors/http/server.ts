@@ -1,10 +1,4 @@
-import {
-  createServer,
-  type IncomingMessage,
-  type Server,
-  type ServerResponse,
-  STATUS_CODES,
-} from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { LiveSensorContext } from "../../core/context.ts";
@@ -12,7 +6,7 @@ import { messageOf } from "../../core/errors.ts";
 import { reachOf, startListening } from "../listening.ts";
 import { Sharing } from "../sharing.ts";
 import { refusalOf } from "../web/guard.ts";
-import { originOf } from "../web/origins.ts";
+import { allowedOrigins } from "../web/origins.ts";
 import { isToken } from "../web/token.ts";
 import { collectBody, parseBody, parseForm, Refusal } from "./body.ts";
 
@@ -218,7 +212,7 @@ const ports = new Sharing<Route, OpenPort>();
 
 export async function serve(port: number, context: LiveSensorContext<ServerParams>): Promise<void> {
   const { host, path } = context.params;
-  const origins = context.params.origins.flatMap((written) => originOf(written) ?? []);
+  const origins = allowedOrigins(context.params.origins);
   const route: Route = { context, origins, isBlocked: false, isClosed: false };
   const key = port === 0 ? undefined : `${host} ${port}`;
   const { resource, leave } = await ports.join(key, route, (routes) => openPort(host, port, routes));

@@ -115,3 +115,7 @@ export function numberTensor(value: unknown, shape: OpenShape): Numbers {
   }
   return { shape: open < 0 ? sides : sides.with(open, repeats), data };
 }
+
+export function sigmoid(logit: number): number {
+  return 1 / (1 + Math.exp(-logit));
+}

@@ -1,5 +1,5 @@
 import { defineOperator } from "../../core/operator.ts";
-import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { LISTEN_HOST_PARAM, PORT, hostAccess } from "../shared-params.ts";
 
 export const monitor = defineOperator({
   name: "monitor",
@@ -12,7 +12,7 @@ export const monitor = defineOperator({
     port: { ...PORT, default: 0, summary: "The port to serve on. 0 takes any free one." },
     host: LISTEN_HOST_PARAM,
   },
-  access: ({ host, port }) => [`net:${host}:${port}`],
+  access: hostAccess,
   open: async (context) => (await import("./screen.ts")).openScreen(context),
   process: (value, { resource, key, wallTime }) => resource.show(value, key, wallTime),
   close: (screen) => screen.close(),

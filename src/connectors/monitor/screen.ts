@@ -1,3 +1,4 @@
+import { setNewest } from "../../operators/recent.ts";
 import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
@@ -82,9 +83,7 @@ export async function openScreen(context: NodeContext<{ host: string; port: numb
 
   return {
     show(value, key = "", time): void {
-      latest.delete(key);
-      latest.set(key, { value, time, count: ++count });
-      if (latest.size > MOST_KEYS) latest.delete(latest.keys().next().value as string);
+      setNewest(latest, key, { value, time, count: ++count }, MOST_KEYS);
       if (updateIsDue || viewers.size === 0) return;
       updateIsDue = true;
       setImmediate(updateAll);

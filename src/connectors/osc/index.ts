@@ -1,7 +1,7 @@
 import { defineOperator, LATENESS_PARAM, type Operator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { localAddressFor } from "../hosts.ts";
-import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { LISTEN_HOST_PARAM, PORT, hostAccess } from "../shared-params.ts";
 import { standsByOn } from "../standby.ts";
 import { OSC_TYPES } from "./encode.ts";
 import { compilePattern, LONGEST_ADDRESS } from "./pattern.ts";
@@ -52,7 +52,7 @@ const oscIn = defineOperator({
     lateness: LATENESS_PARAM,
   },
   check: ({ address }) => addressMistakes(address),
-  access: ({ host, port }) => [`net:${host}:${port}`],
+  access: hostAccess,
   timing: () => "arrival",
   async listen(context) {
     const { listenForOsc } = await import("./receiver.ts");

@@ -1,3 +1,4 @@
+import { setNewest } from "../../operators/recent.ts";
 import type { RemoteInfo } from "node:dgram";
 import { fromWallTime } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
@@ -80,9 +81,7 @@ class Receiver implements Hearer, PacketSink {
     if (!first) return 0;
     const name = authorityOf(address, port);
     const clock = this.clocks.get(name) ?? new SenderClock();
-    this.clocks.delete(name);
-    this.clocks.set(name, clock);
-    if (this.clocks.size > MOST_CLOCKS) this.clocks.delete(this.clocks.keys().next().value as string);
+    setNewest(this.clocks, name, clock, MOST_CLOCKS);
     const lateness = Math.min(...following.map(({ context }) => context.params.lateness));
     if (clock.observe(tag, first.clock.now(), lateness)) {
       first.warn(

@@ -1,5 +1,5 @@
 // How the common families of detector want a picture, and how their outputs are read.
-import type { Numbers, PictureSettings } from "../media/tensors.ts";
+import { type Numbers, type PictureSettings, sigmoid } from "../media/tensors.ts";
 
 export type Outputs = Readonly<Record<string, Numbers>>;
 
@@ -34,9 +34,6 @@ const NANODET_PICTURE = {
   fit: "stretch",
 } as const;
 
-function sigmoid(logit: number): number {
-  return 1 / (1 + Math.exp(-logit));
-}
 
 function numberAt({ data }: Numbers, index: number): number {
   return data[index] as number;

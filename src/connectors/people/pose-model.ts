@@ -4,7 +4,7 @@ import type { VideoFrame } from "../../core/kinds.ts";
 import { JOINTS } from "../../operators/media/positions/skeleton.ts";
 import { bytesPerPixel } from "../../operators/media/values.ts";
 import { openSession, type Session, type SessionSettings } from "../media/runtime.ts";
-import type { Numbers } from "../media/tensors.ts";
+import { type Numbers, sigmoid } from "../media/tensors.ts";
 import { type PoseModelName, poseModelPath } from "../models/catalog.ts";
 import { tfliteToOnnx } from "../models/tflite.ts";
 
@@ -76,9 +76,6 @@ function sample(frame: VideoFrame, { x, y, side, angle }: Square): Numbers {
   return { shape: [1, SIDE, SIDE, 3], data };
 }
 
-function sigmoid(logit: number): number {
-  return 1 / (1 + Math.exp(-logit));
-}
 
 /** Moves a landmark to the middle of the heat around it, where there is enough. */
 function refine(heat: ArrayLike<number>, index: number, u: number, v: number): [number, number] {

@@ -1,7 +1,7 @@
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { localAddressFor } from "../hosts.ts";
-import { FORMAT_PARAM, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT } from "../shared-params.ts";
+import { FORMAT_PARAM, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT, hostAccess } from "../shared-params.ts";
 import { standsByOn } from "../standby.ts";
 import {
   checkDelimiter,
@@ -46,9 +46,6 @@ function checkTcp(params: TcpParams): ParamMistake[] {
   return mistakes;
 }
 
-function access({ host, port }: { host: string; port: number }): string[] {
-  return [`net:${host}:${port}`];
-}
 
 export const tcpIn = defineOperator({
   name: "tcp-in",
@@ -58,7 +55,7 @@ export const tcpIn = defineOperator({
   example: { port: 5000, read: "rows" },
   params: { ...tcpParams("listen"), sender: SENDER_PARAM, ...READ_PARAMS },
   check: (params) => [...checkTcp(params), ...checkReadParams(params)],
-  access,
+  access: hostAccess,
   timing: readTiming,
   async listen(context) {
     const [{ tcpAddress }, { listenToWire }] = await Promise.all([
@@ -78,7 +75,7 @@ export const tcpOut = defineOperator({
   example: { host: "192.168.1.40", port: 4352, delimiter: "\r" },
   params: { ...tcpParams("connect"), ...WRITE_PARAMS, resend: RESEND_PARAM },
   check: (params) => [...checkTcp(params), ...checkDelimiter(params)],
-  access,
+  access: hostAccess,
   overlaps: true,
   async open(context) {
     const [{ tcpAddress }, { WireWriter }] = await Promise.all([
@@ -107,7 +104,7 @@ export const udpIn = defineOperator({
     maxBytes: { ...MAX_BYTES_PARAM, default: 2 ** 16 },
   },
   check: (params) => [...checkHost(params), ...checkAllow(params)],
-  access,
+  access: hostAccess,
   listen: async (context) => (await import("./udp.ts")).receive(context),
 });
 
@@ -128,8 +125,8 @@ export const udpOut = defineOperator({
   },
   check: (params) => [...checkHost(params), ...checkDelimiter(params)],
   access: ({ host, port, localPort }) => [
-    ...access({ host, port }),
-    ...(localPort === undefined ? [] : access({ host: localAddressFor(host), port: localPort })),
+    ...hostAccess({ host, port }),
+    ...(localPort === undefined ? [] : hostAccess({ host: localAddressFor(host), port: localPort })),
   ],
   open: async (context) => (await import("./udp.ts")).openSender(context),
   process: (value, { resource }) => resource.send(value),

@@ -1,7 +1,7 @@
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import type { Context } from "../../core/context.ts";
 import { defineOperator } from "../../core/operator.ts";
-import { AREA_PARAM, checkArea } from "../dmx/params.ts";
-import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { LISTEN_HOST_PARAM, PORT, INTERFACE_PARAM, hostAccess } from "../shared-params.ts";
 import type { SenderParams, SenderState, TrackSender } from "./sender.ts";
 
 const TUIO_PORT = { ...PORT, default: 3333, summary: "The UDP port." } as const;
@@ -26,12 +26,7 @@ const UP = {
   summary: "The axis that points up in the packets. The specification says `y`; some systems use `z`.",
 } as const;
 
-const INTERFACE = {
-  type: "string",
-  summary: "This machine's address on the network to multicast on.",
-} as const;
 
-const access = ({ host, port }: { host: string; port: number }): string[] => [`net:${host}:${port}`];
 
 const SENDS_TRACKS = {
   role: "actuator",
@@ -39,7 +34,7 @@ const SENDS_TRACKS = {
   description:
     "Takes any value that lists positions, best with the ids that `track` gives. The list is repeated until the " +
     "next comes, and null stands for nobody. See [Tracking systems](trackers.md).",
-  access,
+  access: hostAccess,
   process: (value: unknown, context: Context<SenderParams, SenderState, TrackSender>) =>
     context.resource.take(value, context),
   close: (sender: TrackSender, ended: boolean) => sender.close(ended),
@@ -61,7 +56,7 @@ export const tuioIn = defineOperator({
     timeout: TIMEOUT,
   },
   check: ({ area }) => checkArea(area),
-  access,
+  access: hostAccess,
   async listen(context) {
     const [{ receiveTracks }, { TuioReader }] = await Promise.all([
       import("./receiver.ts"),
@@ -110,11 +105,11 @@ export const psnIn = defineOperator({
       summary: "The address or group to listen on, `0.0.0.0` for all, or `multicast` for 236.10.10.10.",
     },
     port: PSN_PORT,
-    interface: INTERFACE,
+    interface: INTERFACE_PARAM,
     up: UP,
     timeout: TIMEOUT,
   },
-  access,
+  access: hostAccess,
   async listen(context) {
     const [{ receiveTracks }, { PsnReader }] = await Promise.all([
       import("./receiver.ts"),
@@ -135,7 +130,7 @@ export const psnOut = defineOperator({
       summary: "The receiver or group, or `multicast` for 236.10.10.10.",
     },
     port: { ...PSN_PORT, min: 1 },
-    interface: INTERFACE,
+    interface: INTERFACE_PARAM,
     name: { type: "string", default: "Tutti", summary: "The system's name, which receivers show." },
     up: UP,
     height: { type: "number", default: 0, summary: "The height in metres of a position with no `z`." },

@@ -11,6 +11,11 @@ export function originOf(written: unknown): string | undefined {
   return page?.host ? `${page.protocol}//${page.host}` : undefined;
 }
 
+/** A node's parameter `origins`, as browsers send them. */
+export function allowedOrigins(origins: readonly unknown[]): string[] {
+  return origins.flatMap((written) => originOf(written) ?? []);
+}
+
 export function checkOrigins(origins: readonly unknown[]): ParamMistake[] {
   return origins
     .filter((written) => !originOf(written))

@@ -1,16 +1,8 @@
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
-import {
-  checkUrl,
-  FORMAT_PARAM,
-  LISTEN_HOST_PARAM,
-  MAX_BYTES_PARAM,
-  PORT,
-  urlAccess,
-} from "../shared-params.ts";
+import { checkUrl, FORMAT_PARAM, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT, urlAccess, WEBSOCKET_SCHEMES } from "../shared-params.ts";
 import { checkOrigins } from "../web/origins.ts";
 
-const SCHEMES = { "ws:": 80, "wss:": 443 };
 
 const END_PARAMS = {
   url: { type: "string", summary: "A server to connect to, as `ws://` or `wss://`. Give this or `port`." },
@@ -29,7 +21,7 @@ const END_PARAMS = {
 type EndParams = ParamsOf<typeof END_PARAMS>;
 
 function check({ url, port, origins }: EndParams): ParamMistake[] {
-  const mistakes = url === undefined ? [] : checkUrl(url, SCHEMES);
+  const mistakes = url === undefined ? [] : checkUrl(url, WEBSOCKET_SCHEMES);
   if ((url === undefined) === (port === undefined)) {
     mistakes.push({ param: "port", message: "Give either a url to connect to, or a port to serve on." });
   }
@@ -37,7 +29,7 @@ function check({ url, port, origins }: EndParams): ParamMistake[] {
 }
 
 function access({ url, host, port }: EndParams): string[] {
-  return [url === undefined ? `net:${host}:${port}` : urlAccess(url, SCHEMES)];
+  return [url === undefined ? `net:${host}:${port}` : urlAccess(url, WEBSOCKET_SCHEMES)];
 }
 
 export const websocketIn = defineOperator({

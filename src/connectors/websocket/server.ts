@@ -3,12 +3,12 @@ import type { WebSocket } from "ws";
 import { authorityOf } from "../hosts.ts";
 import { refusalOf } from "../web/guard.ts";
 import { type Listener, listen, respond } from "../web/listener.ts";
-import { originOf } from "../web/origins.ts";
+import { allowedOrigins } from "../web/origins.ts";
 import { type Close, type End, MOST_IGNORED_BYTES } from "./end.ts";
 import { watchPulse } from "./pulse.ts";
 
 function originsOf({ context }: End): string[] {
-  return context.params.origins.flatMap((written) => originOf(written) ?? []);
+  return allowedOrigins(context.params.origins);
 }
 
 /** One port, shared by all the nodes that serve on it. */

@@ -1,3 +1,4 @@
+import { setNewest } from "../../operators/recent.ts";
 import type { NodeContext } from "../../core/context.ts";
 import type { Micros } from "../../core/time.ts";
 import { timerMs } from "../timer-span.ts";
@@ -60,7 +61,7 @@ export class WireWriter {
     const bytes = encodeMessage(value, context);
     if (!bytes) return;
     await this.awaitReceiver();
-    if (context.params.resend) this.keep(key, bytes);
+    if (context.params.resend) setNewest(this.newest, key, bytes, MOST_RESENT_KEYS);
     const writes = this.receivers().map((connection) => write(connection, bytes));
     if (writes.length === 0) return context.drop("no-receiver");
     // On live input, a client that has stalled does not hold back the others.
@@ -80,11 +81,7 @@ export class WireWriter {
     return [...this.ready].filter(({ stream }) => stream.writable);
   }
 
-  private keep(key: string | undefined, bytes: Buffer): void {
-    this.newest.delete(key);
-    this.newest.set(key, bytes);
-    if (this.newest.size > MOST_RESENT_KEYS) this.newest.delete(this.newest.keys().next().value);
-  }
+  
 
   private add(connection: Connection): void {
     const begin = (): void => {

@@ -1,3 +1,5 @@
+import { setNewest } from "../recent.ts";
+
 /** Each holds megabytes, and one node seldom serves more cameras than this. */
 const MOST_KEYS = 64;
 
@@ -9,9 +11,7 @@ export class PerKey<Item> {
   get(key: string | undefined, fits: (item: Item) => boolean, create: () => Item): Item {
     const known = this.items.get(key);
     const item = known !== undefined && fits(known) ? known : create();
-    this.items.delete(key);
-    this.items.set(key, item);
-    if (this.items.size > MOST_KEYS) this.items.delete(this.items.keys().next().value);
+    setNewest(this.items, key, item, MOST_KEYS);
     return item;
   }
 }

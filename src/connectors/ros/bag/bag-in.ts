@@ -1,3 +1,4 @@
+import { looksLikeUrl } from "../../shared-params.ts";
 import { basename, dirname } from "node:path";
 import type { Batch } from "../../../core/context.ts";
 import { defineOperator } from "../../../core/operator.ts";
@@ -37,7 +38,7 @@ export const bagIn = defineOperator({
     },
   },
   check: ({ path }) =>
-    path.length > 0 && path.every((each) => each !== "-" && !/^[a-z][a-z\d+.-]+:\/\//i.test(each))
+    path.length > 0 && path.every((each) => each !== "-" && !looksLikeUrl(each))
       ? []
       : [{ param: "path", message: "A bag is read from a file or a folder, and not from a pipe or a URL." }],
   access: ({ path, definitions }) =>

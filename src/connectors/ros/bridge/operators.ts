@@ -1,9 +1,8 @@
 import { defineOperator, LATENESS_PARAM } from "../../../core/operator.ts";
 import type { ParamMistake } from "../../../core/params.ts";
-import { checkUrl, MAX_BYTES_PARAM, urlAccess } from "../../shared-params.ts";
+import { checkUrl, MAX_BYTES_PARAM, urlAccess, WEBSOCKET_SCHEMES } from "../../shared-params.ts";
 import { FRAMES_PARAM } from "../params.ts";
 
-const SCHEMES = { "ws:": 80, "wss:": 443 };
 const TOPIC_NAME = /^[/~]?\w+(\/\w+)*$/;
 const TYPE_NAME = /^\w+\/(msg\/)?\w+$/;
 
@@ -21,7 +20,7 @@ function check({
   topic: string;
   type: string | undefined;
 }): ParamMistake[] {
-  const mistakes = checkUrl(url, SCHEMES);
+  const mistakes = checkUrl(url, WEBSOCKET_SCHEMES);
   if (!TOPIC_NAME.test(topic)) {
     const hint = "Write letters, digits and _ between slashes, as in /camera/image_raw.";
     mistakes.push({ param: "topic", message: `${JSON.stringify(topic)} is not a topic's name.`, hint });
@@ -33,7 +32,7 @@ function check({
   return mistakes;
 }
 
-const access = ({ url }: { url: string }): string[] => [urlAccess(url, SCHEMES)];
+const access = ({ url }: { url: string }): string[] => [urlAccess(url, WEBSOCKET_SCHEMES)];
 
 export const rosIn = defineOperator({
   name: "ros-in",

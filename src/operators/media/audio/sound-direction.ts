@@ -1,3 +1,4 @@
+import { AREA_PARAM, checkArea } from "../../floor/area.ts";
 import { defineOperator } from "../../../core/operator.ts";
 import { ownMember } from "../../../core/value-path.ts";
 import { BLOCK_BYTES, measured } from "../measured.ts";
@@ -26,8 +27,7 @@ export const soundDirection = defineOperator({
   params: {
     microphones: { ...MICROPHONES_PARAM, required: true },
     area: {
-      type: "list",
-      of: { type: "number", min: 0.01, max: 1_000 },
+      ...AREA_PARAM,
       summary: "The `[width, depth]` in metres, from `[0, 0]`, in which to look for the sound's position.",
     },
     quiet: {
@@ -54,10 +54,10 @@ export const soundDirection = defineOperator({
       summary: "The search's finest step, as a share of the area's longer side, or of a full turn.",
     },
   },
-  check: ({ microphones, area }) =>
-    area && area.length !== 2
-      ? [{ param: "area", message: '"area" needs two numbers.', hint: "Write [width, depth], in metres." }]
-      : microphoneMistakes(microphones, area ? 3 : 2),
+  check({ microphones, area }) {
+    const mistakes = checkArea(area);
+    return mistakes.length > 0 ? mistakes : microphoneMistakes(microphones, area ? 3 : 2);
+  },
   input: "audio",
   output: "record",
   stateless: true,
