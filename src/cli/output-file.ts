@@ -1,6 +1,6 @@
 import { accessSync, type BigIntStats, constants, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { identityOf } from "../connectors/logs/file-claims.ts";
+import { identityOf } from "../connectors/file-claims.ts";
 import { FaultError, MistakeError, messageOf } from "../core/errors.ts";
 import type { Workflow } from "../workflow/graph.ts";
 

@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
-import { checkFileClashes } from "../connectors/logs/file-clashes.ts";
+import { checkFileClashes } from "../connectors/file-clashes.ts";
 import type { Diagnostic } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import type { AccessChecks } from "../workflow/access.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { inputIn, numberTensor, pictureTensor } from "../../src/connectors/media/tensors.ts";
+import { inputIn, numberTensor, pictureTensor } from "../../src/connectors/models/tensors.ts";
 import { OnnxGraph } from "../../src/connectors/models/onnx-writer.ts";
 import { ONNX_RUNTIME } from "../../src/connectors/models/packages.ts";
 import { folderWith, jsonLines, tutti } from "../support/command.ts";

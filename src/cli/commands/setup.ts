@@ -59,7 +59,7 @@ async function setup(file: string | undefined, { set }: { set?: string[] }): Pro
     import("../../connectors/models/catalog.ts"),
     import("../../connectors/models/download.ts"),
     import("../../connectors/models/install.ts"),
-    import("../../connectors/media/runtime.ts"),
+    import("../../connectors/models/runtime.ts"),
   ]);
   const folder = modelsFolder();
   const missing = [ONNX_RUNTIME, ...(needs.poses ? [POSE_MODELS] : [])].filter((one) => !locatePackage(one));

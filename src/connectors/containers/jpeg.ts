@@ -1,5 +1,5 @@
 import type { VideoFrame } from "../../core/kinds.ts";
-import { bytesPerPixel, LARGEST_SIDE, newFrame } from "../../operators/media/values.ts";
+import { bytesPerPixel, newFrame, checkSides } from "../../operators/media/values.ts";
 
 import { withoutProcessHandlers } from "./emscripten.ts";
 
@@ -44,11 +44,6 @@ export interface Jpeg {
 let loaded: Promise<Jpeg> | undefined;
 let failures = 0;
 
-export function checkSides(width: number, height: number): void {
-  const fits = (side: number): boolean => Number.isInteger(side) && side >= 1 && side <= LARGEST_SIDE;
-  if (!fits(width) || !fits(height))
-    throw new Error(`the picture is ${width}×${height}, and a side must be from 1 to ${LARGEST_SIDE}`);
-}
 
 /** The module leaks up to a frame with each failure, so after a few the next `loadJpeg` makes a new one. */
 function succeeds(call: () => void): boolean {

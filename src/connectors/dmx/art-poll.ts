@@ -1,6 +1,6 @@
+import { ANY_ADDRESS, isOwnAddress, bytesOfAddress, interfaceTowards } from "../interfaces.ts";
 import type { RemoteInfo, Socket } from "node:dgram";
 import { ARTNET_PORT, ARTNET_START, artnetOpcodeOf } from "./packets.ts";
-import { ANY_ADDRESS, bytesOfAddress, interfaceTowards, isOwnAddress } from "./sockets.ts";
 
 const OP_POLL = 0x2000;
 const OP_POLL_REPLY = 0x2100;

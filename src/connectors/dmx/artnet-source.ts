@@ -1,10 +1,11 @@
+import { ANY_ADDRESS, isOwnAddress } from "../interfaces.ts";
 import type { Socket } from "node:dgram";
 import type { NodeContext } from "../../core/context.ts";
 import { FaultError } from "../../core/errors.ts";
 import type { Share } from "../sharing.ts";
 import { answerPolls } from "./art-poll.ts";
 import { ARTNET_PORT } from "./packets.ts";
-import { ANY_ADDRESS, isOwnAddress, ownSocket, shareSocket } from "./sockets.ts";
+import { ownSocket, shareSocket } from "./sockets.ts";
 
 export interface ArtnetSettings {
   readonly port: number;

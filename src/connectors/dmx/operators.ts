@@ -1,3 +1,4 @@
+import { checkPatch } from "./check-patch.ts";
 import { isIPv4 } from "node:net";
 import type { Context } from "../../core/context.ts";
 import type { Kind } from "../../core/kinds.ts";
@@ -5,11 +6,10 @@ import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { mistakesOf, ParamError } from "../nested-params.ts";
 import { LISTEN_HOST_PARAM, PORT, INTERFACE_PARAM, hostAccess } from "../shared-params.ts";
-import { failsafeOf } from "./look.ts";
 import type { Output } from "./output.ts";
 import { ARTNET_PORT } from "./packets.ts";
 import { CHANNEL_PARAMS, type ChannelParams, PATCH_PARAMS, type PatchParams } from "./params.ts";
-import { namedChannelsOf, patchOf } from "./patch.ts";
+import { namedChannelsOf } from "./patch.ts";
 import type { PlaybackState } from "./playback.ts";
 
 const SACN_PORT = 5568;
@@ -41,22 +41,6 @@ const IN_DESCRIPTION =
   "those, and each has a port of its own too. The port `online` says whether anything is sending. " +
   "See [Lights](lights.md#from-a-desk).";
 
-/** It reads no fixture file, since a peer checks a workflow before it knows what that may read. */
-export function checkPatch(params: PatchParams, { min, max }: { min: number; max: number }): ParamMistake[] {
-  return mistakesOf(() => {
-    let needsFiles = false;
-    const patch = patchOf(params, () => {
-      needsFiles = true;
-      return undefined;
-    });
-    const beyond = patch.universes.findIndex((universe) => universe < min || universe > max);
-    if (beyond >= 0) {
-      const message = `There is no universe ${patch.universes[beyond]}: they run from ${min} to ${max}.`;
-      throw new ParamError(beyond < params.universes ? "universes" : "fixtures", message);
-    }
-    if (!needsFiles || params.failsafe === undefined) failsafeOf(patch);
-  });
-}
 
 export function patchAccess(params: PatchParams & { host: string; port: number }): string[] {
   const files = [params.fixture ?? [], Object.values(params.types ?? {})].flat();

@@ -1,14 +1,12 @@
 import type { NodeContext } from "../../core/context.ts";
-import { MistakeError, messageOf } from "../../core/errors.ts";
 import { formatDuration } from "../../core/time.ts";
-import { ParamError } from "../nested-params.ts";
 import { type Share, Sharing } from "../sharing.ts";
 import { timerMs } from "../timer-span.ts";
 import { FrameClock } from "./frame-clock.ts";
 import { failsafeOf, type Look, lookOf, setsLevels } from "./look.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 import type { PatchParams } from "./params.ts";
-import { loadPatch, type Patch } from "./patch.ts";
+import { type Patch } from "./patch.ts";
 import { Playback, type PlaybackState } from "./playback.ts";
 import { type Line, type Source, Universe } from "./universe.ts";
 
@@ -27,16 +25,6 @@ const frameClock = new FrameClock();
 const universes = new Sharing<Output, Universe>();
 const openOutputs = new Set<Output>();
 
-/** Reads a node's fixture files, and makes a mistake of whatever then does not fit. */
-export async function checkedPatch(params: PatchParams): Promise<Patch> {
-  try {
-    const patch = await loadPatch(params);
-    failsafeOf(patch);
-    return patch;
-  } catch (error) {
-    throw error instanceof ParamError ? new MistakeError({ message: messageOf(error) }) : error;
-  }
-}
 
 /** One node that sets levels, in one or more universes. */
 export class Output {

@@ -1,3 +1,4 @@
+import { ANY_ADDRESS } from "../interfaces.ts";
 import type { RemoteInfo, Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import type { LiveSensorContext } from "../../core/context.ts";
@@ -9,7 +10,7 @@ import { readLevel } from "./level.ts";
 import { type Frame, readArtnet, readSacn, sacnGroup } from "./packets.ts";
 import type { ChannelParams } from "./params.ts";
 import { namedChannelsOf } from "./patch.ts";
-import { ANY_ADDRESS, shareSocket } from "./sockets.ts";
+import { shareSocket } from "./sockets.ts";
 
 const SACN_LOST_AFTER_MS = 2_500;
 /** Art-Net lets a sender rest for 4 s between repeats, and has no packet that ends a stream. */

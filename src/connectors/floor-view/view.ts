@@ -1,10 +1,11 @@
+import { checkedPatch } from "../dmx/check-patch.ts";
 import { setNewest } from "../../operators/recent.ts";
 import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { isPoint, pointsIn } from "../../operators/media/positions/points.ts";
-import { checkedPatch, Output, type Route } from "../dmx/output.ts";
+import { Output, type Route } from "../dmx/output.ts";
 import { CHANNEL_COUNT } from "../dmx/packets.ts";
 import type { PatchParams } from "../dmx/params.ts";
 import type { Patch } from "../dmx/patch.ts";

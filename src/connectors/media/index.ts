@@ -1,5 +1,5 @@
 import type { Operator } from "../../core/operator.ts";
-import { onnx } from "./onnx.ts";
+import { onnx } from "../models/onnx.ts";
 import { audioIn, videoIn } from "./sensors.ts";
 import { videoOut } from "./video-out.ts";
 

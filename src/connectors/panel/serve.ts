@@ -1,7 +1,7 @@
+import { ownInterfaces } from "../interfaces.ts";
 import { pathOf, respondWithFile } from "../web/page.ts";
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { networkInterfaces } from "node:os";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
@@ -31,11 +31,9 @@ function reachableHosts({ host, peers = [] }: PanelParams): [string, ...string[]
       !/^(172|169\.254)\./.test(address),
       true,
     ].indexOf(true);
-  const [first = "127.0.0.1", ...others] = Object.values(networkInterfaces())
-    .flatMap((all = []) =>
-      all.flatMap(({ family, internal, address }) => (family === "IPv4" && !internal ? address : [])),
-    )
-    .sort((a, b) => rank(a) - rank(b));
+  const [first = "127.0.0.1", ...others] = ownInterfaces()
+.flatMap(({ internal, address }) => (internal ? [] : address))
+.sort((a, b) => rank(a) - rank(b));
   return [first, ...others];
 }
 

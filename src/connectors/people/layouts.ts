@@ -1,5 +1,5 @@
 // How the common families of detector want a picture, and how their outputs are read.
-import { type Numbers, type PictureSettings, sigmoid } from "../media/tensors.ts";
+import { type Numbers, type PictureSettings, sigmoid } from "../models/tensors.ts";
 
 export type Outputs = Readonly<Record<string, Numbers>>;
 

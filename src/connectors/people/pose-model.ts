@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import type { VideoFrame } from "../../core/kinds.ts";
 import { JOINTS } from "../../operators/media/positions/skeleton.ts";
 import { bytesPerPixel } from "../../operators/media/values.ts";
-import { openSession, type Session, type SessionSettings } from "../media/runtime.ts";
-import { type Numbers, sigmoid } from "../media/tensors.ts";
+import { openSession, type Session, type SessionSettings } from "../models/runtime.ts";
+import { type Numbers, sigmoid } from "../models/tensors.ts";
 import { type PoseModelName, poseModelPath } from "../models/catalog.ts";
 import { tfliteToOnnx } from "../models/tflite.ts";
 

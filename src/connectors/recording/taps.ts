@@ -6,7 +6,7 @@ import type { Micros } from "../../core/time.ts";
 import { portNamesOf } from "../../engine/channel/ports.ts";
 import { helperNode } from "../../engine/run/graph.ts";
 import type { Input, Workflow, WorkflowNode } from "../../workflow/graph.ts";
-import { checkFileClashes } from "../logs/file-clashes.ts";
+import { checkFileClashes } from "../file-clashes.ts";
 
 export interface Tap {
   take(sensor: string, port: string, value: unknown, context: Pick<Context, "time" | "fail">): void;

@@ -1,6 +1,6 @@
 import { isRecord } from "../../core/value-path.ts";
-import { newFrame } from "../../operators/media/values.ts";
-import { checkSides, loadJpeg } from "../containers/jpeg.ts";
+import { newFrame, checkSides } from "../../operators/media/values.ts";
+import { loadJpeg } from "../containers/jpeg.ts";
 import { type Picture, pictureOfRaw, pictureOfSamples, type RawImage, WHITE } from "./raw-images.ts";
 
 const PNG_START = Buffer.from("\x89PNG\r\n\x1a\n", "latin1");

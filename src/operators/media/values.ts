@@ -9,6 +9,12 @@ export function bytesPerPixel(format: VideoFrame["format"]): number {
   return format === "rgb24" ? 3 : 1;
 }
 
+export function checkSides(width: number, height: number): void {
+  const fits = (side: number): boolean => Number.isInteger(side) && side >= 1 && side <= LARGEST_SIDE;
+  if (!fits(width) || !fits(height))
+    throw new Error(`the picture is ${width}×${height}, and a side must be from 1 to ${LARGEST_SIDE}`);
+}
+
 export function newFrame(width: number, height: number, format: VideoFrame["format"]): VideoFrame {
   return { width, height, format, data: allocateBytes(width * height * bytesPerPixel(format)) };
 }

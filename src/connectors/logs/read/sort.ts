@@ -2,7 +2,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Batch } from "../../../core/context.ts";
 import { Heap } from "../../../core/heap.ts";
 import type { Micros } from "../../../core/time.ts";
-import { ScratchFile } from "./input/scratch-file.ts";
+import { ScratchFile } from "../../scratch-file.ts";
 
 /** How much of the input is sorted in memory at once. */
 const RUN_BYTES = 4 * 2 ** 20;

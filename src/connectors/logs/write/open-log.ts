@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import type { NodeContext } from "../../../core/context.ts";
 import { MistakeError, messageOf } from "../../../core/errors.ts";
 import type { Micros } from "../../../core/time.ts";
-import { claimFile, identityOf } from "../file-claims.ts";
+import { claimFile, identityOf } from "../../file-claims.ts";
 import { type Format, LogWriter, type Target } from "./log-writer.ts";
 
 const CAUSES: Readonly<Record<string, string>> = {

@@ -2,7 +2,7 @@ import { looksLikeUrl } from "../../shared-params.ts";
 import { basename, dirname } from "node:path";
 import type { Batch } from "../../../core/context.ts";
 import { defineOperator } from "../../../core/operator.ts";
-import { claimInput } from "../../logs/file-claims.ts";
+import { claimInput } from "../../file-claims.ts";
 import { FRAMES_PARAM, METADATA } from "../params.ts";
 
 export const bagIn = defineOperator({

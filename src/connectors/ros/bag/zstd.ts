@@ -1,7 +1,7 @@
 import { Decompress } from "fzstd";
 import { CHUNK_BYTES } from "../../containers/contents.ts";
 import { FileBytes, LARGEST_RECORD_BYTES } from "../../containers/file-bytes.ts";
-import { ScratchFile } from "../../logs/read/input/scratch-file.ts";
+import { ScratchFile } from "../../scratch-file.ts";
 
 // `ros2 bag record` can compress each message or each file. Neither need say its size, so these are streamed.
 

@@ -3,7 +3,7 @@ import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { isatty, ReadStream } from "node:tty";
 import { MistakeError, messageOf } from "../../../../core/errors.ts";
-import { isStandardInput } from "../../file-claims.ts";
+import { isStandardInput } from "../../../file-claims.ts";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "There is no such file.",

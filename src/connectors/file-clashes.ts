@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { type Diagnostic, MistakeError } from "../../core/errors.ts";
-import type { Workflow, WorkflowNode } from "../../workflow/graph.ts";
+import { type Diagnostic, MistakeError } from "../core/errors.ts";
+import type { Workflow, WorkflowNode } from "../workflow/graph.ts";
 import { identityOf } from "./file-claims.ts";
 
 interface Use {

@@ -1,6 +1,6 @@
 import { defineOperator } from "../../core/operator.ts";
 import { LARGEST_SIDE } from "../../operators/media/values.ts";
-import { THREADS_PARAM } from "../models/params.ts";
+import { THREADS_PARAM } from "./params.ts";
 
 const NUMBERS = { type: "list", of: { type: "number" }, adjustable: true } as const;
 

@@ -1,5 +1,5 @@
 import { type BigIntStats, fstatSync, statSync } from "node:fs";
-import { MistakeError } from "../../core/errors.ts";
+import { MistakeError } from "../core/errors.ts";
 
 interface Claim {
   readonly node: string;
@@ -41,7 +41,7 @@ export function claimFile(identity: string, file: string, claim: Claim): () => v
 
 let standardInputReader: string | undefined;
 
-/** Claims a log for reading. A path that cannot be opened is left for the reader to report. */
+/** Claims a file for reading. A path that cannot be opened is left for the reader to report. */
 export function claimInput(path: string, node: string): () => void {
   const isStandard = isStandardInput(path);
   if (isStandard && standardInputReader !== undefined) {

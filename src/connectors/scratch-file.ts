@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, open, unlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { FaultError, messageOf } from "../../../../core/errors.ts";
+import { FaultError, messageOf } from "../core/errors.ts";
 
 function noRoom(error: unknown): never {
   const message = `A temporary file in ${tmpdir()} cannot be written (${messageOf(error)}). Set TMPDIR to a folder with room.`;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { getFloat16, setFloat16 } from "@petamoriken/float16";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
-import { findPackage, ONNX_RUNTIME } from "../models/packages.ts";
+import { findPackage, ONNX_RUNTIME } from "./packages.ts";
 import { uninterrupted } from "../native-calls.ts";
 import type { Numbers, OpenShape } from "./tensors.ts";
 
