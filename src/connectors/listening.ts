@@ -3,7 +3,7 @@ import type { AddressInfo, Server } from "node:net";
 import { FaultError, messageOf } from "../core/errors.ts";
 import { authorityOf, isLoopback } from "./hosts.ts";
 
-export const MOST_CONNECTIONS = 256;
+const MOST_CONNECTIONS = 256;
 
 /** Who can reach a listener, in words. */
 export function reachOf(host: string): string {

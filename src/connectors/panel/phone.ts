@@ -5,7 +5,7 @@ import type { Board } from "./board.ts";
 import { type Control, holdsValue, valueFor, wrapped } from "./controls.ts";
 
 /** A press that took longer to come is no longer what the hand meant. */
-export const LATEST_INPUT: Micros = SECOND;
+const LATEST_INPUT: Micros = SECOND;
 const MOST_MESSAGES_A_SECOND = 1_000;
 const PHONE_NAME = /^[^\p{C}]{1,40}$/u;
 

@@ -1,3 +1,4 @@
+import { keepConnected } from "../reconnection.ts";
 import { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
@@ -117,7 +118,7 @@ export function serialAddress(params: SerialParams): WireAddress {
       const binding = await loadBinding();
       let isStopped = false;
       let opening: Promise<void> | undefined;
-      const stop = await wire.keepConnected(name, (attempt) => {
+      const stop = await keepConnected(wire.context, name, (attempt) => {
         const open = async (): Promise<void> => {
           const port = await binding.open({ ...settings, path: path ?? (await findDevice(binding, device)) });
           if (isStopped) return port.close();

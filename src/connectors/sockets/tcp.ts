@@ -1,3 +1,4 @@
+import { keepConnected } from "../reconnection.ts";
 import { connect, createServer, type Socket } from "node:net";
 import { authorityOf } from "../hosts.ts";
 import { reachOf, startListening } from "../listening.ts";
@@ -35,7 +36,7 @@ function dialer({ host, port }: TcpParams): Connector {
   const name = `tcp://${authorityOf(host, port)}`;
   return async (wire) => {
     let current: Socket | undefined;
-    const stop = await wire.keepConnected(name, (attempt) => {
+    const stop = await keepConnected(wire.context, name, (attempt) => {
       const socket = connect({ host, port, timeout: CONNECT_TIMEOUT_MS });
       current = socket;
       socket.on("timeout", () => socket.destroy(new Error("it does not answer")));

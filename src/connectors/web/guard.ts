@@ -24,7 +24,7 @@ export function refusalOf(
   { host = "", origin }: IncomingHttpHeaders,
   boundTo: string,
   origins: readonly string[],
-  { isSecure = false, hasOrigins = origins.length > 0 }: GuardOptions = {},
+  { isSecure = false, hasOrigins = false }: GuardOptions = {},
 ): string | undefined {
   const called = /^[\w.:[\]-]+$/.test(host) ? URL.parse(`${isSecure ? "https" : "http"}://${host}`) : null;
   if (!called || !isOwnName(hostOf(called), boundTo)) {

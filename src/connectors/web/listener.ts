@@ -44,7 +44,6 @@ export interface Listener {
   readonly authority: string;
   /** Who can reach it, in words. */
   readonly reach: string;
-  readonly sockets: ReadonlySet<WebSocket>;
   close(): Promise<void>;
 }
 
@@ -108,7 +107,6 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   return {
     authority: await startListening(server, host, port, onTrouble),
     reach: reachOf(host),
-    sockets: upgrader.clients,
     async close(): Promise<void> {
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();

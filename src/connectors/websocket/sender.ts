@@ -9,7 +9,7 @@ const [LIVE_FLUSH_MS, RECORDED_FLUSH_MS] = [1_000, 30_000];
 /** The code of a connection that ended with no closing handshake. */
 const BROKEN = 1006;
 
-/** The senders that share a socket tell their own pings by this. */
+/** Numbers the senders, so that those which share a socket can tell their pongs apart. */
 let senders = 0;
 
 /**

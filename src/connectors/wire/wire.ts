@@ -1,6 +1,5 @@
 import type { Duplex } from "node:stream";
 import type { NodeContext } from "../../core/context.ts";
-import { type Attempt, keepConnected } from "../reconnection.ts";
 import { Sharing } from "../sharing.ts";
 
 /** What a device says on connecting is kept this long, for a reader that is still opening. */
@@ -78,10 +77,7 @@ export class Wire {
     return wire;
   }
 
-  /** For a wire with one far end: keeps trying to reach it. */
-  keepConnected(name: string, connect: (attempt: Attempt) => void): Promise<() => void> {
-    return keepConnected(this.context, name, connect);
-  }
+  
 
   admits(sender: string): boolean {
     return [...this.users].every((user) => user.admits?.(sender) ?? true);

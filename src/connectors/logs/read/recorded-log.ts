@@ -123,7 +123,7 @@ export class RecordedLog {
     return format;
   }
 
-  timingOf(file: LogFile, format: LogFormat): Promise<Timing> {
+  private timingOf(file: LogFile, format: LogFormat): Promise<Timing> {
     const survey: TimingContext["survey"] = async (source, look) => {
       let isDone = false;
       const read = (text: string, start: number, end: number): Micros => {

@@ -4,7 +4,7 @@ import type { Channel, Chunk, StoredMessage } from "../../containers/contents.ts
 import type { BagFile } from "./bag.ts";
 import { type Decoder, decoderFor } from "./decoders.ts";
 
-export function channelsOf({ contents }: BagFile, topic: string): number[] {
+function channelsOf({ contents }: BagFile, topic: string): number[] {
   return [...contents.channels].filter(([, channel]) => channel.topic === topic).map(([id]) => id);
 }
 

@@ -7,7 +7,7 @@ import { jsonForm } from "../../json.ts";
 import { shortTypeName } from "../values.ts";
 
 const JPEG_QUALITY = 85;
-export const IMAGE = "sensor_msgs/Image";
+const IMAGE = "sensor_msgs/Image";
 export const COMPRESSED_IMAGE = "sensor_msgs/CompressedImage";
 
 function imageOf(frame: VideoFrame, time: Micros, type: string, jpeg: Jpeg | undefined): object {

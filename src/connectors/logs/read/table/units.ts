@@ -5,7 +5,7 @@ const COMPOUND = new RegExp(
 const WORD =
   /^(?:(?:°|º|deg(?:rees?)?)[ _]?[CFK]|(?:milli|micro|kilo|centi)?(?:volts?|amps?|met(?:er|re)s?|watts?|gauss)(?:\/\w+)?|m?secs?|usec|degrees?|radians?|celsius|percent|lux|counts|unitless|arb|no_units|(?:yy(?:yy)?|dd|mm|hh)[-/.:][ymdhs:/. -]+)$/i;
 
-export function isUnit(cell: string): boolean {
+function isUnit(cell: string): boolean {
   return (
     cell.length <= 40 &&
     (/^[([].*[)\]]$/.test(cell) || COMPOUND.test(cell.replace(/[()]/g, "")) || WORD.test(cell))

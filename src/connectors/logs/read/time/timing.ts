@@ -47,7 +47,6 @@ export interface Timing extends Pick<Reading, "untilRepeat"> {
   readonly isNewestFirst: boolean;
   /** Whether the times say the day, unlike those of a clock that starts with its device. */
   readonly isDated: boolean;
-  readonly guessedBy?: TimeChoice["guessedBy"];
 }
 
 interface Log extends TimingContext {
@@ -210,9 +209,8 @@ async function foundTiming(log: Log): Promise<Timing> {
   const isCounter = choice?.guessedBy === "place" && findCounter(format.columns)?.columns[0] === 0;
   const timing = choice && !isCounter && (await columnTiming(log, choice.source));
   if (choice && timing) {
-    const { guessedBy } = choice;
     const guess = `Column ${quoted(timing.name)} is taken as the time. Set \`time\` or \`rate\` if it is not.`;
-    if (guessedBy) log.warn(guess);
+    if (choice.guessedBy) log.warn(guess);
     if (timing.cells && timing.unit === "date" && timing.isDated)
       warnOfUnusedColumns(format, timing.cells, log.settings, log.warn);
     const countsFromStart =
@@ -220,7 +218,7 @@ async function foundTiming(log: Log): Promise<Timing> {
       format.headerLine === undefined &&
       epochUnit(statements.at(-1)?.split("\t", 1) ?? []);
     const start = countsFromStart ? await readStart(log, bareStart(statements.slice(-1))) : undefined;
-    return { ...timing, guessedBy, start };
+    return { ...timing, start };
   }
   const stated =
     !choice || choice.guessedBy || findCounter(format.columns) ? await statedTiming(log) : undefined;
