@@ -4,7 +4,7 @@ import { type Look, UNSET } from "./look.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 import type { Patch } from "./patch.ts";
 
-/** A fixture's own defaults yield to any level that a look has set. */
+/** The turn of a fixture's own defaults. It is below every look's, so any level that a look has set wins. */
 const DEFAULT_TURN = 0.5;
 
 /** Counts looks across nodes, to tell which was the latest. */
@@ -68,9 +68,9 @@ export class Layer {
   /** By address: the whole level of which this is a byte, so that all of its bytes win or lose together. */
   readonly levels: Float64Array;
   readonly bytes: Uint8Array;
-  /** That of the newest saved state which it shows. */
+  /** The revision of the newest look or saved state that it shows. */
   revision = 0;
-  /** The one key's state that holds its levels. */
+  /** The state that its levels were last saved in. Of the keys that share a layer, only one saves it. */
   savedIn: { held: Held | undefined } | undefined;
   private paintedGain: number | undefined;
 

@@ -52,7 +52,7 @@ type OutputContext = Context<unknown, PlaybackState, Pick<Output, "show" | "resu
 /** What every operator that sets levels does with its `Output`. */
 export const SETS_LEVELS = {
   role: "actuator",
-  // So an edit leaves no gap in the stream.
+  // In an edit the new node opens before the old one closes, so that the stream has no gap.
   overlaps: true,
   process(value: unknown, context: OutputContext): void {
     context.state = context.resource.show(value, context.key, context.state);

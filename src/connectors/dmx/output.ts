@@ -10,7 +10,7 @@ import { type Patch } from "./patch.ts";
 import { Playback, type PlaybackState } from "./playback.ts";
 import { type Line, type Source, Universe } from "./universe.ts";
 
-/** The nodes of a run that is cut short close within this time, and so its last look is not taken apart. */
+/** When a run is cut short, a node's channels are released this late, so that its other nodes close on the whole look. */
 const RELEASE_AFTER_MS = 300;
 
 /** The way that one universe takes out of the process. */

@@ -61,7 +61,7 @@ export function sacnWire(universe: number, priority: number, cid: Uint8Array): W
     return bytes;
   };
   return {
-    // After a crash the source is the same, and its count starts again.
+    // After a crash the same source counts from 0 again, and a receiver may ignore a whole window of its packets.
     openingSends: SEQUENCE_WINDOW + 1,
     packet,
     farewell: (levels) => Array.from({ length: 3 }, () => packet(levels, STREAM_TERMINATED)),

@@ -18,7 +18,7 @@ export async function listenToControl(context: LiveSensorContext<ControlParams>)
   const { commandTopic } = entity;
   const stateTopic = entity.stateTopic();
   let state: State | undefined;
-  /** From then on this node knows best: a broker that restarts may come back with an old state. */
+  /** Once it is set, retained states are ignored: a broker that restarts may come back with an old one. */
   let hasMetBroker = false;
   let isRestoring = false;
   let isClosed = false;

@@ -107,7 +107,7 @@ export class Call {
       client.end(true);
     };
     client.on("connect", ({ length }) => {
-      // An answer in version 5 is longer.
+      // A CONNACK of two bytes is of version 3.1.1. One of version 5 is longer.
       if (mayFallBack && length === 2) return lose("the broker answered in MQTT 3.1.1", true);
       mayFallBack = false;
       // Each acknowledgement would otherwise wait for the one before it.

@@ -13,7 +13,7 @@ const HELD_TOPICS_FOR_EACH_NODE = 4_096;
 const PING_AFTER_MS = 50;
 /** A closing node waits for as long as the broker confirms something this often. */
 const FLUSH_PATIENCE_MS = 3_000;
-/** Once for the connection that made it a suspect, and twice when it was sent alone. */
+/** A message is given up after this many: one while others were in flight too, and two while it was alone. */
 const MOST_HANG_UPS = 3;
 const REMEMBER_REFUSAL_MS = 60_000;
 
@@ -59,7 +59,7 @@ export class Outbox {
   private readonly watchers = new Set<() => void>();
   private isPumping = false;
 
-  /** Gives a promise only while the broker is behind, which the node's queue then answers for. */
+  /** Gives a promise only while the broker is behind, so that later values wait in the node's queue. */
   publish(message: Message): Promise<void> | undefined {
     const entry = { ...message, bytes: Buffer.byteLength(message.payload), hangUps: 0 };
     this.counts.set(entry.author, (this.counts.get(entry.author) ?? 0) + 1);

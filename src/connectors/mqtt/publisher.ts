@@ -13,7 +13,7 @@ interface PublisherParams extends BrokerParams {
 }
 
 export interface Publisher {
-  /** Gives a promise only while the broker is behind, which the node's queue then answers for. */
+  /** Gives a promise only while the broker is behind, so that later values wait in the node's queue. */
   publish(value: unknown, key: string | undefined): Promise<void> | undefined;
   close(): Promise<void>;
 }

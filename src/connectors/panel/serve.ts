@@ -133,7 +133,7 @@ export async function servePanel(context: PanelContext): Promise<void> {
   if (params.token === undefined && token !== memory.remembered.token) memory.keep({ token });
   await memory.flush();
   if (peers.length > 0) {
-    // After a takeover a phone may know of a later change, and the workflow holds what it was last told.
+    // After a takeover a phone may bring a later change, so the workflow is told nothing until one has had time to.
     const patience = setTimeout(() => board.announce(), PHONES_RETURN_MS);
     context.onClose(() => clearTimeout(patience));
   } else board.announce();

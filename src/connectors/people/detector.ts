@@ -11,7 +11,7 @@ import { LAYOUTS, type Layout, type LayoutName, type Outputs, recognizeLayout } 
 import { type Candidate, mergeCandidates } from "./merge.ts";
 import { isCutOff, tilesOf } from "./tiles.ts";
 
-/** Detectors halve a picture five times. */
+/** Detectors halve a picture five times, so its sides must be multiples of this. */
 const SIDE_STEP = 32;
 const BLANK: VideoFrame = { width: 4, height: 3, format: "rgb24", data: new Uint8Array(36) };
 const BLANK_SIZE = 256;
@@ -118,7 +118,7 @@ export class Detector {
 
   /** Every box that the model proposes, in fractions of the frame. One person has many. */
   async candidates(frame: VideoFrame, effort: Effort): Promise<Candidate[]> {
-    // A model of a fixed size gets as many tiles as have the cells of a 4:3 picture of the wanted size.
+    // A model of a fixed size gets enough tiles to see as much detail as in a 4:3 picture of the wanted size.
     const wantedArea = 0.75 * ((effort.size * (this.layout.cellSide ?? 8)) / 8) ** 2;
     const count = Math.min(MOST_TILES, wantedArea / (this.fixedArea ?? wantedArea));
     const tiles = tilesOf(frame.width / frame.height, count);

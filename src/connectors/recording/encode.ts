@@ -27,7 +27,7 @@ function packed(value: unknown): Packed {
 
 function encodeFrame(frame: VideoFrame, time: Micros, frameId: string, toJpeg?: ToJpeg): Encoded {
   const { width, height, format, data } = frame;
-  // The rest keeps any other members, their order, and whether the pixels were in a Buffer.
+  // The frame is packed without its pixels too, to keep its other members, their order and the type of `data`.
   const shared = { frameId, ...packed({ ...frame, data: data.subarray(0, 0) }) };
   if (toJpeg && width * height >= LEAST_LOSSY_PIXELS && Math.max(width, height) <= LARGEST_SIDE) {
     const members = { ...shared, format: "jpeg", data: toJpeg(frame) };

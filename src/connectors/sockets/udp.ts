@@ -135,7 +135,7 @@ export async function openSender(context: NodeContext<SenderParams>): Promise<Se
         isOwn ? socket.send(bytes, resolve) : socket.send(bytes, port, address, resolve),
       );
     let error = await attempt();
-    // That is news of the packet before, and this one has not left.
+    // A refusal is of the packet before. This one was not sent, so it is tried again.
     if (error?.code === "ECONNREFUSED") {
       lose(error);
       error = await attempt();

@@ -11,7 +11,7 @@ import { runJob } from "../numeric/run-job.ts";
 import type { RowParser } from "./format.ts";
 import type { Chunk, LogFile } from "./input/log-file.ts";
 
-/** So few rows die young, which keeps the heap flat and the collector quick. */
+/** Few enough that a step's rows die young, which keeps the heap flat and the collector quick. */
 const ROWS_PER_STEP = 1_024;
 /** Smaller files are read before the kernels would have loaded. */
 const LEAST_BYTES = 2 ** 16;

@@ -2,7 +2,7 @@
 
 export interface Axis {
   readonly at: number;
-  /** A second. */
+  /** In units a second. */
   readonly speed: number;
   readonly atVariance: number;
   readonly covariance: number;

@@ -3,7 +3,7 @@ import type { TimeReader } from "../format.ts";
 import { exactMicros } from "../numbers.ts";
 
 const ISO_TIME = /^(\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d:)([0-5]\d(?:\.\d+)?)(Z|[+-]\d\d:?\d\d)?$/;
-/** As many seconds as the minute has, with or without a fraction. */
+/** The seconds from 00 to 59, with or without a fraction. */
 const SECONDS = /[0-5]\d(?:\.\d+)?/y;
 
 /** Speeds a reader of dates up: an ISO time in the same minute as the last needs only its seconds read. */

@@ -80,7 +80,7 @@ export class RowClock {
         sendRows(isInRange ? sink : { ...sink, row: send, rows: undefined }, times, values, firstLine);
       },
       unreadable: (line, problem) => {
-        // A broken row took its turn too.
+        // Where rows are timed by their count, a broken one counts too.
         this.rows++;
         sink.unreadable(line, problem);
       },
