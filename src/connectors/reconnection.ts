@@ -1,7 +1,7 @@
-import { causeOf } from "./cause.ts";
 import type { NodeContext } from "../core/context.ts";
 import { FaultError } from "../core/errors.ts";
 import { hidePasswords } from "../core/redact.ts";
+import { causeOf } from "./cause.ts";
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3_000;
@@ -21,7 +21,6 @@ export type Reporter = Pick<NodeContext<unknown>, "live" | "note" | "warn" | "se
 function isCertificateError(error: unknown): boolean {
   return /CERT|_SSL_|_OSSL_|UNABLE_TO_VERIFY/.test(String((error as NodeJS.ErrnoException)?.code));
 }
-
 
 /**
  * Keeps a connection up, and gives a function that stops trying. It settles after the first attempt, and

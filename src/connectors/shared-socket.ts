@@ -1,5 +1,5 @@
-import { FaultError } from "../core/errors.ts";
 import type { RemoteInfo, Socket } from "node:dgram";
+import { FaultError } from "../core/errors.ts";
 import { bindSocket, closeSocket } from "./udp.ts";
 
 /** What hears a socket's packets. */
@@ -17,7 +17,6 @@ const shared = new Set<SharedSocket>();
 
 /** One UDP port, open for as long as any node listens on it or sends from it. */
 export class SharedSocket {
-  
   /** The socket, except while it is being opened. */
   current: Socket | undefined;
   opened: Promise<Socket>;

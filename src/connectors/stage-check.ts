@@ -1,8 +1,8 @@
-import { checkedPatch } from "./dmx/check-patch.ts";
 import { type Diagnostic, MistakeError } from "../core/errors.ts";
 import type { Params } from "../core/params.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Workflow, WorkflowNode } from "../workflow/graph.ts";
+import { checkedPatch } from "./dmx/check-patch.ts";
 import { artnetOut, sacnOut } from "./dmx/operators.ts";
 import { CHANNEL_COUNT } from "./dmx/packets.ts";
 import type { PatchParams } from "./dmx/params.ts";

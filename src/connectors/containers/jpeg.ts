@@ -1,5 +1,5 @@
 import type { VideoFrame } from "../../core/kinds.ts";
-import { bytesPerPixel, newFrame, checkSides } from "../../operators/media/values.ts";
+import { bytesPerPixel, checkSides, newFrame } from "../../operators/media/values.ts";
 
 import { withoutProcessHandlers } from "./emscripten.ts";
 
@@ -43,7 +43,6 @@ export interface Jpeg {
 
 let loaded: Promise<Jpeg> | undefined;
 let failures = 0;
-
 
 /** The module leaks up to a frame with each failure, so after a few the next `loadJpeg` makes a new one. */
 function succeeds(call: () => void): boolean {

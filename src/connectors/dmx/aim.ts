@@ -1,6 +1,6 @@
-import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import { pointsIn } from "../../operators/media/positions/points.ts";
 import { DEFAULT_ANGLES, middleOf, type Span } from "./fixture-type.ts";
 import { type Pose, type Position, poseTowards, type Rigging } from "./geometry.ts";

@@ -1,5 +1,5 @@
-import { ANY_ADDRESS, isOwnAddress, bytesOfAddress, interfaceTowards } from "../interfaces.ts";
 import type { RemoteInfo, Socket } from "node:dgram";
+import { ANY_ADDRESS, bytesOfAddress, interfaceTowards, isOwnAddress } from "../interfaces.ts";
 import { ARTNET_PORT, ARTNET_START, artnetOpcodeOf } from "./packets.ts";
 
 const OP_POLL = 0x2000;

@@ -1,7 +1,7 @@
-import { ANY_ADDRESS, isOwnAddress } from "../interfaces.ts";
 import type { Socket } from "node:dgram";
 import type { NodeContext } from "../../core/context.ts";
 import { FaultError } from "../../core/errors.ts";
+import { ANY_ADDRESS, isOwnAddress } from "../interfaces.ts";
 import type { Share } from "../sharing.ts";
 import { answerPolls } from "./art-poll.ts";
 import { ARTNET_PORT } from "./packets.ts";

@@ -1,11 +1,11 @@
-import { checkPatch } from "./check-patch.ts";
 import { isIPv4 } from "node:net";
 import type { Context } from "../../core/context.ts";
 import type { Kind } from "../../core/kinds.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { mistakesOf, ParamError } from "../nested-params.ts";
-import { LISTEN_HOST_PARAM, PORT, INTERFACE_PARAM, hostAccess } from "../shared-params.ts";
+import { hostAccess, INTERFACE_PARAM, LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { checkPatch } from "./check-patch.ts";
 import type { Output } from "./output.ts";
 import { ARTNET_PORT } from "./packets.ts";
 import { CHANNEL_PARAMS, type ChannelParams, PATCH_PARAMS, type PatchParams } from "./params.ts";
@@ -30,7 +30,6 @@ const ARTNET_UNIVERSE = {
   summary: "The port address: 256 × net + 16 × sub-net + universe.",
 } as const;
 
-
 const OUT_DESCRIPTION =
   'A value is a level, a colour such as `"#ff8800"`, a list of these, or a record of them by channel number, ' +
   "channel name or fixture. A record may also have `master` and `blackout`. Levels hold until they are changed, " +
@@ -40,7 +39,6 @@ const IN_DESCRIPTION =
   "Emits a list of the levels from `channel` on, whenever they change. With `channels` it emits a record of " +
   "those, and each has a port of its own too. The port `online` says whether anything is sending. " +
   "See [Lights](lights.md#from-a-desk).";
-
 
 export function patchAccess(params: PatchParams & { host: string; port: number }): string[] {
   const files = [params.fixture ?? [], Object.values(params.types ?? {})].flat();

@@ -6,7 +6,7 @@ import { FrameClock } from "./frame-clock.ts";
 import { failsafeOf, type Look, lookOf, setsLevels } from "./look.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 import type { PatchParams } from "./params.ts";
-import { type Patch } from "./patch.ts";
+import type { Patch } from "./patch.ts";
 import { Playback, type PlaybackState } from "./playback.ts";
 import { type Line, type Source, Universe } from "./universe.ts";
 
@@ -24,7 +24,6 @@ export interface Route {
 const frameClock = new FrameClock();
 const universes = new Sharing<Output, Universe>();
 const openOutputs = new Set<Output>();
-
 
 /** One node that sets levels, in one or more universes. */
 export class Output {

@@ -6,8 +6,6 @@ export const MOST_UNIVERSES = 256;
 
 const METRES = { type: "list", of: { type: "number", min: -10_000, max: 10_000 } } as const;
 
-
-
 export const RIGGING_PARAMS = {
   position: { ...METRES, summary: "Where it is: `[x, y, height]` in metres." },
   mount: {

@@ -1,8 +1,8 @@
-import { ANY_ADDRESS } from "../interfaces.ts";
 import type { RemoteInfo, Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
+import { ANY_ADDRESS } from "../interfaces.ts";
 import { reachOf } from "../listening.ts";
 import { answerPolls } from "./art-poll.ts";
 import { Desks, MOST_DESKS } from "./desks.ts";

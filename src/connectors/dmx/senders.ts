@@ -1,4 +1,3 @@
-import { checkedPatch } from "./check-patch.ts";
 import { createHash } from "node:crypto";
 import type { Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
@@ -7,6 +6,7 @@ import type { NodeContext } from "../../core/context.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import type { Share } from "../sharing.ts";
 import { type ArtnetSettings, artnetSocketFor } from "./artnet-source.ts";
+import { checkedPatch } from "./check-patch.ts";
 import { Output, type Route } from "./output.ts";
 import { artnetWire, sacnGroup, sacnWire, type Wire } from "./packets.ts";
 import type { PatchParams } from "./params.ts";

@@ -3,7 +3,6 @@ import { FaultError } from "../../core/errors.ts";
 import { type Share, Sharing } from "../sharing.ts";
 import { bindSocket, bindSocketFor, closeSocket } from "../udp.ts";
 
-
 export interface DmxSocket {
   readonly socket: Socket;
   /** Another program had the port first. */
@@ -60,7 +59,3 @@ export function shareSocket(address: string, port: number, onlyIfFree = false): 
     };
   });
 }
-
-
-
-

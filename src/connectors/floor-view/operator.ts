@@ -1,6 +1,6 @@
-import { checkPatch } from "../dmx/check-patch.ts";
-import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import { defineOperator } from "../../core/operator.ts";
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
+import { checkPatch } from "../dmx/check-patch.ts";
 import { patchAccess, SETS_LEVELS } from "../dmx/operators.ts";
 import { PATCH_PARAMS } from "../dmx/params.ts";
 import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";

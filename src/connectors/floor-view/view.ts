@@ -1,16 +1,16 @@
-import { checkedPatch } from "../dmx/check-patch.ts";
-import { setNewest } from "../../operators/recent.ts";
-import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { isPoint, pointsIn } from "../../operators/media/positions/points.ts";
+import { setNewest } from "../../operators/recent.ts";
+import { checkedPatch } from "../dmx/check-patch.ts";
 import { Output, type Route } from "../dmx/output.ts";
 import { CHANNEL_COUNT } from "../dmx/packets.ts";
 import type { PatchParams } from "../dmx/params.ts";
 import type { Patch } from "../dmx/patch.ts";
 import { Sharing } from "../sharing.ts";
-import { type Listener } from "../web/listener.ts";
+import type { Listener } from "../web/listener.ts";
+import { serveViewers } from "../web/page.ts";
 import { type Area, lightOf } from "./lights.ts";
 import { PAGE_FILES } from "./page.ts";
 
@@ -51,13 +51,13 @@ class FloorPage {
   static async open(context: NodeContext<ViewParams>): Promise<FloorPage> {
     const page = new FloorPage();
     page.listener = await serveViewers(context, PAGE_FILES, (socket) => {
-        const ask = (): void => {
-          page.waiting.add(socket);
-          page.sendSoon();
-        };
-        socket.on("message", ask).on("close", () => page.waiting.delete(socket));
-        ask();
- });
+      const ask = (): void => {
+        page.waiting.add(socket);
+        page.sendSoon();
+      };
+      socket.on("message", ask).on("close", () => page.waiting.delete(socket));
+      ask();
+    });
     return page;
   }
 

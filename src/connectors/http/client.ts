@@ -43,7 +43,6 @@ export function describeAnswer({ status, location }: Answer, url: URL): string {
   return `it answered ${status} ${http.STATUS_CODES[status] ?? ""}${elsewhere ? `, to ${elsewhere}` : ""}`.trim();
 }
 
-
 function retryAfterMs(header: string | undefined): number | undefined {
   const ms = /^\d+(?:\.\d+)?$/.test(header ?? "")
     ? Number(header) * 1_000

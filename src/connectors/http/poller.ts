@@ -1,7 +1,7 @@
-import { causeOf } from "../cause.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { causeOf } from "../cause.ts";
 import { Client, type ClientParams, describeAnswer, isSuccess } from "./client.ts";
 
 const FIRST_RETRY = SECOND;

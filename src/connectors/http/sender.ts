@@ -1,9 +1,9 @@
-import { causeOf } from "../cause.ts";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeContext } from "../../core/context.ts";
 import { FaultError, messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/value-path.ts";
+import { causeOf } from "../cause.ts";
 import { inJsonForm } from "../json.ts";
 import { encodePayload } from "../payload.ts";
 import { type Answer, Client, type ClientParams, describeAnswer, isSuccess, type Request } from "./client.ts";

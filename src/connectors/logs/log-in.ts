@@ -1,8 +1,8 @@
 import type { Batch } from "../../core/context.ts";
 import { defineOperator, LATENESS_PARAM } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
-import { checkIsFile } from "../shared-params.ts";
 import { claimInput, isStandardInput } from "../file-claims.ts";
+import { checkIsFile } from "../shared-params.ts";
 import { filesOf, patternFolder } from "./read/input/patterns.ts";
 import { checkRowParams, liveTiming, ROW_PARAMS } from "./row-params.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { getFloat16, setFloat16 } from "@petamoriken/float16";
 import { FaultError, MistakeError, messageOf } from "../../core/errors.ts";
-import { findPackage, ONNX_RUNTIME } from "./packages.ts";
 import { uninterrupted } from "../native-calls.ts";
+import { findPackage, ONNX_RUNTIME } from "./packages.ts";
 import type { Numbers, OpenShape } from "./tensors.ts";
 
 const ONLY_FATAL_LOGS = 4;

@@ -1,5 +1,5 @@
 import { defineOperator } from "../../core/operator.ts";
-import { LISTEN_HOST_PARAM, PORT, hostAccess } from "../shared-params.ts";
+import { hostAccess, LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 
 export const monitor = defineOperator({
   name: "monitor",

@@ -1,9 +1,9 @@
-import { setNewest } from "../../operators/recent.ts";
-import { serveViewers } from "../web/page.ts";
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
+import { setNewest } from "../../operators/recent.ts";
+import { serveViewers } from "../web/page.ts";
 import { PAGE_FILES } from "./page.ts";
 import { viewOf } from "./view.ts";
 
@@ -69,14 +69,14 @@ export async function openScreen(context: NodeContext<{ host: string; port: numb
   }
 
   const listener = await serveViewers(context, PAGE_FILES, (socket) => {
-      const viewer: Viewer = { socket, seenCount: -1, asked: true, writing: false };
-      viewers.add(viewer);
-      socket.on("close", () => viewers.delete(viewer));
-      socket.on("message", () => {
-        viewer.asked = true;
-        update(viewer);
-      });
+    const viewer: Viewer = { socket, seenCount: -1, asked: true, writing: false };
+    viewers.add(viewer);
+    socket.on("close", () => viewers.delete(viewer));
+    socket.on("message", () => {
+      viewer.asked = true;
       update(viewer);
+    });
+    update(viewer);
   });
   context.note(`showing at http://${listener.authority}/ (${listener.reach})`);
   if (!context.live) context.note("recorded input runs flat out: add --pace 1 to watch it");

@@ -1,7 +1,7 @@
 import { defineOperator, LATENESS_PARAM, type Operator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { localAddressFor } from "../hosts.ts";
-import { LISTEN_HOST_PARAM, PORT, hostAccess } from "../shared-params.ts";
+import { hostAccess, LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 import { standsByOn } from "../standby.ts";
 import { OSC_TYPES } from "./encode.ts";
 import { compilePattern, LONGEST_ADDRESS } from "./pattern.ts";

@@ -1,11 +1,11 @@
-import { setNewest } from "../../operators/recent.ts";
 import type { RemoteInfo } from "node:dgram";
 import { fromWallTime } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { setNewest } from "../../operators/recent.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
-import { type Hearer, SharedSocket, RECEIVE_BUFFER_BYTES } from "../shared-socket.ts";
+import { type Hearer, RECEIVE_BUFFER_BYTES, SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
@@ -45,8 +45,8 @@ class Receiver implements Hearer, PacketSink {
   private hasSaidUnwanted = false;
 
   get isInUse(): boolean {
- return this.listeners.length > 0;
- }
+    return this.listeners.length > 0;
+  }
 
   hear(packet: Buffer, sender: RemoteInfo): void {
     this.sender = sender;
@@ -128,10 +128,15 @@ export async function listenForOsc(context: ReceiverContext): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
   const listener = { context, select: selector(params.address) };
-  const { socket, hearer, leave } = await SharedSocket.listen(host, params.port, Receiver, ({ listeners }) => {
-    listeners.push(listener);
-    return () => listeners.splice(listeners.indexOf(listener), 1);
-  });
+  const { socket, hearer, leave } = await SharedSocket.listen(
+    host,
+    params.port,
+    Receiver,
+    ({ listeners }) => {
+      listeners.push(listener);
+      return () => listeners.splice(listeners.indexOf(listener), 1);
+    },
+  );
   context.onClose(leave);
   try {
     socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);

@@ -1,11 +1,11 @@
-import { ownInterfaces } from "../interfaces.ts";
-import { pathOf, respondWithFile } from "../web/page.ts";
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
+import { ownInterfaces } from "../interfaces.ts";
 import { listen, respond } from "../web/listener.ts";
+import { pathOf, respondWithFile } from "../web/page.ts";
 import { isToken } from "../web/token.ts";
 import { Board } from "./board.ts";
 import { type Certificate, makeCertificate, readCertificate, stillServes } from "./certificate.ts";
@@ -32,8 +32,8 @@ function reachableHosts({ host, peers = [] }: PanelParams): [string, ...string[]
       true,
     ].indexOf(true);
   const [first = "127.0.0.1", ...others] = ownInterfaces()
-.flatMap(({ internal, address }) => (internal ? [] : address))
-.sort((a, b) => rank(a) - rank(b));
+    .flatMap(({ internal, address }) => (internal ? [] : address))
+    .sort((a, b) => rank(a) - rank(b));
   return [first, ...others];
 }
 

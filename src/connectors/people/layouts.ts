@@ -34,7 +34,6 @@ const NANODET_PICTURE = {
   fit: "stretch",
 } as const;
 
-
 function numberAt({ data }: Numbers, index: number): number {
   return data[index] as number;
 }

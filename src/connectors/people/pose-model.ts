@@ -3,9 +3,9 @@ import { readFile } from "node:fs/promises";
 import type { VideoFrame } from "../../core/kinds.ts";
 import { JOINTS } from "../../operators/media/positions/skeleton.ts";
 import { bytesPerPixel } from "../../operators/media/values.ts";
+import { type PoseModelName, poseModelPath } from "../models/catalog.ts";
 import { openSession, type Session, type SessionSettings } from "../models/runtime.ts";
 import { type Numbers, sigmoid } from "../models/tensors.ts";
-import { type PoseModelName, poseModelPath } from "../models/catalog.ts";
 import { tfliteToOnnx } from "../models/tflite.ts";
 
 const SIDE = 256;
@@ -75,7 +75,6 @@ function sample(frame: VideoFrame, { x, y, side, angle }: Square): Numbers {
   }
   return { shape: [1, SIDE, SIDE, 3], data };
 }
-
 
 /** Moves a landmark to the middle of the heat around it, where there is enough. */
 function refine(heat: ArrayLike<number>, index: number, u: number, v: number): [number, number] {

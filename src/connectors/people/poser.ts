@@ -6,8 +6,8 @@ import { areaOf, isBox, WHOLE_FRAME } from "../../operators/media/positions/boxe
 import { type Box, pointsIn } from "../../operators/media/positions/points.ts";
 import { JOINTS } from "../../operators/media/positions/skeleton.ts";
 import { checkedFrame, isFrame } from "../../operators/media/values.ts";
-import type { Session, SessionSettings } from "../models/runtime.ts";
 import { POSE_HASHES, type PoseModelName } from "../models/catalog.ts";
+import type { Session, SessionSettings } from "../models/runtime.ts";
 import { type Figure, findFigure, MARGIN, openPoseModel, type Square } from "./pose-model.ts";
 
 const LEAST_PRESENCE = 0.5;

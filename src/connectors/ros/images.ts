@@ -1,5 +1,5 @@
 import { isRecord } from "../../core/value-path.ts";
-import { newFrame, checkSides } from "../../operators/media/values.ts";
+import { checkSides, newFrame } from "../../operators/media/values.ts";
 import { loadJpeg } from "../containers/jpeg.ts";
 import { type Picture, pictureOfRaw, pictureOfSamples, type RawImage, WHITE } from "./raw-images.ts";
 

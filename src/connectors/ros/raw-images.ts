@@ -1,5 +1,5 @@
 import type { VideoFrame } from "../../core/kinds.ts";
-import { newFrame, checkSides } from "../../operators/media/values.ts";
+import { checkSides, newFrame } from "../../operators/media/values.ts";
 
 /** A depth picture is white at this many metres. */
 const FARTHEST_METRES = 10;

@@ -1,8 +1,8 @@
-import { keepConnected } from "../reconnection.ts";
 import { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { FaultError, messageOf } from "../../core/errors.ts";
+import { keepConnected } from "../reconnection.ts";
 import type { Connection, WireAddress } from "../wire/wire.ts";
 import { type Binding, findDevice, listPorts, loadBinding, type OpenPort } from "./ports.ts";
 

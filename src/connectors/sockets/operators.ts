@@ -1,7 +1,7 @@
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { localAddressFor } from "../hosts.ts";
-import { FORMAT_PARAM, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT, hostAccess } from "../shared-params.ts";
+import { FORMAT_PARAM, hostAccess, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT } from "../shared-params.ts";
 import { standsByOn } from "../standby.ts";
 import {
   checkDelimiter,
@@ -45,7 +45,6 @@ function checkTcp(params: TcpParams): ParamMistake[] {
   if (params.allow) mistakes.push({ param: "allow", message: "`allow` is for `mode: listen`." });
   return mistakes;
 }
-
 
 export const tcpIn = defineOperator({
   name: "tcp-in",

@@ -1,7 +1,7 @@
-import { keepConnected } from "../reconnection.ts";
 import { connect, createServer, type Socket } from "node:net";
 import { authorityOf } from "../hosts.ts";
 import { reachOf, startListening } from "../listening.ts";
+import { keepConnected } from "../reconnection.ts";
 import type { Connection, Connector, WireAddress } from "../wire/wire.ts";
 import { plainAddress, senderFilter } from "./addresses.ts";
 

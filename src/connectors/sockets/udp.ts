@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { authorityOf, localAddressFor } from "../hosts.ts";
 import { reachOf } from "../listening.ts";
 import { type PayloadFormat, readPayload } from "../payload.ts";
-import { type Hearer, SharedSocket, RECEIVE_BUFFER_BYTES } from "../shared-socket.ts";
+import { type Hearer, RECEIVE_BUFFER_BYTES, SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { encodeMessage } from "../wire/encode.ts";
 import type { WriteParams } from "../wire/params.ts";
@@ -12,7 +12,6 @@ import { plainAddress, senderFilter } from "./addresses.ts";
 
 /** With no refusal for this long after a packet, the receiver is taken to be back. */
 const QUIET_MS = 1_000;
-
 
 interface ReceiverParams {
   readonly host: string;
@@ -44,8 +43,8 @@ class Readers implements Hearer {
   readonly nodes = new Map<NodeContext<unknown>, Hearer["hear"]>();
 
   get isInUse(): boolean {
- return this.nodes.size > 0;
- }
+    return this.nodes.size > 0;
+  }
 
   hear(packet: Buffer, sender: RemoteInfo): void {
     for (const read of this.nodes.values()) read(packet, sender);

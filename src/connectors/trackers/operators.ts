@@ -1,7 +1,7 @@
-import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
 import type { Context } from "../../core/context.ts";
 import { defineOperator } from "../../core/operator.ts";
-import { LISTEN_HOST_PARAM, PORT, INTERFACE_PARAM, hostAccess } from "../shared-params.ts";
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
+import { hostAccess, INTERFACE_PARAM, LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 import type { SenderParams, SenderState, TrackSender } from "./sender.ts";
 
 const TUIO_PORT = { ...PORT, default: 3333, summary: "The UDP port." } as const;
@@ -25,8 +25,6 @@ const UP = {
   default: "y",
   summary: "The axis that points up in the packets. The specification says `y`; some systems use `z`.",
 } as const;
-
-
 
 const SENDS_TRACKS = {
   role: "actuator",

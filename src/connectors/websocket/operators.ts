@@ -1,8 +1,15 @@
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
-import { checkUrl, FORMAT_PARAM, LISTEN_HOST_PARAM, MAX_BYTES_PARAM, PORT, urlAccess, WEBSOCKET_SCHEMES } from "../shared-params.ts";
+import {
+  checkUrl,
+  FORMAT_PARAM,
+  LISTEN_HOST_PARAM,
+  MAX_BYTES_PARAM,
+  PORT,
+  urlAccess,
+  WEBSOCKET_SCHEMES,
+} from "../shared-params.ts";
 import { checkOrigins } from "../web/origins.ts";
-
 
 const END_PARAMS = {
   url: { type: "string", summary: "A server to connect to, as `ws://` or `wss://`. Give this or `port`." },

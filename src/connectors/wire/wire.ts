@@ -77,8 +77,6 @@ export class Wire {
     return wire;
   }
 
-  
-
   admits(sender: string): boolean {
     return [...this.users].every((user) => user.admits?.(sender) ?? true);
   }

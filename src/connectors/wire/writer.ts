@@ -1,6 +1,6 @@
-import { setNewest } from "../../operators/recent.ts";
 import type { NodeContext } from "../../core/context.ts";
 import type { Micros } from "../../core/time.ts";
+import { setNewest } from "../../operators/recent.ts";
 import { timerMs } from "../timer-span.ts";
 import { encodeMessage } from "./encode.ts";
 import type { WriteParams } from "./params.ts";
@@ -80,8 +80,6 @@ export class WireWriter {
   private receivers(): Connection[] {
     return [...this.ready].filter(({ stream }) => stream.writable);
   }
-
-  
 
   private add(connection: Connection): void {
     const begin = (): void => {

@@ -1,4 +1,4 @@
-import { type PageFiles } from "../../web/page.ts";
+import type { PageFiles } from "../../web/page.ts";
 import { CONTROLS_SCRIPT } from "./controls-script.ts";
 import { LINK_SCRIPT } from "./link-script.ts";
 import { STYLE } from "./style.ts";
@@ -17,7 +17,6 @@ const HTML = `<!doctype html>
 <script type="module" src="page.js"></script>
 </html>
 `;
-
 
 /** They hold nothing of the panel itself, which only a socket with the token is told. */
 export function pageFiles(peerOrigins: readonly string[]): PageFiles {

@@ -1,8 +1,8 @@
-import { looksLikeUrl } from "../../shared-params.ts";
 import { basename, dirname } from "node:path";
 import type { Batch } from "../../../core/context.ts";
 import { defineOperator } from "../../../core/operator.ts";
 import { claimInput } from "../../file-claims.ts";
+import { looksLikeUrl } from "../../shared-params.ts";
 import { FRAMES_PARAM, METADATA } from "../params.ts";
 
 export const bagIn = defineOperator({

@@ -1,6 +1,6 @@
-import { AREA_PARAM, checkArea } from "../../floor/area.ts";
 import { defineOperator } from "../../../core/operator.ts";
 import { ownMember } from "../../../core/value-path.ts";
+import { AREA_PARAM, checkArea } from "../../floor/area.ts";
 import { BLOCK_BYTES, measured } from "../measured.ts";
 import { isPoint, positionAgreement } from "../positions/points.ts";
 import { checkedBlock } from "../values.ts";

@@ -2,13 +2,13 @@ import { type FileHandle, open, stat } from "node:fs/promises";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { FaultError, MistakeError, messageOf } from "../../../../core/errors.ts";
-import type { Encoding } from "../../../text.ts";
 import { identityOf } from "../../../file-claims.ts";
+import { ScratchFile } from "../../../scratch-file.ts";
+import type { Encoding } from "../../../text.ts";
 import { TEXT_BYTES } from "../../numeric/jobs.ts";
 import type { LogSettings } from "../settings.ts";
 import { LineCutter } from "./lines.ts";
 import { inputKind, inputName, openStream, unreadableFile } from "./open.ts";
-import { ScratchFile } from "../../../scratch-file.ts";
 
 /** Small enough that a block's rows die young, which keeps the heap flat. */
 const BLOCK_BYTES = 32 * 1_024;
