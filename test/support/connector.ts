@@ -17,6 +17,7 @@ export function connectorContext(params, extra = {}) {
     warn: (message) => void told.warnings.push(message),
     drop: (reason, message) => void told.drops.push({ reason, message }),
     setStatus() {},
+    mayAct: () => true,
     fail: (error) => void told.failures.push(error),
     onClose: (cleanUp) => void cleanUps.push(cleanUp),
     emit: (value, time) => told.emitted.push({ value, time }) > 0,

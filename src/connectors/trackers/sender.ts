@@ -81,7 +81,9 @@ export class TrackSender {
     }));
     if (tracks.length > 0) this.byKey.set(key, tracks);
     else this.byKey.delete(key);
-    this.repeat ??= setInterval(() => void this.send(true), this.writer.repeatMs).unref();
+    this.repeat ??= setInterval(() => {
+      if (this.context.mayAct()) void this.send(true);
+    }, this.writer.repeatMs).unref();
     this.repeat.refresh();
     await this.send(false);
   }
