@@ -1,6 +1,7 @@
 import type { NodeContext } from "../core/context.ts";
-import { FaultError, messageOf } from "../core/errors.ts";
+import { FaultError } from "../core/errors.ts";
 import { hidePasswords } from "../core/redact.ts";
+import { causeOf } from "./cause.ts";
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3_000;
@@ -19,11 +20,6 @@ export type Reporter = Pick<NodeContext<unknown>, "live" | "note" | "warn" | "se
 
 function isCertificateError(error: unknown): boolean {
   return /CERT|_SSL_|_OSSL_|UNABLE_TO_VERIFY/.test(String((error as NodeJS.ErrnoException)?.code));
-}
-
-function causeOf(error: unknown): string {
-  // A name with several addresses fails with one error for each, and no message of its own.
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error).trim();
 }
 
 /**

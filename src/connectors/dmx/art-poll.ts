@@ -1,6 +1,6 @@
 import type { RemoteInfo, Socket } from "node:dgram";
+import { ANY_ADDRESS, bytesOfAddress, interfaceTowards, isOwnAddress } from "../interfaces.ts";
 import { ARTNET_PORT, ARTNET_START, artnetOpcodeOf } from "./packets.ts";
-import { ANY_ADDRESS, bytesOfAddress, interfaceTowards, isOwnAddress } from "./sockets.ts";
 
 const OP_POLL = 0x2000;
 const OP_POLL_REPLY = 0x2100;

@@ -4,12 +4,12 @@ import type { Kind } from "../../core/kinds.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake } from "../../core/params.ts";
 import { mistakesOf, ParamError } from "../nested-params.ts";
-import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
-import { failsafeOf } from "./look.ts";
+import { hostAccess, INTERFACE_PARAM, LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
+import { checkPatch } from "./check-patch.ts";
 import type { Output } from "./output.ts";
 import { ARTNET_PORT } from "./packets.ts";
 import { CHANNEL_PARAMS, type ChannelParams, PATCH_PARAMS, type PatchParams } from "./params.ts";
-import { namedChannelsOf, patchOf } from "./patch.ts";
+import { namedChannelsOf } from "./patch.ts";
 import type { PlaybackState } from "./playback.ts";
 
 const SACN_PORT = 5568;
@@ -30,11 +30,6 @@ const ARTNET_UNIVERSE = {
   summary: "The port address: 256 × net + 16 × sub-net + universe.",
 } as const;
 
-const INTERFACE = {
-  type: "string",
-  summary: "This machine's address on the network to multicast on.",
-} as const;
-
 const OUT_DESCRIPTION =
   'A value is a level, a colour such as `"#ff8800"`, a list of these, or a record of them by channel number, ' +
   "channel name or fixture. A record may also have `master` and `blackout`. Levels hold until they are changed, " +
@@ -44,23 +39,6 @@ const IN_DESCRIPTION =
   "Emits a list of the levels from `channel` on, whenever they change. With `channels` it emits a record of " +
   "those, and each has a port of its own too. The port `online` says whether anything is sending. " +
   "See [Lights](lights.md#from-a-desk).";
-
-/** It reads no fixture file, since a peer checks a workflow before it knows what that may read. */
-export function checkPatch(params: PatchParams, { min, max }: { min: number; max: number }): ParamMistake[] {
-  return mistakesOf(() => {
-    let needsFiles = false;
-    const patch = patchOf(params, () => {
-      needsFiles = true;
-      return undefined;
-    });
-    const beyond = patch.universes.findIndex((universe) => universe < min || universe > max);
-    if (beyond >= 0) {
-      const message = `There is no universe ${patch.universes[beyond]}: they run from ${min} to ${max}.`;
-      throw new ParamError(beyond < params.universes ? "universes" : "fixtures", message);
-    }
-    if (!needsFiles || params.failsafe === undefined) failsafeOf(patch);
-  });
-}
 
 export function patchAccess(params: PatchParams & { host: string; port: number }): string[] {
   const files = [params.fixture ?? [], Object.values(params.types ?? {})].flat();
@@ -72,7 +50,7 @@ type OutputContext = Context<unknown, PlaybackState, Pick<Output, "show" | "resu
 /** What every operator that sets levels does with its `Output`. */
 export const SETS_LEVELS = {
   role: "actuator",
-  // So an edit leaves no gap in the stream.
+  // In an edit the new node opens before the old one closes, so that the stream has no gap.
   overlaps: true,
   process(value: unknown, context: OutputContext): void {
     context.state = context.resource.show(value, context.key, context.state);
@@ -113,7 +91,7 @@ export const sacnOut = defineOperator({
       default: 100,
       summary: "Receivers follow the source with the highest.",
     },
-    interface: INTERFACE,
+    interface: INTERFACE_PARAM,
     cid: {
       type: "string",
       summary: "The UUID that receivers know it by. If absent, it is made from the workflow's name.",
@@ -173,7 +151,7 @@ const GETS_LEVELS = {
     ...Object.fromEntries(Object.keys(channels).map((name) => [name, "number"])),
     online: "boolean",
   }),
-  access: ({ host, port }: ReceiverParams) => [`net:${host}:${port}`],
+  access: hostAccess,
 } as const;
 
 export const sacnIn = defineOperator({
@@ -189,7 +167,7 @@ export const sacnIn = defineOperator({
     port: { ...PORT, default: SACN_PORT, summary: "The port to listen on." },
     universe: SACN_UNIVERSE,
     ...RECEIVER_PARAMS,
-    interface: INTERFACE,
+    interface: INTERFACE_PARAM,
   },
   ...GETS_LEVELS,
   listen: async (context) => (await import("./receivers.ts")).listenToSacn(context),

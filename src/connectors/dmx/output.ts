@@ -1,18 +1,16 @@
 import type { NodeContext } from "../../core/context.ts";
-import { MistakeError, messageOf } from "../../core/errors.ts";
 import { formatDuration } from "../../core/time.ts";
-import { ParamError } from "../nested-params.ts";
 import { type Share, Sharing } from "../sharing.ts";
 import { timerMs } from "../timer-span.ts";
 import { FrameClock } from "./frame-clock.ts";
 import { failsafeOf, type Look, lookOf, setsLevels } from "./look.ts";
 import { CHANNEL_COUNT } from "./packets.ts";
 import type { PatchParams } from "./params.ts";
-import { loadPatch, type Patch } from "./patch.ts";
+import type { Patch } from "./patch.ts";
 import { Playback, type PlaybackState } from "./playback.ts";
 import { type Line, type Source, Universe } from "./universe.ts";
 
-/** The nodes of a run that is cut short close within this time, and so its last look is not taken apart. */
+/** When a run is cut short, a node's channels are released this late, so that its other nodes close on the whole look. */
 const RELEASE_AFTER_MS = 300;
 
 /** The way that one universe takes out of the process. */
@@ -26,17 +24,6 @@ export interface Route {
 const frameClock = new FrameClock();
 const universes = new Sharing<Output, Universe>();
 const openOutputs = new Set<Output>();
-
-/** Reads a node's fixture files, and makes a mistake of whatever then does not fit. */
-export async function checkedPatch(params: PatchParams): Promise<Patch> {
-  try {
-    const patch = await loadPatch(params);
-    failsafeOf(patch);
-    return patch;
-  } catch (error) {
-    throw error instanceof ParamError ? new MistakeError({ message: messageOf(error) }) : error;
-  }
-}
 
 /** One node that sets levels, in one or more universes. */
 export class Output {

@@ -1,6 +1,8 @@
 import { defineOperator } from "../../core/operator.ts";
-import { checkPatch, patchAccess, SETS_LEVELS } from "../dmx/operators.ts";
-import { AREA_PARAM, checkArea, PATCH_PARAMS } from "../dmx/params.ts";
+import { AREA_PARAM, checkArea } from "../../operators/floor/area.ts";
+import { checkPatch } from "../dmx/check-patch.ts";
+import { patchAccess, SETS_LEVELS } from "../dmx/operators.ts";
+import { PATCH_PARAMS } from "../dmx/params.ts";
 import { LISTEN_HOST_PARAM, PORT } from "../shared-params.ts";
 
 const UNIVERSE = { type: "number", integer: true, min: 0, max: 63_999, default: 1 } as const;

@@ -2,12 +2,15 @@ import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { isPoint, pointsIn } from "../../operators/media/positions/points.ts";
-import { checkedPatch, Output, type Route } from "../dmx/output.ts";
+import { setNewest } from "../../operators/recent.ts";
+import { checkedPatch } from "../dmx/check-patch.ts";
+import { Output, type Route } from "../dmx/output.ts";
 import { CHANNEL_COUNT } from "../dmx/packets.ts";
 import type { PatchParams } from "../dmx/params.ts";
 import type { Patch } from "../dmx/patch.ts";
 import { Sharing } from "../sharing.ts";
-import { type Listener, listen, respond } from "../web/listener.ts";
+import type { Listener } from "../web/listener.ts";
+import { serveViewers } from "../web/page.ts";
 import { type Area, lightOf } from "./lights.ts";
 import { PAGE_FILES } from "./page.ts";
 
@@ -45,26 +48,15 @@ class FloorPage {
   private upToDate = new WeakSet<WebSocket>();
   private isDue = false;
 
-  static async open({ params, warn }: NodeContext<ViewParams>): Promise<FloorPage> {
+  static async open(context: NodeContext<ViewParams>): Promise<FloorPage> {
     const page = new FloorPage();
-    page.listener = await listen({
-      host: params.host,
-      port: params.port,
-      maxMessageBytes: 64,
-      onTrouble: warn,
-      onRequest(request, response): void {
-        const file = PAGE_FILES.get(request.url?.split("?")[0] ?? "");
-        if (file) respond(response, 200, file.text, file.type);
-        else respond(response, 404, "Not found.\n");
-      },
-      onSocket(socket): void {
-        const ask = (): void => {
-          page.waiting.add(socket);
-          page.sendSoon();
-        };
-        socket.on("message", ask).on("close", () => page.waiting.delete(socket));
-        ask();
-      },
+    page.listener = await serveViewers(context, PAGE_FILES, (socket) => {
+      const ask = (): void => {
+        page.waiting.add(socket);
+        page.sendSoon();
+      };
+      socket.on("message", ask).on("close", () => page.waiting.delete(socket));
+      ask();
     });
     return page;
   }
@@ -181,9 +173,7 @@ export async function openFloorView(
             y: y * depth,
             label: String(name ?? id ?? key ?? "").slice(0, 40),
           }));
-        rig.marks.delete(key);
-        rig.marks.set(key, { marks, seenAtMs: performance.now() });
-        if (rig.marks.size > MOST_MARKS) rig.marks.delete(rig.marks.keys().next().value);
+        setNewest(rig.marks, key, { marks, seenAtMs: performance.now() }, MOST_MARKS);
         page.changed();
       }
       return output.show(look, key, state);

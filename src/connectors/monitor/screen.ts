@@ -2,7 +2,8 @@ import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Micros } from "../../core/time.ts";
-import { listen, respond } from "../web/listener.ts";
+import { setNewest } from "../../operators/recent.ts";
+import { serveViewers } from "../web/page.ts";
 import { PAGE_FILES } from "./page.ts";
 import { viewOf } from "./view.ts";
 
@@ -67,35 +68,22 @@ export async function openScreen(context: NodeContext<{ host: string; port: numb
     for (const viewer of viewers) update(viewer);
   }
 
-  const listener = await listen({
-    host: context.params.host,
-    port: context.params.port,
-    maxMessageBytes: 64,
-    onTrouble: (message) => context.warn(message),
-    onRequest(request, response): void {
-      const file = PAGE_FILES.get(request.url?.split("?")[0] ?? "");
-      if (file) respond(response, 200, file.text, file.type);
-      else respond(response, 404, "Not found.\n");
-    },
-    onSocket(socket): void {
-      const viewer: Viewer = { socket, seenCount: -1, asked: true, writing: false };
-      viewers.add(viewer);
-      socket.on("close", () => viewers.delete(viewer));
-      socket.on("message", () => {
-        viewer.asked = true;
-        update(viewer);
-      });
+  const listener = await serveViewers(context, PAGE_FILES, (socket) => {
+    const viewer: Viewer = { socket, seenCount: -1, asked: true, writing: false };
+    viewers.add(viewer);
+    socket.on("close", () => viewers.delete(viewer));
+    socket.on("message", () => {
+      viewer.asked = true;
       update(viewer);
-    },
+    });
+    update(viewer);
   });
   context.note(`showing at http://${listener.authority}/ (${listener.reach})`);
   if (!context.live) context.note("recorded input runs flat out: add --pace 1 to watch it");
 
   return {
     show(value, key = "", time): void {
-      latest.delete(key);
-      latest.set(key, { value, time, count: ++count });
-      if (latest.size > MOST_KEYS) latest.delete(latest.keys().next().value as string);
+      setNewest(latest, key, { value, time, count: ++count }, MOST_KEYS);
       if (updateIsDue || viewers.size === 0) return;
       updateIsDue = true;
       setImmediate(updateAll);

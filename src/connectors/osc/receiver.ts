@@ -1,17 +1,16 @@
 import type { RemoteInfo } from "node:dgram";
 import { fromWallTime } from "../../core/clock.ts";
 import type { LiveSensorContext } from "../../core/context.ts";
-import { FaultError, messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/errors.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { setNewest } from "../../operators/recent.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
-import { type Hearer, SharedSocket } from "../shared-socket.ts";
+import { type Hearer, RECEIVE_BUFFER_BYTES, SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
 import { SenderClock } from "./sender-clock.ts";
 
-/** Room for a burst while the workflow is busy. The system may grant less. */
-const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
 const MOST_CLOCKS = 1_024;
 const DAY: Micros = 86_400 * SECOND;
 
@@ -44,6 +43,10 @@ class Receiver implements Hearer, PacketSink {
   private waiting: [OscMessage, Micros | undefined][] = [];
   private sender: RemoteInfo | undefined;
   private hasSaidUnwanted = false;
+
+  get isInUse(): boolean {
+    return this.listeners.length > 0;
+  }
 
   hear(packet: Buffer, sender: RemoteInfo): void {
     this.sender = sender;
@@ -78,9 +81,7 @@ class Receiver implements Hearer, PacketSink {
     if (!first) return 0;
     const name = authorityOf(address, port);
     const clock = this.clocks.get(name) ?? new SenderClock();
-    this.clocks.delete(name);
-    this.clocks.set(name, clock);
-    if (this.clocks.size > MOST_CLOCKS) this.clocks.delete(this.clocks.keys().next().value as string);
+    setNewest(this.clocks, name, clock, MOST_CLOCKS);
     const lateness = Math.min(...following.map(({ context }) => context.params.lateness));
     if (clock.observe(tag, first.clock.now(), lateness)) {
       first.warn(
@@ -126,29 +127,21 @@ function selector(wanted: string | undefined): Listener["select"] {
 export async function listenForOsc(context: ReceiverContext): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
-  const shared = SharedSocket.forListening(host, params.port);
-  shared.hearer ??= new Receiver();
-  const receiver = shared.hearer;
-  if (!(receiver instanceof Receiver)) {
-    await shared.leave();
-    throw new FaultError("port-in-use", `UDP port ${params.port} is read by a node of another kind.`);
-  }
   const listener = { context, select: selector(params.address) };
-  receiver.listeners.push(listener);
-  const leave = (): Promise<void> => {
-    receiver.listeners.splice(receiver.listeners.indexOf(listener), 1);
-    if (receiver.listeners.length === 0) shared.hearer = undefined;
-    return shared.leave();
-  };
-  const socket = await shared.opened.catch(async (error) => {
-    await leave();
-    throw error;
-  });
+  const { socket, hearer, leave } = await SharedSocket.listen(
+    host,
+    params.port,
+    Receiver,
+    ({ listeners }) => {
+      listeners.push(listener);
+      return () => listeners.splice(listeners.indexOf(listener), 1);
+    },
+  );
   context.onClose(leave);
   try {
     socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
   } catch (error) {
-    receiver.warn(error);
+    hearer.warn(error);
   }
   const reach = isLoopback(host)
     ? "from this machine only (set `host` to 0.0.0.0 for others)"

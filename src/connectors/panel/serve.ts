@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { networkInterfaces } from "node:os";
 import type { LiveSensorContext } from "../../core/context.ts";
 import { ownMember } from "../../core/value-path.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
+import { ownInterfaces } from "../interfaces.ts";
 import { listen, respond } from "../web/listener.ts";
+import { pathOf, respondWithFile } from "../web/page.ts";
 import { isToken } from "../web/token.ts";
 import { Board } from "./board.ts";
 import { type Certificate, makeCertificate, readCertificate, stillServes } from "./certificate.ts";
@@ -30,10 +31,8 @@ function reachableHosts({ host, peers = [] }: PanelParams): [string, ...string[]
       !/^(172|169\.254)\./.test(address),
       true,
     ].indexOf(true);
-  const [first = "127.0.0.1", ...others] = Object.values(networkInterfaces())
-    .flatMap((all = []) =>
-      all.flatMap(({ family, internal, address }) => (family === "IPv4" && !internal ? address : [])),
-    )
+  const [first = "127.0.0.1", ...others] = ownInterfaces()
+    .flatMap(({ internal, address }) => (internal ? [] : address))
     .sort((a, b) => rank(a) - rank(b));
   return [first, ...others];
 }
@@ -96,12 +95,9 @@ export async function servePanel(context: PanelContext): Promise<void> {
   const phones = new Phones(context, board);
 
   const onRequest = (request: IncomingMessage, response: ServerResponse): void => {
-    const path = request.url?.split("?")[0] ?? "";
-    const found = files.get(path);
-    if (found) respond(response, 200, found.text, found.type, found.headers);
     // A page cannot see why a WebSocket was refused, so it asks here.
-    else if (path === "/token") respond(response, 200, hasToken(request, token) ? "right" : "wrong");
-    else respond(response, 404, "Not found.\n");
+    if (pathOf(request) === "/token") respond(response, 200, hasToken(request, token) ? "right" : "wrong");
+    else respondWithFile(files, request, response);
   };
   const listener = await listen({
     host,
@@ -137,7 +133,7 @@ export async function servePanel(context: PanelContext): Promise<void> {
   if (params.token === undefined && token !== memory.remembered.token) memory.keep({ token });
   await memory.flush();
   if (peers.length > 0) {
-    // After a takeover a phone may know of a later change, and the workflow holds what it was last told.
+    // After a takeover a phone may bring a later change, so the workflow is told nothing until one has had time to.
     const patience = setTimeout(() => board.announce(), PHONES_RETURN_MS);
     context.onClose(() => clearTimeout(patience));
   } else board.announce();

@@ -1,6 +1,5 @@
 import type { Duplex } from "node:stream";
 import type { NodeContext } from "../../core/context.ts";
-import { type Attempt, keepConnected } from "../reconnection.ts";
 import { Sharing } from "../sharing.ts";
 
 /** What a device says on connecting is kept this long, for a reader that is still opening. */
@@ -76,11 +75,6 @@ export class Wire {
     const wire = new Wire(users);
     wire.stop = await connect(wire);
     return wire;
-  }
-
-  /** For a wire with one far end: keeps trying to reach it. */
-  keepConnected(name: string, connect: (attempt: Attempt) => void): Promise<() => void> {
-    return keepConnected(this.context, name, connect);
   }
 
   admits(sender: string): boolean {

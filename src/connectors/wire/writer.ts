@@ -1,5 +1,6 @@
 import type { NodeContext } from "../../core/context.ts";
 import type { Micros } from "../../core/time.ts";
+import { setNewest } from "../../operators/recent.ts";
 import { timerMs } from "../timer-span.ts";
 import { encodeMessage } from "./encode.ts";
 import type { WriteParams } from "./params.ts";
@@ -60,7 +61,7 @@ export class WireWriter {
     const bytes = encodeMessage(value, context);
     if (!bytes) return;
     await this.awaitReceiver();
-    if (context.params.resend) this.keep(key, bytes);
+    if (context.params.resend) setNewest(this.newest, key, bytes, MOST_RESENT_KEYS);
     const writes = this.receivers().map((connection) => write(connection, bytes));
     if (writes.length === 0) return context.drop("no-receiver");
     // On live input, a client that has stalled does not hold back the others.
@@ -78,12 +79,6 @@ export class WireWriter {
 
   private receivers(): Connection[] {
     return [...this.ready].filter(({ stream }) => stream.writable);
-  }
-
-  private keep(key: string | undefined, bytes: Buffer): void {
-    this.newest.delete(key);
-    this.newest.set(key, bytes);
-    if (this.newest.size > MOST_RESENT_KEYS) this.newest.delete(this.newest.keys().next().value);
   }
 
   private add(connection: Connection): void {

@@ -1,7 +1,8 @@
 import { basename, dirname } from "node:path";
 import type { Batch } from "../../../core/context.ts";
 import { defineOperator } from "../../../core/operator.ts";
-import { claimInput } from "../../logs/file-claims.ts";
+import { claimInput } from "../../file-claims.ts";
+import { looksLikeUrl } from "../../shared-params.ts";
 import { FRAMES_PARAM, METADATA } from "../params.ts";
 
 export const bagIn = defineOperator({
@@ -37,7 +38,7 @@ export const bagIn = defineOperator({
     },
   },
   check: ({ path }) =>
-    path.length > 0 && path.every((each) => each !== "-" && !/^[a-z][a-z\d+.-]+:\/\//i.test(each))
+    path.length > 0 && path.every((each) => each !== "-" && !looksLikeUrl(each))
       ? []
       : [{ param: "path", message: "A bag is read from a file or a folder, and not from a pipe or a URL." }],
   access: ({ path, definitions }) =>
