@@ -114,6 +114,28 @@ test("all four routings deliver, and a node's warnings reach the run", async () 
   for (const scheme of schemes.slice(2)) expect(new Set(ticksBy(scheme)).size).toBe(ticksBy(scheme).length);
 });
 
+test("a module under spread is shared by both peers of its pool", async () => {
+  const mesh = meshIn({
+    "flow.json": {
+      nodes: {
+        tick: { use: "timer", with: { live: false, count: 200 } },
+        slow: { use: "./slow.mjs", from: "tick", where: "worker", routing: "spread" },
+        out: { use: "log-out", from: "slow" },
+      },
+    },
+    "slow.mjs": `export default { stateless: true, process() {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+      return { pid: process.pid };
+    } };`,
+  });
+  const first = await mesh.peer(WORKER);
+  const second = await mesh.peer(WORKER, first);
+  const run = await mesh.run(["flow.json"], first);
+  expect((await run.exited).status).toBe(0);
+  for (const { child } of [first, second])
+    expect(run.values().filter(({ pid }) => pid === child.pid).length).toBeGreaterThan(30);
+});
+
 test("a run that is ended while a node has no peer says that not all was delivered", async () => {
   const nodes = { tick: { use: "timer" }, out: { use: "log-out", from: "tick", where: "nowhere" } };
   const run = await meshIn({ "flow.json": { nodes } }).run(["flow.json"]);

@@ -357,13 +357,15 @@ export class WorkerExecutor implements Executor, Runner {
     this.answered++;
     if (this.unanswered.length === 0) this.thread?.setBusy(false);
     this.passOn(reply.outputs, oldest);
+    // Progress tells a `CallServer` that the call has ended, so its time must be known by then.
+    if (request.type === "push" && (isMeasured || request.header.trace)) {
+      const { busy } = reply;
+      this.depth = busy < QUICK_CALL ? Math.min(MOST_SENT_AHEAD, Math.ceil(WORK_SENT_AHEAD / busy)) : 1;
+      this.setup.onMeasured(request.value, request.header, busy);
+    }
     // Later requests may yet fire the next timer, so progress stops short of it.
     this.setup.ports.advance(Math.min(oldest.progressAfter, this.needed));
     oldest.then?.(reply);
-    if (request.type !== "push" || !(isMeasured || request.header.trace)) return;
-    const { busy } = reply;
-    this.depth = busy < QUICK_CALL ? Math.min(MOST_SENT_AHEAD, Math.ceil(WORK_SENT_AHEAD / busy)) : 1;
-    this.setup.onMeasured(request.value, request.header, busy);
   }
 
   private passOn(outputs: readonly Output[], cause: Sent): void {
