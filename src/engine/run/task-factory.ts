@@ -1,16 +1,25 @@
 import type { Eventually } from "../../core/eventually.ts";
 import { guarded } from "../../core/eventually.ts";
-import type { Behavior, WorkflowNode } from "../../workflow/graph.ts";
+import type { Behavior, QueueSettings, WorkflowNode } from "../../workflow/graph.ts";
 import { SensorTask } from "../sensors/sensor-task.ts";
-import type { Environment } from "../task/environment.ts";
+import type { Environment, Mode } from "../task/environment.ts";
 import type { Task } from "../task/processor-task.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
 import type { ProcessorLinks } from "./peers.ts";
 import type { RunController } from "./run-controller.ts";
 import { generationOf } from "./run-state.ts";
 
-/** A queue that blocks loses nothing by being short, and all that it holds goes into each checkpoint. */
 const SHORT_QUEUE = { size: 512, bytes: 2 * 2 ** 20, overflow: "block" } as const;
+
+/** A queue that blocks loses nothing by being short, and all that it holds goes into each checkpoint. */
+function queueOfMovable({ queue, inputs }: WorkflowNode, mode: Mode): QueueSettings {
+  // A loop's queue bounds what it may feed back, so there the size is part of the result.
+  if (inputs.some(({ feedback }) => feedback)) return queue;
+  if (mode === "recorded") return SHORT_QUEUE;
+  if (queue.overflow !== "block" || queue.maxAge !== undefined) return queue;
+  const { size, bytes } = SHORT_QUEUE;
+  return { ...queue, size: Math.min(queue.size, size), bytes: Math.min(queue.bytes, bytes) };
+}
 
 /** Makes a run's tasks, with all that they need from outside. */
 export class TaskFactory {
@@ -30,18 +39,15 @@ export class TaskFactory {
       ...run.environmentFor(node),
       wake: isFixed ? this.wakeFixed : () => this.wakeMovable(node.name),
       fail: (error) => run.fail(task.node, error, false),
+      queueOf: isFixed ? undefined : (edited) => queueOfMovable(edited, mode),
     };
     const environment = peers?.equip(node, own, epoch, isFixed) ?? own;
     // A recording is read again from its start by each owner, and must give the same ids.
     const incarnation = mode !== "live" ? 0 : isFixed ? generationOf(epoch) - 1 : epoch;
-    const blocks =
-      mode === "recorded" || (node.queue.overflow === "block" && node.queue.maxAge === undefined);
-    // A loop's queue bounds what it may feed back, so there the size is part of the result.
-    const isShort = !isFixed && blocks && node.inputs.every(({ feedback }) => !feedback);
     const task: Task =
       node.inputs.length === 0
         ? new SensorTask(node, behavior, environment, incarnation)
-        : new ProcessorTask(isShort ? { ...node, queue: SHORT_QUEUE } : node, behavior, environment);
+        : new ProcessorTask(node, behavior, environment);
     return task;
   }
 

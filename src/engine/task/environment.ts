@@ -1,7 +1,7 @@
 import type { Clock } from "../../core/clock.ts";
 import type { Eventually } from "../../core/eventually.ts";
 import type { SensorSpec } from "../../core/operator.ts";
-import type { WorkflowNode } from "../../workflow/graph.ts";
+import type { QueueSettings, WorkflowNode } from "../../workflow/graph.ts";
 import type { Pressure } from "../channel/pressure.ts";
 import type { RunEvent } from "../observe/events.ts";
 import type { Executor, ExecutorSetup } from "./executor.ts";
@@ -30,6 +30,8 @@ export interface Environment {
   flushes?(): boolean;
   /** False while another peer may have taken the node over. */
   mayAct?(): boolean;
+  /** The queue that a node gets here, where that is not the one that it asks for. */
+  readonly queueOf?: ((node: WorkflowNode) => QueueSettings) | undefined;
   /** What stands in for a sensor, to run it on a worker or start it again. Where it gives nothing, none does. */
   guardSensor?(node: WorkflowNode, log: NodeLog): SensorSpec | undefined;
   /** Runs an operator somewhere else, such as on a worker. Where it gives nothing, the operator runs here. */

@@ -85,7 +85,8 @@ export class ProcessorTask {
     this.stamper = new Stamper(node, environment.clock, this.log);
     this.ports = new Ports(portNamesOf(node), this.stamper);
     this.meter = new Meter(environment.clock);
-    this.input = new InputQueue(this.createExecutor(node), node.queue, environment, this.log);
+    const queue = environment.queueOf?.(node) ?? node.queue;
+    this.input = new InputQueue(this.createExecutor(node), queue, environment, this.log);
     this.junction = this.createJunction();
     this.applyRules();
   }
@@ -224,7 +225,7 @@ export class ProcessorTask {
     this.node = node;
     this.stamper.setNode(node);
     this.applyRules();
-    this.input.queue.settings = node.queue;
+    this.input.queue.settings = this.environment.queueOf?.(node) ?? node.queue;
     if (executor) {
       void guarded(
         () => retire(this.executor),

@@ -135,3 +135,20 @@ test("a sender's own stall does not use up `hold`", async () => {
   expect(await world.finish(run)).toBe(true);
   expect([run.values(), run.losses()]).toEqual([upTo(200), {}]);
 });
+
+test.each([
+  [{ overflow: "block" }, 512],
+  [{ overflow: "block", size: 8 }, 8],
+  [{ size: 1_000 }, 1_000],
+])("a movable node's queue of %j holds %i objects, also after an edit", async (queue, size) => {
+  const world = simulatedMesh(2);
+  const run = world.start(
+    { input: { live: rows(100) }, out: { use: "collect", from: "input", on: [1], queue } },
+    { origin: 0, keeps: ["input"] },
+  );
+  await world.until(2 * SECOND);
+  const task = run.shares.get(world.peers[1]).run.tasks.find("out");
+  expect(task.queue.settings.size).toBe(size);
+  task.revise(run.workflow.nodes[1], task.behavior);
+  expect(task.queue.settings.size).toBe(size);
+});
