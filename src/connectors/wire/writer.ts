@@ -10,6 +10,7 @@ import { type Connection, joinWire, type WireAddress } from "./wire.ts";
 const GRACE_MS = 2_000;
 /** A receiver that takes nothing for this long is cut off. */
 const STALLED_MS = 5_000;
+const LEASE_CHECK_MS = 50;
 const MOST_RESENT_KEYS = 4_096;
 
 type WriterContext = NodeContext<WriteParams & { readonly resend: boolean; readonly warmUp?: Micros }>;
@@ -83,6 +84,11 @@ export class WireWriter {
 
   private add(connection: Connection): void {
     const begin = (): void => {
+      // What it would send again is stale if another peer has taken the node over.
+      if (this.newest.size > 0 && !this.context.mayAct()) {
+        this.warming.set(connection, setTimeout(begin, LEASE_CHECK_MS));
+        return;
+      }
       this.warming.delete(connection);
       this.ready.add(connection);
       for (const bytes of this.newest.values()) void write(connection, bytes);

@@ -11,6 +11,7 @@ import { misfitOf } from "./misfit.ts";
 import { COMPRESSED_IMAGE, messageFor, rosbridgeForm } from "./outgoing.ts";
 
 /** How many messages wait on the robot for a slow subscriber. */
+const LEASE_CHECK_MS = 50;
 const QUEUE_SIZE = 100;
 
 type PublisherContext = NodeContext<{
@@ -72,13 +73,20 @@ export class Publisher {
     return JSON.stringify({ op: "publish", topic, msg }, rosbridgeForm(type));
   }
 
+  /** It waits while another peer may have taken the node over, and latched something newer. */
+  private sendLatched(socket: WebSocket): void {
+    if (!this.latched || socket.readyState !== socket.OPEN) return;
+    if (this.context.mayAct()) socket.send(this.latched);
+    else setTimeout(() => this.sendLatched(socket), LEASE_CHECK_MS).unref();
+  }
+
   private advertise(socket: WebSocket): void {
     const { context } = this;
     const { topic, type, latch } = context.params;
     socket.send(
       JSON.stringify({ op: "advertise", id: context.node, topic, type, latch, queue_size: QUEUE_SIZE }),
     );
-    if (this.latched) socket.send(this.latched);
+    this.sendLatched(socket);
     const warnOfStranger = (): void => context.warn("The server answers, but not as rosbridge does.");
     const reader = new IncomingReader(MOST_IGNORED_BYTES, warnOfStranger);
     socket.on("message", (bytes: Buffer, isBinary: boolean) => {
