@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ownMember } from "../../core/value-path.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
 import type { ClusterEvent } from "../run/deployment.ts";
 import { STAMP } from "../run/messages.ts";
@@ -52,4 +53,16 @@ export function toRunEvent(event: ClusterEvent, self: string): RunEvent | undefi
     default:
       return event;
   }
+}
+
+/** An event or a node's counts, fit to leave this peer: no text in it shows the value of one of the peer's variables. */
+export function hideValuesIn<Told extends object>(
+  told: Told,
+  host: { hideValues(text: string): string },
+): Told {
+  const texts = ["message", "status", "fault"].flatMap((name) => {
+    const text = ownMember(told, name);
+    return typeof text === "string" ? [[name, host.hideValues(text)]] : [];
+  });
+  return { ...told, ...Object.fromEntries(texts) };
 }

@@ -3,7 +3,7 @@ import type { RunEvent } from "../../engine/observe/events.ts";
 import { runIdOf } from "../registry/entry.ts";
 import type { ClusterEvent } from "../run/deployment.ts";
 import { describeRun } from "../run/describe.ts";
-import { toRunEvent } from "./events.ts";
+import { hideValuesIn, toRunEvent } from "./events.ts";
 import type { HostingOptions, Own, Share } from "./hosting.ts";
 import type { PeerReport, WorkflowReport } from "./topics.ts";
 import { Watchers } from "./watchers.ts";
@@ -28,8 +28,7 @@ export class Reporter {
       for (const node of failures.keys()) if (nodes.get(node)?.rate) failures.delete(node);
       for (const [node, status] of nodes) {
         const { stats } = status;
-        const fault = stats?.fault && this.options.host.hideValues(stats.fault);
-        if (stats && fault) nodes.set(node, { ...status, stats: { ...stats, fault } });
+        if (stats) nodes.set(node, { ...status, stats: hideValuesIn(stats, this.options.host) });
       }
       const { name, version } = publication;
       return {
@@ -84,7 +83,7 @@ export class Reporter {
     const isInState =
       event.type === "placed" || event.type === "plan" || (event.type === "failed" && !event.isRetried);
     if (origin === undefined || isInState) return;
-    const forwarded = "message" in told ? { ...told, message: host.hideValues(told.message) } : told;
+    const forwarded = hideValuesIn(told, host);
     substrate.send(origin, { type: "mesh.event", run: deployment.id, event: forwarded }, "control");
   }
 }

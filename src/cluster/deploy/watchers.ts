@@ -4,6 +4,7 @@ import { isRecord } from "../../core/value-path.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
 import { PUBLICATION } from "../registry/entry.ts";
 import { type Rpc, topic } from "../rpc.ts";
+import { hideValuesIn } from "./events.ts";
 import type { PeerHost, Share } from "./hosting.ts";
 
 const KEPT_EVENTS = 200;
@@ -70,7 +71,7 @@ export class Watchers {
     const told = this.told.get(share) ?? new Map<number | string, Told>();
     const serial = ++this.serial;
     const place = event.type === "trace" ? event.node : serial;
-    const safe = "message" in event ? { ...event, message: this.host.hideValues(event.message) } : event;
+    const safe = hideValuesIn(event, this.host);
     this.told.set(share, told);
     told.delete(place);
     told.set(place, { serial, at: share.cluster.clock.now(), event: safe });
