@@ -51,7 +51,11 @@ const workflow = await buildWorkflow(
 const startedAt = performance.now();
 const run = await mesh.run(workflow, { onEvent: () => {} });
 
-await sleep(10_000);
+// The node may start on a slow peer, and must then try the others in turn.
+const isOnFastest = () => results.at(-1)?.ms === BEHAVIORS.fine && results.at(-1).delay < GOAL_MS;
+while (!isOnFastest() && performance.now() - startedAt < 30_000) await sleep(50);
+const foundAfter = (performance.now() - startedAt) / 1_000;
+await sleep(4_000);
 const killedAt = performance.now();
 fastest.kill("SIGKILL");
 await sleep(10_000);
@@ -116,6 +120,7 @@ export default {
     },
   ],
   targets: [
+    target("From the start until it runs on the fast peer", foundAfter, { atMost: 7 }, " s"),
     target("Work in a call after the kill, against before", after.ms / before.ms, { atMost: 0.99 }, "×"),
     target("On time from 1 s after the kill", after.onTime, { atLeast: 99 }, "%"),
     target("Work in a call after the join, against before", joined.ms / before.ms, { atLeast: 1 }, "×"),

@@ -22,8 +22,8 @@ writeFileSync("rows.jsonl", rows.map((row) => `${JSON.stringify(row)}\n`).join("
 const nodesWith = (keys, ms) => ({
   log: { use: "log-in", with: { path: "rows.jsonl", unit: "ms" }, key: "room" },
   hold: { use: operator("hold"), from: "log", with: { ms }, ...keys },
-  // The moment at which a result has left the node, in its order.
-  stamp: { use: operator("stamp"), from: "hold" },
+  // The moment at which a result has left the node. On the modules' thread it would wait behind later calls.
+  stamp: { use: operator("stamp"), from: "hold", thread: "main" },
   out: { use: "log-out", from: "stamp" },
 });
 
