@@ -38,7 +38,7 @@ function Obstacles({ model, plan, budget }: Props): ReactNode {
     () => explainPlan(model, plan, budget).limits.filter(({ met }) => !met),
     [model, plan, budget],
   );
-  // A limit that is one node's or one peer's capacity is not the goal's to ease.
+  // Only a limit that the goal states can be eased.
   const eased = missed
     .filter(({ kind, measure, bound }) => model.goal?.[kind]?.[measure] === bound)
     .map((limit) => ({ limit, bound: writtenBound(limit.kind, limit.value) }));

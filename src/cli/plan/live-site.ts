@@ -1,9 +1,10 @@
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
 import { nodesKeptByOrigin, publish } from "../../cluster/deploy/publish.ts";
 import { SCREEN } from "../../cluster/deploy/topics.ts";
 import { shortfalls } from "../../cluster/directory/screening.ts";
 import type { KnownMachine, KnownSite } from "../../planner/placement/plan.ts";
 import { ALL_ROOM, roomBeside, USUAL_LINK } from "../../planner/placement/site.ts";
+import { machineMemory } from "../../platform/guard/memory.ts";
 import { visitMesh } from "../../platform/mesh/connect.ts";
 import type { ConnectOptions } from "../../platform/mesh/types.ts";
 import type { Workflow } from "../../workflow/graph.ts";
@@ -19,7 +20,7 @@ export function surveyMesh(workflow: Workflow, options: ConnectOptions): Promise
       client.reports(),
     ]);
     const peers = (await status()).peers.filter(({ id }) => screenings.has(id));
-    const own = { tags: [], cores: availableParallelism(), memory: totalmem() };
+    const own = { tags: [], cores: availableParallelism(), memory: machineMemory() };
     const here: KnownMachine = {
       name: "this machine",
       cores: own.cores,

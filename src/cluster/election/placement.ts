@@ -127,6 +127,8 @@ export class Placement {
         for (const sensor of graph.sensorsOf(name)) peers.add(state.ownerOf(sensor)?.peer ?? self);
     }
     for (const node of this.views.keys()) if (!graph.find(node)) this.keepView(node, false);
+    for (const notes of [this.lastSeen, this.ownedSince])
+      for (const node of notes.keys()) if (!graph.find(node)) notes.delete(node);
     for (const node of this.elections.keys()) if (!nodes.has(node)) this.endElection(node);
     return { nodes: [...nodes], peers };
   }

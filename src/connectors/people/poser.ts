@@ -76,9 +76,15 @@ export class Poser {
   /** Loads every model, so that a change of plan does not stall the show. */
   static async open(settings: SessionSettings): Promise<Poser> {
     const sessions = new Map<PoseModelName, Session>();
-    for (const name of Object.keys(POSE_HASHES) as PoseModelName[])
-      sessions.set(name, await openPoseModel(name, settings));
-    return new Poser(sessions);
+    const poser = new Poser(sessions);
+    try {
+      for (const name of Object.keys(POSE_HASHES) as PoseModelName[])
+        sessions.set(name, await openPoseModel(name, settings));
+    } catch (error) {
+      await poser.close();
+      throw error;
+    }
+    return poser;
   }
 
   async close(): Promise<void> {
