@@ -23,8 +23,6 @@ export class Call
   extends BaseContext
   implements Context<CallHost["params"], Record<string, unknown>, unknown>
 {
-  value: unknown = undefined;
-  cause = undefined as unknown as Header;
   /** Objects emitted or dropped so far. */
   outcomes = 0;
   /** Until the operator has returned, or its promise has settled. */
@@ -38,11 +36,20 @@ export class Call
   /** Set while this call is being timed. What is spent downstream within `emit` is not its own. */
   timing: { readonly start: Micros; downstream: Micros } | undefined = undefined;
   private readonly host: CallHost;
+  private object = { value: undefined as unknown, cause: undefined as unknown as Header };
   private boundEmit: Context["emit"] | undefined = undefined;
 
   constructor(host: CallHost) {
     super(host);
     this.host = host;
+  }
+
+  get value(): unknown {
+    return this.object.value;
+  }
+
+  get cause(): Header {
+    return this.object.cause;
   }
 
   /** Whether its result may leave at once, with the cause's own header. */
@@ -94,9 +101,15 @@ export class Call
     };
   }
 
+  /** V8 pays for each new value that is stored in an old object, so the holder of a call's object is kept young. */
+  renew(): void {
+    this.object = { value: this.value, cause: this.cause };
+  }
+
   begin(value: unknown, cause: Header): void {
-    this.value = value;
-    this.cause = cause;
+    const { object } = this;
+    object.value = value;
+    object.cause = cause;
     this.outcomes = 0;
     this.running = true;
   }

@@ -284,6 +284,7 @@ export class LocalExecutor implements Executor, CallHost {
   }
 
   private startTiming(call: Call): void {
+    call.renew();
     call.timing = { start: this.clock.now(), downstream: 0 };
   }
 
