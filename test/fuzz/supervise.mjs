@@ -49,7 +49,7 @@ export async function supervise(
   const workerData = { ...job, from, seconds, progress };
   const worker = new Worker(script, {
     workerData,
-    resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB, stackSizeMb: 1 },
+    resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB, maxYoungGenerationSizeMb: 96, stackSizeMb: 1 },
   });
   const failures = [];
   let shown;

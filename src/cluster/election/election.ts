@@ -39,6 +39,8 @@ export function ranked(peers: Iterable<PeerId>, salt: number): PeerId[] {
 export class Election {
   readonly startedAt: Micros;
   readonly replaces: Owner | undefined;
+  /** It has left the node to an owner that others can reach. A new search must find out whether they still can. */
+  isDropped = false;
   private readonly context: RunContext;
   private readonly gossip: Gossip;
   private readonly node: string;
@@ -77,7 +79,8 @@ export class Election {
       .every(({ from, feedback }) => feedback || state.ownerOf(from)?.peer === self);
     if (best === self && lead === self && isOwnAffair) return this.appointment(self, true);
 
-    for (const peer of new Set([...candidates, ...formerMembers, ...bystanders])) {
+    const asked = new Set([...candidates, ...formerMembers, ...bystanders]);
+    for (const peer of asked) {
       if (candidates.includes(peer) || formerMembers.includes(peer)) contacts.watch(peer);
       if (!best || !gossip.standingOf(peer, startedAt)) gossip.ask(peer, startedAt);
     }
@@ -103,17 +106,30 @@ export class Election {
       const answered = voters.filter((peer) => gossip.standingOf(peer, startedAt));
       if (2 * answered.length < voters.length) return undefined;
     }
+    const owner = this.silentOwner;
+    if (owner === undefined) return this.appointment(best, best === lead);
+    const witnesses = [...asked].filter((peer) => peer !== self && peer !== owner);
+    if (witnesses.some(isSilent) && now - this.candidateSince < patience) return undefined;
     this.decidedAt ??= now;
-    if (now - this.decidedAt < this.lastChance(this.decidedAt)) return undefined;
-    return this.appointment(best, best === lead);
+    const isHeard = witnesses.some((peer) => gossip.standingOf(peer, startedAt)?.hears.includes(owner));
+    // An owner that others still hear is still acting, and needs time to find other keepers. Answers that came long
+    // after the question mean that a cut has healed, and the owner may answer next.
+    const isSpared = isHeard || this.decidedAt - startedAt > contacts.timeout(owner) / 2;
+    if (isSpared && now - this.decidedAt < contacts.timeout(owner)) return undefined;
+    // Or two peers that cannot reach each other would take a sensor from each other for as long as that lasts.
+    this.isDropped = isHeard && graph.isSensor(node) && !this.hasReaderHere();
+    return this.isDropped ? undefined : this.appointment(best, best === lead);
   }
 
-  /** Answers that come long after the question mean that a cut has healed, and the owner may answer next. */
-  private lastChance(decidedAt: Micros): Micros {
-    const { contacts } = this.context;
+  /** The owner to be replaced, if that has neither given the node up nor closed its link. */
+  private get silentOwner(): PeerId | undefined {
     const owner = this.replaces?.state === "held" ? this.replaces.peer : undefined;
-    if (owner === undefined || contacts.isClosed(owner)) return 0;
-    return decidedAt - this.startedAt > contacts.timeout(owner) / 2 ? contacts.timeout(owner) : 0;
+    return owner === undefined || this.context.contacts.isClosed(owner) ? undefined : owner;
+  }
+
+  private hasReaderHere(): boolean {
+    const { graph, run } = this.context;
+    return graph.outputs(this.node).some(({ to }) => run.tasks.nodes.has(to));
   }
 
   private appointment(peer: PeerId, favoured: boolean): Appointment {

@@ -205,9 +205,11 @@ export class Placement {
     const next = election.decide({
       members: [...this.members(node), ...owners.map(({ peer }) => peer)],
       formerMembers: [...(this.lastSeen.get(node)?.keys() ?? [])],
-      bystanders: isSensor || context.origin !== undefined ? this.bystanders() : [],
+      bystanders:
+        isSensor || context.origin !== undefined || owner?.state === "held" ? this.bystanders() : [],
     });
     if (next) context.appoint(node, next.epoch, next.peer);
+    else if (election.isDropped) this.endElection(node);
     else if (!this.waiting.has(node) && !context.offers(node)) {
       if (now - election.startedAt < SAY_WAITING_AFTER + 8 * context.contacts.longestRoundTrip()) return;
       const message = describeNeed(context.graph.node(node));

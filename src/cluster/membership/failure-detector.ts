@@ -23,8 +23,6 @@ interface Sample {
 interface Contact {
   wantedAt: Micros;
   pingedAt: Micros;
-  /** When its latest ping came. */
-  askedAt: Micros;
   /** When the latest ping that it has answered left. */
   answeredAt: Micros;
   /** When the first ping that is still unanswered left. */
@@ -52,6 +50,8 @@ export interface ContactStatus {
 export class FailureDetector {
   private readonly substrate: Substrate;
   private readonly contacts = new Map<PeerId, Contact>();
+  /** When each peer's latest ping came, oldest first. This peer need not watch those that watch it. */
+  private readonly askedAt = new Map<PeerId, Micros>();
 
   constructor(substrate: Substrate) {
     this.substrate = substrate;
@@ -79,7 +79,8 @@ export class FailureDetector {
   answer(sentAt: Micros, peer: PeerId, longestCall: Micros): void {
     const now = this.substrate.clock.now();
     const contact = this.contacts.get(peer);
-    if (contact) this.noteAsked(contact, peer, now);
+    if (contact && !this.isAsking(peer)) this.spare(contact, peer, now);
+    this.noteAsked(peer, now);
     const isPing =
       contact !== undefined &&
       now - contact.wantedAt <= 2 * TICK &&
@@ -143,6 +144,11 @@ export class FailureDetector {
     return this.isClosed(peer) && (this.substrate.isDead?.(peer) ?? true);
   }
 
+  /** The peers whose pings are coming. */
+  askers(): PeerId[] {
+    return [...this.askedAt.keys()].filter((peer) => this.isAsking(peer));
+  }
+
   /** When the latest ping that the peer has answered left. */
   answeredAt(peer: PeerId): Micros {
     return this.contacts.get(peer)?.answeredAt ?? -Infinity;
@@ -204,14 +210,24 @@ export class FailureDetector {
     }));
   }
 
-  /**
-   * Answering a ping renews the asker's lease. So a peer that pings again after a silence, such as a freeze, gets
-   * time to answer before it is replaced.
-   */
-  private noteAsked(contact: Contact, peer: PeerId, now: Micros): void {
-    const wasQuiet = now - contact.askedAt > this.timeout(peer) / 2;
-    contact.askedAt = now;
-    if (!wasQuiet || contact.silentSince === undefined || contact.closedAt !== undefined) return;
+  private isAsking(peer: PeerId): boolean {
+    const patience = Math.max(LEAST_TIMEOUT / 2, 2 * this.longestRoundTrip());
+    return this.substrate.clock.now() - (this.askedAt.get(peer) ?? -Infinity) <= patience;
+  }
+
+  private noteAsked(peer: PeerId, now: Micros): void {
+    const { askedAt } = this;
+    askedAt.delete(peer);
+    askedAt.set(peer, now);
+    for (const [oldest, at] of askedAt) {
+      if (now - at < FORGOTTEN_AFTER) break;
+      askedAt.delete(oldest);
+    }
+  }
+
+  /** A peer that pings again, as after a freeze, renews its lease by that. So it gets a moment to answer in turn. */
+  private spare(contact: Contact, peer: PeerId, now: Micros): void {
+    if (contact.silentSince === undefined || contact.closedAt !== undefined) return;
     const spared = Math.min(now, now - this.timeout(peer) + this.retryAfter(peer));
     contact.silentSince = Math.max(contact.silentSince, spared);
   }
@@ -220,7 +236,6 @@ export class FailureDetector {
     const contact: Contact = {
       wantedAt: -Infinity,
       pingedAt: -Infinity,
-      askedAt: -Infinity,
       answeredAt: -Infinity,
       silentSince: undefined,
       closedAt: undefined,

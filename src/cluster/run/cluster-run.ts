@@ -143,6 +143,7 @@ export class ClusterRun implements Peers, Recipients {
       standing: () => ({
         offers: this.offered.nodes,
         standsBy: this.standbys.ready,
+        hears: this.contacts.askers(),
         load: this.effort.load,
         skew: this.timekeeping.clock.skew,
       }),

@@ -40,11 +40,12 @@ export class Gossip {
   tell(peer: PeerId, wantsAnswer = false, isBrief = false): void {
     const { self, state, post } = this.context;
     if (peer === self) return;
-    const { offers, standsBy, load, skew } = this.host.standing();
+    const { offers, standsBy, hears, load, skew } = this.host.standing();
     post(peer, "route.table", {
       ...(isBrief ? { owners: [], decisions: [], digest: state.digest } : state.contents()),
       offers: [...offers],
       standsBy: [...standsBy],
+      hears: [...hears],
       load,
       skew,
       wantsAnswer,
@@ -75,6 +76,7 @@ export class Gossip {
     this.heard.set(from, {
       offers: new Set(offers),
       standsBy: new Set(table.standsBy),
+      hears: table.hears,
       load,
       skew,
       version,

@@ -211,6 +211,7 @@ export const SCHEMAS = {
     /** The nodes that the sender would take on. */
     offers: z.array(name),
     standsBy: z.array(name),
+    hears: z.array(peer),
     load: z.number(),
     /** The workflow's time less the sender's own. */
     skew: z.number(),

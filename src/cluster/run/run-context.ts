@@ -29,6 +29,8 @@ export interface Standing {
   readonly offers: ReadonlySet<string>;
   /** The sensors that it listens to as a standby. */
   readonly standsBy: ReadonlySet<string>;
+  /** The peers whose pings it has just answered, and whose leases it may so have renewed. */
+  readonly hears: readonly PeerId[];
   readonly load: number;
   /** The workflow's time less its own. */
   readonly skew: Micros;

@@ -68,7 +68,7 @@ export class Takeover {
     const heardFrom = Math.min(standby?.isUsable ? standby.since : Infinity, sensor.clock.now());
     const isCovered =
       sensor.memory.position !== undefined ||
-      heardFrom <= (host.lostOwners.of(sensor.name)?.at ?? log?.at ?? -Infinity);
+      heardFrom <= Math.max(host.lostOwners.of(sensor.name)?.at ?? -Infinity, log?.at ?? -Infinity);
     if (generationOf(this.epoch) > 1 && !isCovered) this.reportGap(log?.at, heardFrom);
     return true;
   }

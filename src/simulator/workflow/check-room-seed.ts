@@ -21,7 +21,8 @@ import type { MeshOptions } from "./simulated-workflow.ts";
 /** After one loss, the mesh has this long to make new standbys and backups before the next. */
 const RECOVERY = 2.5 * SECOND;
 const LONGEST_RUN = 120 * SECOND;
-const EVENTS = ["crash", "crash", "freeze", "cut", "leave", "redeploy"] as const;
+/** A `cut` parts a peer from all else. A `split` parts it from one other peer, as when a cut heals link by link. */
+const EVENTS = ["crash", "crash", "freeze", "cut", "leave", "redeploy", "split"] as const;
 
 export interface RoomResult {
   readonly problems: readonly string[];
@@ -77,7 +78,11 @@ function problemsIn({ presses, commands }: SimulatedRoom, happenings: readonly H
 }
 
 /** Deploys a live room, and loses one peer after another, whatever it runs. No press may be lost or counted twice. */
-export async function checkRoomSeed(seed: number, wrap?: MeshOptions["wrap"]): Promise<RoomResult> {
+export async function checkRoomSeed(
+  seed: number,
+  wrap?: MeshOptions["wrap"],
+  events: readonly Happening["kind"][] = EVENTS,
+): Promise<RoomResult> {
   const random = seededRandom(mixHash(seed, 14));
   const network = new SimulatedNetwork({ seed, topology: lan() });
   const { clock } = network;
@@ -114,7 +119,8 @@ export async function checkRoomSeed(seed: number, wrap?: MeshOptions["wrap"]): P
     const victim = pick(random, random() < 0.8 && owners.length > 0 ? owners : members);
     const { peer } = victim;
     const span = randomInteger(random, 200 * MILLISECOND, 4 * SECOND);
-    note(`${kind} ${peer.id}${kind === "freeze" || kind === "cut" ? ` for ${formatDuration(span)}` : ""}`);
+    const lasts = kind === "freeze" || kind === "cut" || kind === "split";
+    note(`${kind} ${peer.id}${lasts ? ` for ${formatDuration(span)}` : ""}`);
     happenings.push({ kind, at: clock.now(), repeats: 0 });
     if (kind === "redeploy") await deploy(happenings.length);
     else if (kind === "freeze") peer.freeze(span);
@@ -122,6 +128,11 @@ export async function checkRoomSeed(seed: number, wrap?: MeshOptions["wrap"]): P
       const heal = network.partition([peer]);
       room.cutOff.add(peer);
       clock.at(clock.now() + span, () => room.cutOff.delete(peer) && heal());
+    } else if (kind === "split") {
+      const others = members.filter((member) => member !== victim);
+      const other = pick(random, others).peer;
+      for (const heal of [network.cut(peer, other), network.cut(other, peer)])
+        clock.at(clock.now() + span, heal);
     } else {
       if (kind === "leave") await victim.leave();
       peer.crash();
@@ -129,10 +140,7 @@ export async function checkRoomSeed(seed: number, wrap?: MeshOptions["wrap"]): P
       const place = members.indexOf(victim);
       members[place] = start(network.join(members.find((member) => member.peer.alive)?.peer), place);
     }
-    await sleep(
-      clock,
-      RECOVERY + (kind === "freeze" || kind === "cut" ? span : 0) + random() * 100 * MILLISECOND,
-    );
+    await sleep(clock, RECOVERY + (lasts ? span : 0) + random() * 100 * MILLISECOND);
   };
   let phase: "pressing" | "settling" | "over" = "pressing";
   const play = async (): Promise<void> => {
@@ -140,7 +148,7 @@ export async function checkRoomSeed(seed: number, wrap?: MeshOptions["wrap"]): P
     await sleep(clock, RECOVERY);
     room.press(() => phase === "pressing");
     await sleep(clock, random() * SECOND);
-    for (let left = 3; left > 0; left--) await strike(pick(random, EVENTS));
+    for (let left = 3; left > 0; left--) await strike(pick(random, events));
     phase = "settling";
     await sleep(clock, SECOND);
   };

@@ -6,13 +6,24 @@ import { MILLISECOND, SECOND } from "../../core/time.ts";
 import { timer } from "../../operators/signal/generators.ts";
 import { checkRoomSeed } from "./check-room-seed.ts";
 
-// In room 223 a standby's cut heals, and it hears from a third peer before it does from the owner.
-// In room 1836 a frozen owner wakes just as it is being replaced.
-test.each([...upTo(8), 223, 1836])("room %i loses no press, whichever peer is lost", async (seed) => {
-  const { problems, presses } = await checkRoomSeed(seed);
+async function expectNoLoss(seed, events) {
+  const { problems, presses } = await checkRoomSeed(seed, undefined, events);
   expect(problems).toEqual([]);
   expect(presses).toBeGreaterThan(50);
-});
+}
+
+test.each(upTo(8))("room %i loses no press, whichever peer is lost", (seed) => expectNoLoss(seed));
+
+// In room 223 a standby's cut heals, and it hears from a third peer before it does from the owner.
+// In room 1836 a frozen owner wakes just as it is being replaced.
+test.each([223, 1836])("room %i loses no press as a peer comes back", (seed) =>
+  expectNoLoss(seed, ["crash", "crash", "freeze", "cut", "leave", "redeploy"]),
+);
+
+// In room 6 only two peers can run the sensor. In room 39 the third watches nobody.
+test.each([2, 6, 39])("room %i repeats nothing while two peers cannot reach each other", (seed) =>
+  expectNoLoss(seed, ["split"]),
+);
 
 const WITHOUT = {
   "the sensor's log": (message) =>
