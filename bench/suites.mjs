@@ -20,7 +20,7 @@ export const TIMED = {
   people: 75,
   poses: 20,
   "people-live": 140,
-  "mesh-hop": 55,
+  "mesh-hop": 75,
   "mesh-failover": 95,
   "mesh-promise": 50,
   "mesh-state": 80,
@@ -34,4 +34,4 @@ export const TIMED = {
 };
 
 /** These run in virtual time, and so all at once. Their seconds are for sharing the cores in that way. */
-export const SIMULATED = { "mesh-seeds": 900, "mesh-routing": 40, "mesh-scale": 200, dans: 130 };
+export const SIMULATED = { "mesh-seeds": 1_100, "mesh-routing": 40, "mesh-scale": 200, dans: 130 };
