@@ -194,8 +194,6 @@ export class Matcher {
       for (let place = 0; place < partners.length; place++) {
         (this.joint[place] as Side).release(partners[place] as Entry);
       }
-      // The entry lingers until a sweep. If its list did too, V8 might take all such lists for long-lived, at half the speed.
-      lead.partners = NO_MEMBERS;
     }
     this.leadSide.release(lead);
     if (isFused) return;

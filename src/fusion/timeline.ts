@@ -2,7 +2,11 @@ import type { Micros } from "../core/time.ts";
 import { type Entry, precedes } from "./entry.ts";
 
 const STEPS_BEFORE_BISECTING = 4;
-const SLACK = 256;
+/**
+ * Removed entries that may wait for a sweep. It is small because V8 judges a kind of object by as few as 100 of them. If
+ * most were still here, it would make all later ones in the old generation, and a fusion would run at half the speed.
+ */
+const SLACK = 32;
 
 /**
  * Entries by time, then by arrival. An entry is removed by setting a flag on it, so that removal costs the
