@@ -1,9 +1,10 @@
 import type { Clock } from "../../core/clock.ts";
-import { type Micros, SECOND } from "../../core/time.ts";
+import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 
 const SPELL = SECOND;
-/** A slow call is remembered for this many spells. */
-const SPELLS_REMEMBERED = 30;
+const REMEMBERED_FOR = 30 * SECOND;
+/** One turn this long may be a freeze of the whole process, which must not make the next freeze harder to notice. */
+const LONG_TURN = 250 * MILLISECOND;
 
 /** How much of the main thread something takes. */
 export class Effort {
@@ -12,6 +13,7 @@ export class Effort {
   private spellStart: Micros;
   private spent: Micros = 0;
   private lastShare = 0;
+  private longTurnAt: Micros = -Infinity;
   private longest = { span: 0, at: -Infinity };
 
   /** What is spent here is spent by `whole` too. */
@@ -29,7 +31,7 @@ export class Effort {
 
   /** The longest that the thread was lately kept from all else. */
   get longestTurn(): Micros {
-    return this.clock.now() - this.longest.at < SPELLS_REMEMBERED * SPELL ? this.longest.span : 0;
+    return this.clock.now() - this.longest.at < REMEMBERED_FOR ? this.longest.span : 0;
   }
 
   measure<Result>(work: () => Result): Result {
@@ -49,7 +51,9 @@ export class Effort {
   private add(span: Micros, now: Micros): void {
     this.spent += span;
     this.turnOver(now);
-    if (span >= this.longest.span || now - this.longest.at >= SPELLS_REMEMBERED * SPELL)
+    const isLone = span >= LONG_TURN && now - this.longTurnAt >= REMEMBERED_FOR;
+    if (span >= LONG_TURN) this.longTurnAt = now;
+    if (!isLone && (span >= this.longest.span || now - this.longest.at >= REMEMBERED_FOR))
       this.longest = { span, at: now };
     this.whole?.add(span, now);
   }
