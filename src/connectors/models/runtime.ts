@@ -123,7 +123,10 @@ export async function openSession(
     async function run(tensors: readonly Numbers[]): Promise<Record<string, Numbers>> {
       const feeds = inputs.map(({ name, type }, index) => {
         const { shape, data } = tensors[index] as Numbers;
-        return [name, new runtime.Tensor(type, dataAs(type, data), shape)];
+        const value = dataAs(type, data);
+        const tensor = new runtime.Tensor(type, value, shape);
+        // On Node 24 the runtime wraps halves in a Float16Array, which its own native code cannot read.
+        return [name, type === "float16" ? Object.defineProperty(tensor, "data", { value }) : tensor];
       });
       const outputs = Object.entries(await uninterrupted(() => session.run(Object.fromEntries(feeds))));
       return Object.fromEntries(outputs.map(([name, tensor]) => [name, numbersOf(tensor)]));
