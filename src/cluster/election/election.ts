@@ -20,7 +20,7 @@ interface Electorate {
   readonly members: readonly PeerId[];
   /** Members that lately left the view. A peer that is cut off sees all the others leave, and must still count them. */
   readonly formerMembers: readonly PeerId[];
-  /** Asked in case they know of an owner, and not waited for. */
+  /** Asked in case they know of an owner, or still hear a silent one. Only for that are they waited for, briefly. */
   readonly bystanders: readonly PeerId[];
 }
 

@@ -1,8 +1,8 @@
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
+import { setNewest } from "../../core/recent.ts";
 import { isRecord } from "../../core/value-path.ts";
 import { isPoint, pointsIn } from "../../operators/media/positions/points.ts";
-import { setNewest } from "../../operators/recent.ts";
 import { checkedPatch } from "../dmx/check-patch.ts";
 import { Output, type Route } from "../dmx/output.ts";
 import { CHANNEL_COUNT } from "../dmx/packets.ts";

@@ -1,8 +1,8 @@
 import type { WebSocket } from "ws";
 import type { NodeContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
+import { setNewest } from "../../core/recent.ts";
 import type { Micros } from "../../core/time.ts";
-import { setNewest } from "../../operators/recent.ts";
 import { serveViewers } from "../web/page.ts";
 import { PAGE_FILES } from "./page.ts";
 import { viewOf } from "./view.ts";

@@ -1,6 +1,7 @@
 import type { NodeContext } from "../../core/context.ts";
+import { setNewest } from "../../core/recent.ts";
 import type { Micros } from "../../core/time.ts";
-import { setNewest } from "../../operators/recent.ts";
+import { LEASE_CHECK_MS } from "../lease.ts";
 import { timerMs } from "../timer-span.ts";
 import { encodeMessage } from "./encode.ts";
 import type { WriteParams } from "./params.ts";
@@ -10,7 +11,6 @@ import { type Connection, joinWire, type WireAddress } from "./wire.ts";
 const GRACE_MS = 2_000;
 /** A receiver that takes nothing for this long is cut off. */
 const STALLED_MS = 5_000;
-const LEASE_CHECK_MS = 50;
 const MOST_RESENT_KEYS = 4_096;
 
 type WriterContext = NodeContext<WriteParams & { readonly resend: boolean; readonly warmUp?: Micros }>;

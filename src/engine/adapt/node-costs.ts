@@ -1,6 +1,6 @@
+import { setNewest } from "../../core/recent.ts";
 import type { Micros } from "../../core/time.ts";
 import { Level, Scatter } from "./level.ts";
-import { remember } from "./remember.ts";
 
 /** Keeps ratios finite where a clock is too coarse to see a call. */
 const LEAST_MS = 0.001;
@@ -185,7 +185,7 @@ export class NodeCosts {
       const byRules = before.ruledMs > 0 ? (calmMs * setting.ruledMs) / before.ruledMs : 0;
       this.inferredCalmMs = Math.max(ms / strain, byRules);
     }
-    remember(this.known, key, known, MOST_SETTINGS);
+    setNewest(this.known, key, known, MOST_SETTINGS);
     return known;
   }
 

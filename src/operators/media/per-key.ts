@@ -1,4 +1,4 @@
-import { setNewest } from "../recent.ts";
+import { setNewest } from "../../core/recent.ts";
 
 /** Each holds megabytes, and one node seldom serves more cameras than this. */
 const MOST_KEYS = 64;

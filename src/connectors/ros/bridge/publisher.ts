@@ -2,6 +2,7 @@ import type { WebSocket } from "ws";
 import type { NodeContext } from "../../../core/context.ts";
 import type { Micros } from "../../../core/time.ts";
 import { type Jpeg, loadJpeg } from "../../containers/jpeg.ts";
+import { LEASE_CHECK_MS } from "../../lease.ts";
 import { connect } from "../../websocket/client.ts";
 import { MOST_IGNORED_BYTES } from "../../websocket/end.ts";
 import { Sender } from "../../websocket/sender.ts";
@@ -11,7 +12,6 @@ import { misfitOf } from "./misfit.ts";
 import { COMPRESSED_IMAGE, messageFor, rosbridgeForm } from "./outgoing.ts";
 
 /** How many messages wait on the robot for a slow subscriber. */
-const LEASE_CHECK_MS = 50;
 const QUEUE_SIZE = 100;
 
 type PublisherContext = NodeContext<{
