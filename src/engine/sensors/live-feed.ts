@@ -83,22 +83,16 @@ export class LiveFeed implements Feed {
     for (const emit of early ?? []) emit();
   }
 
+  /** Rare cases have methods of their own, since V8 inlines only so much code into a caller's loop. */
   emit(value: unknown, time?: Micros, port?: string, arrivedAt?: Micros): boolean {
-    const { sensor } = this;
-    const { pressure } = sensor.environment;
     if (this.finished || value === undefined) return true;
-    if (time !== undefined && !(Math.abs(time) <= Number.MAX_SAFE_INTEGER)) {
-      sensor.log.drop("bad-time", `${String(time)} is not a time in microseconds.`);
-    } else if (this.timing === "driven") this.emitDriven(value, time, port);
-    else if (this.hasRoomFor(value)) {
-      const now = Math.max(arrivedAt ?? sensor.clock.now(), sensor.notBefore);
-      if (this.early) this.early.push(() => this.emitLive(value, time, port, now));
-      else this.emitLive(value, time, port, now);
-    }
+    if (time !== undefined && !(Math.abs(time) <= Number.MAX_SAFE_INTEGER)) this.dropForBadTime(time);
+    else if (this.timing === "driven") this.emitDriven(value, time, port);
+    else this.emitArrived(value, time, port, arrivedAt);
     if (this.sinceProgress++ === 0) this.host.wake();
     else if (this.sinceProgress > OBJECTS_PER_PROGRESS) this.host.settle();
     if (this.bringsStamps) this.noteHeard();
-    return !pressure.full;
+    return !this.sensor.environment.pressure.full;
   }
 
   ready(): Promise<void> {
@@ -176,6 +170,13 @@ export class LiveFeed implements Feed {
     });
   }
 
+  private emitArrived(value: unknown, time?: Micros, port?: string, arrivedAt?: Micros): void {
+    if (!this.hasRoomFor(value)) return;
+    const now = Math.max(arrivedAt ?? this.sensor.clock.now(), this.sensor.notBefore);
+    if (this.early) this.early.push(() => this.emitLive(value, time, port, now));
+    else this.emitLive(value, time, port, now);
+  }
+
   private emitLive(value: unknown, time: Micros | undefined, port: string | undefined, now: Micros): void {
     if (time !== undefined) this.bringsStamps = true;
     const given = this.guard && time !== undefined ? fromWallTime(time, this.sensor.clock) : time;
@@ -188,18 +189,23 @@ export class LiveFeed implements Feed {
   private emitDriven(value: unknown, time: Micros | undefined, port: string | undefined): void {
     const { sensor } = this;
     if (time === undefined || Math.floor(time) < this.newest) {
-      const what =
-        time === undefined ? "has no time" : `has the time ${time}, which is before ${this.newest}`;
-      sensor.log.drop(
-        "out-of-order",
-        `An object ${what}. Input that is not live needs times that never fall.`,
-      );
+      this.dropForDisorder(time);
       return;
     }
     this.newest = Math.floor(time);
     if (this.sinceProgress === 0) this.recentNow = sensor.clock.now();
     if (this.early) this.sendWhenBegun(value, this.newest, port);
     else sensor.send(value, this.newest, this.recentNow, port);
+  }
+
+  private dropForBadTime(time: unknown): void {
+    this.sensor.log.drop("bad-time", `${String(time)} is not a time in microseconds.`);
+  }
+
+  private dropForDisorder(time: Micros | undefined): void {
+    const what = time === undefined ? "has no time" : `has the time ${time}, which is before ${this.newest}`;
+    const rule = "Input that is not live needs times that never fall.";
+    this.sensor.log.drop("out-of-order", `An object ${what}. ${rule}`);
   }
 
   private sendWhenBegun(value: unknown, time: Micros, port: string | undefined): void {

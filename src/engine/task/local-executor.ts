@@ -20,7 +20,8 @@ import { Timers } from "./timers.ts";
 
 /** An operator slower than this is timed on every object, since reading the clock is then cheap beside it. */
 const SLOW_CALL: Micros = 20;
-const CALLS_PER_SAMPLE = 256;
+/** A quicker one is timed this seldom, and on each traced object, of which a sensor sends four a second. */
+const CALLS_PER_SAMPLE = 1_024;
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof value === "object" && typeof (value as { then?: unknown } | null)?.then === "function";
