@@ -63,6 +63,7 @@ const DECISION_VALUES: { readonly [Kind in keyof Decisions]: z.ZodType<Decisions
   readers: z.array(name),
   inForce: z.literal(true),
   withdrawn: z.literal(true),
+  working: z.literal(true),
   sole: z.boolean(),
   ending: z.literal(true),
   saver: z.boolean(),

@@ -8,6 +8,7 @@ import { retire, snapshotOf } from "../task/executor.ts";
 import { blameNode } from "../task/node-error.ts";
 import type { Task } from "../task/processor-task.ts";
 import { ProcessorTask } from "../task/processor-task.ts";
+import { whenOverdue } from "./edit-deadline.ts";
 import { Graph } from "./graph.ts";
 import type { Placed } from "./local-tasks.ts";
 import { keepsJunction, keepsOperator, keepsState } from "./node-changes.ts";
@@ -62,7 +63,7 @@ export class Edit {
   async carryOut(): Promise<string[] | undefined> {
     const { run, version } = this;
     const release = run.tasks.holdSensors();
-    const cancel = run.clock.at(run.clock.now() + (version.patience ?? run.graph.longestHold), () => {
+    const cancel = whenOverdue(run, version, this.removesEdges(), () => {
       this.isOverdue = true;
       run.wake();
     });
@@ -123,19 +124,21 @@ export class Edit {
     this.conclude("apply");
   }
 
-  private tellOverdue(): void {
-    const { graph, options } = this.run;
+  private removesEdges(): boolean {
+    const { graph, version } = this.run;
     const keys = new Set(
       this.graph.nodes.flatMap(({ name }) => this.graph.inputs(name).map(({ key }) => key)),
     );
-    const isKept = ({ name }: WorkflowNode): boolean => graph.inputs(name).every(({ key }) => keys.has(key));
+    return version.workflow.nodes.some(({ name }) => graph.inputs(name).some(({ key }) => !keys.has(key)));
+  }
+
+  private tellOverdue(): void {
+    const { options } = this.run;
     const message = 'An edit has waited as long as "hold" for the nodes to come to rest, and takes over now.';
-    if (this.run.version.workflow.nodes.every(isKept)) options.report({ type: "note", message });
-    else
-      options.report({
-        type: "warning",
-        message: `${message} What is on an edge that it removes may be lost.`,
-      });
+    const risk = "What is on an edge that it removes may be lost.";
+    options.report(
+      this.removesEdges() ? { type: "warning", message: `${message} ${risk}` } : { type: "note", message },
+    );
   }
 
   /** Whether a node is the same task in the new version, wherever that runs. */

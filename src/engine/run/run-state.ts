@@ -37,7 +37,8 @@ export interface Decisions {
   /** The version with this decision's serial has taken over, or never will. */
   readonly inForce: true;
   readonly withdrawn: true;
-
+  /** While that version waits to take over, a node is still working through its input. */
+  readonly working: true;
   /** The sensors take no more input. */
   readonly ending: true;
   /** Whether the peer that is the subject saves the nodes' state. */

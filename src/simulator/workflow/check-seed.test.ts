@@ -2,14 +2,13 @@ import { expect, test } from "vitest";
 import { checkSeed } from "./check-seed.ts";
 
 // To replay one alone, with its story: node bench/mesh/replay-seed.mjs SEED
-test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 219, 249, 293, 348, 622, 646, 690, 789, 805, 809, 898])(
-  "seed %i gives one process's output",
-  async (seed) => {
-    const { problems, results } = await checkSeed(seed);
-    expect(problems).toEqual([]);
-    expect(results).toBeGreaterThan(0);
-  },
-);
+test.each([
+  1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 219, 249, 293, 348, 622, 625, 646, 687, 690, 789, 805, 809, 898,
+])("seed %i gives one process's output", async (seed) => {
+  const { problems, results } = await checkSeed(seed);
+  expect(problems).toEqual([]);
+  expect(results).toBeGreaterThan(0);
+});
 
 /** Puts `change` between each peer and the network. It gives the message to send, or nothing. */
 function tampering(makeChange) {
