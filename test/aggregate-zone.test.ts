@@ -71,6 +71,19 @@ test("overlapping days, hours in a repeated hour, and fixed offsets", async () =
 });
 
 test.each([
+  ["Z", "2024-01-02T00:00"],
+  ["utc", "2024-01-02T00:00"],
+  ["GMT-3", undefined],
+  ["GMT-03", "2024-01-01T03:00"],
+  ["+0100", "2024-01-01T23:00"],
+  ["+24:00", undefined],
+])("the zone %s means here what it does for a log", async (zone, end) => {
+  const windows = windowsFrom("2024-01-01T00:00Z", 24, { window: "1d", zone });
+  if (end) expect((await windows)[0][0]).toBe(end);
+  else await expect(windows).rejects.toThrow(/not a time zone/);
+});
+
+test.each([
   [{ window: "1d", zone: "Mars/Olympus" }, /not a time zone/],
   [{ window: "1d", zone: "UTC", sliding: true }, /sliding window/],
   [{ window: "1d", every: "7h", zone: "UTC" }, /whole number/],

@@ -2,6 +2,7 @@ import type { Context } from "../../core/context.ts";
 import { defineOperator } from "../../core/operator.ts";
 import type { ParamMistake, ParamsOf } from "../../core/params.ts";
 import { type Micros, SECOND } from "../../core/time.ts";
+import { isZone } from "../../core/time-zone.ts";
 import { forget } from "./forget.ts";
 import { aboveZero, acceptsNumbers, openReader, PATH_PARAM, type Reader, readNumber } from "./input.ts";
 import {
@@ -144,8 +145,7 @@ function resultOfWindow({ params, resource }: AggregateContext, panes: Panes, du
 function checkZone({ zone, sliding, window, every = window }: Params): ParamMistake[] {
   if (zone === undefined) return [];
   const refuse = (message: string, hint: string): ParamMistake[] => [{ param: "zone", message, hint }];
-  if (!WallClock.of(zone))
-    return refuse(`"${zone}" is not a time zone.`, "Write it like Europe/Paris or +01:00.");
+  if (!isZone(zone)) return refuse(`"${zone}" is not a time zone.`, "Write it like Europe/Paris or +01:00.");
   if (sliding) return refuse("A sliding window ends with each object, in any zone.", 'Remove "zone".');
   return every && window % every !== 0
     ? refuse('With a zone, "window" must be a whole number of "every".', "Write them like 7d and 1d.")
@@ -183,7 +183,7 @@ export const aggregate = defineOperator({
   accepts: (params) => (onlyCounts(params) ? ["any"] : acceptsNumbers(params)),
   open: (context): Resource => ({
     read: openReader(context),
-    wallClock: context.params.zone === undefined ? undefined : WallClock.of(context.params.zone),
+    wallClock: context.params.zone === undefined ? undefined : new WallClock(context.params.zone),
   }),
   check,
   rules: ({ sliding, window, every = window }) => (sliding ? {} : { frequency: SECOND / every }),

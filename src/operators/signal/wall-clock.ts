@@ -1,32 +1,18 @@
 import { MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
+import { isFixedZone, offsetSeconds } from "../../core/time-zone.ts";
 
 const HOUR: Micros = 3_600 * SECOND;
 const DAY: Micros = 24 * HOUR;
-const OFFSET = /([+-])(\d\d):?([0-5]\d)?(?::(\d\d))?$/;
-const FIXED_ZONE = /^(?:UTC|GMT)?[+-](?:0\d|1[0-4])(?::?[0-5]\d)?$/i;
-
-function offsetIn(text: string): Micros {
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(text) ?? [];
-  return (sign === "-" ? -SECOND : SECOND) * (3_600 * Number(hours) + 60 * Number(minutes) + Number(seconds));
-}
 
 /** Cuts time into steps by the clocks of a time zone. A reading is what they show, as if that were UTC. */
 export class WallClock {
   private readonly offsetAt: (time: Micros) => Micros;
 
-  private constructor(offsetAt: WallClock["offsetAt"]) {
-    this.offsetAt = offsetAt;
-  }
-
-  /** Gives `undefined` for a name that is no zone. */
-  static of(zone: string): WallClock | undefined {
-    if (FIXED_ZONE.test(zone)) return new WallClock(() => offsetIn(zone));
-    try {
-      const { format } = new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
-      return new WallClock((time) => offsetIn(format(Math.floor(time / MILLISECOND))));
-    } catch {
-      return undefined;
-    }
+  constructor(zone: string) {
+    const format = isFixedZone(zone)
+      ? () => zone
+      : new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" }).format;
+    this.offsetAt = (time) => offsetSeconds(format(Math.floor(time / MILLISECOND))) * SECOND;
   }
 
   /** The first time after `time` at which the clocks show a whole multiple of `step`. */

@@ -1,4 +1,5 @@
 import { type Micros, SECOND } from "../../../core/time.ts";
+import { offsetSeconds } from "../../../core/time-zone.ts";
 
 export type DateOrder = "dmy" | "mdy" | "ymd";
 
@@ -123,13 +124,6 @@ export function parseDateFormat(format: string): DateFormat | undefined {
       return usual?.first && usual.year?.length === 2 ? undefined : usual;
     },
   };
-}
-
-/** Seconds east of UTC, for `Z`, `UTC`, `+01`, `+0100` or `+01:00`. NaN for an offset that cannot be. */
-export function offsetSeconds(zone: string): number {
-  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(zone) ?? [];
-  if (Number(hours) > 23 || Number(minutes) > 59) return Number.NaN;
-  return (sign === "-" ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
 }
 
 function midnightSeconds(parts: DateParts, order: DateOrder | undefined): number {

@@ -1,8 +1,8 @@
 import type { ParamMistake } from "../../../core/params.ts";
 import type { Micros } from "../../../core/time.ts";
+import { isZone } from "../../../core/time-zone.ts";
 import { isEncoding } from "../../text.ts";
 import { parseDateFormat } from "./dates.ts";
-import { isZone } from "./time/zones.ts";
 
 export const UNITS = ["s", "ms", "us", "ns", "min", "h", "d", "spreadsheet"] as const;
 export type Unit = (typeof UNITS)[number];

@@ -1,9 +1,10 @@
 // What a log says of its own times, in the lines above its rows or in the name of its time column.
+
+import { isZone } from "../../../../core/time-zone.ts";
 import { type DateOrder, looksLikeDate } from "../dates.ts";
 import { plainNumber } from "../numbers.ts";
 import { epochUnit, isClockAlone, isDayAlone, SHIFTS } from "./cell-kinds.ts";
 import { unitInName } from "./names.ts";
-import { isZone } from "./zones.ts";
 
 /** Bounds the search in a preamble of any size. */
 const MOST_LINES = 500;

@@ -1,19 +1,9 @@
 import { type Micros, SECOND } from "../../../../core/time.ts";
-import { offsetSeconds, type Zone } from "../dates.ts";
+import { isFixedZone, offsetSeconds } from "../../../../core/time-zone.ts";
+import type { Zone } from "../dates.ts";
 
-const FIXED_ZONE = /^(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?)$/i;
 /** Clocks change only on a quarter of an hour, so one look-up serves all of it. */
 const QUARTER_HOUR_SECONDS = 900;
-
-export function isZone(name: string): boolean {
-  if (FIXED_ZONE.test(name)) return !Number.isNaN(offsetSeconds(name));
-  try {
-    new Intl.DateTimeFormat("en", { timeZone: name });
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export interface LoadedZone {
   /** Gives the earlier instant, where clocks show a time twice. */
@@ -23,7 +13,7 @@ export interface LoadedZone {
 }
 
 export async function loadZone(name: string): Promise<LoadedZone> {
-  if (FIXED_ZONE.test(name)) {
+  if (isFixedZone(name)) {
     const offset = offsetSeconds(name);
     return { instantOf: (wallSeconds) => wallSeconds - offset };
   }
