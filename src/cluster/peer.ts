@@ -11,12 +11,10 @@ import type { Rpc } from "./rpc.ts";
 import type { PeerParts } from "./run/cluster-run.ts";
 import { ClusterRun } from "./run/cluster-run.ts";
 import type { Deployment } from "./run/deployment.ts";
-import { describeRun } from "./run/describe.ts";
 import { expectWellFormed, MalformedMessage } from "./run/malformed.ts";
 import type { Body, MessageType, RunMessageType } from "./run/messages.ts";
 import { laneOf, SCHEMAS } from "./run/messages.ts";
 import { SAMPLES } from "./run/remote-samples.ts";
-import type { PeerStatus } from "./run/status.ts";
 import type { PeerId, Substrate } from "./substrate.ts";
 
 const LONGEST_DRAIN = 2 * SECOND;
@@ -138,12 +136,6 @@ export class MeshPeer {
     for (const detach of this.detach) detach();
     for (const { forget } of this.ended.values()) forget();
     await Promise.all([...this.runs.values()].map((share) => this.remove(share)));
-  }
-
-  status(): PeerStatus {
-    const { substrate, effort, contacts } = this.parts;
-    const workflows = [...this.runs.values()].map(describeRun);
-    return { id: substrate.id, load: effort.load, contacts: contacts.status(), workflows };
   }
 
   /** What a peer sends itself is neither encoded nor checked, so frames stay where they are. */

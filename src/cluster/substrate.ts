@@ -1,5 +1,6 @@
 import type { Cancel, Clock } from "../core/clock.ts";
 import type { Random } from "../core/random.ts";
+import { setNewest } from "../core/recent.ts";
 
 export type PeerId = string;
 
@@ -8,9 +9,7 @@ const MOST_NAMES = 4_096;
 const names = new Map<PeerId, string>();
 
 export function learnName(peer: PeerId, name: string): void {
-  names.delete(peer);
-  names.set(peer, name);
-  if (names.size > MOST_NAMES) names.delete(names.keys().next().value as PeerId);
+  setNewest(names, peer, name, MOST_NAMES);
 }
 
 /** What users see of a peer: its name, or else the end of its id, since all ids begin alike. */

@@ -1,5 +1,5 @@
 import type { RemoteInfo, Socket } from "node:dgram";
-import { FaultError } from "../core/errors.ts";
+import { FaultError, messageOf } from "../core/errors.ts";
 import { bindSocket, closeSocket } from "./udp.ts";
 
 /** What hears a socket's packets. */
@@ -11,7 +11,7 @@ export interface Hearer {
 }
 
 /** Room for a burst while the workflow is busy. The system may grant less. */
-export const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
+const RECEIVE_BUFFER_BYTES = 4 * 2 ** 20;
 
 const shared = new Set<SharedSocket>();
 
@@ -41,7 +41,7 @@ export class SharedSocket {
     port: number,
     kind: new () => Kind,
     enter: (hearer: Kind) => () => void,
-  ): Promise<{ socket: Socket; hearer: Kind; leave(): Promise<void> }> {
+  ): Promise<{ socket: Socket; leave(): Promise<void> }> {
     const onPort = SharedSocket.onPort(port);
     const found = onPort.find((each) => each.address === address) ?? onPort.find((each) => !each.hearer);
     // A sender's socket moves to the listener's address, so it does not matter which of them opens first.
@@ -59,7 +59,14 @@ export class SharedSocket {
       if (!hearer.isInUse) joined.hearer = undefined;
       return joined.leave();
     };
-    return { socket: await joined.openedOr(leave), hearer, leave };
+    const socket = await joined.openedOr(leave);
+    try {
+      socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
+    } catch (error) {
+      // macOS refuses a size above its limit, where Linux gives what it can.
+      hearer.warn(`The system gave no room for a burst of packets, so some may be lost: ${messageOf(error)}`);
+    }
+    return { socket, leave };
   }
 
   /** Takes whichever socket has `port`, and opens one on `address` if there is none. */

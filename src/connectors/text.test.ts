@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { LogDecoder } from "./logs/read/input/log-decoder.ts";
+import { LineDecoder } from "./line-decoder.ts";
 import { decodeText, isEncoding } from "./text.ts";
 
 const TEXT = "time,°C,€\r\n1,café,“x”\n";
@@ -15,7 +15,7 @@ const SAVED = {
 };
 
 function decodeInChunks(bytes, size) {
-  const decoder = new LogDecoder();
+  const decoder = new LineDecoder();
   let text = "";
   for (let start = 0; start < bytes.length; start += size) {
     text += decoder.write(bytes.subarray(start, start + size));

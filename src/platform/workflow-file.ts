@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { decodeByLine } from "../connectors/logs/read/input/log-decoder.ts";
+import { decodeByLine } from "../connectors/line-decoder.ts";
 import { MistakeError, messageOf } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import { LIMITS } from "../workflow/limits.ts";

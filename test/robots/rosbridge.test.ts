@@ -198,6 +198,29 @@ test("a latched message is sent again on a new connection", async () => {
   await eventually(() => expect(robot.published).toEqual([{ data: "dance" }, { data: "dance" }]));
 });
 
+test("a latched message is not sent again while another peer may have the node", async () => {
+  const robot = await startRosbridge();
+  let isAllowed = true;
+  const params = { url: robot.url, topic: "/mode", type: "std_msgs/String", latch: true };
+  let refusals = 0;
+  const mayAct = () => {
+    if (!isAllowed) refusals++;
+    return isAllowed;
+  };
+  const { context } = connectorContext(params, { live: true, mayAct });
+  const resource = await rosOut.open(context);
+  await eventually(() => expect(robot.heard).toHaveLength(1));
+  rosOut.process("dance", { resource, wallTime: 0 });
+  await eventually(() => expect(robot.published).toHaveLength(1));
+  isAllowed = false;
+  robot.cut();
+  await eventually(() => expect(refusals).toBeGreaterThan(3));
+  expect(robot.published).toHaveLength(1);
+  isAllowed = true;
+  await eventually(() => expect(robot.published).toHaveLength(2));
+  await rosOut.close(resource);
+});
+
 test("times go out by the names of the type's own ROS", async () => {
   const value = { header: headerAt(5), point: { x: 1 } };
   expect((await publishAll("geometry_msgs/msg/PointStamped", [value])).published).toEqual([value]);

@@ -1,3 +1,4 @@
+import { describeRun } from "../../src/cluster/run/describe.ts";
 import { mixHash } from "../../src/core/hash.ts";
 import { MILLISECOND, SECOND } from "../../src/core/time.ts";
 import { SimulatedNetwork } from "../../src/simulator/network.ts";
@@ -41,6 +42,7 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
   const peers = network.peers;
   network.populate(size);
   const mesh = new SimulatedMesh(network, options);
+  const runs = [];
   return {
     network,
     mesh,
@@ -56,7 +58,7 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
       mesh.events.filter(
         ({ type, generation, peer, on }) => type === "placed" && generation > 1 && peer === on.id,
       ),
-    statusOn: (number, node) => mesh.peerOn(peers[number]).status().workflows[0].nodes[node],
+    statusOn: (number, node) => describeRun(runs[0].shares.get(peers[number])).nodes[node],
 
     /** A node's `live` or `recorded` gives its rows, `on` the peers that fit it, and `use` may be an operator. */
     start(written, { name = "flow", origin, keeps = [], hosts = peers, pace, goal, keepsActuators } = {}) {
@@ -79,6 +81,7 @@ export function simulatedMesh(size, { seed = 1, topology = lan(), stabilise, ...
         fits: (peer, node) => written[node.name].on?.includes(peers.indexOf(peer)) ?? true,
         origin: origin === undefined ? undefined : { peer: peers[origin], nodes: keeps },
       });
+      runs.push(run);
       run.startOn(hosts);
       return Object.assign(run, {
         values: (actuator = "out") => run.arrivals.get(actuator).map(({ value }) => value),

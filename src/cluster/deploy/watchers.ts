@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { setNewest } from "../../core/recent.ts";
 import { MILLISECOND, type Micros } from "../../core/time.ts";
 import { isRecord } from "../../core/value-path.ts";
 import type { RunEvent } from "../../engine/observe/events.ts";
@@ -73,8 +74,6 @@ export class Watchers {
     const place = event.type === "trace" ? event.node : serial;
     const safe = hideValuesIn(event, this.host);
     this.told.set(share, told);
-    told.delete(place);
-    told.set(place, { serial, at: share.cluster.clock.now(), event: safe });
-    if (told.size > KEPT_EVENTS) told.delete(told.keys().next().value as number | string);
+    setNewest(told, place, { serial, at: share.cluster.clock.now(), event: safe }, KEPT_EVENTS);
   }
 }

@@ -38,14 +38,6 @@ function pingGapOf({ smoothRoundTrip = 0 }: Contact): Micros {
   return Math.max(LEAST_PING_GAP, smoothRoundTrip);
 }
 
-export interface ContactStatus {
-  readonly peer: PeerId;
-  readonly suspected: boolean;
-  readonly roundTrip: Micros | undefined;
-  /** Its clock less this peer's. */
-  readonly clockOffset: Micros | undefined;
-}
-
 /** Pings the peers that matter, and so knows their distance, their clocks and whether they still answer. */
 export class FailureDetector {
   private readonly substrate: Substrate;
@@ -201,18 +193,9 @@ export class FailureDetector {
     return this.contacts.get(peer)?.samples.length === SAMPLES_KEPT;
   }
 
-  status(): ContactStatus[] {
-    return [...this.contacts].map(([peer, { smoothRoundTrip }]) => ({
-      peer,
-      suspected: this.suspected(peer),
-      roundTrip: smoothRoundTrip === undefined ? undefined : Math.round(smoothRoundTrip),
-      clockOffset: this.bestSample(peer)?.offset,
-    }));
-  }
-
   private isAsking(peer: PeerId): boolean {
-    const patience = Math.max(LEAST_TIMEOUT / 2, 2 * this.longestRoundTrip());
-    return this.substrate.clock.now() - (this.askedAt.get(peer) ?? -Infinity) <= patience;
+    const since = this.substrate.clock.now() - (this.askedAt.get(peer) ?? -Infinity);
+    return since <= LEAST_TIMEOUT / 2 || since <= 2 * this.longestRoundTrip();
   }
 
   private noteAsked(peer: PeerId, now: Micros): void {

@@ -1,6 +1,5 @@
 import type { NodeStats } from "../../engine/observe/stats.ts";
 import type { Decisions } from "../../engine/run/run-state.ts";
-import type { ContactStatus } from "../membership/failure-detector.ts";
 import type { PeerId } from "../substrate.ts";
 import type { LossReason } from "./run-context.ts";
 
@@ -41,13 +40,4 @@ export interface WorkflowStatus {
   /** The workflow's time less this peer's, in microseconds. */
   readonly clockSkew: number;
   readonly nodes: Readonly<Record<string, NodeStatus>>;
-}
-
-/** Plain data. */
-export interface PeerStatus {
-  readonly id: PeerId;
-  /** The share of its main thread that its nodes take. */
-  readonly load: number;
-  readonly contacts: readonly ContactStatus[];
-  readonly workflows: readonly WorkflowStatus[];
 }

@@ -5,7 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { setNewest } from "../../core/recent.ts";
 import { formatDuration, MILLISECOND, type Micros, SECOND } from "../../core/time.ts";
 import { authorityOf, isLoopback } from "../hosts.ts";
-import { type Hearer, RECEIVE_BUFFER_BYTES, SharedSocket } from "../shared-socket.ts";
+import { type Hearer, SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { decodePacket, type OscMessage, type PacketSink } from "./decode.ts";
 import { compilePattern, isPattern } from "./pattern.ts";
@@ -128,21 +128,11 @@ export async function listenForOsc(context: ReceiverContext): Promise<void> {
   const { params } = context;
   const host = await resolveHost(params.host);
   const listener = { context, select: selector(params.address) };
-  const { socket, hearer, leave } = await SharedSocket.listen(
-    host,
-    params.port,
-    Receiver,
-    ({ listeners }) => {
-      listeners.push(listener);
-      return () => listeners.splice(listeners.indexOf(listener), 1);
-    },
-  );
+  const { socket, leave } = await SharedSocket.listen(host, params.port, Receiver, ({ listeners }) => {
+    listeners.push(listener);
+    return () => listeners.splice(listeners.indexOf(listener), 1);
+  });
   context.onClose(leave);
-  try {
-    socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
-  } catch (error) {
-    hearer.warn(error);
-  }
   const reach = isLoopback(host)
     ? "from this machine only (set `host` to 0.0.0.0 for others)"
     : "from the network";

@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { authorityOf, localAddressFor } from "../hosts.ts";
 import { reachOf } from "../listening.ts";
 import { type PayloadFormat, readPayload } from "../payload.ts";
-import { type Hearer, RECEIVE_BUFFER_BYTES, SharedSocket } from "../shared-socket.ts";
+import { type Hearer, SharedSocket } from "../shared-socket.ts";
 import { resolveHost } from "../udp.ts";
 import { encodeMessage } from "../wire/encode.ts";
 import type { WriteParams } from "../wire/params.ts";
@@ -62,11 +62,6 @@ export async function receive(context: LiveSensorContext<ReceiverParams>): Promi
     return () => nodes.delete(context);
   });
   context.onClose(leave);
-  try {
-    socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
-  } catch {
-    // macOS refuses a size above its limit, where Linux gives what it can.
-  }
   context.note(`listening on udp://${authorityOf(host, socket.address().port)} (${reachOf(host)})`);
 }
 

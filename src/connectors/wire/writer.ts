@@ -1,7 +1,8 @@
+import type { Cancel } from "../../core/clock.ts";
 import type { NodeContext } from "../../core/context.ts";
 import { setNewest } from "../../core/recent.ts";
 import type { Micros } from "../../core/time.ts";
-import { LEASE_CHECK_MS } from "../lease.ts";
+import { whenMayAct } from "../lease.ts";
 import { timerMs } from "../timer-span.ts";
 import { encodeMessage } from "./encode.ts";
 import type { WriteParams } from "./params.ts";
@@ -37,7 +38,7 @@ export class WireWriter {
   private readonly context: WriterContext;
   /** Those that have warmed up. */
   private readonly ready = new Set<Connection>();
-  private readonly warming = new Map<Connection, NodeJS.Timeout>();
+  private readonly warming = new Map<Connection, Cancel>();
   /** By key, for `resend`. */
   private readonly newest = new Map<string | undefined, Buffer>();
   private graceEndsAt: number;
@@ -73,7 +74,7 @@ export class WireWriter {
 
   async close(): Promise<void> {
     this.isClosed = true;
-    for (const timer of this.warming.values()) clearTimeout(timer);
+    for (const cancel of this.warming.values()) cancel();
     this.wake();
     await this.leave();
   }
@@ -83,22 +84,23 @@ export class WireWriter {
   }
 
   private add(connection: Connection): void {
-    const begin = (): void => {
-      // What it would send again is stale if another peer has taken the node over.
-      if (this.newest.size > 0 && !this.context.mayAct()) {
-        this.warming.set(connection, setTimeout(begin, LEASE_CHECK_MS));
-        return;
-      }
+    const open = (): void => {
       this.warming.delete(connection);
       this.ready.add(connection);
       for (const bytes of this.newest.values()) void write(connection, bytes);
       this.wake();
     };
+    const begin = (): void => {
+      if (this.newest.size === 0 || this.context.mayAct()) open();
+      else this.warming.set(connection, whenMayAct(this.context, open));
+    };
     const { warmUp = 0 } = this.context.params;
-    if (warmUp > 0) this.warming.set(connection, setTimeout(begin, timerMs(warmUp)));
-    else begin();
+    if (warmUp > 0) {
+      const timer = setTimeout(begin, timerMs(warmUp));
+      this.warming.set(connection, () => clearTimeout(timer));
+    } else begin();
     connection.stream.once("close", () => {
-      clearTimeout(this.warming.get(connection));
+      this.warming.get(connection)?.();
       this.warming.delete(connection);
       if (this.ready.delete(connection)) this.graceEndsAt = performance.now() + GRACE_MS;
       this.wake();

@@ -1,6 +1,6 @@
 import { access, constants, readFile, realpath, stat } from "node:fs/promises";
 import { dirname } from "node:path";
-import { decodeByLine } from "../../connectors/logs/read/input/log-decoder.ts";
+import { decodeByLine } from "../../connectors/line-decoder.ts";
 import { decodeText, detectEncoding } from "../../connectors/text.ts";
 import { writeAtomically } from "../../connectors/write-atomically.ts";
 import { MistakeError, messageOf } from "../../core/errors.ts";

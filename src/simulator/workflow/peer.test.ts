@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { rows, simulatedMesh, upTo } from "../../../test/support/simulated-mesh.ts";
+import { describeRun } from "../../cluster/run/describe.ts";
 import { MistakeError } from "../../core/errors.ts";
 import { pick, randomInteger, seededRandom } from "../../core/random.ts";
 import { MILLISECOND, SECOND } from "../../core/time.ts";
@@ -98,13 +99,12 @@ test("status shows placement, rates, round trips and clock offsets", async () =>
   const run = through(world, { use: "count" });
   await world.until(5 * SECOND);
   const owner = run.ownerOf("middle");
-  const { contacts, workflows } = world.mesh.peerOn(owner).status();
-  const origin = contacts.find(({ peer }) => peer === world.peers[0].id);
-  expect(workflows[0].nodes.middle).toMatchObject({ owner: owner.id, generation: 1, lost: {} });
-  expect(workflows[0].nodes.middle.rate).toBeCloseTo(50, -1);
-  expect(origin.roundTrip).toBeLessThan(2 * MILLISECOND);
-  expect(origin.clockOffset / MILLISECOND).toBeCloseTo(-5_000, 0);
-  expect(workflows[0].clockSkew / MILLISECOND).toBeCloseTo(-5_000, 0);
+  const share = run.shares.get(owner);
+  const { nodes, clockSkew } = describeRun(share);
+  expect(nodes.middle).toMatchObject({ owner: owner.id, generation: 1, lost: {} });
+  expect(nodes.middle.rate).toBeCloseTo(50, -1);
+  expect(share.contacts.roundTrip(world.peers[0].id) / MILLISECOND).toBeCloseTo(1, 0);
+  expect(clockSkew / MILLISECOND).toBeCloseTo(-5_000, 0);
 });
 
 const JUNK = [

@@ -2,7 +2,7 @@ import type { WebSocket } from "ws";
 import type { NodeContext } from "../../../core/context.ts";
 import type { Micros } from "../../../core/time.ts";
 import { type Jpeg, loadJpeg } from "../../containers/jpeg.ts";
-import { LEASE_CHECK_MS } from "../../lease.ts";
+import { whenMayAct } from "../../lease.ts";
 import { connect } from "../../websocket/client.ts";
 import { MOST_IGNORED_BYTES } from "../../websocket/end.ts";
 import { Sender } from "../../websocket/sender.ts";
@@ -73,11 +73,11 @@ export class Publisher {
     return JSON.stringify({ op: "publish", topic, msg }, rosbridgeForm(type));
   }
 
-  /** It waits while another peer may have taken the node over, and latched something newer. */
   private sendLatched(socket: WebSocket): void {
-    if (!this.latched || socket.readyState !== socket.OPEN) return;
-    if (this.context.mayAct()) socket.send(this.latched);
-    else setTimeout(() => this.sendLatched(socket), LEASE_CHECK_MS).unref();
+    const send = (): void => {
+      if (this.latched && socket.readyState === socket.OPEN) socket.send(this.latched);
+    };
+    if (this.latched) socket.once("close", whenMayAct(this.context, send));
   }
 
   private advertise(socket: WebSocket): void {

@@ -1,6 +1,6 @@
 import { MistakeError } from "../../../../core/errors.ts";
+import { LineDecoder } from "../../../line-decoder.ts";
 import type { LogSettings } from "../settings.ts";
-import { LogDecoder } from "./log-decoder.ts";
 
 /** In characters. A longer line is one unreadable row. */
 export const LONGEST_LINE = 8 * 2 ** 20;
@@ -16,7 +16,7 @@ export const OVERLONG_PROBLEM = `The line is longer than ${LONGEST_LINE / 2 ** 2
  * passes over are left blank, so that the others keep their numbers.
  */
 export class LineCutter {
-  readonly decoder: LogDecoder;
+  readonly decoder: LineDecoder;
   private readonly file: string;
   private readonly settings: LogSettings;
   private readonly skip: number;
@@ -30,7 +30,7 @@ export class LineCutter {
     this.settings = settings;
     // A log's form is judged from its first lines, which must reach the header.
     this.skip = Math.max(settings.skip ?? 0, (settings.header?.lines[0] ?? 0) - MOST_LINES_ABOVE_HEADER);
-    this.decoder = new LogDecoder(settings.encoding);
+    this.decoder = new LineDecoder(settings.encoding);
   }
 
   write(bytes: Uint8Array): string {

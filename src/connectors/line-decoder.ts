@@ -1,5 +1,5 @@
 import { isAscii } from "node:buffer";
-import { decodeText, detectEncoding, type Encoding } from "../../../text.ts";
+import { decodeText, detectEncoding, type Encoding } from "./text.ts";
 
 const NOTHING = Buffer.alloc(0);
 /** Each byte is one character here. Control characters, such as the zeros after a power cut, end a line too. */
@@ -8,10 +8,10 @@ const NOT_ASCII = /[\x80-\xff]/;
 const MAY_GO_ON = /[\xc0-\xff][\x80-\xbf]{0,2}$/;
 
 /**
- * Cuts a log's bytes, as they come, into the pieces that `decodeText` can read. Programs add to each other's logs, and
- * the first accent may come after a million rows, so each line is a text of its own. UTF-16 holds for a whole log.
+ * Cuts a file's bytes, as they come, into the pieces that `decodeText` can read. Programs add to each other's logs, and
+ * the first accent may come after a million rows, so each line is a text of its own. UTF-16 holds for a whole file.
  */
-export class LogDecoder {
+export class LineDecoder {
   /** The one that was named, or what the bytes so far have shown. */
   encoding: Encoding | undefined;
   /** Set where one encoding holds for all the bytes: one that was named, or UTF-16. */
@@ -61,6 +61,6 @@ export class LogDecoder {
 
 /** For a whole file that more than one program may have written to. */
 export function decodeByLine(bytes: Uint8Array): string {
-  const decoder = new LogDecoder();
+  const decoder = new LineDecoder();
   return decoder.write(bytes) + decoder.end();
 }
