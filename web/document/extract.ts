@@ -1,7 +1,7 @@
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { isRecord, ownMember } from "../../src/core/value-path.ts";
 import { present } from "../../src/workflow/read.ts";
-import { freeName, isWithin, mentionsIn, rewire, wireTo } from "./operations.ts";
+import { freeName, isWithin, mentionsIn, rewire } from "./operations.ts";
 import {
   joins,
   type Outline,
@@ -10,6 +10,7 @@ import {
   recordOf,
   sourceOf,
   type Wire,
+  wireTo,
 } from "./outline.ts";
 import { type Change, cut, editAlone, renameKey } from "./yaml-edit.ts";
 

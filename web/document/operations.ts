@@ -1,4 +1,3 @@
-import { MAIN_PORT } from "../../src/core/stream.ts";
 import { ownMember } from "../../src/core/value-path.ts";
 import { ROTATION_KINDS } from "../../src/workflow/definition.ts";
 import { TARGET_PARAMS } from "../../src/workflow/keys.ts";
@@ -217,9 +216,4 @@ export function placeNodes(text: string, places: ReadonlyMap<string, Point>): st
     return [["nodes", name, "ui"], Object.keys(ui).length > 0 ? ui : undefined];
   });
   return editAlone(text, ...changes);
-}
-
-export function wireTo(source: string): Pick<Wire, "node" | "port"> {
-  const [node = "", port = MAIN_PORT] = source.split(".");
-  return { node, port };
 }

@@ -40,6 +40,12 @@ export function sourceOf({ node, port }: Pick<Wire, "node" | "port">): string {
   return port === MAIN_PORT ? node : `${node}.${port}`;
 }
 
+/** The reverse of `sourceOf`. */
+export function wireTo(source: string): Pick<Wire, "node" | "port"> {
+  const [node = "", port = MAIN_PORT] = source.split(".");
+  return { node, port };
+}
+
 function wiresOf(from: unknown): Wire[] {
   const entries = isRecord(from)
     ? Object.entries(from)
@@ -47,7 +53,7 @@ function wiresOf(from: unknown): Wire[] {
   return entries.flatMap(([name, item]) => {
     const { node: source, ...settings } = isRecord(item) ? item : { node: item };
     if (typeof source !== "string") return [];
-    const [node = "", port = MAIN_PORT] = source.split(".");
+    const { node, port } = wireTo(source);
     return [{ name: name ?? node, node, port, settings }];
   });
 }

@@ -164,10 +164,10 @@ function splicesOf(steps: readonly Step[]): Splice[] {
 function handOvers(source: YamlSource, splices: readonly Splice[]): Splice[] {
   const isCut = (offset: number): boolean => splices.some(([start, end]) => start <= offset && offset < end);
   return source.shared().flatMap(({ anchored, aliases }): Splice[] => {
-    const heir = aliases.find((alias) => !isCut(rangeOf(alias)[0]));
-    if (!heir || !isCut(source.anchorOf(anchored))) return [];
+    const successor = aliases.find((alias) => !isCut(rangeOf(alias)[0]));
+    if (!successor || !isCut(source.anchorOf(anchored))) return [];
     // The value is read through a key that is put in the alias's place, since a merged one has no path.
-    const [start, end] = rangeOf(heir);
+    const [start, end] = rangeOf(successor);
     const probe = new YamlSource(spliced(source.text, [[start, end, `{ ${PROBE}: *${anchored.anchor} }`]]));
     return [[start, end, `&${anchored.anchor} ${source.inline(probed(probe.data))}`]];
   });

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { Example } from "../../src/editor/protocol.ts";
-import { complain } from "../state/draft.ts";
+import { complain } from "../state/act.ts";
 import { startFrom } from "../state/files.ts";
 import { ask } from "../state/link.ts";
 import { editor } from "../state/state.ts";

@@ -2,20 +2,22 @@ import type { ReactNode } from "react";
 import { OVERFLOWS, ROUTING_SCHEMES, THREADS } from "../../src/workflow/definition.ts";
 import { NODE_KEYS, QUEUE_KEYS, WORKFLOW_KEYS } from "../../src/workflow/keys.ts";
 import { removeNodes, renameNode } from "../document/operations.ts";
-import { type OutlineNode, recordOf } from "../document/outline.ts";
+import type { OutlineNode } from "../document/outline.ts";
 import { DrawButton } from "../floor/drawing.tsx";
 import { select } from "../graph/actions.ts";
 import { SHORTCUTS } from "../shell/keys.ts";
 import { Prose, Section } from "../shell/parts.tsx";
+import { complain } from "../state/act.ts";
 import { change } from "../state/draft.ts";
 import { isPart, openPart } from "../state/files.ts";
-import { cardFor, editor, showsText } from "../state/state.ts";
+import { cardFor, editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { Field, type FieldSpec, TextBox } from "./field.tsx";
+import { Field, type FieldSpec } from "./field.tsx";
 import { GoalForm } from "./goal-form.tsx";
 import { Behaviors, Inputs } from "./node-sections.tsx";
-import { showFormFor } from "./show-forms.tsx";
+import { Parameters } from "./parameters.tsx";
 import { InterfaceForm, MakePart } from "./sub-workflows.tsx";
+import { TextBox } from "./text-box.tsx";
 
 const MORE_KEYS: Readonly<Record<string, FieldSpec>> = {
   use: { type: "string", summary: NODE_KEYS.use },
@@ -36,51 +38,11 @@ const MORE_KEYS: Readonly<Record<string, FieldSpec>> = {
   routing: { type: "any", default: ROUTING_SCHEMES[0], summary: NODE_KEYS.routing },
 };
 
-export function Parameters({
-  node,
-  adjustableOnly,
-}: {
-  node: OutlineNode;
-  adjustableOnly?: boolean;
-}): ReactNode {
-  const card = useStore(editor, (state) => cardFor(state, node.use));
-  const isLive = useStore(editor, (state) => !showsText(state));
-  const path = ["nodes", node.name, "with"];
-  const unknown = Object.keys(recordOf(node.written.with)).map((name) => [name, { type: "any" }]);
-  const all: Record<string, FieldSpec> = { ...card?.params, ...Object.fromEntries(unknown), ...card?.params };
-  const show = adjustableOnly ? undefined : showFormFor(node, card?.params ?? {});
-  const specs = Object.entries(all).filter(
-    ([name, spec]) => (spec.adjustable || !adjustableOnly) && !show?.covers.includes(name),
-  );
-  const takesAny = card !== undefined && !card.params && !adjustableOnly;
-  if (specs.length === 0 && !takesAny) return show?.form;
-  return (
-    <>
-      {show?.form}
-      <Section
-        title="Parameters"
-        aside={
-          isLive &&
-          specs.some(([, spec]) => spec.adjustable) && (
-            <span className="adjustable">takes effect at once</span>
-          )
-        }
-      >
-        {takesAny ? (
-          <Field path={path} spec={{ type: "any", summary: NODE_KEYS.with }} />
-        ) : (
-          specs.map(([name, spec]) => <Field key={name} path={[...path, name]} spec={spec} />)
-        )}
-      </Section>
-    </>
-  );
-}
-
 function NodeForm({ node }: { node: OutlineNode }): ReactNode {
   const card = useStore(editor, (state) => cardFor(state, node.use));
   const rename = (name: string): void => {
     if (editor.state.outline.nodes.some((other) => other.name === name) || !/^\p{L}[^.]*$/u.test(name)) {
-      editor.set({ complaint: "A node's name must be its own, start with a letter, and have no dot." });
+      complain("A node's name must be its own, start with a letter, and have no dot.");
       return;
     }
     const builtIns = editor.state.operators.map(({ use }) => use);

@@ -1,24 +1,24 @@
 import type { ReactNode } from "react";
-import { MAIN_PORT } from "../../src/core/stream.ts";
 import { NODE_MATCH_RULES } from "../../src/workflow/definition.ts";
 import { BEHAVIOR_KEYS, INPUT_KEYS, NODE_KEYS } from "../../src/workflow/keys.ts";
 import { present } from "../../src/workflow/read.ts";
 import { connect, freeName, renameBehavior, rewire, setJoining } from "../document/operations.ts";
-import { type OutlineNode, recordOf, sourceOf, type Wire } from "../document/outline.ts";
+import { type OutlineNode, recordOf, sourceOf, type Wire, wireTo } from "../document/outline.ts";
 import { outputsIn } from "../graph/actions.ts";
 import { factsOf } from "../graph/layout.ts";
 import { IconButton, Section } from "../shell/parts.tsx";
 import { change, setAt } from "../state/draft.ts";
 import { editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { Field, type FieldSpec, MistakeAt, TextBox } from "./field.tsx";
+import { Field, type FieldSpec, MistakeAt } from "./field.tsx";
+import { TextBox } from "./text-box.tsx";
 
 export function Inputs({ node: { name, wires, fuses, written } }: { node: OutlineNode }): ReactNode {
   const state = useStore(editor, (all) => all);
   const outputs = outputsIn(state);
   const replace = (index: number, ...wire: Wire[]): boolean =>
     change((text) => rewire(text, (all, owner) => (owner === name ? all.toSpliced(index, 1, ...wire) : all)));
-  const add = ([node = "", port = MAIN_PORT]: string[]): boolean =>
+  const add = ({ node, port }: Pick<Wire, "node" | "port">): boolean =>
     change((text) => connect(text, node, port, name));
   const names = wires.map((wire) => wire.name);
   const combines = written.match === "combine";
@@ -65,7 +65,7 @@ export function Inputs({ node: { name, wires, fuses, written } }: { node: Outlin
         aria-label="Add an input"
         className="unset"
         value=""
-        onChange={({ target }) => add(target.value.split("."))}
+        onChange={({ target }) => add(wireTo(target.value))}
       >
         <option value="">Add an input…</option>
         {outputs.map((output) => (

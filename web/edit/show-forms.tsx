@@ -7,10 +7,12 @@ import { type OutlineNode, recordOf } from "../document/outline.ts";
 import { cueNameOf, renameCue, renameFixture, renameState } from "../document/show-operations.ts";
 import { edit, type Keys } from "../document/yaml-edit.ts";
 import { IconButton, Section } from "../shell/parts.tsx";
-import { change, complain } from "../state/draft.ts";
+import { complain } from "../state/act.ts";
+import { change } from "../state/draft.ts";
 import { editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { Field, type FieldSpec, MistakeAt, TextBox } from "./field.tsx";
+import { Field, type FieldSpec, MistakeAt } from "./field.tsx";
+import { TextBox } from "./text-box.tsx";
 
 /** Forms for the parameters that hold a show's entries: cues, states and fixtures. */
 
@@ -30,6 +32,7 @@ const RIGGING: Readonly<Record<string, FieldSpec>> = {
   beam: { type: "number", summary: "The width of its beam, in degrees." },
 };
 
+/** Unlike `setAt`, each call is an undo step of its own, however soon the next one follows. */
 function set(path: Keys, value: unknown): void {
   change((text) => edit(text, [path, value]));
 }

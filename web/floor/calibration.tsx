@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from "react";
 import type { OutlineNode, Point } from "../document/outline.ts";
 import { edit } from "../document/yaml-edit.ts";
-import { TextBox } from "../edit/field.tsx";
+import { TextBox } from "../edit/text-box.tsx";
 import { figure } from "../format.ts";
 import { IconButton } from "../shell/parts.tsx";
+import { complain } from "../state/act.ts";
 import { change, setAt } from "../state/draft.ts";
-import { editor } from "../state/state.ts";
 import { type Mapping, mappingOf, marksOf, type Pair, pairOf, pointOf } from "./geometry.ts";
 import { Handle, Label, Path, Sheet } from "./sheet.tsx";
 
@@ -58,8 +58,7 @@ export function Calibration({ node, children }: { node: OutlineNode; children: R
   };
   const measure = (index: number, axis: 0 | 1, typed: string): void => {
     const number = typed.trim() === "" ? Number.NaN : Number(typed);
-    if (!Number.isFinite(number))
-      editor.set({ complaint: `"${typed}" is not a number. Write one like 2.5.` });
+    if (!Number.isFinite(number)) complain(`"${typed}" is not a number. Write one like 2.5.`);
     else
       setAt(
         [...path, "floor"],

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { ownMember } from "../../src/core/value-path.ts";
 import { type OutlineNode, type Point, recordOf } from "../document/outline.ts";
 import { IconButton } from "../shell/parts.tsx";
+import { complain } from "../state/act.ts";
 import { setAt } from "../state/draft.ts";
 import { editor, live, runNameOf } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
@@ -77,12 +78,12 @@ export function Zones({
   const addCorner = (place: Point): void => {
     const corner = toFloor(place);
     if (corner) setCorners([...corners, corner]);
-    else editor.set({ complaint: "That lies above the horizon, and so not on the floor." });
+    else complain("That lies above the horizon, and so not on the floor.");
   };
   const finish = (): void => {
     const name = typed.trim() || String(freeName);
     if (isTaken(name)) {
-      editor.set({ complaint: `There is a zone "${name}" already.` });
+      complain(`There is a zone "${name}" already.`);
       return;
     }
     setAt([...path, name], corners.map(pairOf));

@@ -13,7 +13,8 @@ import { type EditorState, editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { addNode, moveNodes, select, tidy } from "./actions.ts";
 import { heightOf, lanesOf, lookOf, NODE_WIDTH, placesOf } from "./layout.ts";
-import { type BoxNode, EDGE_TYPES, NODE_TYPES } from "./node-box.tsx";
+import { type BoxNode, NODE_TYPES } from "./node-box.tsx";
+import { EDGE_TYPES } from "./wire-line.tsx";
 
 export const DRAGGED_OPERATOR = "application/x-tutti-operator";
 

@@ -1,24 +1,13 @@
-import {
-  BaseEdge,
-  type EdgeProps,
-  getBezierPath,
-  Handle,
-  type Node,
-  type NodeProps,
-  Position,
-} from "@xyflow/react";
+import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { memo, type ReactNode } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
-import type { Point } from "../document/outline.ts";
 import { count, figure, milliseconds, showValue } from "../format.ts";
 import { PeerTag } from "../mesh/placement.tsx";
 import { editor, live, runNameOf } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Picture } from "../watch/picture.tsx";
-import { type Look, NODE_WIDTH } from "./layout.ts";
-
-const LANE_INSET = 8;
+import type { Look } from "./layout.ts";
 
 export type BoxNode = Node<Look, "box">;
 
@@ -98,29 +87,4 @@ function Box({ id: name, data: { role, caption, ports, showsVideo } }: NodeProps
   );
 }
 
-function pathOf(props: EdgeProps): string {
-  const { sourceX, sourceY, targetX, targetY, data } = props;
-  const lanes = (data?.lanes ?? []) as Point[];
-  if (lanes.length === 0) return getBezierPath(props)[0];
-  let from = { x: sourceX, y: sourceY };
-  const curveTo = (x: number, y: number): string =>
-    `C${(from.x + x) / 2} ${from.y} ${(from.x + x) / 2} ${y} ${x} ${y}`;
-  let path = `M${sourceX} ${sourceY}`;
-  for (const { x, y } of lanes) {
-    path += `${curveTo(x - NODE_WIDTH / 2 + LANE_INSET, y)}H${x + NODE_WIDTH / 2 - LANE_INSET}`;
-    from = { x: x + NODE_WIDTH / 2 - LANE_INSET, y };
-  }
-  return path + curveTo(targetX, targetY);
-}
-
-function Cord(props: EdgeProps): ReactNode {
-  const { source, sourceHandleId } = props;
-  const flows = useStore(
-    live,
-    ({ figures }) => (figures?.nodes[source]?.portRates?.[sourceHandleId ?? MAIN_PORT] ?? 0) > 0,
-  );
-  return <BaseEdge path={pathOf(props)} className={flows ? "flowing" : undefined} interactionWidth={18} />;
-}
-
 export const NODE_TYPES = { box: memo(Box) };
-export const EDGE_TYPES = { default: memo(Cord) };

@@ -2,10 +2,10 @@ import { type ReactNode, useState } from "react";
 import type { MeshNodeCard, MeshPeerCard, MeshPicture, MeshWorkflowCard } from "../../src/editor/protocol.ts";
 import { count, figure } from "../format.ts";
 import { Empty, Entries, Section } from "../shell/parts.tsx";
+import { act } from "../state/act.ts";
 import { save } from "../state/draft.ts";
 import { editor, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { act } from "../watch/act.ts";
 import { lossesOf } from "./losses.ts";
 import { Gaps, peerName } from "./placement.tsx";
 
@@ -70,7 +70,9 @@ function NodeRow({
 }): ReactNode {
   const { name, owner, behavior, rate, dropped, lost, others, standbys, trouble, problems, risk, gaps } =
     node;
-  const heirs = others.map((id) => `${peerName(mesh, id)}${standbys.includes(id) ? " (listening)" : ""}`);
+  const successors = others.map(
+    (id) => `${peerName(mesh, id)}${standbys.includes(id) ? " (listening)" : ""}`,
+  );
   return (
     <tr>
       <th>
@@ -80,7 +82,7 @@ function NodeRow({
       <td className="count">{rate !== undefined && `${figure(rate)}/s`}</td>
       <td className={dropped > 0 ? "count waiting" : "count"}>{count(dropped)}</td>
       <td className={lost > 0 ? "count waiting" : "count"}>{count(lost)}</td>
-      <td className="hint">{heirs.join(", ") || (isKept ? "stays with the run" : "none")}</td>
+      <td className="hint">{successors.join(", ") || (isKept ? "stays with the run" : "none")}</td>
       <td className="state">
         {trouble && (
           <p className="alarm">
@@ -99,7 +101,7 @@ function NodeRow({
   );
 }
 
-/** For an act that touches a show: it asks once more. */
+/** A button that asks for confirmation, since its act interrupts a running show. */
 function TwoStep({
   label,
   question,

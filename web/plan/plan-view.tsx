@@ -14,7 +14,7 @@ import { useStore } from "../state/store.ts";
 import { DelayPlot, FrontierPlot } from "./plots.tsx";
 import { Verdict } from "./verdict.tsx";
 
-/** The page plans for itself, so that dragging takes no time from the workflow. This keeps it nimble. */
+/** The page plans for itself, so that dragging takes no time from the workflow. A small budget keeps the drag smooth. */
 const BUDGET = 5_000_000;
 const LIMIT_PATH = ["goal", "atMost", "delay"];
 

@@ -13,10 +13,10 @@ import { editor, live, showsText } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { ProbePanel } from "../watch/probe-panel.tsx";
 import { RehearsalBar } from "../watch/rehearsal-bar.tsx";
-import { StaleBanner } from "../watch/stale.tsx";
 import { Banners } from "./banners.tsx";
 import { Header } from "./header.tsx";
 import { Empty, Entries } from "./parts.tsx";
+import { StaleBanner } from "./stale.tsx";
 
 function Messages(): ReactNode {
   const log = useStore(live, (state) => state.log);

@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { AccessRequest } from "../../src/editor/protocol.ts";
-import { complain, discard, save } from "../state/draft.ts";
+import { act, complain } from "../state/act.ts";
+import { discard, save } from "../state/draft.ts";
 import { ask } from "../state/link.ts";
-import { editor } from "../state/state.ts";
+import { editor, unappliedEdit } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { IconButton } from "./parts.tsx";
 
@@ -27,10 +28,7 @@ function AccessBanners(): ReactNode {
   const [here = [], there = []] = ["page", "terminal"].map((grantor) =>
     requests.filter(({ by }) => by === grantor),
   );
-  const grant = (): void => {
-    editor.set({ complaint: undefined });
-    ask({ type: "grant", ids: here.map(({ id }) => id) }).catch(complain);
-  };
+  const grant = (): void => void act({ type: "grant", ids: here.map(({ id }) => id) });
   const askTerminal = (): void =>
     void ask({ type: "askTerminal", ids: there.map(({ id }) => id) }).then(
       (agrees) => editor.set({ complaint: agrees ? undefined : "That was not allowed at the terminal." }),
@@ -67,10 +65,11 @@ function AccessBanners(): ReactNode {
 }
 
 export function Banners(): ReactNode {
-  const { link, complaint, run, file, conflict, view, notices } = useStore(editor, (state) => state);
+  const state = useStore(editor, (all) => all);
+  const { link, complaint, run, file, conflict, view } = state;
   const dismiss = (): void => editor.set({ complaint: undefined, run: { ...run, error: undefined } });
   const trouble = complaint ?? (run.error && `The run failed: ${run.error}`);
-  const { unapplied } = notices;
+  const unapplied = unappliedEdit(state);
   return (
     <div role="alert" className="banners">
       {file && link !== "open" && (
@@ -104,7 +103,7 @@ export function Banners(): ReactNode {
           </button>
         </div>
       )}
-      {unapplied?.run === run.serial && run.phase === "running" && run.digest !== unapplied.digest && (
+      {unapplied && (
         <div className="banner error">
           The edit was saved, but the run goes on without it. {unapplied.message}
         </div>

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from "react";
 import { redo, save, startOrStop, undo } from "../state/draft.ts";
-import { type EditorState, editor, isUnsaved, showsText, VIEWS } from "../state/state.ts";
+import { type EditorState, editor, isUnsaved, showsText, unappliedEdit, VIEWS } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { Icon, IconButton } from "./parts.tsx";
 
@@ -22,14 +22,10 @@ function switchTheme(): void {
 }
 
 function fileStatusOf(state: EditorState): string {
-  const { file, run, notices } = state;
+  const { file } = state;
   if (file?.missing) return "Not on disk";
   if (isUnsaved(state)) return "Edited";
-  const isUnapplied =
-    notices.unapplied?.run === run.serial &&
-    run.phase === "running" &&
-    run.digest !== notices.unapplied.digest;
-  return isUnapplied ? "Saved, but not applied" : file?.text === "" ? "Empty" : "Saved";
+  return unappliedEdit(state) ? "Saved, but not applied" : file?.text === "" ? "Empty" : "Saved";
 }
 
 export function Header(): ReactNode {

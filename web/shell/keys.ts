@@ -15,7 +15,7 @@ export const SHORTCUTS = [
   ["1 to 4", "Change view"],
 ] as const;
 
-/** A field gives up what has been typed in it when it loses the focus. */
+/** A field commits its text when it loses the focus. */
 function afterTyping(act: () => unknown): () => void {
   return () => {
     const field = document.activeElement;

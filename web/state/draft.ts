@@ -1,7 +1,7 @@
-import { messageOf } from "../../src/core/errors.ts";
 import { type History, recorded, redone, undone } from "../document/history.ts";
 import { outlineOf } from "../document/outline.ts";
 import { edit, type Keys } from "../document/yaml-edit.ts";
+import { complain } from "./act.ts";
 import { ask } from "./link.ts";
 import { editor, shownPart, showsText } from "./state.ts";
 import { noteFile, showText, sync, whenInStep } from "./sync.ts";
@@ -12,10 +12,6 @@ const UNSETTLED = "First choose which of the clashing edits to keep.";
 
 let lastAct: { name: string | undefined; at: number } | undefined;
 let saving: Promise<unknown> = Promise.resolve();
-
-export function complain(error: unknown): void {
-  editor.set({ complaint: messageOf(error) });
-}
 
 function show({ text, past, future }: History): void {
   showText(text);
@@ -77,6 +73,7 @@ export function discard(): void {
   change((text) => editor.state.base?.text ?? text);
 }
 
+/** Gives whether it was saved. If not, the reason shows in the banner. */
 export function save(): Promise<boolean> {
   const attempt = async (): Promise<boolean> => {
     const { text, base, conflict } = editor.state;
@@ -86,7 +83,12 @@ export function save(): Promise<boolean> {
     editor.set({ complaint: undefined });
     return true;
   };
-  const saved = saving.then(() => whenInStep(attempt)).catch((error) => Boolean(complain(error)));
+  const saved = saving
+    .then(() => whenInStep(attempt))
+    .catch((error) => {
+      complain(error);
+      return false;
+    });
   saving = saved;
   return saved;
 }

@@ -1,7 +1,8 @@
 import type { Example, FileState, Update } from "../../src/editor/protocol.ts";
 import { extractNodes } from "../document/extract.ts";
 import type { History } from "../document/history.ts";
-import { change, complain } from "./draft.ts";
+import { complain } from "./act.ts";
+import { change } from "./draft.ts";
 import { ask } from "./link.ts";
 import { cardFor, editor, type Part, runNameOf, shownPart } from "./state.ts";
 import { isInStep, noteFile, startWith, sync, whenInStep } from "./sync.ts";
@@ -9,7 +10,7 @@ import { isInStep, noteFile, startWith, sync, whenInStep } from "./sync.ts";
 /** Moves between the workflow's file and those of its sub-workflows. */
 
 const MAIN = "";
-/** The newest word of each file, by name. */
+/** The newest state of each file that the command has sent, by name. */
 const heard = new Map<string, FileState>();
 const histories = new Map<string, Omit<History, "text">>();
 

@@ -20,7 +20,7 @@ let socket: WebSocket | undefined;
 let lastId = 0;
 const awaited = new Map<number, (reply: Omit<Reply, "type" | "id">) => void>();
 
-/** Out of the address bar, where a shared screen would show it, and into the store that this port's tabs share. */
+/** Moves the token from the address bar, where a shared screen would show it, to the storage that tabs share. */
 function takeToken(): string {
   const given = new URLSearchParams(location.search).get("token");
   if (given) localStorage.setItem("token", given);
@@ -73,7 +73,7 @@ export function keepConnected(listener: Listener): void {
       return void awaited.delete(message.id);
     }
     listener.onUpdate(message, pictures.splice(0));
-    // A hidden page draws no frames, and so asks for nothing.
+    // The next update comes only after this. A hidden page draws no frames, and so is sent none.
     requestAnimationFrame(() => tell({ type: "seen" }));
   };
   socket.onclose = async () => {

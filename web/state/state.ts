@@ -49,7 +49,7 @@ export interface EditorState extends History {
   readonly conflict?: Conflict;
   /** Of the last text whose syntax was sound. */
   readonly outline: Outline;
-  /** A field holds text that it has not given up yet. */
+  /** A field holds text that is not in the draft yet. */
   readonly isTyping?: boolean;
   readonly notices: Notices;
   readonly review?: Review;
@@ -104,6 +104,12 @@ export function isUnsaved({ base, text, file, review, isTyping, conflict }: Edit
     base !== undefined &&
     !!(text !== base.text || file?.missing || review?.othersEdited || isTyping || conflict)
   );
+}
+
+/** Why the saved workflow is not the one that runs, for as long as that is so. */
+export function unappliedEdit({ notices: { unapplied }, run }: EditorState): Notices["unapplied"] {
+  const stands = unapplied?.run === run.serial && run.phase === "running" && run.digest !== unapplied.digest;
+  return stands ? unapplied : undefined;
 }
 
 export function shownPart({ trail }: EditorState): Part | undefined {

@@ -9,7 +9,7 @@ import { editor, shownPart } from "./state.ts";
  * only if it was made from its newest draft. Otherwise the page merges, and sends the result.
  */
 
-/** The newest word of the shown file, if it has not been taken in yet. */
+/** The newest state of the shown file that the command has sent, if it has not been taken in yet. */
 let news: FileState | undefined;
 let wanted: { live: boolean } | undefined;
 let syncing: Promise<void> | undefined;
@@ -125,7 +125,7 @@ export function startWith(file: FileState): void {
   takeIn(file);
 }
 
-/** The command may be another by now, which counts afresh. */
+/** The command may have been started again, and its serials then start from zero. */
 export function reconnect(): void {
   const { file } = editor.state;
   news = undefined;

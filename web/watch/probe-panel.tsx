@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { type AddressRow, PROBE_PICTURE, type Reading, type Sample } from "../../src/editor/protocol.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
 import { type OutlineNode, sourceOf } from "../document/outline.ts";
-import { Parameters } from "../edit/inspector.tsx";
+import { Parameters } from "../edit/parameters.tsx";
 import { DrawButton } from "../floor/drawing.tsx";
 import { clockTime, count, figure, milliseconds, showValue } from "../format.ts";
 import { Placement } from "../mesh/placement.tsx";

@@ -19,7 +19,7 @@ function joined(earlier: Timeline | undefined, next: Timeline): Timeline {
   };
 }
 
-/** All that the page has seen of the watched output. What it keeps goes by objects, so silence wipes nothing. */
+/** All that the page has seen of the watched output. Ages count from the newest sample, so a silent output keeps its last ones. */
 export function withReading(earlier: Reading | undefined, next: Reading): Reading {
   const all = [...(earlier?.samples ?? []), ...next.samples].slice(-MOST_SAMPLES);
   const since = (all.at(-1)?.at ?? 0) - KEPT_MS;

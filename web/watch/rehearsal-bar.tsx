@@ -2,11 +2,11 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { RecordingCard, ReplaySettings } from "../../src/editor/protocol.ts";
 import { figure, playTime } from "../format.ts";
 import { Icon } from "../shell/parts.tsx";
+import { act } from "../state/act.ts";
 import { save } from "../state/draft.ts";
 import { ask } from "../state/link.ts";
 import { editor, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
-import { act } from "./act.ts";
 
 function Check({
   label,
@@ -101,7 +101,7 @@ function Player({ isPlaying }: { isPlaying: boolean }): ReactNode {
   const [wishes, setWishes] = useState<Partial<ReplaySettings>>({});
   const refresh = (): void => void ask({ type: "recordings" }).then(setRecordings, () => {});
   useEffect(refresh, []);
-  // What plays is what shows, whichever page started it.
+  // While a replay plays, its settings show and not this page's wishes, since another page may have started it.
   const {
     name = recordings?.[0]?.name,
     startMs = 0,

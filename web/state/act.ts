@@ -1,7 +1,12 @@
 import { messageOf } from "../../src/core/errors.ts";
 import type { Command } from "../../src/editor/protocol.ts";
-import { ask } from "../state/link.ts";
-import { editor } from "../state/state.ts";
+import { ask } from "./link.ts";
+import { editor } from "./state.ts";
+
+/** Shows in the banner why the user's last act failed. */
+export function complain(reason: unknown): void {
+  editor.set({ complaint: messageOf(reason) });
+}
 
 /** Gives a command, and says whether it was carried out. If not, the reason shows in the banner. */
 export async function act(command: Command): Promise<boolean> {
@@ -10,7 +15,7 @@ export async function act(command: Command): Promise<boolean> {
     await ask(command);
     return true;
   } catch (error) {
-    editor.set({ complaint: messageOf(error) });
+    complain(error);
     return false;
   }
 }
