@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFailed, test } from "vitest";
-import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
+import { folderWith, jsonLines, startTutti, tutti, valuesSoFar } from "./support/command.ts";
 import { end, eventually, meshIn } from "./support/mesh.ts";
 
 /** So that a leak reaches its limit soon. */
@@ -39,9 +39,8 @@ function project(bad, keys = {}, live = true) {
   return folderWith(files);
 }
 
-const valuesIn = (text) => jsonLines(text.slice(0, text.lastIndexOf("\n") + 1)).map(({ value }) => value);
-const ofBad = (text) => valuesIn(text).filter((value) => "n" in value);
-const ofGood = (text) => valuesIn(text).flatMap(({ good }) => good ?? []);
+const ofBad = (text) => valuesSoFar(text).filter((value) => "n" in value);
+const ofGood = (text) => valuesSoFar(text).flatMap(({ good }) => good ?? []);
 const summaryIn = (stderr) => jsonLines(stderr).find(({ type }) => type === "summary").nodes;
 
 describe("on one machine", () => {
@@ -128,7 +127,7 @@ describe("on one machine", () => {
     const nodes = { s: { use: "./s.mjs" }, out: { use: "log-out", from: "s" } };
     const cwd = folderWith({ "flow.json": { nodes }, "s.mjs": sensor });
     const { status, stdout, stderr } = await tutti(["run", "flow.json"], { cwd });
-    expect([status, valuesIn(stdout)]).toEqual([1, [1, 2, 3]]);
+    expect([status, valuesSoFar(stdout)]).toEqual([1, [1, 2, 3]]);
     expect(stderr).toMatch(/warning: s: It called process\.exit\(0\)/);
   });
 

@@ -1,9 +1,10 @@
-import { buildWorkflow, testWorkflow } from "tuttiflow";
+import { buildWorkflow } from "tuttiflow";
 import { plan } from "tuttiflow/planner";
 import { describe, expect, test } from "vitest";
 import { randomInteger, seededRandom } from "../src/core/random.ts";
 import { Combine } from "../src/fusion/combine.ts";
 import { inputsNamed, rig } from "./support/fusion-rig.ts";
+import { startTest, valuesOf } from "./support/runs.ts";
 
 /** The rules in words, with nothing held: each member is found by a search of its whole stream. */
 function model({ inputs, settings: { initial }, streams }) {
@@ -101,7 +102,7 @@ describe.each([false, true])("live: %s", (live) => {
         inputs.map(({ name }) => [name, { use: "input", with: { live }, key: "key" }]),
       );
       const from = Object.fromEntries(inputs.map(({ name, optional }) => [name, { node: name, optional }]));
-      const run = await start({ ...nodes, all: { from, match: "combine", initial: settings.initial } });
+      const run = await startTest({ ...nodes, all: { from, match: "combine", initial: settings.initial } });
       const objects = streams.flatMap((stream, n) =>
         stream.map((object) => ({ ...object, name: inputs[n].name })),
       );
@@ -119,11 +120,8 @@ describe.each([false, true])("live: %s", (live) => {
   });
 });
 
-const start = async (nodes) => testWorkflow(await buildWorkflow({ nodes }));
-const valuesOf = (run, name) => run.outputs(name).map(({ value }) => value);
-
 test("a live diamond with an async side never shows half an update, and answers at once", async () => {
-  const run = await start({
+  const run = await startTest({
     x: { use: "input" },
     silent: { use: "input" },
     twice: { use: async (x) => 2 * x, from: "x" },
@@ -139,7 +137,7 @@ test("a live diamond with an async side never shows half an update, and answers 
 });
 
 test.each([false, true])("a loop counts without spinning (live: %s)", async (live) => {
-  const run = await start({
+  const run = await startTest({
     press: { use: "input", with: { live } },
     total: {
       use: "map",

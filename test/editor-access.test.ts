@@ -1,5 +1,3 @@
-import { execFileSync, spawn } from "node:child_process";
-import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import {
   copyFileSync,
@@ -14,30 +12,21 @@ import {
 import { join } from "node:path";
 import { fromBuffer, toBuffer } from "osc-min";
 import { Packet } from "sacn";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
+import { lacksMosquitto, startBroker } from "./devices/broker.ts";
 import { freePort } from "./devices/support.ts";
 import { inChromium } from "./support/browser.ts";
 import { folderWith } from "./support/command.ts";
 import { connectAsPage, startEditor } from "./support/editor.ts";
 import { end, eventually } from "./support/mesh.ts";
-import { findProgram, lacksProgram } from "./support/needs.ts";
+import { lacksProgram } from "./support/needs.ts";
+import { startReceiver } from "./support/udp.ts";
 
 const FLOW = "nodes:\n  tick: { use: timer }\n";
 const MARKS = `import { writeFileSync } from "node:fs"; writeFileSync("loaded", ""); export default (x) => x;`;
 const withNode = (node) => `${FLOW}  added: { from: tick, ${node} }\n`;
 const logTo = (path) => withNode(`use: log-out, with: { path: ${path} }`);
-
-async function receiver() {
-  const socket = createSocket("udp4").bind(0, "127.0.0.1");
-  onTestFinished(() => void socket.close());
-  const heard = [];
-  await once(
-    socket.on("message", (message) => heard.push(message)),
-    "listening",
-  );
-  return { socket, heard, port: String(socket.address().port) };
-}
 
 describe.skipIf(lacksProgram("chromium"))("a new workflow, with no flags", () => {
   const open = inChromium();
@@ -50,13 +39,13 @@ describe.skipIf(lacksProgram("chromium"))("a new workflow, with no flags", () =>
   test("goes from OSC to OSC after one click that says what it grants", async () => {
     const [{ page, press, enter, shows, editor }, out, port] = await Promise.all([
       start(),
-      receiver(),
+      startReceiver(),
       freePort(),
     ]);
     await press("osc-in");
     await enter("port", String(port));
     await press("osc-out");
-    await enter("port", out.port);
+    await enter("port", String(out.port));
     await shows("[aria-label=Access] li", `osc-in use the address 127.0.0.1:${port}, on this machine`);
     await shows("[aria-label=Access] li", `osc-out use the address 127.0.0.1:${out.port}, on this machine`);
     expect(await page.getByRole("button", { name: "Run" }).isEnabled()).toBe(false);
@@ -65,52 +54,40 @@ describe.skipIf(lacksProgram("chromium"))("a new workflow, with no flags", () =>
     await shows("[role=status]", "Running");
     out.socket.send(toBuffer({ address: "/fader", args: [0.5] }), Number(port), "127.0.0.1");
     await eventually(() =>
-      expect(fromBuffer(out.heard[0])).toMatchObject({ address: "/light/level", args: [{ value: 0.5 }] }),
+      expect(fromBuffer(out.packets[0])).toMatchObject({ address: "/light/level", args: [{ value: 0.5 }] }),
     );
     expect(editor.saved("new.yaml")).toContain("from: osc-in");
   });
 
-  test.skipIf(lacksProgram("mosquitto") || lacksProgram("mosquitto_pub"))(
-    "goes from MQTT to MQTT and sACN",
-    async () => {
-      const [{ node, press, enter, shows, editor }, lights, port] = await Promise.all([
-        start(),
-        receiver(),
-        freePort(),
-      ]);
-      const cwd = folderWith({ config: `listener ${port} 127.0.0.1\nallow_anonymous true\n` });
-      const broker = spawn(findProgram("mosquitto"), ["-c", "config"], { cwd });
-      onTestFinished(() => void broker.kill("SIGKILL"));
-      await press("mqtt-in");
-      await enter("url", `mqtt://127.0.0.1:${port}`);
-      await press("pick");
-      await enter("path", "payload");
-      await press("mqtt-out");
-      await enter("url", `mqtt://127.0.0.1:${port}`);
-      await enter("topic", "echo");
-      await enter("qos", "1");
-      await node("pick").click();
-      await press("sacn-out");
-      await enter("port", lights.port);
-      await shows("[aria-label=Access] li", lights.port);
-      await press("Allow");
-      await press("Run");
-      await shows("[role=status]", "Running");
-      const address = ["-h", "127.0.0.1", "-p", String(port)];
-      const listener = spawn("mosquitto_sub", [...address, "-t", "echo"]);
-      onTestFinished(() => void listener.kill("SIGKILL"));
-      let echoed = "";
-      listener.stdout.on("data", (text) => {
-        echoed += text;
-      });
-      await eventually(() => {
-        execFileSync("mosquitto_pub", [...address, "-t", "home/hall/temperature", "-m", "200"]);
-        expect(echoed).toContain("200");
-        expect(new Packet(lights.heard.at(-1)).payloadAsBuffer[0]).toBe(200);
-      });
-      expect(editor.saved("new.yaml")).toContain("use: sacn-out");
-    },
-  );
+  test.skipIf(lacksMosquitto())("goes from MQTT to MQTT and sACN", async () => {
+    const [{ node, press, enter, shows, editor }, lights, broker] = await Promise.all([
+      start(),
+      startReceiver(),
+      startBroker(),
+    ]);
+    await press("mqtt-in");
+    await enter("url", broker.url);
+    await press("pick");
+    await enter("path", "payload");
+    await press("mqtt-out");
+    await enter("url", broker.url);
+    await enter("topic", "echo");
+    await enter("qos", "1");
+    await node("pick").click();
+    await press("sacn-out");
+    await enter("port", String(lights.port));
+    await shows("[aria-label=Access] li", String(lights.port));
+    await press("Allow");
+    await press("Run");
+    await shows("[role=status]", "Running");
+    const echoed = await broker.subscribe("echo");
+    await eventually(() => {
+      broker.publish("home/hall/temperature", "200");
+      expect(echoed.join()).toContain("200");
+      expect(new Packet(lights.packets.at(-1)).payloadAsBuffer[0]).toBe(200);
+    });
+    expect(editor.saved("new.yaml")).toContain("use: sacn-out");
+  });
 });
 
 test("a page grants addresses, devices and data files, but nothing that could become code", async () => {

@@ -1,14 +1,13 @@
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { inChromium } from "./support/browser.ts";
 import { folderWith, tutti } from "./support/command.ts";
 import { startEditor } from "./support/editor.ts";
 import { end, eventually } from "./support/mesh.ts";
 import { lacksProgram } from "./support/needs.ts";
+import { startReceiver } from "./support/udp.ts";
 
 const WAVE = `# A wave.
 nodes:
@@ -193,13 +192,11 @@ describe.skipIf(lacksProgram("chromium"))("editing in Chromium", () => {
   });
 
   test("an edit that cannot be applied has a banner and a mark, and a limit that cannot be read stays in its field", async () => {
-    const busy = createSocket("udp4").bind(0, "127.0.0.1");
-    onTestFinished(() => void busy.close());
-    await once(busy, "listening");
+    const busy = await startReceiver();
     const text = "nodes:\n  desk: { use: osc-in, with: { port: 0 } }\n";
     const { page, node, press, enter, shows } = await edit(text, ["run", "--ui"]);
     await node("desk").click();
-    await enter("port", String(busy.address().port));
+    await enter("port", String(busy.port));
     await press("Allow");
     await press("Apply");
     await shows(".banner", /the run goes on without it.*cannot be opened/);

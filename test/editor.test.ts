@@ -1,16 +1,15 @@
-import { execFileSync, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toBuffer } from "osc-min";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { freePort } from "./devices/support.ts";
+import { lacksMosquitto, startBroker } from "./devices/broker.ts";
 import { inChromium } from "./support/browser.ts";
 import { folderWith } from "./support/command.ts";
 import { startEditor } from "./support/editor.ts";
 import { end, eventually } from "./support/mesh.ts";
-import { findProgram, lacksProgram } from "./support/needs.ts";
+import { lacksProgram } from "./support/needs.ts";
 
 const TUNABLE = `# Keep this comment.
 goal: { atMost: { delay: 9000ms } }
@@ -165,17 +164,11 @@ describe.skipIf(lacksProgram("chromium"))("the editor in Chromium", () => {
     await shows(".brand", "Saved");
   });
 
-  test.skipIf(lacksProgram("mosquitto") || lacksProgram("mosquitto_pub"))("lists MQTT topics", async () => {
-    const port = await freePort();
-    const nodes = { house: { use: "mqtt-in", with: { url: `mqtt://127.0.0.1:${port}`, topic: "#" } } };
-    const config = `listener ${port} 127.0.0.1\nallow_anonymous true\n`;
-    const cwd = folderWith({ "flow.yaml": { nodes }, config });
-    const broker = spawn(findProgram("mosquitto"), ["-c", "config"], { cwd });
-    onTestFinished(() => void broker.kill("SIGKILL"));
-    const editor = await startEditor(cwd, ["run", "--ui"]);
+  test.skipIf(lacksMosquitto())("lists MQTT topics", async () => {
+    const { url, publish } = await startBroker();
+    const nodes = { house: { use: "mqtt-in", with: { url, topic: "#" } } };
+    const editor = await startEditor(folderWith({ "flow.yaml": { nodes } }), ["run", "--ui"]);
     await editor.waitFor("stderr", /connected to/);
-    const publish = (topic, text) =>
-      execFileSync("mosquitto_pub", ["-h", "127.0.0.1", "-p", port, "-t", topic, "-m", text]);
     publish("hall/lux", "40");
     publish("hall/lux", "41");
     const { node, shows } = await open(editor);

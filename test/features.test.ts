@@ -1,5 +1,5 @@
 // Each of these must hold on one machine and in a mesh alike.
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { createRecorder } from "../src/connectors/recording/recorder.ts";
 import { replaySensors } from "../src/connectors/recording/replay.ts";
@@ -9,18 +9,9 @@ import { eventually } from "./support/mesh.ts";
 import { RIGS, rigOn } from "./support/rigs.ts";
 import { upTo } from "./support/simulated-mesh.ts";
 
-// The engine runs from its source here, but a thread needs a built file.
 vi.mock("node:worker_threads", async (original) => {
-  const threads = await original();
-  const built = (file) => join(import.meta.dirname, "../dist", basename(String(file)));
-  return {
-    ...threads,
-    Worker: class extends threads.Worker {
-      constructor(file, options) {
-        super(built(file), options);
-      }
-    },
-  };
+  const { withBuiltWorkers } = await import("./support/built-workers.ts");
+  return withBuiltWorkers(await original());
 });
 
 const FILES = {

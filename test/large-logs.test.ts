@@ -2,9 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { folderWith } from "./support/command.ts";
-
-const TUTTI = join(import.meta.dirname, "../dist/tutti.js");
+import { COMMAND, folderWith } from "./support/command.ts";
 
 /** Copies a log to `output`, and gives what the command said. */
 function copy(log, output, { nodeFlags = [], fileBlocks = "unlimited" } = {}) {
@@ -14,7 +12,7 @@ function copy(log, output, { nodeFlags = [], fileBlocks = "unlimited" } = {}) {
   };
   const cwd = folderWith({ "flow.json": JSON.stringify({ nodes }) });
   writeFileSync(join(cwd, "log"), log);
-  const command = [process.execPath, ...nodeFlags, TUTTI, "run", "flow.json"];
+  const command = [process.execPath, ...nodeFlags, COMMAND, "run", "flow.json"];
   const script = `ulimit -f ${fileBlocks}; exec "$@" > stdout`;
   const { status, stderr } = spawnSync("sh", ["-c", script, "sh", ...command], { cwd, encoding: "utf8" });
   return { status, stderr, written: readFileSync(join(cwd, output === "-" ? "stdout" : output), "utf8") };

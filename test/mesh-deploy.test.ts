@@ -1,9 +1,10 @@
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { buildWorkflow, createMeshKey, joinMesh } from "tuttiflow";
 import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "./devices/support.ts";
+import { serve } from "./links/support.ts";
 import { folderWith } from "./support/command.ts";
 import { end, eventually, meshIn, TALLY } from "./support/mesh.ts";
 
@@ -15,18 +16,7 @@ const NODES = {
 };
 const FILES = { "show.json": { nodes: NODES }, "operators/tally.mjs": TALLY };
 
-async function takePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  return { server, port: server.address().port };
-}
-
-async function freeAddress() {
-  const { server, port } = await takePort();
-  await once(server.close(), "close");
-  return `127.0.0.1:${port}`;
-}
+const freeAddress = async () => `127.0.0.1:${await freePort()}`;
 
 async function goesOn(peer) {
   const seen = peer.values().length;
@@ -60,7 +50,7 @@ test("a deployed workflow outlives its deployer, reaches a late joiner, and stay
 
 test("a repeated deploy replaces the version, and a bad one leaves the old running", async () => {
   const mesh = meshIn(FILES);
-  const { port } = await takePort();
+  const { port } = await serve(createServer());
   const peer = await mesh.peer([...HOST, "--allow", `net:127.0.0.1:${port}`]);
   const deploy = (nodes) => {
     writeFileSync(join(mesh.cwd, "show.json"), JSON.stringify({ nodes: { ...NODES, ...nodes } }));

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { jsonLines } from "./support/command.ts";
+import { wholeJsonLines } from "./support/command.ts";
 import { end, eventually, meshIn, TALLY } from "./support/mesh.ts";
 import { lacksNamespaces, makeHosts } from "./support/namespaces.ts";
 
@@ -99,7 +99,7 @@ describe.skipIf(lacksNamespaces())("in network namespaces", () => {
     expect(run.values()).toHaveLength(Number(/^tick +(\d+)/m.exec(stderr)[1]));
     for (const outlet of outlets) {
       const { stdout, stderr } = outlet.output;
-      const results = jsonLines(stdout.slice(0, stdout.lastIndexOf("\n") + 1));
+      const results = wholeJsonLines(stdout);
       const rows = results.map(
         ({
           value: {

@@ -1,17 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fromBuffer, toBuffer } from "osc-min";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { eventually, freePort, startFlow } from "./devices/support.ts";
 import { folderWith, jsonLines, startTutti } from "./support/command.ts";
 import { lacksProgram } from "./support/needs.ts";
+import { startReceiver } from "./support/udp.ts";
 
 async function startRelay() {
-  const socket = createSocket("udp4");
-  await once(socket.bind(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void socket.close());
+  const { socket } = await startReceiver();
   const nodes = {
     phone: { use: "osc-in", with: { port: 0, address: "/phone/*/accel" } },
     light: {
@@ -76,9 +74,7 @@ it.each([
     silences: { use: "log-out", from: "quiet.silent" },
   });
   await run.waitFor("stderr", /listening.*listening/s);
-  const device = createSocket("udp4");
-  await once(device.bind(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void device.close());
+  const { socket: device } = await startReceiver();
   for (let index = 0; index < 40; index++) {
     const elements = ["/accel", "/gyro"].map((address) => ({ address, args: [index] }));
     device.send(toBuffer({ timetag: tagAt(Date.now()), elements }), port, "127.0.0.1");

@@ -1,22 +1,13 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { randomInteger, seededRandom } from "../src/core/random.ts";
 import { folderWith, tutti } from "./support/command.ts";
 import { end, eventually, meshIn } from "./support/mesh.ts";
 import { RIGS, rigOn } from "./support/rigs.ts";
 
-// The engine runs from its source here, but a thread needs a built file.
 vi.mock("node:worker_threads", async (original) => {
-  const threads = await original();
-  const built = (file) => join(import.meta.dirname, "../dist", basename(String(file)));
-  return {
-    ...threads,
-    Worker: class extends threads.Worker {
-      constructor(file, options) {
-        super(built(file), options);
-      }
-    },
-  };
+  const { withBuiltWorkers } = await import("./support/built-workers.ts");
+  return withBuiltWorkers(await original());
 });
 
 function readings(count, seed = 1) {

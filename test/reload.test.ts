@@ -1,9 +1,8 @@
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { folderWith, jsonLines, startTutti } from "./support/command.ts";
+import { startReceiver } from "./support/udp.ts";
 
 const COUNT = "export default (v, { state }) => ({ ...v, count: (state.count = (state.count ?? 0) + 1) });";
 const stdin = { use: "log-in", with: { path: "-", live: true } };
@@ -28,13 +27,6 @@ function watch(nodes, files = {}) {
     return JSON.parse(line).value;
   };
   return { ...run, cwd, save, ask };
-}
-
-async function boundSocket() {
-  const socket = createSocket("udp4").bind(0, "127.0.0.1");
-  await once(socket, "listening");
-  onTestFinished(() => void socket.close());
-  return socket;
 }
 
 test("100 reloads under live input lose no object, and unchanged nodes keep their state", async () => {
@@ -87,7 +79,7 @@ test("100 reloads under live input lose no object, and unchanged nodes keep thei
 }, 120_000);
 
 test("a bad edit keeps the old workflow running, and says why", async () => {
-  const taken = (await boundSocket()).address().port;
+  const taken = (await startReceiver()).port;
   const nodes = {
     in: stdin,
     count: { use: "./count.mjs", from: "in" },
@@ -132,7 +124,11 @@ test("an unchanged sensor keeps its socket, and an adjustable parameter changes 
   const [, port] = await run.waitFor("stderr", /127\.0\.0\.1:(\d+)/);
   await run.save("flow.yaml", { nodes: nodes(0, 7) });
   expect(run.output.stderr).toContain("Reloaded.");
-  (await boundSocket()).send(Buffer.from("/a\0\0,i\0\0\0\0\0\x09", "latin1"), Number(port), "127.0.0.1");
+  (await startReceiver()).socket.send(
+    Buffer.from("/a\0\0,i\0\0\0\0\0\x09", "latin1"),
+    Number(port),
+    "127.0.0.1",
+  );
   await run.waitFor("stdout", /"value":(7|.*\[7\])/);
 });
 

@@ -4,6 +4,7 @@ import { buildWorkflow, loadWorkflow, testWorkflow } from "tuttiflow";
 import { describe, expect, test } from "vitest";
 import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
 import { meshIn } from "./support/mesh.ts";
+import { valuesOf } from "./support/runs.ts";
 
 /** `#{` stands for the dollar form, which a template here would read itself. */
 const folderOf = (files) =>
@@ -16,7 +17,6 @@ const folderOf = (files) =>
     ),
   );
 const load = (files, options) => loadWorkflow(join(folderOf(files), "flow.yaml"), options);
-const valuesOf = (run, name) => run.outputs(name).map(({ value }) => value);
 
 const NEAR = `params: { limit: { type: number, default: 1 } }
 inputs: [people]

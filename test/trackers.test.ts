@@ -1,5 +1,3 @@
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { Decoder, Encoder, Tracker } from "@jwetzell/posistagenet";
 import { fromBuffer, toBuffer } from "osc-min";
 import { buildWorkflow, startWorkflow } from "tuttiflow";
@@ -11,21 +9,13 @@ import { TuioReader, tuioWriter } from "../src/connectors/trackers/tuio.ts";
 import { folderWith, startTutti } from "./support/command.ts";
 import { connectorContext } from "./support/connector.ts";
 import { lacksNamespaces, makeHosts } from "./support/namespaces.ts";
+import { startReceiver } from "./support/udp.ts";
 
 const HOME = "127.0.0.1";
 const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 const tracksOf = (reader) => [...reader.tracks()].map(([, track]) => track);
 const crowd = (length) =>
   Array.from({ length }, (_, id) => ({ id, x: id / 128, y: 0.5, name: "é".repeat(99) }));
-
-async function openSocket() {
-  const socket = createSocket("udp4");
-  await once(socket.bind(0, HOME), "listening");
-  onTestFinished(() => void socket.close());
-  const packets = [];
-  socket.on("message", (packet) => packets.push(packet));
-  return { socket, packets, port: socket.address().port };
-}
 
 async function listenWith(use, params) {
   const [events, values] = [[], []];
@@ -34,12 +24,12 @@ async function listenWith(use, params) {
   onTestFinished(() => run.stop());
   run.subscribe("it", ({ tracks }) => values.push(tracks));
   const port = await soon(() => Number(/udp:\/\/[\d.]+:(\d+)/.exec(events.join())[1]));
-  const { socket } = await openSocket();
+  const { socket } = await startReceiver();
   return { values, events, send: (packet) => socket.send(packet, port, HOME) };
 }
 
 async function sendWith(use, params) {
-  const { packets, port } = await openSocket();
+  const { packets, port } = await startReceiver();
   const nodes = { people: { use: "input" }, it: { use, from: "people", with: { port, ...params } } };
   const run = await startWorkflow(await buildWorkflow({ nodes }));
   onTestFinished(() => run.stop());
@@ -231,7 +221,7 @@ describe("PosiStageNet", () => {
   });
 
   test("keys share one list, and their numbers outlive the sender in its state", async () => {
-    const { packets, port } = await openSocket();
+    const { packets, port } = await startReceiver();
     const { context } = connectorContext({ host: HOME, port, renumber: true });
     const states = { left: {}, right: {} };
     for (const keys of [

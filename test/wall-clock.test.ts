@@ -4,7 +4,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { VirtualClock } from "../src/core/virtual-clock.ts";
 import { buildWorkflow } from "../src/platform/load-workflow.ts";
 import { startRun } from "../src/platform/run.ts";
-import { folderWith, jsonLines, startTutti } from "./support/command.ts";
+import { folderWith, jsonLines, startTutti, wholeJsonLines } from "./support/command.ts";
 import { end, eventually, meshIn } from "./support/mesh.ts";
 import { lacks } from "./support/needs.ts";
 
@@ -36,7 +36,7 @@ const FILES = {
 };
 const tick = (more) => ({ use: "timer", with: { every: "50ms" }, ...more });
 
-const rowsOf = ({ output: { stdout } }) => jsonLines(stdout.slice(0, stdout.lastIndexOf("\n") + 1));
+const rowsOf = ({ output: { stdout } }) => wholeJsonLines(stdout);
 const hoursOff = (time) => Math.round((time - Date.now() * 1000) / HOUR) + 0;
 
 /** Waits for some more rows, all of which are so many hours from the true time. */

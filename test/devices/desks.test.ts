@@ -1,6 +1,7 @@
 import { Packet } from "sacn";
 import { expect, test } from "vitest";
-import { startNodes, startReceiver, TERMINATED } from "./lights-support.ts";
+import { startReceiver } from "../support/udp.ts";
+import { startNodes, TERMINATED } from "./lights-support.ts";
 import { eventually, freePort } from "./support.ts";
 
 function sacn(

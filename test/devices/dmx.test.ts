@@ -8,15 +8,8 @@ import { describe, expect, test } from "vitest";
 import { folderWith, startTutti, tutti } from "../support/command.ts";
 import { end, meshIn } from "../support/mesh.ts";
 import { lacksProgram } from "../support/needs.ts";
-import {
-  expectLevels,
-  levelsIn,
-  sacnLooks,
-  startLights,
-  startNodes,
-  startReceiver,
-  TERMINATED,
-} from "./lights-support.ts";
+import { startReceiver } from "../support/udp.ts";
+import { expectLevels, levelsIn, sacnLooks, startLights, startNodes, TERMINATED } from "./lights-support.ts";
 import { eventually, feed, freePort, startActuator, startFlow } from "./support.ts";
 
 /** What Wireshark's dissectors make of the datagrams, one list of fields for each. */

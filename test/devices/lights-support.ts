@@ -1,22 +1,10 @@
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { Packet } from "sacn";
 import { buildWorkflow, startWorkflow } from "tuttiflow";
 import { expect, onTestFinished } from "vitest";
+import { startReceiver } from "../support/udp.ts";
 import { eventually } from "./support.ts";
 
 export const TERMINATED = 0x40;
-
-/** A socket on loopback, with all that it has heard. */
-export async function startReceiver() {
-  const socket = createSocket("udp4").bind(0, "127.0.0.1");
-  const packets = [];
-  socket.on("message", (packet) => packets.push(packet));
-  onTestFinished(() => void socket.close());
-  await once(socket, "listening");
-  const send = (packet, port) => new Promise((resolve) => socket.send(packet, port, "127.0.0.1", resolve));
-  return { port: socket.address().port, packets, send };
-}
 
 /** By the `sacn` package's reading, without the channels at 0 that end the packet. */
 export function levelsIn(bytes) {

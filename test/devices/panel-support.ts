@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { WebSocket } from "ws";
-import { folderWith, jsonLines, startTutti } from "../support/command.ts";
+import { folderWith, startTutti, wholeJsonLines } from "../support/command.ts";
 import { eventually } from "./support.ts";
 
 export const PANEL_ADDRESS = /the panel is at (\S+)/;
@@ -16,7 +16,7 @@ export function showIn(nodes) {
       env: { XDG_STATE_HOME: join(cwd, "home") },
     });
     const [, address] = await run.waitFor("stderr", PANEL_ADDRESS);
-    const lines = () => jsonLines(run.output.stdout.replace(/[^\n]+$/, ""));
+    const lines = () => wholeJsonLines(run.output.stdout);
     return {
       ...run,
       cwd,

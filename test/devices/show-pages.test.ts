@@ -7,7 +7,8 @@ import { Packet } from "sacn";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { end, meshIn } from "../support/mesh.ts";
 import { findProgram, lacksProgram } from "../support/needs.ts";
-import { expectLevels, sacnLooks, startReceiver } from "./lights-support.ts";
+import { startReceiver } from "../support/udp.ts";
+import { expectLevels, sacnLooks } from "./lights-support.ts";
 import { PANEL_ADDRESS, showIn } from "./panel-support.ts";
 import { eventually, freePort } from "./support.ts";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { folderWith, jsonLines, startTutti } from "../support/command.ts";
+import { folderWith, startTutti, valuesSoFar } from "../support/command.ts";
 
 export function eventually(check) {
   return vi.waitFor(check, { timeout: 30_000, interval: 10 });
@@ -23,7 +23,7 @@ export function startFlow(nodes, { files = {}, env, command = ["run", "flow.json
   return {
     ...run,
     folder,
-    values: () => jsonLines(run.output.stdout.replace(/[^\n]+$/, "")).map((line) => line.value),
+    values: () => valuesSoFar(run.output.stdout),
     stats: () => JSON.parse(readFileSync(join(folder, "stats.json"), "utf8")).nodes,
     /** Hands values to the node `feed`. */
     send: (...values) => run.child.stdin.write(values.map((v) => `${JSON.stringify({ v })}\n`).join("")),

@@ -7,8 +7,8 @@ import { LineSplitter, TOO_LONG } from "../../src/connectors/wire/line-splitter.
 import { eventually, freePort } from "../devices/support.ts";
 import { build, nested, serve, start, startIn, startOut } from "./support.ts";
 
-async function caller(port, localAddress) {
-  const socket = connect({ port, host: "127.0.0.1", localAddress }).on("error", () => {});
+async function caller(port) {
+  const socket = connect({ port, host: "127.0.0.1" }).on("error", () => {});
   onTestFinished(() => void socket.destroy());
   const it = { socket, heard: "", closed: new Promise((resolve) => socket.on("close", resolve)) };
   socket.on("data", (bytes) => {

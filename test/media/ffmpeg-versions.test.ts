@@ -109,7 +109,7 @@ describe.skipIf(lacksProgram("ffmpeg"))("ffmpeg", () => {
         },
       ),
     ]);
-    // The margin is for a first frame that is stamped late. ffmpeg's own pacing ran half a second ahead.
+    // The margin is for a first frame that is stamped late. ffmpeg's own pacing would run half a second ahead.
     for (const { objects } of [once, film, sound])
       expect(objects[9].time - objects[0].time).toBeGreaterThan(750_000);
     for (const { objects } of [film, sound])

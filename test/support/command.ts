@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 
-const COMMAND = fileURLToPath(new URL("../../dist/tutti.js", import.meta.url));
+export const COMMAND = fileURLToPath(new URL("../../dist/tutti.js", import.meta.url));
 
 /** A folder that holds `files` and goes when the test ends. An object is written as JSON. */
 export function folderWith(files = {}) {
@@ -57,4 +57,13 @@ export function jsonLines(text) {
     .split("\n")
     .filter(Boolean)
     .map((line) => JSON.parse(line));
+}
+
+/** For a command that still runs, whose last line may be half written. */
+export function wholeJsonLines(text) {
+  return jsonLines(text.slice(0, text.lastIndexOf("\n") + 1));
+}
+
+export function valuesSoFar(text) {
+  return wholeJsonLines(text).map(({ value }) => value);
 }

@@ -36,11 +36,14 @@ export async function readAll(sensor, params) {
   const [times, values] = [[], []];
   try {
     for await (const batch of sensor.read(context)) {
-      times.push(...batch.times);
-      values.push(...batch.values);
+      for (const [row, value] of batch.values.entries()) {
+        times.push(batch.times[row]);
+        values.push(value);
+      }
     }
   } finally {
     await close();
   }
-  return { times, values, notes: told.notes, drops: told.drops.map(({ message }) => message) };
+  const { notes, warnings, drops } = told;
+  return { times, values, notes, warnings, drops: drops.map(({ message }) => message) };
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
-import { folderWith, jsonLines, startTutti, tutti } from "./command.ts";
+import { folderWith, startTutti, tutti, valuesSoFar } from "./command.ts";
 
 /** Counts its objects, so that its results are right only if its state has survived. */
 export const TALLY = `export default (value, { state }) => {
@@ -15,9 +15,6 @@ export const IS_FULL = import.meta.env.MODE === "full";
 
 export const eventually = (check, timeout = 40_000) => vi.waitFor(check, { timeout, interval: 20 });
 
-/** The values of the whole lines that have been written so far. */
-const valuesIn = (text) => jsonLines(text.slice(0, text.lastIndexOf("\n") + 1)).map(({ value }) => value);
-
 /** A folder with a key and `files`, and ways to start commands in it. `seed` is any member to join by. */
 export function meshIn(files = {}) {
   const cwd = folderWith(files);
@@ -26,7 +23,7 @@ export function meshIn(files = {}) {
   const member = async (args, seed, options) => {
     const started = startTutti([...args, ...flags(seed)], { cwd, ...options });
     const [, id, address] = await started.waitFor("stderr", /Peer (\w+) is ready on ([^\s,]+)/);
-    return { ...started, id, address, values: () => valuesIn(started.output.stdout) };
+    return { ...started, id, address, values: () => valuesSoFar(started.output.stdout) };
   };
   const command = (args, seed, options) => tutti([...args, ...flags(seed)], { cwd, ...options });
   return {
