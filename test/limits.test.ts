@@ -1,13 +1,12 @@
 import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { freePort } from "./devices/support.ts";
-import { folderWith, jsonLines } from "./support/command.ts";
-import { lacks } from "./support/needs.ts";
+import { nested } from "./links/support.ts";
+import { COMMAND, folderWith, jsonLines } from "./support/command.ts";
+import { lacks, lacksProgram } from "./support/needs.ts";
 
-const COMMAND = fileURLToPath(new URL("../dist/tutti.js", import.meta.url));
 /** Processor time, so that a busy machine fails nothing. The cap on data covers buffers, which the heap's does not. */
 const CAPS = `ulimit -t 15 -d ${bareDataKib() + 720 * 1_024}; tutti() { "${process.execPath}" --max-old-space-size=256 "${COMMAND}" "$@"; }`;
 const STACK_TRACE = /^\s+at .*:\d+:\d+/m;
@@ -49,10 +48,11 @@ function chain(...nodes) {
 const logIn = (params) => ({ use: "log-in", with: { path: "-", ...params } });
 const logOut = (path) => ({ use: "log-out", with: { path } });
 const signal = (count) => ({ use: "signal", with: { count, rate: 1_000, live: false } });
-const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
 
-describe.skipIf(lacks("Linux", existsSync("/dev/full")))("under caps on memory and time", () => {
+const lacksAny = lacks("Linux", existsSync("/dev/full")) || lacksProgram("bash");
+
+describe.skipIf(lacksAny)("under caps on memory and time", () => {
   describe("a workflow is refused", () => {
     test.each([
       [

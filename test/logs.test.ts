@@ -5,7 +5,7 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { folderWith, jsonLines, startTutti, tutti } from "./support/command.ts";
-import { lacksSharedData, sharedData } from "./support/needs.ts";
+import { lacks, lacksProgram, lacksSharedData, sharedData } from "./support/needs.ts";
 
 const RUN = ["run", "flow.json"];
 
@@ -79,18 +79,21 @@ describe("live logs", () => {
     expect(jsonLines(readFileSync(join(cwd, "out.jsonl"), "utf8"))).toHaveLength(100_000);
   });
 
-  it("keeps the rows' own times from a named pipe, and stops on Ctrl-C while that is silent", async () => {
-    const cwd = copyFlow({ path: "pipe", live: true, time: "t", value: "v" });
-    execFileSync("mkfifo", [join(cwd, "pipe")]);
-    const run = startTutti(RUN, { cwd });
-    const pipe = await open(join(cwd, "pipe"), "w");
-    await pipe.write("t,v\n0.25,7\n");
-    await run.waitFor("stdout", /\n/);
-    run.child.kill("SIGINT");
-    const { status, stdout } = await run.exited;
-    await pipe.close();
-    expect([status, jsonLines(stdout)]).toEqual([0, [{ time: 250_000, value: 7 }]]);
-  });
+  it.skipIf(lacksProgram("mkfifo"))(
+    "keeps the rows' own times from a named pipe, and stops on Ctrl-C while that is silent",
+    async () => {
+      const cwd = copyFlow({ path: "pipe", live: true, time: "t", value: "v" });
+      execFileSync("mkfifo", [join(cwd, "pipe")]);
+      const run = startTutti(RUN, { cwd });
+      const pipe = await open(join(cwd, "pipe"), "w");
+      await pipe.write("t,v\n0.25,7\n");
+      await run.waitFor("stdout", /\n/);
+      run.child.kill("SIGINT");
+      const { status, stdout } = await run.exited;
+      await pipe.close();
+      expect([status, jsonLines(stdout)]).toEqual([0, [{ time: 250_000, value: 7 }]]);
+    },
+  );
 
   it.skipIf(lacksSharedData()).each([
     ["aws-pings.csv", 21],
@@ -124,7 +127,7 @@ describe("output", () => {
     expect(await run.exited).toMatchObject({ status: 0, stderr: "" });
   });
 
-  it.skipIf(!existsSync("/dev/full")).each([1, 50_000])(
+  it.skipIf(lacks("/dev/full", existsSync("/dev/full"))).each([1, 50_000])(
     "fails when the disk is full, with %i rows",
     async (rows) => {
       const cwd = copyFlow({ path: "in.csv" }, { path: "/dev/full" }, { "in.csv": countingLog(rows) });

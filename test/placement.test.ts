@@ -135,12 +135,13 @@ async function expectThreads(says, thread, moves) {
   expect(stderr.includes("It moves to a thread of its own")).toBe(moves);
 }
 
-test.skipIf(availableParallelism() < 2)(
-  "a heavy module gets a worker only if it may, and gives the same results",
-  () =>
-    Promise.all([
-      expectThreads("mayUseWorker: true,", "", true),
-      expectThreads("", "", false),
-      expectThreads("mayUseWorker: true,", "thread: main,", false),
-    ]),
+const hasOneCore = availableParallelism() < 2;
+if (hasOneCore) console.warn("Skipping tests: a second core is missing.");
+
+test.skipIf(hasOneCore)("a heavy module gets a worker only if it may, and gives the same results", () =>
+  Promise.all([
+    expectThreads("mayUseWorker: true,", "", true),
+    expectThreads("", "", false),
+    expectThreads("mayUseWorker: true,", "thread: main,", false),
+  ]),
 );

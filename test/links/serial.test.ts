@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -153,7 +154,7 @@ describe.skipIf(lacksProgram("socat") || lacks("the package serialport", hasPack
       "E: ID_SERIAL_SHORT=7543",
     ];
     const folder = folderWith({ udevadm: `#!/bin/sh\nprintf '%s\\n' '${record.join("\n")}' ''\n` });
-    await once(spawn("chmod", ["+x", join(folder, "udevadm")]), "exit");
+    chmodSync(join(folder, "udevadm"), 0o755);
     const { stdout } = await tutti(["ports"], { env: { PATH: folder } });
     expect(stdout).toMatch(/\/dev\/ttyACM0 +Arduino LLC +2341:0043 +7543/);
     expect(await tutti(["ports"], { env: { PATH: folderWith() } })).toMatchObject({

@@ -15,7 +15,7 @@ const blobFlow = (url) => ({
   },
 });
 
-describe.skipIf(lacksProgram("ffmpeg"))("media files", () => {
+describe.skipIf(lacksProgram("ffmpeg") || lacksProgram("ps"))("media files", () => {
   test.each(["box.mp4", "-i box: 100%d é.mp4"])(
     "color-blobs runs on %s, with times rounded down",
     async (name) => {

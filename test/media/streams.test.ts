@@ -57,7 +57,7 @@ test.each(["http://127.0.0.1:1\\@127.0.0.2:2/", "tcp://127.0.0\t.1:1", "http:///
   (url) => expect(addressMistakes(url, "in")).toHaveLength(1),
 );
 
-describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
+describe.skipIf(["ffmpeg", "ps", "mkfifo"].some(lacksProgram))("live media", () => {
   test.runIf(process.platform === "linux").each(["udp", "rtp"])(
     "%s on loopback is not open to the network",
     async (scheme) => {
@@ -132,7 +132,7 @@ describe.skipIf(lacksProgram("ffmpeg"))("live media", () => {
     child.kill("SIGINT");
     const { stdout, stderr } = await exited;
     expect(logins).toContain(`Basic ${btoa("me:hunter2")}`);
-    expect(stdout + stderr + execFileSync("cat", [join(cwd, "stats.json")])).not.toMatch("hunter2");
+    expect(stdout + stderr + readFileSync(join(cwd, "stats.json"), "utf8")).not.toMatch("hunter2");
   });
 
   test("a stalled ffmpeg does not outlive a Tutti that is killed", async () => {
