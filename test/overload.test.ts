@@ -108,7 +108,8 @@ describe("recorded input read faster than it is taken", () => {
       s: { use: rows(2000, () => ahead++) },
       out: { use: write, from: "s", queue: { size: 10, maxAge: 1, overflow: "drop-newest" } },
     });
-    expect((await run.finished).nodes.out).toMatchObject({ emitted: 2000, dropped: {} });
+    const { emitted, dropped } = (await run.finished).nodes.out;
+    expect({ emitted, dropped }).toEqual({ emitted: 2000, dropped: {} });
     expect(furthestAhead).toBeLessThanOrEqual(12);
   });
 

@@ -104,7 +104,8 @@ describe.skipIf(lacksMosquitto())("MQTT", () => {
     run.send(...numbers);
     expect((await run.finish()).status).toBe(0);
     await eventually(() => expect(heard).toEqual(numbers.map((number) => `n ${number}`)));
-    expect(run.stats().device).toMatchObject({ emitted: 1_000, dropped: {} });
+    const { emitted, dropped } = run.stats().device;
+    expect({ emitted, dropped }).toEqual({ emitted: 1_000, dropped: {} });
   });
 
   test.each([
