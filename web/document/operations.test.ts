@@ -67,6 +67,11 @@ test("renaming follows wires and the goal, and an input that is read by name kee
   );
 });
 
+test.each(["./mix.yaml", "./MIX.YAML"])("renaming a source keeps the name of the input of %s", (use) => {
+  const text = `${FLOW}  mix: { use: ${use}, from: [wave, soft] }\n`;
+  expect(parse(renameNode(text, "soft", "calm")).nodes.mix.from).toEqual({ wave: "wave", soft: "calm" });
+});
+
 test("block text keeps its lines and its comment", () => {
   const set = (block, value) => edit(`a: ${block}\nb: 1\n`, [["a"], value]);
   expect(set("| # why\n  not\n  dark", "not\ndim\n")).toBe("a: | # why\n  not\n  dim\nb: 1\n");

@@ -2,12 +2,13 @@ import { Background, type Connection, type Edge, Panel, ReactFlow, useReactFlow 
 import { type DragEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { connect, removeNodes, rewire } from "../document/operations.ts";
-import type { Point } from "../document/outline.ts";
+import { isPart, type Point } from "../document/outline.ts";
+import { isSame } from "../document/yaml-edit.ts";
 import { FirstSteps } from "../edit/examples.tsx";
 import { graphHasKeys } from "../shell/keys.ts";
 import { IconButton } from "../shell/parts.tsx";
 import { change } from "../state/draft.ts";
-import { isPart, openPart } from "../state/files.ts";
+import { openPart } from "../state/files.ts";
 import { peekAt } from "../state/session.ts";
 import { type EditorState, editor } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
@@ -157,6 +158,11 @@ export function Canvas(): ReactNode {
 
   const keepPlaces = (): void =>
     moveNodes(flow.getNodes().map(({ id, position }) => [id, position] as const));
+  // An arrow key that moved nothing must not write the automatic layout into the file.
+  const keepPlacesIfMoved = (): void => {
+    const places = placesOf(editor.state);
+    if (flow.getNodes().some(({ id, position }) => !isSame(position, places.get(id)))) keepPlaces();
+  };
   const drop = (event: DragEvent): void => {
     const use = event.dataTransfer.getData(DRAGGED_OPERATOR);
     const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
@@ -172,7 +178,7 @@ export function Canvas(): ReactNode {
       ref={frame}
       onDragOver={(event) => event.preventDefault()}
       onDrop={drop}
-      onKeyUp={({ key }) => edits && key.startsWith("Arrow") && keepPlaces()}
+      onKeyUp={({ key }) => edits && key.startsWith("Arrow") && keepPlacesIfMoved()}
     >
       <ReactFlow
         nodes={nodes}

@@ -6,6 +6,7 @@ import { count, figure, milliseconds, showValue } from "../format.ts";
 import { PeerTag } from "../mesh/placement.tsx";
 import { editor, live, runNameOf } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
+import { troublesWithin } from "../watch/inner-troubles.ts";
 import { Picture } from "../watch/picture.tsx";
 import type { Look } from "./layout.ts";
 
@@ -31,10 +32,27 @@ function Readout({ name }: { name: string }): ReactNode {
   );
 }
 
+function InnerFlag({ name }: { name: string }): ReactNode {
+  const figures = useStore(live, (state) => state.figures);
+  const troubles = troublesWithin(figures, runName(name));
+  return (
+    troubles[0] && (
+      <span className="flag warning" title={troubles.map(({ reason }) => reason).join(", ")}>
+        {troubles[0].status}
+      </span>
+    )
+  );
+}
+
 function Counts({ name }: { name: string }): ReactNode {
   const figures = useStore(live, (state) => state.figures?.nodes[runName(name)]);
   const isRunning = useStore(editor, ({ run }) => run.phase !== "stopped");
-  if (!figures?.ports) return <div className="counts" />;
+  if (!figures?.ports)
+    return (
+      <div className="counts">
+        <InnerFlag name={name} />
+      </div>
+    );
   const { outRate, results, delayMs, queued, dropped, trouble } = figures;
   const reasons = Object.entries(dropped).map(([reason, times]) => `${count(times)} ${reason}`);
   const losses =

@@ -2,7 +2,7 @@ import { BaseEdge, type EdgeProps, getBezierPath } from "@xyflow/react";
 import { memo, type ReactNode } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import type { Point } from "../document/outline.ts";
-import { live } from "../state/state.ts";
+import { editor, live, runNameOf } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { NODE_WIDTH } from "./layout.ts";
 
@@ -27,7 +27,8 @@ function WireLine(props: EdgeProps): ReactNode {
   const { source, sourceHandleId } = props;
   const flows = useStore(
     live,
-    ({ figures }) => (figures?.nodes[source]?.portRates?.[sourceHandleId ?? MAIN_PORT] ?? 0) > 0,
+    ({ figures }) =>
+      (figures?.nodes[runNameOf(editor.state, source)]?.portRates?.[sourceHandleId ?? MAIN_PORT] ?? 0) > 0,
   );
   return <BaseEdge path={pathOf(props)} className={flows ? "flowing" : undefined} interactionWidth={18} />;
 }

@@ -8,6 +8,7 @@ import { type Plan, planWorkflow } from "../../src/planner/plan.ts";
 import type { Workflow } from "../../src/workflow/graph.ts";
 import { GoalForm } from "../edit/goal-form.tsx";
 import { Empty, Entries, Section } from "../shell/parts.tsx";
+import { complain } from "../state/act.ts";
 import { setAt } from "../state/draft.ts";
 import { editor, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
@@ -29,6 +30,12 @@ function orMessage<Result>(work: () => Result): Result | string {
 function Choices({ model, plan }: { model: Workflow; plan: Plan | undefined }): ReactNode {
   const figures = useStore(live, (state) => state.figures);
   const isRunning = useStore(editor, ({ run }) => run.phase === "running");
+  const written = useStore(editor, ({ outline }) => outline.nodes);
+  // A pin for a name that the file lacks, as `front/n` of a sub-workflow, would add a node of that name.
+  const setPin = (node: string, behavior: string | undefined): void =>
+    written.some(({ name }) => name === node)
+      ? setAt(["nodes", node, "pin"], behavior)
+      : complain(`${node} is not a node of this file. Pin a sub-workflow's node by opening that in Edit.`);
   const nodes = model.nodes.filter(({ behaviors }) => behaviors.length > 1);
   if (nodes.length === 0)
     return <p className="hint">No node has several behaviors. Select one in Edit, and add some.</p>;
@@ -42,7 +49,7 @@ function Choices({ model, plan }: { model: Workflow; plan: Plan | undefined }): 
           aria-current={behavior === (isRunning ? figures?.nodes[name]?.behavior : plan?.behaviors[name])}
           aria-pressed={behavior === pin}
           title={behavior === pin ? "Pinned: click to let the plan choose" : "Click to pin"}
-          onClick={() => setAt(["nodes", name, "pin"], behavior === pin ? undefined : behavior)}
+          onClick={() => setPin(name, behavior === pin ? undefined : behavior)}
         >
           {behavior}
         </button>

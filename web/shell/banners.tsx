@@ -67,7 +67,9 @@ function AccessBanners(): ReactNode {
 export function Banners(): ReactNode {
   const state = useStore(editor, (all) => all);
   const { link, complaint, run, file, conflict, view } = state;
-  const dismiss = (): void => editor.set({ complaint: undefined, run: { ...run, error: undefined } });
+  // A complaint covers the run's failure, which must not be dismissed unseen.
+  const dismiss = (): void =>
+    editor.set(complaint === undefined ? { run: { ...run, error: undefined } } : { complaint: undefined });
   const trouble = complaint ?? (run.error && `The run failed: ${run.error}`);
   const unapplied = unappliedEdit(state);
   return (

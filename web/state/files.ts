@@ -66,10 +66,6 @@ export async function goBack(depth: number): Promise<void> {
   if (depth < editor.state.trail.length) await go(editor.state.trail.slice(0, depth));
 }
 
-export function isPart(use: string | undefined): boolean {
-  return /\.(?:ya?ml|json)$/i.test(use ?? "");
-}
-
 /** Moves nodes into a new file, which is written when the workflow is next saved. */
 export async function makePart(names: readonly string[], name: string): Promise<void> {
   const { text, outline } = editor.state;

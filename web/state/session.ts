@@ -99,7 +99,8 @@ export function startSession(): void {
     onUpdate,
     onOpen() {
       editor.set({ link: "open" });
-      live.set({ log: [], delays: [] });
+      // The command sends these afresh. One that was started again may have joined no mesh.
+      live.set({ log: [], delays: [], mesh: undefined });
       tell({ type: "watch", ...interest });
       reconnect();
     },

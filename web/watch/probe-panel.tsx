@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { type AddressRow, PROBE_PICTURE, type Reading, type Sample } from "../../src/editor/protocol.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
-import { type OutlineNode, sourceOf } from "../document/outline.ts";
+import { isPart, type OutlineNode, sourceOf } from "../document/outline.ts";
 import { Parameters } from "../edit/parameters.tsx";
 import { DrawButton } from "../floor/drawing.tsx";
 import { clockTime, count, figure, milliseconds, showValue } from "../format.ts";
@@ -10,6 +10,7 @@ import { Empty, Entries, Section, Tile } from "../shell/parts.tsx";
 import { editor, live } from "../state/state.ts";
 import { useStore } from "../state/store.ts";
 import { FusionTimeline, Meters, Trace, ValuePlot } from "./charts.tsx";
+import { troublesWithin } from "./inner-troubles.ts";
 import { Frame } from "./picture.tsx";
 
 const LONGEST_IN_A_ROW = 32;
@@ -96,6 +97,20 @@ function WhyNoValue({ name, isListening }: { name: string; isListening: boolean 
   return <p className="hint">{words}</p>;
 }
 
+function WithinPart({ name }: { name: string }): ReactNode {
+  const figures = useStore(live, (state) => state.figures);
+  return (
+    <>
+      {troublesWithin(figures, name).map(({ status, reason }) => (
+        <p className="alarm" key={reason}>
+          <b>{status}</b> {reason}
+        </p>
+      ))}
+      <p className="hint">This is a sub-workflow. Double-click it in Edit to see its nodes' values.</p>
+    </>
+  );
+}
+
 interface Shown {
   readonly reading: Reading | undefined;
   readonly picture: ImageData | undefined;
@@ -141,7 +156,12 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
         {last && !sound && (
           <pre className={picture ? "hint" : "value"}>{showValue(last.value, { indent: "" })}</pre>
         )}
-        {!last && <WhyNoValue name={node.name} isListening={addresses !== undefined} />}
+        {!last &&
+          (isPart(node.use) ? (
+            <WithinPart name={node.name} />
+          ) : (
+            <WhyNoValue name={node.name} isListening={addresses !== undefined} />
+          ))}
       </Section>
       <DrawButton node={node} />
       {timeline && (
