@@ -1,6 +1,8 @@
 // What the fuzzer has found, with the right outcome of each.
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { Encoder, encode } from "cbor-x";
 import { expect, test } from "vitest";
 import { ByteReader } from "../../src/connectors/media/byte-reader.ts";
 import { Decoder } from "../../src/connectors/media/decoder.ts";
@@ -8,7 +10,9 @@ import { audioDecoding, videoDecoding } from "../../src/connectors/media/decodin
 import { Detector } from "../../src/connectors/people/detector.ts";
 import { scanRecording } from "../../src/connectors/recording/scan.ts";
 import { RecordingWriter } from "../../src/connectors/recording/writer.ts";
+import { Secrets } from "../../src/editor/edit/secrets.ts";
 import { buildWorkflow } from "../../src/platform/load-workflow.ts";
+import { decodeStateFile } from "../../src/platform/state/state-file.ts";
 import { applyOrder } from "../../src/workflow/orders.ts";
 import { folderWith } from "../support/command.ts";
 
@@ -64,4 +68,27 @@ test("a box whose score has overflowed does not spoil the person whom it overlap
   expect(await detector.find(frame, { size: 8, minScore: 0.25 })).toEqual([
     { x: 0.5, y: 0.5, score: 0.75, box: { left: 0.25, top: 0.25, width: 0.5, height: 0.5 } },
   ]);
+});
+
+test("a secret behind an alias is the one that its anchor last named", () => {
+  const secrets = new Secrets();
+  secrets.learnOperator({ params: { password: { secret: true } } });
+  const fileOf = (first, second) =>
+    `a: &a ${first}\nb: { password: *a }\nc: &a plain\nd: &a ${second}\ne: { password: *a }\n`;
+  expect(secrets.hide(fileOf("first", "second"))).toBe(fileOf("•••1•••", "•••2•••"));
+});
+
+// Three bytes under the tag of 64-bit numbers. cbor-x refuses them only where they are not aligned.
+const ODD_ARRAY = [0xd8, 0x47, 0x43, 1, 2, 3];
+const KEYS = new Encoder({ useRecords: false }).encode([{ source: "ss", id: 1, time: 1, state: null }]);
+
+test.each([
+  ["keys", { keys: Uint8Array.of(...KEYS.subarray(0, -1), ...ODD_ARRAY) }],
+  ["held values", { held: Uint8Array.of(0x82, 1) }],
+])("saved %s that cannot be decoded are damage, wherever they lie in the file", (_, flaw) => {
+  for (let length = 1; length <= 8; length++) {
+    const body = encode([{ name: "n".repeat(length), fingerprint: "", keys: Uint8Array.of(0x80), ...flaw }]);
+    const line = `tutti-state 1 ${createHash("sha256").update(body).digest("hex")}\n`;
+    expect(() => decodeStateFile(Buffer.concat([Buffer.from(line), body]), "it")).toThrow("damaged");
+  }
 });

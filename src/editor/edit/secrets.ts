@@ -9,11 +9,18 @@ const ONLY_VARIABLE = /^\$\{\w+\}$/;
 /** Blanking out shorter text would wreck messages, and hide little. */
 const SHORTEST_SCRUBBED = 4;
 
+function countStandIns(text: string): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const standIn of text.match(STAND_IN) ?? []) counts.set(standIn, (counts.get(standIn) ?? 0) + 1);
+  return counts;
+}
+
 /** Keeps secrets from the page: those written in the file, and the values of its variables. */
 export class Secrets {
   private readonly paramNames = new Set<string>();
   /** As they stand in the file, quotes included. A stand-in holds an index into this. */
   private readonly sources: string[] = [];
+  private readonly numbers = new Map<string, number>();
   private readonly replacements = new Map<string, string>();
 
   learnOperator({ params = {} }: Operator): void {
@@ -51,9 +58,8 @@ export class Secrets {
   reveal(hidden: string): string {
     const text = hidden.replace(STAND_IN, (standIn, index) => this.sources[Number(index) - 1] ?? standIn);
     if (text === hidden) return text;
-    const count = (within: string, standIn: string): number => within.split(standIn).length;
-    const hiddenAgain = this.hide(text);
-    const moved = hidden.match(STAND_IN)?.find((each) => count(hiddenAgain, each) < count(hidden, each));
+    const again = countStandIns(this.hide(text));
+    const [moved] = [...countStandIns(hidden)].find(([each, count]) => (again.get(each) ?? 0) < count) ?? [];
     if (moved === undefined) return text;
     throw new MistakeError({
       message: `${moved} stands for a secret, which cannot be moved or edited in part.`,
@@ -69,9 +75,9 @@ export class Secrets {
   };
 
   private standInFor(source: string, value: string): string {
-    if (!this.sources.includes(source)) this.sources.push(source);
+    if (!this.numbers.has(source)) this.numbers.set(source, this.sources.push(source));
     this.learnValue(value, HIDDEN);
-    return `•••${this.sources.indexOf(source) + 1}•••`;
+    return `•••${this.numbers.get(source)}•••`;
   }
 
   private hideInAddress(address: string): string {
@@ -88,10 +94,13 @@ export class Secrets {
     // A workflow may be spaced with no-break spaces, which YAML takes for letters.
     const document = parseDocument(text.replaceAll("\u00a0", " "), { uniqueKeys: false });
     const ranges = new Map<number, [number, number, string]>();
+    // The library would search the whole document for each alias.
+    const anchored = new Map<string, unknown>();
     visit(document, {
+      Value: (_, node) => void (node.anchor && anchored.set(node.anchor, node)),
       Pair: (_, { key, value }) => {
         if (!isScalar(key) || !this.paramNames.has(String(key.value))) return;
-        const secret = isAlias(value) ? value.resolve(document) : value;
+        const secret = isAlias(value) ? anchored.get(value.source) : value;
         if (!isScalar(secret) || !secret.range || secret.value === null) return;
         const [start, end] = secret.range;
         const written = String(secret.value);

@@ -22,6 +22,11 @@ const LONGEST_FIRST_LINE = 200;
 
 const cbor = new Encoder({ useRecords: false, mapsAsObjects: true, structuredClone: true });
 
+/** Typed arrays in the result are views of the copy. Checks decode this way too, since cbor-x goes by alignment. */
+function decodeCopy(bytes: Uint8Array): unknown {
+  return cbor.decode(new Uint8Array(bytes));
+}
+
 interface SavedKey {
   readonly key: string | undefined;
   readonly state: Record<string, unknown>;
@@ -81,13 +86,11 @@ export function encodeKeys(records: readonly KeyRecord[]): Uint8Array {
 
 export function decodeKeys(bytes: Uint8Array, now: Micros): KeyRecord[] {
   const quality = { precision: 1, size: 0, delayMs: 0, resource: 0 };
-  return (cbor.decode(Uint8Array.from(bytes)) as SavedKey[]).map(
-    ({ key, state, timer, time, id, source }) => ({
-      state,
-      timer,
-      header: { id, time, key, source, enteredAt: now, quality, trace: undefined },
-    }),
-  );
+  return (decodeCopy(bytes) as SavedKey[]).map(({ key, state, timer, time, id, source }) => ({
+    state,
+    timer,
+    header: { id, time, key, source, enteredAt: now, quality, trace: undefined },
+  }));
 }
 
 export function decodeParts(parts: readonly SavedNode[], now: Micros): KeyRecord[] {
@@ -105,7 +108,7 @@ export function encodeHeld(held: unknown): Uint8Array {
 }
 
 export function decodeHeld(bytes: Uint8Array): unknown {
-  return cbor.decode(Uint8Array.from(bytes));
+  return decodeCopy(bytes);
 }
 
 /** One line of text with the version and the SHA-256 of the rest, and then the nodes in CBOR. */
@@ -177,20 +180,25 @@ function isSavedKey(saved: unknown): boolean {
 
 function isSavedNode(saved: unknown): boolean {
   if (!isRecord(saved)) return false;
-  const { name, fingerprint, keys, held = new Uint8Array(), removed = [] } = saved;
-  if (!(held instanceof Uint8Array) || !Array.isArray(removed)) return false;
+  const { name, fingerprint, keys, held, removed = [] } = saved;
   const isNamed = typeof name === "string" && typeof fingerprint === "string";
-  return isNamed && keys instanceof Uint8Array && listIn(keys, isSavedKey) !== undefined;
+  const holds = held === undefined || (held instanceof Uint8Array && decodedOrNothing(held) !== undefined);
+  const hasKeys = keys instanceof Uint8Array && listIn(keys, isSavedKey) !== undefined;
+  return isNamed && holds && hasKeys && Array.isArray(removed);
 }
 
 /** A right checksum does not show that Tutti wrote the file. */
-function listIn(bytes: Uint8Array, isItem: (item: unknown) => boolean): unknown[] | undefined {
+function decodedOrNothing(bytes: Uint8Array): unknown {
   try {
-    const list: unknown = cbor.decode(bytes);
-    return Array.isArray(list) && list.every(isItem) ? list : undefined;
+    return decodeCopy(bytes);
   } catch {
     return undefined;
   }
+}
+
+function listIn(bytes: Uint8Array, isItem: (item: unknown) => boolean): unknown[] | undefined {
+  const list = decodedOrNothing(bytes);
+  return Array.isArray(list) && list.every(isItem) ? list : undefined;
 }
 
 export function decodeStateFile(bytes: Buffer, file: string): SavedNode[] {

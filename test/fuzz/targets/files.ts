@@ -14,6 +14,7 @@ import { decodeMemory } from "../../../src/platform/mesh/peer-memory.ts";
 import { parseSettings } from "../../../src/platform/mesh/settings-file.ts";
 import { parseProfiles } from "../../../src/platform/profile/profile-file.ts";
 import {
+  decodeHeld,
   decodeJournal,
   decodeKeys,
   decodeParts,
@@ -46,7 +47,8 @@ export const state = {
     return fileOf(mutateStateBody(random));
   },
   feed(bytes) {
-    for (const { keys } of decodeStateFile(bytes, "flow.state")) {
+    for (const { keys, held } of decodeStateFile(bytes, "flow.state")) {
+      if (held) decodeHeld(held);
       for (const { timer = 0, header } of decodeKeys(keys, 0))
         assert(Number.isFinite(timer) && Number.isFinite(header.time));
     }
