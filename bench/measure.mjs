@@ -1,7 +1,5 @@
 import { target } from "./report.mjs";
 
-export { figure } from "./report.mjs";
-
 /** Gives `smoke` under `npm run bench -- --smoke`, which only tries that a suite works. */
 export function sized(full, smoke) {
   return process.env.TUTTI_BENCH_SMOKE ? smoke : full;

@@ -43,3 +43,9 @@ export function firstMatch(input, pattern) {
     });
   });
 }
+
+/** The processor time that all threads of a child have taken, from Linux's count of hundredths of a second. */
+export function cpuMsOf({ child }) {
+  const fields = readFileSync(`/proc/${child.pid}/stat`, "latin1").split(") ")[1].split(" ");
+  return 10 * (Number(fields[11]) + Number(fields[12]));
+}

@@ -1,8 +1,7 @@
 // Runs one policy through some phases, in a process that has one core, and prints what it saw as JSON.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startWorkflow } from "../../dist/index.js";
+import { startRival } from "../rival.mjs";
 import { CALM, inWorld, loadStage, pinned } from "./stage.mjs";
 
 const WARM_UP_MS = 2_000;
@@ -28,13 +27,7 @@ const onEvent = ({ type, behaviors }) => {
   if (type === "plan") plans.push({ at: Math.max(0, elapsed()), frameStep: frameStepOf(behaviors) });
 };
 
-// It shares this core, spins while it is told to, and ends when this process does.
-const RIVAL = `let spins = false;
-  process.on("message", (on) => { spins = on; spin(); }).on("disconnect", () => process.exit()).send("ready");
-  function spin() { for (const end = Date.now() + 20; spins && Date.now() < end; ); if (spins) setImmediate(spin); }`;
-const rival = spawn(process.execPath, ["-e", RIVAL], { stdio: ["ignore", "ignore", "inherit", "ipc"] });
-await once(rival, "message");
-
+const rival = await startRival();
 const run = await startWorkflow(workflow, { adapt: !plan, onEvent });
 await sleep(warmUpMs);
 startedAt = performance.now();

@@ -1,7 +1,7 @@
 // Starts peers and their rivals on loopback, and ends them all when the suite exits.
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { TUTTI } from "../programs.mjs";
@@ -75,10 +75,4 @@ export function ownerOf(node, peers) {
   const tookAt = ({ events }) =>
     events.findLast((event) => event.node === node && /this peer\.$/.test(event.message))?.seenAtMs ?? -1;
   return peers.filter((peer) => tookAt(peer) >= 0).sort((a, b) => tookAt(b) - tookAt(a))[0];
-}
-
-/** The processor time that a child has taken, from Linux's count of hundredths of a second. */
-export function cpuMsOf({ child }) {
-  const fields = readFileSync(`/proc/${child.pid}/stat`, "latin1").split(") ")[1].split(" ");
-  return 10 * (Number(fields[11]) + Number(fields[12]));
 }

@@ -1,8 +1,7 @@
 // Plays the clip live under one policy, beside processes that share its core, and prints its score.
-import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { buildWorkflow, startWorkflow } from "../../dist/index.js";
+import { startRival } from "../rival.mjs";
 import { framesOf, MODELS, score } from "./footage.mjs";
 
 const { clip, pin, goalMs, phases } = JSON.parse(process.argv[2]);
@@ -11,13 +10,7 @@ const { clip, pin, goalMs, phases } = JSON.parse(process.argv[2]);
 const fingerprint = ({ data }) => createHash("md5").update(data.subarray(400_000, 460_000)).digest("hex");
 const places = new Map((await framesOf(clip, fingerprint)).map((print, index) => [print, index]));
 
-const RIVAL = `let spins = false;
-  process.on("message", (on) => { spins = on; spin(); }).on("disconnect", () => process.exit()).send("ready");
-  function spin() { for (const end = Date.now() + 20; spins && Date.now() < end; ); if (spins) setImmediate(spin); }`;
-const rivals = Array.from({ length: Math.max(...phases) }, () =>
-  spawn(process.execPath, ["-e", RIVAL], { stdio: ["ignore", "ignore", "inherit", "ipc"] }),
-);
-await Promise.all(rivals.map((rival) => once(rival, "message")));
+const rivals = await Promise.all(Array.from({ length: Math.max(...phases) }, startRival));
 
 const frameAt = new Map();
 const tracked = [];

@@ -1,27 +1,16 @@
 // Three detectors that fit one peer only at their worst. Two peers join, as real processes, and then one is killed.
-import { spawn } from "node:child_process";
-import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { buildWorkflow, createMeshKey, joinMesh } from "../../dist/index.js";
+import { buildWorkflow } from "../../dist/index.js";
 import { mean, percentWithin, sized, sum } from "../measure.mjs";
-import { firstMatch, mustLast, TUTTI } from "../programs.mjs";
+import { OPERATORS, startMesh } from "../mesh/in-process.mjs";
 import { target } from "../report.mjs";
 
-const OPERATORS = join(import.meta.dirname, "../adapt");
 const GOAL_MS = 60;
 const [BEST_MS, WORST_MS] = [32, 6];
 const DETECTORS = ["left", "middle", "right"];
 const QUIET_MS = Number(process.env.QUIET_SECONDS ?? sized(15, 1)) * 1_000;
 
-const key = resolve("key");
-await createMeshKey(key);
-const mesh = await joinMesh({ key, onEvent: () => {} });
-async function startPeer() {
-  const args = ["peer", "--key", key, "--join", mesh.addresses[0], "--operators", OPERATORS, "--json"];
-  const peer = mustLast(spawn(process.execPath, [TUTTI, ...args]));
-  await firstMatch(peer.stderr, /"type":"ready"/);
-  return peer;
-}
+const { mesh, startPeer } = await startMesh();
 
 const [results, moves] = [[], []];
 const nodes = { tick: { use: "timer", with: { every: "50ms" } } };
@@ -33,10 +22,8 @@ for (const name of DETECTORS) {
   nodes[`${name}-out`] = { use: { role: "actuator", process }, from: name };
 }
 const workflow = await buildWorkflow({ goal: { atMost: { delay: GOAL_MS } }, nodes }, { folder: OPERATORS });
-const onEvent = ({ type, message, reason, node }) => {
+const onEvent = ({ type, message }) => {
   if (type === "note" && message.startsWith("Moved to")) moves.push(performance.now());
-  if (process.env.VERBOSE && type !== "trace")
-    console.error(Math.round(performance.now()), node ?? "", message ?? reason);
 };
 const run = await mesh.run(workflow, { onEvent });
 

@@ -1,41 +1,20 @@
 // Three peers of unequal speed, as real processes, serve a run in this one. The fastest is killed, and one as fast joins.
-import { spawn } from "node:child_process";
-import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { buildWorkflow, createMeshKey, joinMesh } from "../../dist/index.js";
+import { buildWorkflow } from "../../dist/index.js";
 import { median, percentWithin } from "../measure.mjs";
-import { firstMatch, mustLast, TUTTI } from "../programs.mjs";
+import { OPERATORS, startMesh } from "../mesh/in-process.mjs";
 import { target } from "../report.mjs";
 
-const OPERATORS = join(import.meta.dirname, "../adapt");
 const GOAL_MS = 50;
 const BEHAVIORS = { fine: 20, medium: 6, coarse: 2 };
 
-const key = resolve("key");
-await createMeshKey(key);
-const mesh = await joinMesh({ key, onEvent: () => {} });
-async function startPeer(slowdown) {
-  const args = [
-    "peer",
-    "--key",
-    key,
-    "--join",
-    mesh.addresses[0],
-    "--tag",
-    "worker",
-    "--operators",
-    OPERATORS,
-  ];
-  const env = { ...process.env, SLOWDOWN: slowdown };
-  const peer = mustLast(spawn(process.execPath, [TUTTI, ...args, "--json"], { env }));
-  await firstMatch(peer.stderr, /"type":"ready"/);
-  return peer;
-}
-const [fastest] = await Promise.all([1, 4, 4].map(startPeer));
+const { mesh, startPeer } = await startMesh();
+const startWorker = (slowdown) => startPeer(["--tag", "worker"], { SLOWDOWN: slowdown });
+const [fastest] = await Promise.all([1, 4, 4].map(startWorker));
 
 const results = [];
-const note = ({ ms }, { header: { delay } }) =>
-  void results.push({ at: performance.now() - delay, delay, ms });
+const note = ({ tick, ms }, { header: { delay } }) =>
+  void results.push({ at: performance.now() - delay, delay, tick, ms });
 const behaviors = Object.fromEntries(Object.entries(BEHAVIORS).map(([name, ms]) => [name, { with: { ms } }]));
 const workflow = await buildWorkflow(
   {
@@ -59,7 +38,7 @@ await sleep(4_000);
 const killedAt = performance.now();
 fastest.kill("SIGKILL");
 await sleep(10_000);
-await startPeer(1);
+await startWorker(1);
 const joinedAt = performance.now();
 await sleep(10_000);
 const { nodes } = await run.stop();
@@ -82,6 +61,8 @@ const spells = {
   "From then to the join": spell(killedAt + 1_000, joinedAt),
   "From 6 s after the join": spell(joinedAt + 6_000, Infinity),
 };
+const ticksSeen = new Set(results.map(({ tick }) => tick)).size;
+const [lost, repeated] = [Math.abs(nodes.tick.emitted - ticksSeen), results.length - ticksSeen];
 const nameOf = (ms) => Object.keys(BEHAVIORS).find((name) => BEHAVIORS[name] === ms);
 const [before, , after, joined] = Object.values(spells);
 const secondsAt = (at) => (at - startedAt) / 1_000;
@@ -124,6 +105,6 @@ export default {
     target("Work in a call after the kill, against before", after.ms / before.ms, { atMost: 0.99 }, "×"),
     target("On time from 1 s after the kill", after.onTime, { atLeast: 99 }, "%"),
     target("Work in a call after the join, against before", joined.ms / before.ms, { atLeast: 1 }, "×"),
-    target("Objects lost or repeated", Math.abs(nodes.tick.emitted - results.length), { atMost: 0 }),
+    target("Objects lost or repeated", lost + repeated, { atMost: 0 }),
   ],
 };

@@ -1,7 +1,8 @@
 // What a large workflow costs its peers while nothing happens.
 import { setTimeout as sleep } from "node:timers/promises";
 import { sized } from "../measure.mjs";
-import { cpuMsOf, deploy, startPeer } from "../mesh/processes.mjs";
+import { deploy, startPeer } from "../mesh/processes.mjs";
+import { cpuMsOf } from "../programs.mjs";
 import { target } from "../report.mjs";
 
 const NODES = 300;

@@ -1,4 +1,4 @@
-// A processor-bound node under `spread`, on one peer and on two. Each peer's main thread is full throughout.
+// A processor-bound node under `spread`, on one peer and on two.
 import { inTurns, sized } from "../measure.mjs";
 import { movesIn, operator, startPeer, startRun } from "../mesh/processes.mjs";
 import { ratio, target } from "../report.mjs";

@@ -2,17 +2,8 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sized } from "../measure.mjs";
-import {
-  cpuMsOf,
-  movesIn,
-  operator,
-  ownerOf,
-  start,
-  startPeer,
-  startRun,
-  until,
-} from "../mesh/processes.mjs";
-import { TUTTI } from "../programs.mjs";
+import { movesIn, operator, ownerOf, start, startPeer, startRun, until } from "../mesh/processes.mjs";
+import { cpuMsOf, TUTTI } from "../programs.mjs";
 import { ratio, target, whole } from "../report.mjs";
 
 const [FEW, MANY] = [sized(20_000, 2_000), sized(200_000, 20_000)];
@@ -115,11 +106,11 @@ export default {
     ],
   ],
   targets: [
-    target("Moves on a healthy mesh", mesh.moves, { atMost: 0 }),
-    target("Longest stall in a mesh", mesh.stallMs, { atMost: 100 }, " ms"),
-    target("Pause at a failover", mesh.pauseMs, { atMost: 3_000 }, " ms"),
-    target("Counts lost or wrong", mesh.wrong, { atMost: 0 }),
-    target("Longest stall with `--state`", local.stallMs, { atMost: 100 }, " ms"),
+    target("Moves on a healthy mesh", meshFew.moves + mesh.moves, { atMost: 0 }),
+    target("Longest stall in a mesh", Math.max(meshFew.stallMs, mesh.stallMs), { atMost: 100 }, " ms"),
+    target("Pause at a failover", Math.max(meshFew.pauseMs, mesh.pauseMs), { atMost: 3_000 }, " ms"),
+    target("Counts lost or wrong", meshFew.wrong + mesh.wrong, { atMost: 0 }),
+    target("Longest stall with `--state`", Math.max(aloneFew.stallMs, local.stallMs), { atMost: 100 }, " ms"),
     ratio("Cost of an object at ten times the keys, in a mesh", mesh.microseconds / meshFew.microseconds, {
       atMost: 1,
     }),

@@ -2,13 +2,13 @@
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Packet } from "sacn";
-import WebSocket from "ws";
 import { median, percentile, sized } from "../measure.mjs";
-import { firstMatch, mustLast, output, TUTTI } from "../programs.mjs";
+import { cpuMsOf, firstMatch, mustLast, TUTTI } from "../programs.mjs";
 import { figure, target } from "../report.mjs";
+import { WebSocket } from "../web-socket.mjs";
 
 const HOST = "127.0.0.1";
 const PRESSES = sized(300, 10);
@@ -16,13 +16,6 @@ const UNIVERSES = 32;
 const FADE_SECONDS = sized(6, 1);
 const WARM_UP_MS = sized(2_000, 300);
 const [UNIVERSE_AT, LEVELS_AT] = [113, 126];
-const TICKS_A_SECOND = Number(output("getconf", "CLK_TCK"));
-
-/** Of all the process's threads, in user and system mode. */
-function cpuSeconds(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_A_SECOND;
-}
 
 async function openReceiver() {
   const socket = createSocket({ type: "udp4", recvBufferSize: 2 ** 22 });
@@ -56,7 +49,7 @@ async function startShow(cues, lights) {
   const pings = setInterval(() => tell({ type: "ping", sent: 0 }), 500);
   return {
     receiver,
-    pid: child.pid,
+    child,
     universes: lights.universes ?? 1,
     press: (control, value) => tell({ type: "input", control, value, at: Date.now(), id: 0 }),
     async stop() {
@@ -109,7 +102,7 @@ async function startChase(cues, lights) {
 }
 
 /** Counts only the packets whose levels differ from those of the packet before. */
-async function measureFade({ receiver, pid, stop }) {
+async function measureFade({ receiver, child, stop }) {
   const streams = new Map();
   receiver.on("message", (packet) => {
     const universe = packet.readUInt16BE(UNIVERSE_AT);
@@ -117,10 +110,10 @@ async function measureFade({ receiver, pid, stop }) {
     const levels = packet.subarray(LEVELS_AT);
     streams.set(universe, { last: levels, packet, changes: changes + Number(!last?.equals(levels)) });
   });
-  const [cpuBefore, start] = [cpuSeconds(pid), performance.now()];
+  const [cpuBefore, start] = [cpuMsOf({ child }), performance.now()];
   await sleep(1_000 * FADE_SECONDS);
   const seconds = (performance.now() - start) / 1_000;
-  const core = (100 * (cpuSeconds(pid) - cpuBefore)) / seconds;
+  const core = (100 * (cpuMsOf({ child }) - cpuBefore)) / (1_000 * seconds);
   const rate = Math.min(...[...streams.values()].map(({ changes }) => changes)) / seconds;
   await stop();
   const lit = [...streams.values()].map(
