@@ -16,17 +16,17 @@ export function times(number) {
   return `${figure(number)}×`;
 }
 
-/** `bound` is `{ atLeast }` or `{ atMost }`. A figure that is not a number misses. */
+/** `bound` is `{ atLeast }` or `{ atMost }`. A figure that is not finite misses, such as the largest of no samples. */
 export function target(what, measured, bound, unit = "") {
   const limit = bound.atLeast ?? bound.atMost;
-  const meets = (value) => ("atLeast" in bound ? value >= limit : value <= limit);
+  const meets = (value) => Number.isFinite(value) && ("atLeast" in bound ? value >= limit : value <= limit);
   const isMet = meets(measured);
   // A near miss must not be rounded into a hit.
   const digits = [3, 4, 5, 6].find((count) => meets(Number(measured.toPrecision(count))) === isMet) ?? 17;
   return {
     what,
     measured: `${figure(measured, digits)}${unit}`,
-    wanted: `${"atLeast" in bound ? "at least" : "at most"} ${figure(limit)}${unit}`,
+    wanted: `${"atLeast" in bound ? "at least" : "at most"} ${figure(limit, 4)}${unit}`,
     isMet,
   };
 }

@@ -31,6 +31,7 @@ test.each([
   [0, { atMost: 0 }, "0", true],
   [Number.NaN, { atMost: 1 }, "NaN", false],
   [Infinity, { atMost: 33 }, "∞", false],
+  [-Infinity, { atMost: 33 }, "-∞", false],
 ])("%d against %o shows as %s", (number, bound, measured, isMet) => {
   expect(target("It", number, bound)).toMatchObject({ measured, isMet });
 });
