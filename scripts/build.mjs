@@ -5,7 +5,7 @@ import { init as lexerReady, parse } from "es-module-lexer";
 import { build as bundle } from "esbuild";
 import { writeNotices } from "./notices.mjs";
 
-/** Every run loads the first three, and one file starts much faster than their many. The last has a stand-in. */
+/** Every run loads the first three, and one file starts faster than their many. The last imports `when-exit`, below. */
 const BUNDLED_PACKAGES = new Set(["yaml", "commander", "encoding-japanese", "atomically"]);
 
 /** What is bundled in place of these imports of those packages. */
