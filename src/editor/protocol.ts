@@ -208,6 +208,8 @@ export interface PictureHeading {
 /** No node's name has a dot. */
 export const PROBE_PICTURE = ".probe";
 export const BACKDROP_PICTURE = ".backdrop";
+/** How many nodes can show their last value on the graph at once. */
+export const MOST_PEEKS = 60;
 
 export interface MeshPeerCard {
   readonly id: string;

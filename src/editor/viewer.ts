@@ -6,7 +6,7 @@ import { builtInCards, modelOf } from "./edit/cards.ts";
 import type { EditorSession } from "./editor-session.ts";
 import type { MeshWatch } from "./mesh/mesh-watch.ts";
 import { isMeshCommand, isRehearsalCommand, PAGE_MESSAGE } from "./page-messages.ts";
-import type { Command, PageMessage, Reply, Update } from "./protocol.ts";
+import { type Command, MOST_PEEKS, type PageMessage, type Reply, type Update } from "./protocol.ts";
 import type { Rehearsals } from "./rehearsals.ts";
 import { Peeks } from "./watch/peeks.ts";
 import { Probe } from "./watch/probe.ts";
@@ -19,7 +19,6 @@ const BUSY_UPDATE_EVERY_MS = 500;
 const PEEK_EVERY = 2;
 /** The measured costs are sent at every so many counts. */
 const MODEL_EVERY = 2;
-const MOST_PEEKS = 60;
 const MOST_COMMANDS = 16;
 /** A page that asks and never reads is cut off. */
 const MOST_UNSENT_BYTES = 32 * 2 ** 20;

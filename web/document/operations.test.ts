@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { connect, placeNodes, removeNodes, renameBehavior, renameNode } from "./operations.ts";
 import { outlineOf } from "./outline.ts";
-import { renameCue, renameState } from "./show-operations.ts";
+import { exchangeCues, renameCue, renameState } from "./show-operations.ts";
 import { edit } from "./yaml-edit.ts";
 
 const FLOW = `# A room
@@ -127,6 +127,16 @@ test("any value can be set and removed, in any style of file", () => {
     ),
     { seed: 1, numRuns: 400 },
   );
+});
+
+test("a cue's next still leads to the same cue when those with no name change their numbers", () => {
+  const list =
+    "[{ fade: 1s, next: 3 }, { fade: 2s, next: end }, { fade: 3s, next: 1 }, { name: end, next: 2 }]";
+  const text = `nodes:\n  a: { with: { list: ${list} } }\n`;
+  const leads = (edited) => parse(edited).nodes.a.with.list.map(({ fade, next }) => [fade, next].join());
+  expect(leads(renameCue(text, "a", 1, undefined))).toEqual(["1s,2", "3s,1", ","]);
+  expect(leads(exchangeCues(text, "a", 0))).toEqual(["2s,end", "1s,3", "3s,2", ",1"]);
+  expect(leads(exchangeCues(text, "a", 2))).toEqual(["1s,4", "2s,end", ",2", "3s,1"]);
 });
 
 test("what names a cue, a state or a behavior follows its renaming and its removal", () => {

@@ -19,15 +19,35 @@ export function cueNameOf(cue: unknown, index: number): string {
   return String(ownMember(cue, "name") ?? index + 1);
 }
 
-export function renameCue(text: string, node: string, index: number, name: string | undefined): string {
-  const path = ["nodes", node, "with", "list"];
+/** A cue with no name goes by its number, so each `next` is given what `nameAfter` says of the cue that it leads to. */
+function followCues(text: string, node: string, nameAfter: (index: number, cue: unknown) => unknown): string {
   const cues = paramsOf(text, node).list as unknown[];
-  const old = cueNameOf(cues[index], index);
-  const leads = cues.flatMap((cue, other): Change[] =>
-    String(ownMember(cue, "next")) === old ? [[[...path, String(other), "next"], name]] : [],
-  );
-  const own = name === undefined ? [...path, String(index)] : [...path, String(index), "name"];
-  return edit(edit(text, ...leads), [own, name]);
+  const names = cues.map(cueNameOf);
+  const leads = cues.flatMap((cue, index): Change[] => {
+    const target = names.indexOf(String(ownMember(cue, "next")));
+    const name = target < 0 ? undefined : nameAfter(target, cues[target]);
+    if (target < 0 || (name !== undefined && String(name) === names[target])) return [];
+    return [[["nodes", node, "with", "list", String(index), "next"], name]];
+  });
+  return edit(text, ...leads);
+}
+
+export function renameCue(text: string, node: string, index: number, name: string | undefined): string {
+  const path = ["nodes", node, "with", "list", String(index)];
+  const followed = followCues(text, node, (other, cue) => {
+    if (other === index) return name;
+    return ownMember(cue, "name") ?? (name === undefined && other > index ? other : other + 1);
+  });
+  return edit(followed, [name === undefined ? path : [...path, "name"], name]);
+}
+
+/** Swaps a cue with the one after it. */
+export function exchangeCues(text: string, node: string, first: number): string {
+  const placeAfter = (index: number): number =>
+    index === first ? first + 1 : index === first + 1 ? first : index;
+  const followed = followCues(text, node, (index, cue) => ownMember(cue, "name") ?? placeAfter(index) + 1);
+  const cues = paramsOf(followed, node).list as unknown[];
+  return edit(followed, [["nodes", node, "with", "list"], cues.map((_, index) => cues[placeAfter(index)])]);
 }
 
 export function renameState(text: string, node: string, old: string, name: string | undefined): string {

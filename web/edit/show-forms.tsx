@@ -4,7 +4,13 @@ import { isRecord, ownMember } from "../../src/core/value-path.ts";
 import { CURVE_NAMES } from "../../src/operators/show/fade.ts";
 import { freeName } from "../document/operations.ts";
 import { type OutlineNode, recordOf } from "../document/outline.ts";
-import { cueNameOf, renameCue, renameFixture, renameState } from "../document/show-operations.ts";
+import {
+  cueNameOf,
+  exchangeCues,
+  renameCue,
+  renameFixture,
+  renameState,
+} from "../document/show-operations.ts";
 import { edit, type Keys } from "../document/yaml-edit.ts";
 import { IconButton, Section } from "../shell/parts.tsx";
 import { complain } from "../state/act.ts";
@@ -118,7 +124,7 @@ function Cues({ node: { name: node, written } }: { node: OutlineNode }): ReactNo
       `${name} color`,
     ]),
   );
-  const exchange = (first: number): void => set(path, cues.toSpliced(first, 2, cues[first + 1], cues[first]));
+  const exchange = (first: number): void => void change((text) => exchangeCues(text, node, first));
   const add = (): void => set(path, [...cues, { name: freeName("cue", names), fade: "3s" }]);
   return (
     <Section title="Cues" aside={<IconButton icon="plus" label="Add a cue" onClick={add} />}>

@@ -1,6 +1,7 @@
 import { Background, type Connection, type Edge, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
 import { type DragEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
+import { MOST_PEEKS } from "../../src/editor/protocol.ts";
 import { connect, removeNodes, rewire } from "../document/operations.ts";
 import { isPart, type Point } from "../document/outline.ts";
 import { isSame } from "../document/yaml-edit.ts";
@@ -22,7 +23,6 @@ export const DRAGGED_OPERATOR = "application/x-tutti-operator";
 const FIT = { padding: "28px", maxZoom: 1.1 } as const;
 const GRID: [number, number] = [4, 4];
 const DELETE_KEYS = ["Delete", "Backspace"];
-const MOST_PEEKS = 60;
 /** Below this zoom a node's small print cannot be read, and drawing it slows a large graph. */
 const LEAST_DETAILED_ZOOM = 0.4;
 

@@ -45,12 +45,16 @@ function readPicture(message: ArrayBuffer): [string, ImageData] {
   return [of, picture];
 }
 
+export function isLinked(): boolean {
+  return socket?.readyState === WebSocket.OPEN;
+}
+
 export function tell(message: PageMessage): void {
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+  if (isLinked()) socket?.send(JSON.stringify(message));
 }
 
 export function ask<Asked extends Command>(command: Asked): Promise<Results[Asked["type"]]> {
-  if (socket?.readyState !== WebSocket.OPEN) return Promise.reject(new Error(GONE));
+  if (!isLinked()) return Promise.reject(new Error(GONE));
   return new Promise((resolve, reject) => {
     awaited.set(++lastId, ({ result, error }) =>
       error ? reject(new Error(error)) : resolve(result as never),

@@ -1,7 +1,8 @@
 import type { FileState, FileVersion } from "../../src/editor/protocol.ts";
 import { type Choice, type Merge, merge } from "../document/merge.ts";
 import { outlineOf } from "../document/outline.ts";
-import { ask } from "./link.ts";
+import { complain } from "./act.ts";
+import { ask, isLinked } from "./link.ts";
 import { editor, shownPart } from "./state.ts";
 
 /**
@@ -76,7 +77,7 @@ async function exchange(): Promise<void> {
       live,
     } as const;
     // A lost link shows by itself, and the draft is sent again when it is back.
-    const answer = await ask(command).catch(() => undefined);
+    const answer = await ask(command).catch((error) => void (isLinked() && complain(error)));
     if (answer?.review) editor.set({ file: answer.file, review: answer.review });
     else if (answer) {
       noteFile(answer.file);

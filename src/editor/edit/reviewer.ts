@@ -254,7 +254,7 @@ export class Reviewer {
   }
 
   private moduleNeed(use: string, within = ""): Need {
-    const isPath = /^[./]|\.(?:[cm]?[jt]s|ya?ml|json)$/.test(use);
+    const isPath = /^[./]|\.(?:[cm]?[jt]s|ya?ml|json)$/i.test(use);
     const target = isPath ? resolve(this.folder, within, use) : use;
     return { grant: `exec:${target}`, use: `module ${target}` };
   }
