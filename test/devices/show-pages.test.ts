@@ -315,6 +315,9 @@ describe.skipIf(lacksProgram("chromium"))("in Chromium", () => {
     await phone.drag(".surface", [0.5, 0.5], [0.1, 0.1]);
     await eventually(async () => expect((await middle())[1]).toBeLessThan(50));
     expect(await floor.locator("li strong").allInnerTexts()).toEqual(["spot", MARKUP]);
+    run.child.kill("SIGSTOP");
+    await floor.waitForSelector("#state.stopped").finally(() => run.child.kill("SIGCONT"));
+    await floor.waitForSelector("#state.live");
     await run.end("SIGINT");
     await floor.waitForSelector("#state.stopped");
   });

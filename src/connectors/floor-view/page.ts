@@ -48,7 +48,10 @@ const $ = (selector) => document.querySelector(selector);
 const canvas = $("#plan canvas");
 const pen = canvas.getContext("2d");
 const MARGIN = 44;
+// Tutti sends a picture each second at least. A frozen process or a dead link closes no socket.
+const SILENT_AFTER_MS = 3000;
 let picture;
+let silence;
 
 const rgba = (color, alpha) => "rgb(" + color.join(" ") + " / " + alpha + ")";
 
@@ -175,9 +178,11 @@ function show() {
 
 function connect() {
   const socket = new WebSocket("ws://" + location.host);
-  const setState = (state) => Object.assign($("#state"), { textContent: state, className: state });
-  socket.onopen = () => setState("live");
+  const setState = (state) => $("#state").className === state || Object.assign($("#state"), { textContent: state, className: state });
   socket.onmessage = ({ data }) => {
+    setState("live");
+    clearTimeout(silence);
+    silence = setTimeout(setState, SILENT_AFTER_MS, "stopped");
     picture = JSON.parse(data);
     show();
     requestAnimationFrame(() => socket.readyState === WebSocket.OPEN && socket.send("next"));

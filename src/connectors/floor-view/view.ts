@@ -17,6 +17,8 @@ import { PAGE_FILES } from "./page.ts";
 const MOST_MARKS = 200;
 /** A mark that nothing has moved or repeated for this long is of someone who is no longer seen. */
 const MARK_LIFE_MS = 2_000;
+/** The page takes a longer silence for a frozen process. */
+const HEARTBEAT_MS = 1_000;
 
 interface ViewParams extends PatchParams {
   readonly host: string;
@@ -47,6 +49,7 @@ class FloorPage {
   private readonly waiting = new Set<WebSocket>();
   private upToDate = new WeakSet<WebSocket>();
   private isDue = false;
+  private heartbeat: NodeJS.Timeout | undefined;
 
   static async open(context: NodeContext<ViewParams>): Promise<FloorPage> {
     const page = new FloorPage();
@@ -58,6 +61,7 @@ class FloorPage {
       socket.on("message", ask).on("close", () => page.waiting.delete(socket));
       ask();
     });
+    page.heartbeat = setInterval(() => page.changed(), HEARTBEAT_MS).unref();
     return page;
   }
 
@@ -67,6 +71,7 @@ class FloorPage {
   }
 
   async close(): Promise<void> {
+    clearInterval(this.heartbeat);
     await this.listener?.close();
   }
 

@@ -141,6 +141,8 @@ function connect() {
   };
 }
 
+// A hidden tab hears nothing, and would then take all that came meanwhile for one second's.
+addEventListener("visibilitychange", () => (countBefore = undefined));
 setInterval(() => {
   const isCounting = countBefore !== undefined;
   document.querySelector("#rate").textContent = isCounting ? count - countBefore + " a second" : "";
