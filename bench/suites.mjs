@@ -23,7 +23,7 @@ export const TIMED = {
   "mesh-hop": 75,
   "mesh-failover": 95,
   "mesh-promise": 50,
-  "mesh-state": 80,
+  "mesh-state": 95,
   "mesh-idle": 40,
   "mesh-spread": 45,
   parallel: 45,

@@ -1,4 +1,4 @@
-import WebSocket from "ws";
+import { WebSocket } from "../web-socket.mjs";
 
 const PING_MS = 250;
 const LOST_AFTER_MS = 2_000;

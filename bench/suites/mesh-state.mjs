@@ -16,7 +16,7 @@ function nodesFor(keys) {
     { use: "map", from: "tick", with: { expression: `"${where}"` }, where },
   ]);
   return {
-    source: { use: operator("many-keys"), with: { keys }, key: "id" },
+    source: { use: operator("many-keys"), with: { keys, warmUp: MANY }, key: "id" },
     tally: { use: "count", from: "source", where: "worker" },
     check: { use: operator("check-counts"), from: "tally", with: { keys }, where: "home" },
     tick: { use: "timer", with: { every: "10ms" } },
@@ -31,9 +31,9 @@ function longestGap(results) {
 
 const summaries = ({ results }) => results.filter(({ value }) => value.seen);
 
-/** Watches a run for a while, once it has all its keys. `worker` is the process that holds them. */
-async function steady(run, keys, worker) {
-  await until("all keys", () => summaries(run).at(-1)?.value.seen > keys + 4_000, 50);
+/** Watches a run for a while, once it has all its keys. All runs are equally warm. `worker` holds the keys. */
+async function steady(run, worker) {
+  await until("all keys", () => summaries(run).at(-1)?.value.seen > MANY + 4_000, 50);
   const [from, cpuMs, seen] = [run.results.length, cpuMsOf(worker()), summaries(run).at(-1).value.seen];
   await sleep(SPAN_MS);
   const stalls = ["w0", "w1"].map((beat) =>
@@ -49,7 +49,7 @@ async function inMesh(keys) {
   const workers = [await startPeer("w0", undefined, "--tag", "worker")];
   workers.push(await startPeer("w1", workers[0], "--tag", "worker"));
   const run = await startRun(nodesFor(keys), workers[0], "--tag", "home");
-  const figures = await steady(run, keys, () => ownerOf("tally", workers));
+  const figures = await steady(run, () => ownerOf("tally", workers));
   const moves = movesIn(run).length;
   const from = summaries(run).length - 1;
   ownerOf("tally", workers).child.kill("SIGKILL");
@@ -70,7 +70,7 @@ async function inMesh(keys) {
 async function alone(keys) {
   writeFileSync("alone.json", JSON.stringify({ nodes: nodesFor(keys) }));
   const run = start(process.execPath, [TUTTI, "run", "alone.json", "--json", "--state", `state-${keys}`]);
-  const figures = await steady(run, keys, () => run);
+  const figures = await steady(run, () => run);
   run.child.kill("SIGKILL");
   return figures;
 }
