@@ -37,9 +37,8 @@ test("a deployed workflow outlives its deployer, reaches a late joiner, and stay
   const { id, tags, roundTripMs, clockOffsetMs } = peers.find(({ address }) => address === late.address);
   expect([peers.length, tags]).toEqual([2, ["late"]]);
   expect(Math.abs(clockOffsetMs)).toBeLessThan(roundTripMs + 50);
-  expect(workflows).toMatchObject([
-    { name: "show", phase: "running", nodes: { out: { peer: id, lost: {} } } },
-  ]);
+  expect(workflows).toMatchObject([{ name: "show", phase: "running", nodes: { out: { peer: id } } }]);
+  expect(workflows[0].nodes.out.lost).toEqual({});
 
   await end(late, "SIGKILL");
   await mesh.succeed(["stop", "show"], keeper);

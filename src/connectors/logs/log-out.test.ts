@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, it, vi } from "vitest";
 import { folderWith, jsonLines } from "../../../test/support/command.ts";
 import { connectorContext, readAll } from "../../../test/support/connector.ts";
-import { lacksProgram } from "../../../test/support/needs.ts";
+import { lacks, lacksProgram } from "../../../test/support/needs.ts";
 import { logIn } from "./log-in.ts";
 import { logOut } from "./log-out.ts";
 
@@ -149,7 +149,7 @@ it.skipIf(lacksProgram("mkfifo"))(
   },
 );
 
-it.skipIf(!existsSync("/dev/full"))("fails the run when the disk is full", async () => {
+it.skipIf(lacks("/dev/full", existsSync("/dev/full")))("fails the run when the disk is full", async () => {
   const log = await open("/dev/full");
   log.write(1);
   await log.close();

@@ -101,7 +101,8 @@ test("status shows placement, rates, round trips and clock offsets", async () =>
   const owner = run.ownerOf("middle");
   const share = run.shares.get(owner);
   const { nodes, clockSkew } = describeRun(share);
-  expect(nodes.middle).toMatchObject({ owner: owner.id, generation: 1, lost: {} });
+  expect(nodes.middle).toMatchObject({ owner: owner.id, generation: 1 });
+  expect(nodes.middle.lost).toEqual({});
   expect(nodes.middle.rate).toBeCloseTo(50, -1);
   expect(share.contacts.roundTrip(world.peers[0].id) / MILLISECOND).toBeCloseTo(1, 0);
   expect(clockSkew / MILLISECOND).toBeCloseTo(-5_000, 0);
