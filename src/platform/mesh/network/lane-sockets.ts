@@ -7,8 +7,13 @@ import type { Lane } from "../../../cluster/substrate.ts";
 import { assert } from "../../../core/errors.ts";
 import { type Address, splitAddress } from "./address.ts";
 
-/** As quick on a small board with no AES instructions as on a laptop. */
-const TLS = { minVersion: "TLSv1.3", ciphers: "TLS_CHACHA20_POLY1305_SHA256" } as const;
+const CHACHA = "TLS_CHACHA20_POLY1305_SHA256";
+/** AES is twice as quick where the processor has instructions for it, and far slower on a small board that has none. */
+const HAS_QUICK_AES = process.arch === "x64" || process.platform === "darwin";
+const TLS = {
+  minVersion: "TLSv1.3",
+  ciphers: HAS_QUICK_AES ? `TLS_AES_128_GCM_SHA256:${CHACHA}` : CHACHA,
+} as const;
 /** The first byte that a TLS client sends. libp2p's is the length of its first line, which is 19. */
 const TLS_HANDSHAKE = 22;
 const HANDSHAKE_TIMEOUT_MS = 20_000;
