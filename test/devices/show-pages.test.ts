@@ -272,10 +272,13 @@ describe.skipIf(lacksProgram("chromium"))("in Chromium", () => {
     );
     await phone.touch("touchEnd");
     await phone.press("wave");
-    await phone.evaluate(
-      `dispatchEvent(new DeviceMotionEvent("devicemotion", { accelerationIncludingGravity: { x: 1, y: 2, z: 9 } }))`,
-    );
-    await eventually(() => expect(run.values().at(-1).acceleration).toEqual({ x: 1, y: 2, z: 9 }));
+    // The page listens only once the browser has given its permission, and a real phone reports again and again.
+    await eventually(async () => {
+      await phone.evaluate(
+        `dispatchEvent(new DeviceMotionEvent("devicemotion", { accelerationIncludingGravity: { x: 1, y: 2, z: 9 } }))`,
+      );
+      expect(run.values().at(-1).acceleration).toEqual({ x: 1, y: 2, z: 9 });
+    });
     const fingers = run.values().flatMap(({ touches }) => (touches ? [touches.map((touch) => touch.x)] : []));
     expect([fingers[1], fingers.at(-1)]).toEqual([[0.25, 0.5], []]);
     for (const { key, time } of run.lines()) {
