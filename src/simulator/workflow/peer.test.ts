@@ -105,6 +105,7 @@ test("status shows placement, rates, round trips and clock offsets", async () =>
   expect(nodes.middle.lost).toEqual({});
   expect(nodes.middle.rate).toBeCloseTo(50, -1);
   expect(share.contacts.roundTrip(world.peers[0].id) / MILLISECOND).toBeCloseTo(1, 0);
+  expect(share.contacts.bestSample(world.peers[0].id).offset / MILLISECOND).toBeCloseTo(-5_000, 0);
   expect(clockSkew / MILLISECOND).toBeCloseTo(-5_000, 0);
 });
 
