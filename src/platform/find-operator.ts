@@ -5,6 +5,7 @@ import { MistakeError } from "../core/errors.ts";
 import { ownMember } from "../core/value-path.ts";
 import { findAmong, type OperatorAnswer } from "../workflow/check.ts";
 import { likelyName } from "../workflow/read.ts";
+import { isWorkflowFile } from "../workflow/sub-workflows/file-name.ts";
 import { loadOperatorModule } from "./load-module.ts";
 import { manifestOf, resolvePackage } from "./packages.ts";
 import { isFile } from "./paths.ts";
@@ -12,7 +13,6 @@ import { isFile } from "./paths.ts";
 type Answer = Exclude<OperatorAnswer, "elsewhere">;
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"];
-const WORKFLOW_FILE = /\.(?:ya?ml|json)$/i;
 
 /** The built-ins of release 0.1.0, whose names no package has ever had in a workflow. The list never grows. */
 const FIRST_BUILT_INS = new Set(
@@ -75,7 +75,7 @@ async function packageInPlaceOf(builtIn: string, folder: string): Promise<Answer
 async function findFile(use: string, folder: string): Promise<{ found?: string; candidates: string[] }> {
   const path = resolve(folder, use);
   const isPath = use.startsWith(".") || isAbsolute(use);
-  const hasExtension = WORKFLOW_FILE.test(use) || EXTENSIONS.some((extension) => use.endsWith(extension));
+  const hasExtension = isWorkflowFile(use) || EXTENSIONS.some((extension) => use.endsWith(extension));
   const candidates = isPath || hasExtension ? [path, ...EXTENSIONS.map((extension) => path + extension)] : [];
   const found = candidates.find(isFile) ?? (await resolvePackage(use, folder));
   for (const file of found === undefined ? candidates : [found]) sought.add(file);
@@ -85,20 +85,20 @@ async function findFile(use: string, folder: string): Promise<{ found?: string; 
 /** The workflow file that `use` names, if it names one. */
 export async function findSubWorkflow(use: string, folder: string): Promise<string | undefined> {
   const { found } = BUILT_INS.has(use) ? { found: undefined } : await findFile(use, folder);
-  return found !== undefined && WORKFLOW_FILE.test(found) ? found : undefined;
+  return found !== undefined && isWorkflowFile(found) ? found : undefined;
 }
 
 /** Finds what `use` names among the built-ins, the files around `folder` and the packages installed there. */
 export async function findOperator(use: string, folder: string): Promise<Answer> {
   if (BUILT_INS.has(use)) return (await packageInPlaceOf(use, folder)) ?? findAmong(BUILT_INS, use);
   const { found, candidates } = await findFile(use, folder);
-  if (found !== undefined && WORKFLOW_FILE.test(found))
+  if (found !== undefined && isWorkflowFile(found))
     return { mistake: { message: `"${use}" is a sub-workflow, and an operator is needed here.` } };
   if (found !== undefined) return loadAnswer(found);
   const [path] = candidates;
   if (path === undefined) return findAmong(BUILT_INS, use);
   const hint = suggestFile(path) ?? `Paths start from the workflow's folder, so this one is ${path}.`;
   return {
-    mistake: { message: `There is no ${WORKFLOW_FILE.test(use) ? "file" : "module"} "${use}".`, hint },
+    mistake: { message: `There is no ${isWorkflowFile(use) ? "file" : "module"} "${use}".`, hint },
   };
 }

@@ -1,9 +1,9 @@
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { isRecord, ownMember } from "../../src/core/value-path.ts";
 import { present } from "../../src/workflow/read.ts";
+import { isWorkflowFile } from "../../src/workflow/sub-workflows/file-name.ts";
 import { freeName, isWithin, mentionsIn, rewire } from "./operations.ts";
 import {
-  isPart,
   joins,
   type Outline,
   type OutlineNode,
@@ -39,7 +39,7 @@ function redirect(text: string, moved: (wire: Wire) => string | undefined): stri
   const { nodes } = outlineOf(text) as Outline;
   return rewire(text, (wires, owner) => {
     const node = nodes.find(({ name }) => name === owner) as OutlineNode;
-    const isWiredByName = wires.length > 1 && isPart(node.use);
+    const isWiredByName = wires.length > 1 && isWorkflowFile(node.use);
     const keepsNames = joins(node) || isRecord(node.written.from) || isWiredByName;
     return wires.map((wire) => {
       const source = wireTo(moved(wire) ?? sourceOf(wire));

@@ -1,16 +1,8 @@
 import { ownMember } from "../../src/core/value-path.ts";
 import { ROTATION_KINDS } from "../../src/workflow/definition.ts";
 import { TARGET_PARAMS } from "../../src/workflow/keys.ts";
-import {
-  fromOf,
-  isPart,
-  joins,
-  type OutlineNode,
-  outlineOf,
-  type Point,
-  recordOf,
-  type Wire,
-} from "./outline.ts";
+import { isWorkflowFile } from "../../src/workflow/sub-workflows/file-name.ts";
+import { fromOf, joins, type OutlineNode, outlineOf, type Point, recordOf, type Wire } from "./outline.ts";
 import { type Change, editAlone, holdsComment, isSame, type Keys, renameKey } from "./yaml-edit.ts";
 
 /** Each gives a workflow's text after one of the user's acts, with all that refers to the change put right. */
@@ -194,7 +186,7 @@ export function renameNode(text: string, old: string, name: string, builtIns: Ke
     isWithin(mention, old) ? name + mention.slice(old.length) : mention;
   const rewired = rewire(text, (wires, owner) => {
     const node = nodes.find((each) => each.name === owner) as OutlineNode;
-    const isWiredByName = joins(node) || (wires.length > 1 && isPart(node.use));
+    const isWiredByName = joins(node) || (wires.length > 1 && isWorkflowFile(node.use));
     return wires.map((wire) => {
       const isOther = wire.node !== old && nodes.some((each) => each.name === wire.node);
       if (isOther || moved(wire.node) === wire.node) return wire;

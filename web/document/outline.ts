@@ -69,11 +69,6 @@ export function fromOf(wires: readonly Wire[], written?: unknown): unknown {
   return items.length > 1 || isRecord(items[0]) ? items : items[0];
 }
 
-/** Whether a `use` names a sub-workflow's file. */
-export function isPart(use: string | undefined): boolean {
-  return /\.(?:ya?ml|json)$/i.test(use ?? "");
-}
-
 /** Whether its value has a member for each input. */
 export function joins({ fuses, written }: OutlineNode): boolean {
   return fuses || written.match === "combine";

@@ -25,8 +25,9 @@ function followCues(text: string, node: string, nameAfter: (index: number, cue: 
   const names = cues.map(cueNameOf);
   const leads = cues.flatMap((cue, index): Change[] => {
     const target = names.indexOf(String(ownMember(cue, "next")));
-    const name = target < 0 ? undefined : nameAfter(target, cues[target]);
-    if (target < 0 || (name !== undefined && String(name) === names[target])) return [];
+    if (target < 0) return [];
+    const name = nameAfter(target, cues[target]);
+    if (name !== undefined && String(name) === names[target]) return [];
     return [[["nodes", node, "with", "list", String(index), "next"], name]];
   });
   return edit(text, ...leads);

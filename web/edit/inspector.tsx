@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import { OVERFLOWS, ROUTING_SCHEMES, THREADS } from "../../src/workflow/definition.ts";
 import { NODE_KEYS, QUEUE_KEYS, WORKFLOW_KEYS } from "../../src/workflow/keys.ts";
+import { isWorkflowFile } from "../../src/workflow/sub-workflows/file-name.ts";
 import { removeNodes, renameNode } from "../document/operations.ts";
-import { isPart, type OutlineNode } from "../document/outline.ts";
+import type { OutlineNode } from "../document/outline.ts";
 import { DrawButton } from "../floor/drawing.tsx";
 import { select } from "../graph/actions.ts";
 import { SHORTCUTS } from "../shell/keys.ts";
@@ -56,7 +57,7 @@ function NodeForm({ node }: { node: OutlineNode }): ReactNode {
           {node.use && <code>{node.use}</code>}{" "}
           <Prose text={card?.summary ?? (node.fuses ? "Joins its inputs by time." : "")} />
         </p>
-        {isPart(node.use) && (
+        {isWorkflowFile(node.use) && (
           <button type="button" onClick={() => openPart(node.name)}>
             Open the sub-workflow
           </button>

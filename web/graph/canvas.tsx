@@ -2,8 +2,9 @@ import { Background, type Connection, type Edge, Panel, ReactFlow, useReactFlow 
 import { type DragEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { MAIN_PORT } from "../../src/core/stream.ts";
 import { MOST_PEEKS } from "../../src/editor/protocol.ts";
+import { isWorkflowFile } from "../../src/workflow/sub-workflows/file-name.ts";
 import { connect, removeNodes, rewire } from "../document/operations.ts";
-import { isPart, type Point } from "../document/outline.ts";
+import type { Point } from "../document/outline.ts";
 import { isSame } from "../document/yaml-edit.ts";
 import { FirstSteps } from "../edit/examples.tsx";
 import { graphHasKeys } from "../shell/keys.ts";
@@ -92,7 +93,7 @@ const noteSelection = ({ nodes }: { nodes: BoxNode[] }): void =>
   editor.set({ selection: nodes.map(({ id }) => id) });
 
 function openIfPart(_: unknown, { id }: BoxNode): void {
-  if (isPart(editor.state.outline.nodes.find(({ name }) => name === id)?.use)) void openPart(id);
+  if (isWorkflowFile(editor.state.outline.nodes.find(({ name }) => name === id)?.use)) void openPart(id);
 }
 
 function remove({ nodes, edges }: { nodes: BoxNode[]; edges: Edge[] }): void {

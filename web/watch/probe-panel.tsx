@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { type AddressRow, PROBE_PICTURE, type Reading, type Sample } from "../../src/editor/protocol.ts";
 import { totalOf } from "../../src/engine/observe/stats.ts";
-import { isPart, type OutlineNode, sourceOf } from "../document/outline.ts";
+import { isWorkflowFile } from "../../src/workflow/sub-workflows/file-name.ts";
+import { type OutlineNode, sourceOf } from "../document/outline.ts";
 import { Parameters } from "../edit/parameters.tsx";
 import { DrawButton } from "../floor/drawing.tsx";
 import { clockTime, count, figure, milliseconds, showValue } from "../format.ts";
@@ -157,7 +158,7 @@ function Readings({ node, port }: { node: OutlineNode; port: string }): ReactNod
           <pre className={picture ? "hint" : "value"}>{showValue(last.value, { indent: "" })}</pre>
         )}
         {!last &&
-          (isPart(node.use) ? (
+          (isWorkflowFile(node.use) ? (
             <WithinPart name={node.name} />
           ) : (
             <WhyNoValue name={node.name} isListening={addresses !== undefined} />

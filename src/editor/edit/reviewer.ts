@@ -16,6 +16,7 @@ import type { Workflow } from "../../workflow/graph.ts";
 import { type ParsedWorkflow, parseWorkflow } from "../../workflow/parse.ts";
 import type { Locator, Path } from "../../workflow/place.ts";
 import { expandSubWorkflows, type FlatWorkflow, type Used } from "../../workflow/sub-workflows/expand.ts";
+import { isWorkflowFile } from "../../workflow/sub-workflows/file-name.ts";
 import { variablesIn } from "../../workflow/variables.ts";
 import type { Mistake, NodeFacts, OperatorCard, Review } from "../protocol.ts";
 import type { Access, Request } from "./access.ts";
@@ -254,7 +255,7 @@ export class Reviewer {
   }
 
   private moduleNeed(use: string, within = ""): Need {
-    const isPath = /^[./]|\.(?:[cm]?[jt]s|ya?ml|json)$/i.test(use);
+    const isPath = /^[./]|\.[cm]?[jt]s$/.test(use) || isWorkflowFile(use);
     const target = isPath ? resolve(this.folder, within, use) : use;
     return { grant: `exec:${target}`, use: `module ${target}` };
   }
